@@ -1,0 +1,1 @@
+"""Newswatch: broadcast news in, indexed stories and alerts out."""

@@ -1,0 +1,1 @@
+"""What is heard: speech, sound classes, jingles and repeats, speakers."""

@@ -1,0 +1,1 @@
+"""Recording channels: sources, guide, schedule and retention."""

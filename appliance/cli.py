@@ -1,0 +1,52 @@
+"""The `newswatch` command. Only the chosen subcommand is imported, so that each starts quickly."""
+
+import argparse
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from appliance.errors import NewswatchError
+
+COMMANDS = {
+    "process": "find the words, speakers and stories of recordings or transcripts",
+    "transcribe": "find only the words of recordings",
+    "demo": "run the example bulletin, from media to alert",
+    "models": "list the models, or prepare them for a rack with no internet",
+    "train": "learn topics from the site's own archive",
+    "run": "run the whole appliance on this machine",
+    "capture": "record the channels",
+    "serve": "run the web service and its alerts",
+    "work": "take heavy steps from the broker",
+    "ingest": "process files into the archive",
+    "user": "manage accounts",
+    "probe": "list a source's services and audio tracks",
+    "schedule": "print what will be recorded",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = list(sys.argv[1:] if argv is None else argv)
+    # Each core runs its own pass, so a library's own threads would only get in the way.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    parser = argparse.ArgumentParser(prog="newswatch", description="Broadcast news in, indexed stories and alerts out.")
+    parser.add_argument("--version", action="version", version=version("newswatch"))
+    subcommands = parser.add_subparsers(required=True, metavar="COMMAND")
+    try:
+        for name, purpose in COMMANDS.items():
+            subparser = subcommands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+            if argv[:1] == [name]:
+                command = importlib.import_module(f"appliance.commands.{name}")
+                subparser.add_argument("--config", type=Path, metavar="FILE", help="the YAML settings")
+                command.arguments(subparser)
+                subparser.set_defaults(run=command.run)
+        args = parser.parse_args(argv)
+        return args.run(args) or 0
+    except (NewswatchError, OSError) as error:
+        print(f"newswatch: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT

@@ -1,0 +1,1 @@
+"""The subcommands of `newswatch`: each module has `arguments(parser)` and `run(args)`."""

@@ -1,0 +1,1 @@
+"""The files that Newswatch reads and writes, one module a format."""

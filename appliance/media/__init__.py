@@ -1,0 +1,1 @@
+"""Media files and streams: decoding, clips, keyframes and shot changes."""

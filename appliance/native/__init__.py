@@ -1,0 +1,1 @@
+"""Typed fronts for the compiled code under native/."""

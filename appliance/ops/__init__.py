@@ -1,0 +1,1 @@
+"""Running the appliance: queue tasks, metrics, watchdog and health checks."""

@@ -1,0 +1,1 @@
+"""The web service: archive, search, profiles, alerts, API and pages."""

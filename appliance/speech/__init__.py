@@ -1,0 +1,1 @@
+"""What is said: recognisers, vocabulary and confidence."""

@@ -1,0 +1,1 @@
+"""What it is about: story boundaries, topics, names, summaries and events."""

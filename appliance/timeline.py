@@ -1,0 +1,203 @@
+"""The records that every stage shares.
+
+Times are whole milliseconds, and an interval includes its start but not its end. The origin is the
+start of the input for a file, and the Unix epoch for a channel.
+"""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+RATE = 16_000
+SAMPLES_A_MS = RATE // 1000
+
+Floats = NDArray[np.float32]
+Span = tuple[int, int]
+SoundKind = Literal["speech", "music", "noise", "silence", "jingle"]
+JingleKind = Literal["opening", "closing", "filler", "break"]
+Background = Literal["clean", "music", "noise"]
+Gender = Literal["female", "male"]
+Role = Literal["anchor", "reporter", "other"]
+StoryKind = Literal["story", "filler", "advert"]
+EntityType = Literal["person", "place", "organisation"]
+
+
+class Audio(Struct, frozen=True):
+    """Mono sound at 16 kHz, a whole number of milliseconds long."""
+
+    start: int
+    samples: Floats
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.samples) // SAMPLES_A_MS
+
+    def between(self, start: int, end: int) -> Floats:
+        """The samples of an interval, as far as they are here."""
+        first, last = (max(time - self.start, 0) * SAMPLES_A_MS for time in (start, end))
+        return self.samples[first:last]
+
+
+class Piece(Audio, frozen=True):
+    """Sound cut at pauses and voice changes. Pieces tile the timeline, and each is heard on its own."""
+
+    speech: tuple[Span, ...] = ()
+
+
+class Word(Struct, frozen=True):
+    text: str
+    start: int
+    end: int
+    confidence: float = 1.0
+
+
+class Segment(Struct, frozen=True):
+    start: int
+    end: int
+    kind: SoundKind
+    jingle: JingleKind | None = None
+
+
+class Repeat(Struct, frozen=True):
+    """An interval whose sound was aired before, from `first` on."""
+
+    start: int
+    end: int
+    first: int
+
+
+class Shot(Struct, frozen=True):
+    """A cut in the picture. `returns` says that it goes back to a view seen before, such as the studio."""
+
+    start: int
+    returns: bool = False
+
+
+class Speaker(Struct, frozen=True):
+    id: str
+    name: str | None = None
+    gender: Gender | None = None
+    role: Role = "other"
+    voiceprint: tuple[float, ...] = ()  # biometric: the archive keeps it for enrolment, exports leave it out
+
+
+class Turn(Struct, frozen=True):
+    start: int
+    end: int
+    speaker: str | None
+    language: str
+    words: tuple[Word, ...]
+    background: Background = "clean"
+
+    @property
+    def text(self) -> str:
+        return spell(self.words, self.language)
+
+
+class Revision(Struct, frozen=True):
+    """Second thoughts: the turn that starts at `start` belongs to `speaker`."""
+
+    start: int
+    speaker: str
+
+
+class Topic(Struct, frozen=True):
+    id: str
+    label: str
+    score: float
+
+
+class Entity(Struct, frozen=True):
+    text: str
+    type: EntityType
+    within: tuple[str, ...] = ()  # for a known place: its gazetteer id, then those of the places around it
+
+
+class Story(Struct, frozen=True):
+    start: int
+    end: int
+    kind: StoryKind = "story"
+    title: str = ""
+    summary: str = ""
+    topics: tuple[Topic, ...] = ()
+    entities: tuple[Entity, ...] = ()
+    vector: tuple[float, ...] = ()  # its meaning, for search and events; exports leave it out
+
+
+class Timeline(Struct, frozen=True):
+    """What is known of a recording, or what one step adds to that.
+
+    No later part holds a segment, turn, shot or repeat that starts before `end`. A speaker replaces
+    an earlier one with the same id.
+    """
+
+    end: int = 0
+    segments: tuple[Segment, ...] = ()
+    speakers: tuple[Speaker, ...] = ()
+    turns: tuple[Turn, ...] = ()
+    stories: tuple[Story, ...] = ()
+    shots: tuple[Shot, ...] = ()
+    repeats: tuple[Repeat, ...] = ()
+    revisions: tuple[Revision, ...] = ()
+    unheard: tuple[Span, ...] = ()  # speech in which no words could be found
+
+    @property
+    def words(self) -> list[Word]:
+        return [word for turn in self.turns for word in turn.words]
+
+
+def spell(words: Iterable[Word], language: str) -> str:
+    """Words as running text."""
+    return ("" if language in ("ja", "zh") else " ").join(word.text for word in words)
+
+
+def join(parts: Iterable[Timeline]) -> Timeline:
+    """Consecutive parts as one timeline, with revisions applied and like neighbours merged."""
+    parts = list(parts)
+    revised = {revision.start: revision.speaker for part in parts for revision in part.revisions}
+    turns = _merge_turns(
+        replace(turn, speaker=revised.get(turn.start, turn.speaker)) for part in parts for turn in part.turns
+    )
+    speakers = {speaker.id: speaker for part in parts for speaker in part.speakers}
+    return Timeline(
+        end=max((part.end for part in parts), default=0),
+        segments=_merge_segments(segment for part in parts for segment in part.segments),
+        speakers=tuple(speakers[id] for id in dict.fromkeys(turn.speaker for turn in turns) if id in speakers),
+        turns=turns,
+        stories=tuple(story for part in parts for story in part.stories),
+        shots=tuple(shot for part in parts for shot in part.shots),
+        repeats=tuple(repeat for part in parts for repeat in part.repeats),
+        unheard=tuple(span for part in parts for span in part.unheard),
+    )
+
+
+def _merge_segments(segments: Iterable[Segment]) -> tuple[Segment, ...]:
+    merged: list[Segment] = []
+    for segment in segments:
+        if merged and (merged[-1].end, merged[-1].kind) == (segment.start, segment.kind) and segment.kind != "jingle":
+            merged[-1] = replace(merged[-1], end=segment.end)
+        else:
+            merged.append(segment)
+    return tuple(merged)
+
+
+def _merge_turns(turns: Iterable[Turn]) -> tuple[Turn, ...]:
+    """A turn goes on across a breath. It is capped at a minute, so that a monologue reads as paragraphs."""
+    merged: list[Turn] = []
+    for turn in turns:
+        last = merged[-1] if merged else None
+        if (
+            last
+            and last.speaker is not None
+            and (last.speaker, last.language, last.background) == (turn.speaker, turn.language, turn.background)
+            and turn.start - last.end < 1000
+            and turn.end - last.start < 60_000
+        ):
+            merged[-1] = replace(last, end=turn.end, words=last.words + turn.words)
+        else:
+            merged.append(turn)
+    return tuple(merged)

@@ -1,0 +1,1 @@
+"""The model manifest and our own trained weights, installed as `appliance.models`."""
