@@ -1,0 +1,37 @@
+"""Short-time features, a row every 10 ms. Row n describes the 25 ms around the middle of the nth 10 ms."""
+
+import functools
+
+import numpy as np
+
+from appliance.spectra import hann, mel_filters, spectrogram
+from appliance.timeline import SAMPLES_A_MS, Floats
+
+FRAME_MS = 10
+HOP = FRAME_MS * SAMPLES_A_MS
+WINDOW = 400
+N_FFT = 512
+BANDS = 40
+FLOOR = 1e-9  # about the power that 16-bit rounding leaves in a band
+
+
+def power(samples: Floats) -> Floats:
+    """Power by [len(samples) // HOP, N_FFT // 2 + 1]."""
+    return spectrogram(np.pad(samples, (WINDOW - HOP) // 2), hann(WINDOW), HOP, N_FFT)
+
+
+def log_mel(spectra: Floats, bands: int = BANDS) -> Floats:
+    """Natural logarithms of the mel band powers, from the output of `power`."""
+    return np.log(spectra @ mel_filters(bands, N_FFT) + np.float32(FLOOR))
+
+
+def mfcc(log_mels: Floats, count: int = 13) -> Floats:
+    """Cepstra, from the output of `log_mel`. The first is the level."""
+    return log_mels @ _cosines(log_mels.shape[1], count)
+
+
+@functools.cache
+def _cosines(bands: int, count: int) -> Floats:
+    basis = np.cos(np.pi / bands * np.outer(np.arange(bands) + 0.5, np.arange(count))) * np.sqrt(2 / bands)
+    basis[:, 0] /= np.sqrt(2)
+    return basis.astype(np.float32)
