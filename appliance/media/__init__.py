@@ -1,1 +1,1 @@
-"""Media files and streams: decoding, clips, keyframes and shot changes."""
+"""Media files through PyAV: their sound on one true timeline, their shots, clips and keyframes."""

@@ -1,0 +1,70 @@
+"""A recording as the pipeline hears and sees it: 16 kHz mono sound from time 0, and shot changes."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from appliance.errors import NewswatchError
+from appliance.media.shots import Watcher
+from appliance.media.soundtrack import Soundtrack
+from appliance.media.source import open_source
+from appliance.timeline import SAMPLES_A_MS, Audio, Floats, Shot
+
+LONGEST = 7 * 24 * 3_600_000  # a few stamps in a tiny file could otherwise stand for years of silence
+PATIENCE = 15_000  # sound waits this long for the picture's next key frame
+
+
+class Recording:
+    def __init__(self, path: Path, service: int | str | None = None, track: int | str | None = None) -> None:
+        self.path = Path(path)
+        self._open = ExitStack()
+        self._source = self._open.enter_context(open_source(self.path, service, track))
+        self.has_picture = self._source.video is not None
+        stated = (self._source.container.duration or 0) // 1000
+        self.duration = stated if 0 < stated < LONGEST else None  # only an estimate: the clock may jump
+        self._end = 0
+        self._odd = np.zeros(0, np.float32)  # samples short of a whole millisecond
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._open.close()
+
+    def read(self, shots: bool = False) -> Iterator[Audio | Shot]:
+        """Contiguous sound. A shot comes before the sound that follows it. Call it once."""
+        source = self._source
+        sound = Soundtrack(source.audio.codec_context)
+        watcher = Watcher(source.video) if shots and source.video else None
+        waiting: deque[Audio] = deque()
+        told = 0
+        for position, packet, is_sound in source.packets(picture=watcher is not None):
+            if is_sound:
+                if position > LONGEST:
+                    raise NewswatchError(
+                        f"{self.path}: it lasts over {LONGEST // 86_400_000} days, the most that is read"
+                    )
+                for samples in sound.add(position, packet):
+                    waiting += self._timed(samples)
+                    settled = max(watcher.settled, self._end - PATIENCE) if watcher else self._end
+                    while waiting and waiting[0].end <= settled:
+                        told = waiting[0].end
+                        yield waiting.popleft()
+            elif watcher and (shot := watcher.see(position, packet)) and shot.start > told:
+                yield shot
+        if not sound.heard:
+            raise NewswatchError(f"{self.path}: its audio track holds no sound that can be decoded")
+        for samples in sound.finish():
+            waiting += self._timed(samples)
+        yield from waiting
+
+    def _timed(self, samples: Floats) -> list[Audio]:
+        samples = np.concatenate([self._odd, samples])
+        whole = len(samples) - len(samples) % SAMPLES_A_MS
+        audio, self._odd = Audio(self._end, samples[:whole]), samples[whole:]
+        self._end = audio.end
+        return [audio] if whole else []
