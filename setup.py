@@ -15,10 +15,10 @@ def cpp(name: str) -> Extension:
     return Pybind11Extension(
         f"appliance.native._{name}",
         sources(name, "*.cpp"),
-        depends=sources("", "*/*.h"),
+        depends=sources("", "**/*.h"),
         include_dirs=["native"],
         cxx_std=17,
-        extra_compile_args=["-O3", "-ffp-contract=off"],
+        extra_compile_args=["-O3", "-ffp-contract=off", "-fno-math-errno"],
     )
 
 
@@ -28,5 +28,8 @@ setup(
     package_dir={"appliance": "appliance", "appliance.models": "models"},
     package_data={"": ["**/*"]},
     exclude_package_data={"": ["*.pyc", "*.so"]},
-    ext_modules=[*[cpp(n) for n in ("mlp", "wfst") if sources(n, "*.cpp")], *cythonize(bic if sources("bic", "*.pyx") else [], build_dir="build")],
+    ext_modules=[
+        *[cpp(n) for n in ("mlp", "wfst") if sources(n, "*.cpp")],
+        *cythonize(bic if sources("bic", "*.pyx") else [], build_dir="build"),
+    ],
 )

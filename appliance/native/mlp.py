@@ -1,0 +1,73 @@
+"""The int8 engine: the few operations that our networks are written over. native/mlp/kernels.h describes each."""
+
+import os
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from appliance.errors import NewswatchError
+from appliance.native import _mlp
+from appliance.native._mlp import (
+    POSITION_SLACK,
+    Token,
+    Transducer,
+    attend,
+    convolve,
+    current_kernels,
+    halve,
+    layer_norm,
+    supported_kernels,
+    use_kernels,
+)
+from appliance.timeline import Floats
+
+__all__ = [
+    "POSITION_SLACK",
+    "Linear",
+    "Token",
+    "Transducer",
+    "attend",
+    "convolve",
+    "current_kernels",
+    "halve",
+    "layer_norm",
+    "pack",
+    "supported_kernels",
+    "use_kernels",
+]
+
+PANEL = 64
+
+if wanted := os.environ.get("NEWSWATCH_KERNELS"):
+    if wanted not in supported_kernels():
+        raise NewswatchError(f"NEWSWATCH_KERNELS is {wanted}, but this processor runs {', '.join(supported_kernels())}")
+    use_kernels(wanted)
+
+
+def pack(weight: np.ndarray, bias: np.ndarray | None = None) -> np.ndarray:
+    """A layer's weight[outputs, inputs] in int8 with one scale an output, as bytes that every kernel reads."""
+    outputs, inputs = weight.shape
+    padded = np.pad(weight.astype(np.float32, copy=False), ((0, -outputs % PANEL), (0, -inputs % 4)))
+    scale = np.maximum(np.abs(padded).max(axis=1) / 127, np.float32(1e-12))
+    whole = np.rint(padded / scale[:, None]).astype(np.int8)
+    parts = (
+        np.array([inputs, outputs] + [0] * 14, np.int32),
+        scale,
+        np.pad(np.zeros(outputs) if bias is None else bias, (0, -outputs % PANEL)).astype(np.float32),
+        whole.sum(axis=1, dtype=np.int32),
+        whole.view(np.int32).reshape(len(whole) // PANEL, PANEL, -1).transpose(0, 2, 1).ravel(),
+    )
+    return np.concatenate([part.view(np.uint8) for part in parts])
+
+
+@dataclass(frozen=True)
+class Linear:
+    """A packed layer. Each row is quantised on its own, so its result does not depend on the batch."""
+
+    packed: np.ndarray
+
+    def __call__(
+        self, x: Floats, activation: Literal["none", "relu", "silu", "gelu"] = "none", residual: Floats | None = None
+    ) -> Floats:
+        return _mlp.linear(self.packed, x, getattr(_mlp.Activation, activation), residual)

@@ -1,0 +1,108 @@
+"""MiniLM on the int8 engine: one space of meaning for all our languages."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import sentencepiece
+
+from appliance import hub
+from appliance.native.mlp import Linear, attend, layer_norm, pack
+from appliance.timeline import Floats
+
+SIZE, LAYERS, HEADS, EPSILON = 384, 12, 12, 1e-12
+TRAINED_LENGTH = 126  # tokens, less the two marks: the model saw no longer text
+TOKENS_A_PASS = 768
+START, END, UNKNOWN = 0, 2, 3
+
+
+class Tokens(NamedTuple):
+    spans: np.ndarray  # [token, 2]: where each lies in the text, with the space before it
+    states: Floats  # [layer, token, SIZE]
+
+
+def embed(texts: Sequence[str]) -> Floats:
+    """A unit vector for each text, from its first 126 tokens."""
+    splitter, _ = _model()
+    sequences = [ids[:TRAINED_LENGTH] for ids in splitter.encode(list(texts), num_threads=1)]
+    means = np.array([states[0].mean(axis=0) for states in _states(sequences, [LAYERS])], np.float32).reshape(-1, SIZE)
+    return means / np.linalg.norm(means, axis=1, keepdims=True)
+
+
+def tokens(texts: Sequence[str], layers: Sequence[int] = (LAYERS,)) -> list[Tokens]:
+    """Every token's state after each of the layers, 0 being the embeddings. Deeper layers are not run."""
+    splitter, _ = _model()
+    pieces = [splitter.encode(text, return_type="offset_mapping") for text in texts]
+    firsts = [range(0, max(len(text["ids"]), 1), TRAINED_LENGTH) for text in pieces]
+    sequences = [text["ids"][at : at + TRAINED_LENGTH] for text, ats in zip(pieces, firsts, strict=True) for at in ats]
+    states = _states(sequences, layers)
+    return [
+        Tokens(
+            np.array(text["offsets"], int).reshape(-1, 2),
+            np.concatenate([next(states)[:, 1:-1] for _ in ats], axis=1),
+        )
+        for text, ats in zip(pieces, firsts, strict=True)
+    ]
+
+
+def _states(sequences: Sequence[list[int]], layers: Sequence[int]) -> Iterator[Floats]:
+    batch: list[list[int]] = []
+    for count, ids in enumerate(sequences, 1):
+        # The network's ids are SentencePiece's plus one, as in XLM-RoBERTa.
+        batch.append([START, *(id + 1 if id else UNKNOWN for id in ids), END])
+        if count == len(sequences) or sum(map(len, batch)) >= TOKENS_A_PASS:
+            yield from _encode(batch, layers)
+            batch = []
+
+
+def _encode(batch: list[list[int]], layers: Sequence[int]) -> list[Floats]:
+    _, w = _model()
+    lengths = [len(ids) for ids in batch]
+    x = w["words"][np.concatenate(batch)] + np.concatenate([w["places"][:length] for length in lengths])
+    x = layer_norm(x, w["norm"], EPSILON)
+    kept = {0: x}
+    for n in range(max(layers)):
+        mixed = attend(Linear(w["qkv"][n])(x), lengths, HEADS)
+        x = layer_norm(Linear(w["merge"][n])(mixed, residual=x), w["merge_norm"][n], EPSILON)
+        wide = Linear(w["widen"][n])(x, "gelu")
+        x = layer_norm(Linear(w["narrow"][n])(wide, residual=x), w["narrow_norm"][n], EPSILON)
+        if n + 1 in layers:
+            kept[n + 1] = x
+    return np.split(np.stack([kept[layer] for layer in layers]), np.cumsum(lengths)[:-1], axis=1)
+
+
+@functools.cache
+def _model() -> tuple[sentencepiece.SentencePieceProcessor, dict[str, np.ndarray]]:
+    folder = hub.prepared("minilm")
+    return sentencepiece.SentencePieceProcessor(model_file=str(folder / "sentencepiece.bpe.model")), hub.arrays(folder)
+
+
+def convert(downloads: Path, target: Path) -> None:
+    from safetensors.numpy import load_file
+
+    source = load_file(downloads / "model.safetensors")
+
+    def layer(*names: str) -> np.ndarray:
+        return pack(*(np.concatenate([source[f"{name}.{part}"] for name in names]) for part in ("weight", "bias")))
+
+    def norm(name: str) -> np.ndarray:
+        return np.stack([source[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias")])
+
+    blocks = [f"encoder.layer.{n}" for n in range(LAYERS)]
+    arrays = {
+        "words": source["embeddings.word_embeddings.weight"].astype(np.float16),
+        "places": source["embeddings.position_embeddings.weight"]
+        + source["embeddings.token_type_embeddings.weight"][0],
+        "norm": norm("embeddings"),
+        "qkv": [layer(*(f"{b}.attention.self.{part}" for part in ("query", "key", "value"))) for b in blocks],
+        "merge": [layer(f"{b}.attention.output.dense") for b in blocks],
+        "merge_norm": [norm(f"{b}.attention.output") for b in blocks],
+        "widen": [layer(f"{b}.intermediate.dense") for b in blocks],
+        "narrow": [layer(f"{b}.output.dense") for b in blocks],
+        "narrow_norm": [norm(f"{b}.output") for b in blocks],
+    }
+    for name, array in arrays.items():
+        np.save(target / name, np.asarray(array))
+    (downloads / "sentencepiece.bpe.model").rename(target / "sentencepiece.bpe.model")

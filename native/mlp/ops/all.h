@@ -1,0 +1,12 @@
+// Everything but the innermost product is written once, in this folder. Each product_*.cpp includes it inside its own
+// namespace and instruction set, after defining kLanes, kTileRows, kOffset and product<R>.
+#include "mlp/ops/vectors.h"
+// The rest build on the vectors.
+#include "mlp/ops/attention.h"
+#include "mlp/ops/convolution.h"
+#include "mlp/ops/linear.h"
+#include "mlp/ops/rows.h"
+
+constexpr Kernels gather(const char* name) {
+  return {name, linear, layer_norm, attend, convolve, halve, lstm, log_softmax};
+}
