@@ -1,0 +1,45 @@
+"""Where someone may be speaking, by Silero's detector. It errs towards speech: sound classes confirm it later."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from msgspec import Struct, field
+from numpy.lib.stride_tricks import sliding_window_view
+
+from appliance import hub
+from appliance.audio import networks
+from appliance.audio.features import HOP
+from appliance.timeline import Floats
+
+FRAME, CONTEXT = 512, 64  # samples that the detector scores at a time, and that it sees before them
+BLOCK = 30 * FRAME  # also a whole number of feature frames
+LOUDNESS, MOST_GAIN = 0.15, 300.0  # the detector misses faint speech, so the loudest frame nearby is brought to this
+SURE, POSSIBLE = 0.4, 0.2  # a voiced run stays over the second chance, and somewhere passes the first
+SHORTEST = 9  # feature frames
+
+
+class Memory(Struct, frozen=True):
+    cells: np.ndarray = field(default_factory=lambda: np.zeros((2, 1, 1, 128), np.float32))
+    peak: float = 0.0
+
+
+def chances(memory: Memory, samples: Floats) -> tuple[Memory, Floats]:
+    """The chance of speech in each 10 ms of a block, which comes with CONTEXT samples before it."""
+    frames = sliding_window_view(samples, CONTEXT + FRAME)[::FRAME]
+    peak = float(np.sqrt(np.einsum("ij,ij->i", frames, frames).max() / frames.shape[1]))
+    gain = LOUDNESS / max(peak, memory.peak, LOUDNESS / MOST_GAIN)
+    inputs = {"frames": frames * np.float32(gain), "h": memory.cells[0], "c": memory.cells[1]}
+    scores, *cells = _detector().run(["chances", "hn", "cn"], inputs)
+    return Memory(np.stack(cells), peak), scores.ravel()[np.arange(HOP // 2, BLOCK, HOP) // FRAME]
+
+
+def voiced(chances: Floats) -> list[tuple[int, int]]:
+    """The runs of frames that may hold speech."""
+    edges = np.flatnonzero(np.diff(chances > POSSIBLE, prepend=False, append=False)).reshape(-1, 2).tolist()
+    return [(first, last) for first, last in edges if last - first >= SHORTEST and chances[first:last].max() > SURE]
+
+
+@functools.cache
+def _detector() -> Any:
+    return networks.session(hub.prepared("silero") / "silero.onnx")
