@@ -115,6 +115,7 @@ class Entity(Struct, frozen=True):
     text: str
     type: EntityType
     within: tuple[str, ...] = ()  # for a known place: its gazetteer id, then those of the places around it
+    variants: tuple[str, ...] = ()  # the shorter forms that the story also uses
 
 
 class Story(Struct, frozen=True):
