@@ -1,5 +1,6 @@
 """Text files as people save them: UTF-8, UTF-16 with its byte order mark, or their language's Windows code page."""
 
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 
 from bs4 import UnicodeDammit
@@ -11,6 +12,8 @@ LARGEST = 64 << 20
 
 def decode(data: bytes, language: str | None = None) -> str:
     """The text, with Unix line ends."""
+    if data in (b"", BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE):
+        return ""
     text = UnicodeDammit(data, user_encodings=["utf-8", "cp932" if language == "ja" else "cp1252"]).unicode_markup
     if text is None or "\0" in text:
         raise NewswatchError("this is not text: save it as UTF-8")

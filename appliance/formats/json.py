@@ -1,0 +1,64 @@
+"""The main result. Times are seconds. Voiceprints and story vectors stay out of it."""
+
+from typing import Any
+
+import msgspec
+
+from appliance.timeline import Segment, Shot, Story, Timeline, Turn, Word
+
+FORMAT = 1
+
+
+def write(timeline: Timeline, source_name: str) -> str:
+    return msgspec.json.format(msgspec.json.encode(document(timeline, source_name)), indent=1).decode() + "\n"
+
+
+def document(timeline: Timeline, source_name: str) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "source": source_name.encode(errors="replace").decode(),  # a file name need not be valid Unicode
+        "duration": timeline.end / 1000,
+        "segments": [_segment(segment) for segment in timeline.segments],
+        "speakers": [{"id": s.id, "name": s.name, "gender": s.gender, "role": s.role} for s in timeline.speakers],
+        "turns": [_turn(turn) for turn in timeline.turns],
+        "stories": [_story(story) for story in timeline.stories],
+        "shots": [_shot(shot) for shot in timeline.shots],
+        "repeats": [_span(r.start, r.end) | {"first": int(r.first) / 1000} for r in timeline.repeats],
+        "unheard": [_span(*span) for span in timeline.unheard],
+    }
+
+
+def _span(start: int, end: int) -> dict[str, Any]:
+    return {"start": int(start) / 1000, "end": int(end) / 1000}
+
+
+def _segment(segment: Segment) -> dict[str, Any]:
+    jingle = {"jingle": segment.jingle} if segment.jingle else {}
+    return _span(segment.start, segment.end) | {"kind": segment.kind} | jingle
+
+
+def _turn(turn: Turn) -> dict[str, Any]:
+    return _span(turn.start, turn.end) | {
+        "speaker": turn.speaker,
+        "language": turn.language,
+        "background": turn.background,
+        "words": [_word(word) for word in turn.words],
+    }
+
+
+def _word(word: Word) -> dict[str, Any]:
+    return {"text": word.text} | _span(word.start, word.end) | {"confidence": round(float(word.confidence), 3)}
+
+
+def _story(story: Story) -> dict[str, Any]:
+    return _span(story.start, story.end) | {
+        "kind": story.kind,
+        "title": story.title,
+        "summary": story.summary,
+        "topics": [{"id": t.id, "label": t.label, "score": round(float(t.score), 3)} for t in story.topics],
+        "entities": [{"text": entity.text, "type": entity.type} for entity in story.entities],
+    }
+
+
+def _shot(shot: Shot) -> dict[str, Any]:
+    return {"start": int(shot.start) / 1000, "returns": bool(shot.returns)}

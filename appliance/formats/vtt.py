@@ -1,0 +1,23 @@
+"""WebVTT, with a voice tag for each speaker."""
+
+from html import escape
+
+from appliance.formats.cues import read
+from appliance.formats.subtitles import clock, subtitles
+from appliance.timeline import Timeline
+
+__all__ = ["read", "write"]
+
+
+def write(timeline: Timeline, source_name: str) -> str:
+    names = {speaker.id: speaker.name for speaker in timeline.speakers if speaker.name}
+    blocks = ["WEBVTT\n"]
+    for start, end, lines, speaker, _ in subtitles(timeline):
+        voice = f"<v {_text(' '.join(names.get(speaker, speaker).split()))}>" if speaker else ""
+        text = "\n".join(lines)
+        blocks.append(f"{clock(start)} --> {clock(end)}\n{voice}{_text(text)}\n")
+    return "\n".join(blocks)
+
+
+def _text(text: str) -> str:
+    return escape(text, quote=False)

@@ -1,0 +1,32 @@
+"""Written text as timed words, for transcripts that have times only for whole lines, or none."""
+
+import re
+import unicodedata
+from itertools import accumulate
+
+from appliance.timeline import Word
+
+# Japanese has no spaces. A run of kanji, katakana or Latin, with the kana and marks after it, is about one phrase.
+PHRASE = re.compile(
+    r"[「『（【〈《“(]{0,4}"
+    r"(?:\d(?:[.,]?\d)*[一-鿿々]{0,4}|[一-鿿々〆ヶ]{1,8}|[ァ-ー]{1,16}|[A-Za-z](?:[ '’.-]?[A-Za-z0-9])*|\S)"
+    r"[ぁ-ゖー]{0,8}[、。！？!?…」』）】〉》”)・]*"
+)
+INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+
+
+def split(text: str, language: str) -> list[str]:
+    text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
+    return PHRASE.findall(" ".join(text.split())) if language in ("ja", "zh") else text.split()
+
+
+def spread(words: list[str], start: int, end: int) -> tuple[Word, ...]:
+    """The words end to end over an interval, each as long as its letters suggest."""
+    sums = list(accumulate((len(word) + 1 for word in words), initial=0))
+    edges = [start + (end - start) * done // max(sums[-1], 1) for done in sums]
+    return tuple(map(Word, words, edges, edges[1:]))
+
+
+def saying_time(words: list[str]) -> int:
+    """How long a newsreader would take."""
+    return 360 * len(words)
