@@ -1,0 +1,82 @@
+"""`newswatch process`: recordings and transcripts in, a file of each format out."""
+
+import argparse
+import sys
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+from appliance import batch
+from appliance.commands.inputs import Progress, expand, language_list, positive
+from appliance.errors import NewswatchError
+from appliance.files import replacing
+from appliance.formats import WRITERS
+from appliance.job import Job
+from appliance.timeline import Timeline
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("inputs", nargs="+", type=Path, metavar="INPUT", help="audio, video, a transcript, a text or a folder of them")
+    add("--out", required=True, type=Path, metavar="DIR", help="where the results go, named after their inputs")
+    add("--language", type=language_list, default=("pt",), help="pt (the default), en, es, gl, ja, …; gl,es; or auto")
+    add("--format", type=_formats, default=["json"], help=f"any of {','.join(WRITERS)}, or all; the default is json")
+    add("--vocabulary", type=Path, metavar="FILE", help="names and phrases to listen for, one a line")
+    add("--jingles", type=Path, metavar="DIR", help="samples named opening*, closing*, filler* or break*")
+    add("--thesaurus", type=Path, metavar="FILE", help="SKOS or CSV, in place of the IPTC Media Topics")
+    add("--service", help="the number or name of a multiplex's service")
+    add("--track", help="the number or language of the audio track")
+    add("--threads", type=positive, metavar="N", help="the default is one a core")
+
+
+def run(args: argparse.Namespace, words_only: bool = False) -> int:
+    paths = expand(args.inputs)
+    stems = _stems(paths)
+    targets = {path: {name: args.out / (stems[path] + WRITERS[name][0]) for name in args.format} for path in paths}
+    inputs = {path.resolve() for path in paths}
+    for target in (target for by_format in targets.values() for target in by_format.values()):
+        if target.resolve() in inputs:
+            raise NewswatchError(f"{target}: a result would replace this input; choose another --out")
+    args.out.mkdir(parents=True, exist_ok=True)
+    job = Job(args.language, args.vocabulary, args.jingles, args.thesaurus, service=args.service, track=args.track)
+    failed = False
+    with closing(Progress()) as progress:
+        for path, outcome in batch.run(paths, job, args.threads, words_only, watch=progress):
+            progress.close()
+            if isinstance(outcome, NewswatchError):
+                print(f"newswatch: {outcome}", file=sys.stderr)
+                failed = True
+                continue
+            for name, target in targets[path].items():
+                with replacing(target) as draft:
+                    draft.write_text(WRITERS[name][1](outcome, path.name), "utf-8")
+            print(f"{path}: {_account(outcome, words_only)}")
+    return int(failed)
+
+
+def _formats(text: str) -> list[str]:
+    names = list(WRITERS) if text.lower() == "all" else text.lower().replace(",", " ").split()
+    if not names or set(names) - set(WRITERS):
+        raise argparse.ArgumentTypeError(f"the formats are {', '.join(WRITERS)}")
+    return names
+
+
+def _stems(paths: list[Path]) -> dict[Path, str]:
+    """What each input's results are called. Namesakes keep their suffix, then their folders, so none replaces another."""
+    stems = {path: path.stem for path in paths}
+    for depth in range(1, max(len(path.resolve().parts) for path in paths) + 1):
+        counts = Counter(stem.casefold() for stem in stems.values())
+        for path in [path for path in paths if counts[stems[path].casefold()] > 1]:
+            stems[path] = "-".join(path.resolve().parts[1:][-depth:])
+    if len(set(stems.values())) < len(paths):
+        raise NewswatchError("two inputs would get results of the same name: process them into different folders")
+    return stems
+
+
+def _account(timeline: Timeline, words_only: bool) -> str:
+    counts = {"words": len(timeline.words)}
+    if not words_only:
+        counts |= {"speakers": len(timeline.speakers), "stories": sum(s.kind == "story" for s in timeline.stories)}
+    if unheard := round(sum(end - start for start, end in timeline.unheard) / 1000):
+        counts["seconds of speech without words"] = unheard
+    return ", ".join(f"{what} {count}" for what, count in counts.items())

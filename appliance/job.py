@@ -1,0 +1,42 @@
+"""How a recording or a channel is to be processed, with the site's own data."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from appliance.audio.jingles import Jingles
+from appliance.audio.jingles import load as load_jingles
+from appliance.audio.jingles import samples as jingle_samples
+from appliance.media.decoding import Recording
+from appliance.stories.indexing import Indexer
+from appliance.timeline import Audio, Floats, Speaker
+
+
+@dataclass(frozen=True)
+class Job:
+    """Loads its jingles and thesaurus once, so keep one for as long as they stay the same."""
+
+    languages: tuple[str, ...] = ("pt",)
+    vocabulary: Path | None = None  # names and phrases, one a line
+    jingles: Path | None = None  # a folder of samples
+    thesaurus: Path | None = None
+    weights: Path | None = None  # from `newswatch train topics`
+    voices: tuple[Speaker, ...] = ()  # known speakers, with their voiceprints
+    gender: bool = True
+    service: str | int | None = None  # of a multiplex
+    track: str | int | None = None
+
+    @cached_property
+    def known_jingles(self) -> Jingles:
+        return load_jingles({path.name: _sound(path) for path in jingle_samples(self.jingles)} if self.jingles else {})
+
+    @cached_property
+    def indexer(self) -> Indexer:
+        return Indexer(self.languages[0] if len(self.languages) == 1 else "auto", self.thesaurus, self.weights)
+
+
+def _sound(path: Path) -> Floats:
+    with Recording(path) as recording:
+        return np.concatenate([audio.samples for audio in recording.read() if isinstance(audio, Audio)])

@@ -1,0 +1,36 @@
+"""The part of a piece that is worth encoding, and the way back from its time to the timeline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from appliance.timeline import Floats, Piece, Span
+
+MARGIN_MS = 120  # kept on each side of speech: the detector is late for soft onsets
+
+
+@dataclass(frozen=True)
+class Clip:
+    """Speech with its long pauses shortened. Silence costs as much to encode as words do."""
+
+    samples: Floats
+    spans: tuple[Span, ...]
+
+    def instant(self, ms: int, ending: bool = False) -> int:
+        """Where a moment of the clip lies on the timeline. An ending stays on the near side of a removed pause."""
+        for start, end in self.spans:
+            if ms < end - start + ending:
+                return start + ms
+            ms -= end - start
+        return self.spans[-1][1]
+
+
+def cut(piece: Piece, speech: Sequence[Span], margin: int = MARGIN_MS) -> Clip:
+    spans: list[Span] = []
+    for start, end in speech:
+        start, end = max(start - margin, piece.start), min(end + margin, piece.end)
+        if spans and start <= spans[-1][1]:
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return Clip(np.concatenate([piece.between(*span) for span in spans]), tuple(spans))

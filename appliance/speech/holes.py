@@ -1,0 +1,52 @@
+"""Speech that was left without words. Parakeet sometimes skips a sentence, and says nothing of it."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+from appliance.speech import clips
+from appliance.speech.clips import Clip
+from appliance.timeline import Piece, Span, Word
+
+SHORTEST_HOLE_MS = 900  # of speech: a drawn-out word or a breath is shorter
+RETRIES = 2
+
+Decode = Callable[[Sequence[Clip]], list[list[Word]]]
+
+
+def find(speech: Sequence[Span], words: Sequence[Word]) -> list[list[Span]]:
+    """The speech in each long enough gap between words."""
+    if not speech:
+        return []
+    edges = [(speech[0][0],) * 2, *((word.start, word.end) for word in words), (speech[-1][1],) * 2]
+    gaps = [_within(speech, before[1], after[0]) for before, after in pairwise(edges)]
+    return [gap for gap in gaps if sum(end - start for start, end in gap) >= SHORTEST_HOLE_MS]
+
+
+def decode_whole(pieces: Sequence[Piece], decode: Decode) -> list[list[Word]]:
+    """Each piece's words. Holes are decoded again on their own, and then in halves."""
+    found: list[list[Word]] = [[] for _ in pieces]
+    wanted = [(n, list(piece.speech)) for n, piece in enumerate(pieces) if piece.speech]
+    for attempt in range(1 + RETRIES):
+        if not wanted:
+            break
+        margin = 0 if attempt else clips.MARGIN_MS  # a hole's neighbours must not be heard twice
+        for (n, _), words in zip(wanted, decode([clips.cut(pieces[n], s, margin) for n, s in wanted]), strict=True):
+            found[n] = sorted(found[n] + words, key=lambda word: word.start)
+        wanted = [(n, hole) for n, piece in enumerate(pieces) for hole in find(piece.speech, found[n])]
+        if attempt:
+            wanted = [(n, half) for n, hole in wanted for half in _halves(pieces[n], hole)]
+    return found
+
+
+def _halves(piece: Piece, hole: list[Span]) -> list[list[Span]]:
+    """A hole split at the quietest moment of its middle third. A short one has had its chance."""
+    start, end = hole[0][0], hole[-1][1]
+    if end - start < 2 * SHORTEST_HOLE_MS:
+        return []
+    middle = range(start + (end - start) // 3, end - (end - start) // 3, 20)
+    quietest = min(middle, key=lambda at: float(abs(piece.between(at - 40, at + 40)).sum()))
+    return [_within(hole, start, quietest), _within(hole, quietest, end)]
+
+
+def _within(spans: Sequence[Span], start: int, end: int) -> list[Span]:
+    return [(max(a, start), min(b, end)) for a, b in spans if max(a, start) < min(b, end)]

@@ -1,0 +1,82 @@
+"""Parakeet's published weights as the arrays that encoder.py and the transducer map from disk."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+from safetensors import safe_open
+
+from appliance.native.mlp import POSITION_SLACK, pack
+from appliance.speech.parakeet.encoder import LAYERS, LONGEST_FRAMES, SIZE
+
+Read = Callable[[str], np.ndarray]
+
+
+def convert(downloads: Path, target: Path) -> None:
+    def read(name: str) -> np.ndarray:
+        # Opened afresh each time, or the pages of the whole 2.5 GB file would stay in memory.
+        with safe_open(downloads / "model.safetensors", "np") as file:
+            return file.get_tensor(name)
+
+    blocks = [dict(_block(_below(read, f"encoder.layers.{n}"))) for n in range(LAYERS)]
+    for name in list(blocks[0]):
+        np.save(target / name, np.stack([block.pop(name) for block in blocks]))
+    for name, array in (*_subsampling(_below(read, "encoder.subsampling")), *_transducer(read)):
+        np.save(target / name, array)
+    (downloads / "tokenizer.json").rename(target / "tokenizer.json")
+    vocabulary = json.loads((target / "tokenizer.json").read_bytes())["model"]["vocab"]
+    np.save(target / "pieces", np.array(sorted(vocabulary, key=vocabulary.get)))
+
+
+def _below(read: Read, prefix: str) -> Read:
+    return lambda name: read(f"{prefix}.{name}")
+
+
+def _layer(read: Read, name: str) -> np.ndarray:
+    return pack(read(f"{name}.weight").squeeze(), read(f"{name}.bias"))
+
+
+def _filters(weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(np.vstack([weight.reshape(len(weight), -1).T, bias]))
+
+
+def _subsampling(read: Read) -> Iterator[tuple[str, np.ndarray]]:
+    yield "halvings", np.stack([_filters(read(f"layers.{n}.weight"), read(f"layers.{n}.bias")) for n in (0, 2, 5)])
+    yield "mixings", np.stack([_layer(read, f"layers.{n}") for n in (3, 6)])
+    by_band = read("linear.weight").reshape(SIZE, 256, -1).transpose(0, 2, 1)  # our rows hold channels last
+    yield "entry", pack(by_band.reshape(SIZE, -1), read("linear.bias"))
+
+
+def _block(read: Read) -> Iterator[tuple[str, np.ndarray]]:
+    norms = ("feed_forward1", "self_att", "conv", "feed_forward2", "out")
+    yield "norms", np.array([[read(f"norm_{name}.weight"), read(f"norm_{name}.bias")] for name in norms])
+    for n in (1, 2):
+        yield f"widen{n}", pack(read(f"feed_forward{n}.linear1.weight"))
+        yield f"narrow{n}", pack(read(f"feed_forward{n}.linear2.weight") / 2)  # each is half a step
+
+    yield "qkv", pack(np.concatenate([read(f"self_attn.{part}_proj.weight") for part in "qkv"]))
+    yield "query_bias", np.stack([read(f"self_attn.bias_{part}").ravel() for part in "uv"])
+    distances = np.arange(LONGEST_FRAMES - 1, -LONGEST_FRAMES, -1)
+    angles = np.outer(10_000.0 ** (-np.arange(0, SIZE, 2) / SIZE), distances)
+    waves = np.stack([np.sin(angles), np.cos(angles)], axis=1).reshape(SIZE, -1).astype(np.float32)
+    yield "positions", np.pad(read("self_attn.relative_k_proj.weight") @ waves, ((0, 0), (0, POSITION_SLACK)))
+    yield "merge", pack(read("self_attn.o_proj.weight"))
+
+    gain = read("conv.norm.weight") / np.sqrt(read("conv.norm.running_var") + 1e-5)  # batch norm, folded in
+    bias = read("conv.norm.bias") - read("conv.norm.running_mean") * gain
+    yield "gate", pack(read("conv.pointwise_conv1.weight").squeeze())
+    yield "filters", _filters(read("conv.depthwise_conv.weight") * gain[:, None, None], bias)
+    yield "blend", pack(read("conv.pointwise_conv2.weight").squeeze())
+
+
+def _transducer(read: Read) -> Iterator[tuple[str, np.ndarray]]:
+    def lstm(n: int) -> np.ndarray:
+        weight = np.hstack([read(f"decoder.lstm.weight_{side}_l{n}") for side in ("ih", "hh")])
+        return pack(weight, read(f"decoder.lstm.bias_ih_l{n}") + read(f"decoder.lstm.bias_hh_l{n}"))
+
+    yield "exit", _layer(read, "encoder_projector")
+    yield "embeddings", read("decoder.embedding.weight")
+    yield "lstm", np.stack([lstm(0), lstm(1)])
+    yield "projection", _layer(read, "decoder.decoder_projector")
+    yield "head", _layer(read, "joint.head")
