@@ -1,1 +1,1 @@
-"""Recording channels: sources, guide, schedule and retention."""
+"""From a source to segments on disk: guide, schedule, recorders and retention. No Django and no inference."""

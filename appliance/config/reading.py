@@ -1,11 +1,96 @@
-"""Reading the settings file."""
+"""Reading settings, with each fault reported at its line."""
 
+import difflib
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, TypeVar
 
 import yaml
+from pydantic import ValidationError
 
+from appliance.config.channels import Channel, Lineup
+from appliance.config.document import MAX_BYTES, Document
+from appliance.redaction import redact
 from appliance.config.settings import Settings
+from appliance.errors import NewswatchError
+
+MAX_FAULTS = 10
+PLAIN_CAUSES = {
+    "missing": "this is required",
+    "model_type": "expected settings of the form key: value",
+    "dict_type": "expected settings of the form key: value",
+    "tuple_type": "expected a list, such as [one, two]",
+}
+
+Part = TypeVar("Part", bound=Lineup)
 
 
 def load(path: Path | None) -> Settings:
-    return Settings.model_validate(yaml.safe_load(path.read_bytes()) or {}) if path else Settings()
+    """The host's settings file, or the defaults."""
+    if path is None:
+        return Settings()
+    from appliance.formats.text import read_text
+
+    document = Document(read_text(path, largest=MAX_BYTES), str(path))
+    settings = _validate(Settings, document, path.parent)
+    settings._file = path.absolute()
+    _check_allowed(settings, settings.channels, document)
+    return settings
+
+
+def read_channels(text: str, host: Settings, name: str = "settings") -> dict[str, Channel]:
+    """A `channels:` block that comes from afar. It may use only what the host allows."""
+    document = Document(text, name)
+    channels = _validate(Lineup, document, host.file.parent if host.file else host.data).channels
+    _check_allowed(host, channels, document)
+    return channels
+
+
+def read_source(source: str, host: Settings) -> Channel:
+    """A source that the host's own user has typed."""
+    try:
+        channel = Channel.model_validate({"source": source})
+    except ValidationError as error:
+        raise NewswatchError(redact(f"{source}: {_cause(error.errors()[0], Lineup)}")) from None
+    for _, _, why in () if channel.folder else host.refusals({"": channel}):
+        raise NewswatchError(f"{source}: {why}")
+    return channel
+
+
+def write_channels(channels: Mapping[str, Channel]) -> str:
+    """The `channels:` block, with no defaults spelled out. It holds passwords: `redact` it for display."""
+    values = {name: channel.model_dump(mode="json", exclude_defaults=True) for name, channel in channels.items()}
+    return yaml.safe_dump({"channels": values}, allow_unicode=True, sort_keys=False, width=4000)
+
+
+def _validate(kind: type[Part], document: Document, folder: Path) -> Part:
+    try:
+        return kind.model_validate(document.values, context={"folder": folder})
+    except ValidationError as error:
+        faults = [
+            document.fault(tuple(part for part in fault["loc"] if part != "[key]"), _cause(fault, kind))
+            for fault in error.errors()[:MAX_FAULTS]
+        ]
+        raise NewswatchError(redact("\n".join(faults))) from None
+
+
+def _cause(fault: Mapping[str, Any], kind: type[Lineup]) -> str:
+    if fault["loc"][-1:] == ("[key]",):
+        return "a name has up to 50 letters, digits and . _ + - and no spaces"
+    if fault["type"] != "extra_forbidden":
+        return PLAIN_CAUSES.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+    key = str(fault["loc"][-1])
+    if kind is Lineup and len(fault["loc"]) == 1 and key in Settings.model_fields:
+        return "only the host's own settings file can set this"
+    schema = kind.model_json_schema()
+    known = {name for part in (schema, *schema["$defs"].values()) for name in part.get("properties", ())}
+    if key in known:
+        return "this setting does not belong here; check its indentation"
+    close = difflib.get_close_matches(key.lower(), known, n=1)
+    return "unknown setting" + (f"; did you mean {close[0]}?" if close else "")
+
+
+def _check_allowed(host: Settings, channels: Mapping[str, Channel], document: Document) -> None:
+    faults = [document.fault(("channels", name, key), why) for name, key, why in host.refusals(channels)]
+    if faults:
+        raise NewswatchError("\n".join(faults[:MAX_FAULTS]))

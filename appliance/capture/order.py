@@ -1,0 +1,56 @@
+"""What a recorder is told. It reads no settings itself, which keeps it small."""
+
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+if TYPE_CHECKING:
+    from appliance.config import Settings
+    from appliance.config.channels import Channel
+
+
+class Input(Struct, frozen=True):
+    """One half of a capture board."""
+
+    driver: str
+    name: str
+    options: dict[str, str]
+
+
+class Source(Struct, frozen=True):
+    address: str
+    service: str | None = None
+    track: str | None = None
+    command: tuple[str, ...] = ()
+    board: tuple[Input, ...] = ()  # the sound, then any picture
+    certificates: str | None = None
+
+    @classmethod
+    def of(cls, channel: "Channel", host: "Settings") -> "Source":
+        """Devices and commands are looked up in the host's settings: a channel only names them."""
+        kind, _, name = channel.source.partition(":")
+        board = []
+        if kind == "device":
+            device = host.devices[name]
+            board.append(Input(device.audio_driver, device.audio, device.audio_options))
+            if device.video:
+                board.append(Input(device.video_driver, device.video, device.video_options))
+        command = host.commands[name] if kind == "command" else ()
+        certificates = str(host.certificates) if host.certificates else None
+        return cls(channel.source, channel.service, channel.track, command, tuple(board), certificates)
+
+
+class Order(Struct, frozen=True):
+    """A channel's source, and the intervals in which to record it."""
+
+    source: Source
+    windows: tuple[tuple[int, int], ...]
+
+
+class Shift(Struct, frozen=True):
+    """One recorder's job. Whatever is missing from `since` on is a gap."""
+
+    data: str
+    channel: str
+    source: Source
+    since: int

@@ -1,0 +1,102 @@
+"""Which programmes are due, when to record for them, and where their jingles say that they really are."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from msgspec import Struct
+
+from appliance.capture.xmltv import Listing
+from appliance.config.channels import Channel, Margins, Rule
+from appliance.config.values import DAYS, milliseconds
+from appliance.timeline import Segment, Span
+
+AFTER_CLOSING = 30_000
+
+
+class Slot(Struct, frozen=True, order=True):
+    """A programme as planned."""
+
+    start: int
+    end: int
+    title: str
+
+
+def slots(channel: Channel, listings: Sequence[Listing], start: int, end: int) -> list[Slot]:
+    """The channel's programmes that overlap an interval. One that several rules ask for is there once."""
+    zone = ZoneInfo(channel.zone or "UTC")
+    found = {
+        slot.start: slot
+        for rule in reversed(channel.programmes)
+        for slot in (_listed(rule, zone, listings) if rule.at is None else _weekly(rule, zone, start, end))
+        if slot.end > start and slot.start < end
+    }
+    return sorted(found.values())
+
+
+def window(slot: Slot, margins: Margins, awaits_closing: bool = False, closed: int | None = None) -> Span:
+    """When to record. A closing jingle never stops it before the planned end: it may have been a trailer's."""
+    opens = slot.start - milliseconds(margins.before)
+    if closed is not None:
+        return opens, max(slot.end, closed + AFTER_CLOSING)
+    return opens, slot.end + milliseconds(max(margins.after, margins.limit) if awaits_closing else margins.after)
+
+
+def merge(windows: Iterable[Span]) -> list[Span]:
+    """Windows that touch are one capture."""
+    merged: list[Span] = []
+    for start, end in sorted(windows):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def edges(slot: Slot, jingles: Sequence[Segment], not_before: int) -> tuple[int | None, int | None]:
+    """The true start and end, as far as they have been heard.
+
+    An opening jingle that returns after a break changes nothing, and a closing one that comes before
+    the opening belongs to the programme before.
+    """
+    heard = [jingle for jingle in jingles if jingle.start >= not_before]
+    began = next((jingle.start for jingle in heard if jingle.jingle == "opening"), None)
+    closings = [jingle.end for jingle in heard if jingle.jingle == "closing"]
+    if began is None or began > slot.end:
+        # The opening was missed, if a closing comes about when it is due.
+        ended = next((end for end in closings if end > (slot.start + 3 * slot.end) // 4), None)
+        if began is None or (ended is not None and ended < began):
+            return None, ended
+    return began, next((end for end in closings if end > began), None)
+
+
+def _weekly(rule: Rule, zone: ZoneInfo, start: int, end: int) -> Iterator[Slot]:
+    """Once a day: a time that the clocks skip is read an hour later, and of one that they repeat, the first."""
+    assert rule.at is not None and rule.title
+    day = datetime.fromtimestamp(start / 1000, zone).date() - timedelta(days=2)
+    while (begins := round(datetime.combine(day, rule.at, zone).timestamp() * 1000)) < end:
+        if DAYS[day.weekday()][:3] in rule.days:
+            yield Slot(begins, begins + milliseconds(rule.length), rule.title)
+        day += timedelta(days=1)
+
+
+def _listed(rule: Rule, zone: ZoneInfo, listings: Sequence[Listing]) -> Iterator[Slot]:
+    for listing in listings:
+        if _mentions(listing.titles, rule.title) and _mentions(listing.categories, rule.category):
+            weekday = datetime.fromtimestamp(listing.start / 1000, UTC).astimezone(zone).weekday()
+            if DAYS[weekday][:3] in rule.days:
+                yield Slot(listing.start, listing.end, listing.titles[0])
+
+
+def _mentions(texts: Sequence[str], words: str | None) -> bool:
+    """As whole words, so that Jornal is not Telejornal. Japanese has no spaces to tell."""
+    if words is None:
+        return True
+    pattern = re.compile(rf"(?<![a-z0-9]){re.escape(_fold(words))}(?![a-z0-9])")
+    return any(pattern.search(_fold(text)) for text in texts)
+
+
+def _fold(text: str) -> str:
+    return " ".join(re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold())).split())

@@ -1,0 +1,68 @@
+"""Keeping one recorder running for each channel that is due. It needs no database: orders are kept on disk."""
+
+import logging
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from appliance.capture import children
+from appliance.capture.order import Order, Shift
+from appliance.capture.tape import Tape, now
+from appliance.files import replacing
+
+log = logging.getLogger(__name__)
+
+EARLY_MS = 5000  # time to connect
+HUNG_S = 90
+
+
+class Supervisor:
+    def __init__(self, data: Path) -> None:
+        self._data = data
+        self._file = data / "orders.json"
+        self._recorders: dict[str, tuple[Shift, children.Child]] = {}
+        self.orders: dict[str, Order] = {}
+        with suppress(FileNotFoundError, msgspec.DecodeError):
+            self.orders = msgspec.json.decode(self._file.read_bytes(), type=dict[str, Order])
+
+    def order(self, orders: Mapping[str, Order]) -> None:
+        """Takes effect at the next `tend`. It may be called from another thread."""
+        if orders != self.orders:
+            self.orders = dict(orders)
+            with replacing(self._file) as draft:
+                draft.touch(0o600)  # addresses may hold passwords
+                draft.write_bytes(msgspec.json.encode(self.orders))
+
+    def tend(self) -> None:
+        """Starts and stops recorders. One whose source has not changed is left alone."""
+        instant = now()
+        due = {
+            channel: Shift(str(self._data), channel, order.source, start)
+            for channel, order in self.orders.items()
+            for start, end in order.windows
+            if start - EARLY_MS <= instant < end
+        }
+        over = [
+            channel
+            for channel, (shift, _) in self._recorders.items()
+            if channel not in due or due[channel].source != shift.source
+        ]
+        children.stop([self._recorders.pop(channel)[1] for channel in over], within_s=3)
+        for channel, shift in due.items():
+            if channel not in self._recorders:
+                arguments = ["-m", "appliance.capture.recorder", channel]  # the name is there for `ps`
+                greeting = msgspec.json.encode(shift) + b"\n"
+                self._recorders[channel] = shift, children.Child(f"the recorder of {channel}", arguments, greeting)
+            self._watch(channel, self._recorders[channel][1])
+
+    def stop(self) -> None:
+        children.stop([recorder for _, recorder in self._recorders.values()], within_s=8)
+        self._recorders.clear()
+
+    def _watch(self, channel: str, recorder: children.Child) -> None:
+        if recorder.age_s > HUNG_S and now() - Tape(self._data, channel).status().written > HUNG_S * 1000:
+            log.warning("%s has made no progress for %d s", recorder.name, HUNG_S)
+            recorder.kill()
+        recorder.tend()

@@ -1,0 +1,45 @@
+"""Host settings of capture and processing. Only the local file can set them."""
+
+from datetime import timedelta
+from typing import Annotated
+
+from pydantic import Field
+
+from appliance.config.section import Section
+from appliance.config.service import Listen
+from appliance.config.values import FOREVER, Period
+
+Kept = Annotated[Period, Field(ge=timedelta(hours=1))]
+
+
+class Device(Section):
+    """A capture board."""
+
+    audio: str
+    """Its ALSA device, such as hw:1,0."""
+    video: str | None = None
+    """Its V4L2 device, such as /dev/video0. None for radio."""
+    audio_driver: str = "alsa"
+    """FFmpeg's input device for the sound."""
+    video_driver: str = "v4l2"
+    """FFmpeg's input device for the picture."""
+    audio_options: dict[str, str] = {}
+    """Options of that input device, such as sample_rate and channels."""
+    video_options: dict[str, str] = {}
+    """Options of that input device, such as standard, channel and video_size."""
+
+
+class Retention(Section):
+    recordings: Kept = timedelta(days=7)
+    """How long whole recordings are kept."""
+    clips: Kept = timedelta(days=90)
+    """How long the clips of stories are kept."""
+    text: Kept = FOREVER
+    """How long transcripts and stories are kept."""
+    free_gb: float = Field(5, ge=0)
+    """With less free disk than this, the oldest processed recordings are deleted early."""
+
+
+class Metrics(Section):
+    listen: Listen = "127.0.0.1:9464"
+    """Address and port of /metrics."""
