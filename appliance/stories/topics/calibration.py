@@ -1,0 +1,95 @@
+"""From cues to scores that mean what they say, and from scores to a story's topics."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from appliance.stories.topics.evidence import Evidence
+from appliance.stories.topics.hierarchy import Hierarchy
+from appliance.stories.topics.reading import Reading
+from appliance.stories.topics.weights import Weights
+from appliance.timeline import Floats
+
+UNCALIBRATED = np.array([[0, 0.5, 0.5, 0, 0]] * 2, np.float32)
+THRESHOLD = 0.4
+_LEAST_FOR_BEST = 0.15  # a story's best topic needs only this
+_LEAST_FOR_BEST_SUBTOPIC = 0.3  # and so its best subtopic, given that topic
+_TRUST = 30  # stories that a topic needs before its own threshold outweighs the common one
+
+
+def scores(tree: Hierarchy, cues: Floats, calibration: Floats) -> Floats:
+    """The chance that each class is among the story's topics: its parent's, times its own given the parent."""
+    odds = np.einsum("kc,kc->k", _features(tree, cues), calibration[np.minimum(tree.depths, 1)])
+    return np.exp(tree.downwards(-np.logaddexp(0, -odds)))
+
+
+def chosen(tree: Hierarchy, scores: Floats, thresholds: Floats) -> list[int]:
+    """The classes to list, with their ancestors, best first."""
+    listed = set(np.flatnonzero(scores[1:] >= thresholds[1:]) + 1)
+    best = _best_child(tree, scores, -1)
+    if best and scores[best] >= _LEAST_FOR_BEST:
+        listed.add(best)
+        if (child := _best_child(tree, scores, best)) and scores[child] >= _LEAST_FOR_BEST_SUBTOPIC * scores[best]:
+            listed.add(child)
+    return sorted({above for n in listed for above in tree.path(int(n))}, key=lambda n: (-scores[n], n))
+
+
+def fit(weights: Weights, stories: Iterable[tuple[Reading, Sequence[int]]]) -> Weights:
+    """The weights, calibrated on stories and their classes that they were not learnt from."""
+    evidence = Evidence(weights)
+    tree = evidence.tree
+    cues, truths = zip(*((evidence.cues(reading), truth(tree, classes)) for reading, classes in stories), strict=True)
+    features, right, lower = [], [], []
+    for cue, true in zip(cues, truths, strict=True):
+        asked = np.flatnonzero((true >= 0) & ((tree.parents < 0) | (true[tree.parents] == 1)))
+        features.append(_features(tree, cue)[asked])
+        right.append(true[asked])
+        lower.append(tree.depths[asked] > 0)
+    x, y, level = map(np.concatenate, (features, right, lower))
+    calibration = np.stack([_logistic(x[level == n], y[level == n], weights.calibration[n]) for n in (0, 1)])
+    scored = np.stack([scores(tree, cue, calibration) for cue in cues])
+    return replace(weights, calibration=calibration, thresholds=_thresholds(scored, np.stack(truths)))
+
+
+def truth(tree: Hierarchy, classes: Sequence[int]) -> NDArray[np.int8]:
+    """1 for the classes and their ancestors, 0 for others, and -1 beneath them, where the labels do not say."""
+    true = np.zeros(len(tree), np.int8)
+    listed = {above for n in classes for above in tree.path(n)}
+    for n in listed - {int(tree.parents[n]) for n in listed}:
+        true[n : tree.ends[n]] = -1
+    true[list(listed)] = 1
+    return true
+
+
+def _best_child(tree: Hierarchy, scores: Floats, parent: int) -> int:
+    children = np.flatnonzero(tree.parents[1:] == parent) + 1
+    return int(children[scores[children].argmax()]) if len(children) else 0
+
+
+def _features(tree: Hierarchy, cues: Floats) -> Floats:
+    given_parent = np.clip(cues / np.where(tree.parents[:, None] < 0, 1, cues[tree.parents] + 1e-20), 1e-7, 1 - 1e-4)
+    return np.column_stack([np.ones(len(tree), np.float32), np.log(given_parent / (1 - given_parent)), given_parent])
+
+
+def _logistic(x: Floats, y: NDArray[np.int8], start: Floats) -> Floats:
+    """Newton's method in short steps, drawn towards `start` so that a few stories cannot move it far."""
+    pull, fitted = 10.0, start.astype(float)
+    for _ in range(40):
+        p = np.exp(-np.logaddexp(0, -x @ fitted))
+        curvature = (x.T * (p * (1 - p))) @ x + pull * np.eye(len(start))
+        step = np.linalg.solve(curvature, x.T @ (p - y) + pull * (fitted - start))
+        fitted -= step / max(1, 2 * np.abs(step).max())
+    return fitted.astype(np.float32)
+
+
+def _thresholds(scored: Floats, truths: NDArray[np.int8]) -> Floats:
+    """For each class the threshold of best F1, trusted in proportion to the stories that it was seen in."""
+    tried = np.linspace(0.25, 0.65, 9)
+    right, wrong = truths == 1, truths == 0
+    hits = np.stack([((scored >= threshold) & right).sum(axis=0) for threshold in tried])
+    false = np.stack([((scored >= threshold) & wrong).sum(axis=0) for threshold in tried])
+    seen = right.sum(axis=0)
+    f1 = 2 * hits / (hits + false + seen + 1e-9) - 0.02 * np.abs(tried - THRESHOLD)[:, None]
+    return ((seen * tried[f1.argmax(axis=0)] + _TRUST * THRESHOLD) / (seen + _TRUST)).astype(np.float32)

@@ -1,0 +1,91 @@
+"""From vectors and terms to the probability of each class.
+
+One softmax runs over the classes of every level, and a topic's probability is the sum of its own and of all
+beneath it. So a topic is never less likely than its subtopics, and a broad topic is as varied as they are.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from appliance.stories.topics.hierarchy import Hierarchy
+from appliance.stories.topics.reading import Reading
+from appliance.stories.topics.terms import Terms
+from appliance.stories.topics.weights import Weights
+from appliance.timeline import Floats
+
+NAME_SCALE = 14.0  # from the cosine with a label to log odds
+VECTOR_SHARE, WORD_SHARE = 0.7, 0.7
+_CONTEXT = 0.25  # how far a sentence is read in the light of its story
+_SENTENCES_A_PASS = 64
+
+
+class Votes(NamedTuple):
+    """Each entry of the table of terms that some texts use: for which text, and how strongly."""
+
+    entries: NDArray[np.intp]
+    texts: NDArray[np.intp]
+    sizes: Floats
+
+
+class Evidence:
+    def __init__(self, weights: Weights) -> None:
+        self.weights = weights
+        self.tree = Hierarchy(weights.ids, weights.parents)
+        self._directions = NAME_SCALE * weights.names + self.tree.downwards(weights.shifts)
+
+    def logits(self, vectors: Floats, texts: Sequence[Terms]) -> Floats:
+        """[class, text]"""
+        weights = self.weights
+        words = tally(votes(weights.terms, texts), weights.classes, weights.strengths, (len(self.tree), len(texts)))
+        inherited = self.tree.downwards(WORD_SHARE * words + VECTOR_SHARE * weights.biases[:, None])
+        return VECTOR_SHARE * (self._directions @ centred(vectors, weights.centre).T) + inherited
+
+    def cues(self, reading: Reading) -> Floats:
+        """[class, 2]: its probability for the text as a whole, and the share of the text that is about it.
+
+        A second subject is drowned in the first, and shows in the second.
+        """
+        if len(reading.terms) == 1:
+            return self.tree.upwards(softmax(self.logits(reading.vectors, reading.terms))).repeat(2, axis=1)
+        passes = [slice(at, at + _SENTENCES_A_PASS) for at in range(0, len(reading.terms), _SENTENCES_A_PASS)]
+        logits = [self.logits(reading.vectors[part], reading.terms[part]) for part in passes]
+        relevance = np.concatenate([1 - softmax(part)[0] for part in logits])
+        vector, terms = reading.whole(relevance)
+        whole = self.logits(vector[None], [terms])
+        weights = reading.weights * relevance + 1e-9
+        shares = sum(softmax(own + _CONTEXT * whole) @ weights[part] for own, part in zip(logits, passes, strict=True))
+        return self.tree.upwards(np.column_stack([softmax(whole), shares / weights.sum()]))
+
+
+def centred(vectors: Floats, centre: Floats) -> Floats:
+    moved = vectors - centre
+    return moved / (np.linalg.norm(moved, axis=-1, keepdims=True) + np.float32(1e-9))
+
+
+def softmax(logits: Floats) -> Floats:
+    odds = np.exp(np.maximum(logits - logits.max(axis=0), -60))  # the floor keeps slow denormal numbers out
+    return odds / odds.sum(axis=0)
+
+
+def votes(table: NDArray[np.uint32], texts: Sequence[Terms]) -> Votes:
+    hashes = np.concatenate([hashes for hashes, _ in texts])
+    # By the root of the count, so that evidence grows with length but a long text is not certain of everything.
+    sizes = np.concatenate([sure / np.float32(len(sure) + 12) ** 0.5 for _, sure in texts])
+    owners = np.arange(len(texts)).repeat([len(hashes) for hashes, _ in texts])
+    firsts = np.searchsorted(table, hashes)
+    counts = np.searchsorted(table, hashes, "right") - firsts
+    return Votes(ranges(firsts, counts), owners.repeat(counts), sizes.repeat(counts))
+
+
+def tally(cast: Votes, classes: NDArray[np.int32], strengths: Floats, shape: tuple[int, int]) -> Floats:
+    cells = classes[cast.entries] * shape[1] + cast.texts
+    totals = np.bincount(cells, strengths[cast.entries] * cast.sizes, shape[0] * shape[1])
+    return totals.reshape(shape).astype(np.float32)
+
+
+def ranges(firsts: NDArray[np.intp], counts: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Every range(first, first + count), end to end."""
+    return (firsts - counts.cumsum() + counts).repeat(counts) + np.arange(counts.sum())

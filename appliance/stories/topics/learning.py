@@ -1,0 +1,103 @@
+"""Learning weights from labelled texts, for the shipped model and for a site's alike.
+
+Vectors and words each learn the task alone, and are only added up afterwards. Learning together, the words
+would memorise the examples and leave the vectors, which carry over to other publishers, with little to learn.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from appliance.stories.topics.evidence import NAME_SCALE, centred, softmax, tally, votes
+from appliance.stories.topics.hierarchy import Hierarchy
+from appliance.stories.topics.reading import Reading
+from appliance.stories.topics.terms import Terms
+from appliance.stories.topics.weights import Weights
+from appliance.timeline import Floats
+
+_EPOCHS, _BATCH = 6, 128
+_VECTOR_RATE, _WORD_RATE, _BIAS_RATE = 1.0, 6.0, 0.01
+_NOISE = 0.02
+_LEAST_SHARE = 0.05  # of a term's texts, for it to be evidence for a class
+_WEAKEST = 0.05
+
+
+class Lesson(NamedTuple):
+    reading: Reading
+    classes: tuple[int, ...]
+    weight: float = 1.0
+
+
+def learn(start: Weights, lessons: Sequence[Lesson]) -> Weights:
+    """`start`, moved by stochastic gradient descent. The same lessons always give the same weights."""
+    tree, random = Hierarchy(start.ids, start.parents), np.random.default_rng(0)
+    wholes = [lesson.reading.whole() for lesson in lessons]
+    vectors, texts = centred(np.stack([vector for vector, _ in wholes]), start.centre), [terms for _, terms in wholes]
+    importance = np.array([lesson.weight for lesson in lessons], np.float32)
+    terms, classes, strengths, rates = _table(start, tree, texts, lessons)
+    names, shifts = NAME_SCALE * start.names, start.shifts.copy()
+    biases, word_biases = start.biases.copy(), start.biases.copy()
+    batches = [
+        order[at : at + _BATCH]
+        for order in (random.permutation(len(lessons)) for _ in range(_EPOCHS))
+        for at in range(0, len(order), _BATCH)
+    ]
+    for step, batch in enumerate(batches):
+        pace = importance[batch] * np.float32(1 - step / len(batches))
+        labels = [lessons[n].classes for n in batch]
+
+        x = vectors[batch] + _NOISE * random.standard_normal((len(batch), vectors.shape[1]), np.float32)
+        error = _error(tree, names @ x.T + tree.downwards(shifts @ x.T + biases[:, None]), labels) * pace
+        shifts -= (_VECTOR_RATE * error) @ x
+        biases -= _BIAS_RATE * error.sum(axis=1)
+
+        cast = votes(terms, [texts[n] for n in batch])
+        logits = tree.downwards(tally(cast, classes, strengths, (len(tree), len(batch))) + word_biases[:, None])
+        error = _error(tree, logits, labels) * pace
+        np.subtract.at(
+            strengths, cast.entries, rates[cast.entries] * error[classes[cast.entries], cast.texts] * cast.sizes
+        )
+        word_biases -= _BIAS_RATE * error.sum(axis=1)
+    kept = np.abs(strengths) >= _WEAKEST
+    return replace(
+        start, shifts=shifts, biases=biases, terms=terms[kept], classes=classes[kept], strengths=strengths[kept]
+    )
+
+
+def _error(tree: Hierarchy, logits: Floats, labels: Sequence[tuple[int, ...]]) -> Floats:
+    """The gradient of the loss. A label is met by its class or by any beneath it, so broad labels teach too."""
+    error = softmax(logits)
+    believed = error.copy()
+    for text, classes in enumerate(labels):
+        for n in classes:
+            within = believed[n : tree.ends[n], text]
+            error[n : tree.ends[n], text] -= within / (within.sum() * len(classes))
+    return tree.upwards(error)
+
+
+def _table(
+    start: Weights, tree: Hierarchy, texts: Sequence[Terms], lessons: Sequence[Lesson]
+) -> tuple[NDArray[np.uint32], NDArray[np.int32], Floats, Floats]:
+    """The pairs of term and class worth a weight, their weights so far, and rates that slow common terms down."""
+
+    def key(terms: NDArray[np.uint32], classes: NDArray[np.int32]) -> NDArray[np.int64]:
+        return terms.astype(np.int64) * len(tree) + classes
+
+    paths = (np.array([*{above for n in lesson.classes for above in tree.path(n)}], np.int32) for lesson in lessons)
+    met = [key(hashes[:, None], path).ravel() for (hashes, _), path in zip(texts, paths, strict=True)]
+    pairs, together = np.unique(np.concatenate(met), return_counts=True)
+    used = np.sort(np.concatenate([hashes for hashes, _ in texts]))
+
+    def uses(keys: NDArray[np.int64]) -> NDArray[np.intp]:
+        terms = (keys // len(tree)).astype(np.uint32)
+        return np.searchsorted(used, terms, "right") - np.searchsorted(used, terms)
+
+    known = key(start.terms, start.classes)
+    keys = np.union1d(known, pairs[together >= _LEAST_SHARE * uses(pairs)])
+    strengths = np.zeros(len(keys), np.float32)
+    np.add.at(strengths, np.searchsorted(keys, known), start.strengths)
+    rates = (_WORD_RATE / np.sqrt(1 + uses(keys) / 10)).astype(np.float32)
+    return (keys // len(tree)).astype(np.uint32), (keys % len(tree)).astype(np.int32), strengths, rates

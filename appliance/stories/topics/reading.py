@@ -1,0 +1,48 @@
+"""A text as the classifier sees it: each sentence's vector, terms and weight."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from appliance.stories import sentences
+from appliance.stories.topics import terms
+from appliance.timeline import Floats, Turn, Word
+
+_WORD = re.compile(r"[^\s。]+。?")
+_KANA = re.compile("[\u3040-\u30ff]")
+
+
+class Reading(NamedTuple):
+    vectors: Floats
+    terms: list[terms.Terms]
+    weights: Floats
+
+    @classmethod
+    def of(cls, said: Sequence[Sequence[Word]], vectors: Floats) -> "Reading":
+        """Long sentences weigh more than short ones, and well-heard ones more than doubtful ones."""
+        found = [terms.of_words(words) for words in said]
+        weights = [sure.sum() / (len(sure) + 10) ** 0.5 * sure.mean() if len(sure) else 0 for _, sure in found]
+        return cls(vectors, found, np.array(weights, np.float32))
+
+    @classmethod
+    def of_text(cls, text: str) -> "Reading":
+        """Written text, cut and embedded as a story's words are."""
+        words = tuple(Word(word, 0, 0) for word in _WORD.findall(text))
+        said = sentences.split([Turn(0, 0, None, "ja" if _KANA.search(text) else "", words)])
+        return cls.of([sentence.words for sentence in said], sentences.embed(said))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Reading"]) -> "Reading":
+        vectors, found, weights = zip(*parts, strict=True)
+        return cls(np.concatenate(vectors), [one for part in found for one in part], np.concatenate(weights))
+
+    def whole(self, relevance: Floats | None = None) -> tuple[Floats, terms.Terms]:
+        """One vector and one set of terms for it all. `relevance`, from 0 to 1, quietens some sentences."""
+        if len(self.terms) == 1:
+            return self.vectors[0], self.terms[0]
+        relevance = np.ones_like(self.weights) if relevance is None else relevance
+        weights = self.weights * relevance + 1e-9
+        found = ((hashes, sure * share) for (hashes, sure), share in zip(self.terms, relevance, strict=True))
+        return weights @ self.vectors / weights.sum(), terms.together(found)

@@ -1,0 +1,76 @@
+"""Trains weights.npz, with the learner that `newswatch train topics` uses.
+
+    python -m appliance.models.topics.train DATA
+
+It learns from the examples beside this file, from IPTC's names and definitions (CC BY 4.0), and from Bosque,
+SIB-200 and Wikipedia's current events (CC BY-SA 4.0) in DATA/text. A fifth of those texts is never read here:
+benchmarks/topics.py measures on it.
+"""
+
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from appliance.models.topics import sets
+from appliance.stories import thesaurus, topics
+from appliance.stories.topics import calibration, examples, trial
+from appliance.stories.topics.adapting import adapt
+from appliance.stories.topics.examples import Example
+from appliance.stories.topics.hierarchy import NO_TOPIC, Hierarchy
+from appliance.stories.topics.learning import Lesson
+from appliance.stories.topics.reading import Reading
+from appliance.stories.topics.weights import Weights
+from appliance.timeline import Floats
+
+# Bosque's labels are the sections of papers of the 1990s, and SIB-200 has each sentence five times.
+WEIGHTS = {
+    "written": 1.0,
+    "keyword": 0.5,
+    "name": 0.2,
+    "definition": 0.3,
+    "bosque": 0.5,
+    "wikipedia": 0.7,
+    "sib200": 0.5,
+}
+
+
+def material(data: Path) -> Iterator[tuple[str, Example, trial.Part]]:
+    def always(kind: str, given: Iterable[Example]) -> Iterator[tuple[str, Example, trial.Part]]:
+        return ((kind, example, "learn") for example in given)
+
+    iptc = thesaurus.load()
+    yield from always("name", (Example(name.lower(), (id,)) for id in iptc for name in iptc[id].names))
+    yield from always("definition", sets.definitions(data))
+    yield from always("keyword", examples.keywords())
+    for example in examples.texts():
+        yield "written", example, "calibrate" if trial.part(example.text) == "calibrate" else "learn"
+    for name in sets.OPEN:
+        yield from ((name.partition("-")[0], example, part) for example, part in sets.labelled(data, name))
+
+
+def blank(centre: Floats) -> Weights:
+    """Weights that know of no topic."""
+    row, one, none = np.zeros((1, len(centre)), np.float32), np.zeros(1, np.float32), np.zeros(0, np.float32)
+    table = none.astype(np.uint32), none.astype(np.int32), none
+    return Weights(
+        "", [NO_TOPIC], np.array([-1], np.int32), centre, row, row, one, *table, calibration.UNCALIBRATED, one
+    )
+
+
+def main(data: Path) -> None:
+    iptc = thesaurus.load()
+    index = Hierarchy.of(iptc).index
+    parts: dict[str, list[Lesson]] = {"learn": [], "calibrate": []}
+    for kind, example, part in material(data):
+        if part != "test":
+            classes = tuple(index[id] for id in example.topics)
+            parts[part].append(Lesson(Reading.of_text(example.text), classes, WEIGHTS[kind]))
+    centre = np.mean([lesson.reading.whole()[0] for lesson in parts["learn"]], axis=0)
+    weights = trial.train(adapt(blank(centre), iptc), parts["learn"], parts["calibrate"])
+    topics.SHIPPED.write_bytes(weights.pack())
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
