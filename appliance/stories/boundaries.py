@@ -1,0 +1,178 @@
+"""Cutting a programme into stories, fillers and adverts while it is on air.
+
+Each sentence's evidence is weighed as it arrives. A cut is decided as soon as it is clear, and at the latest
+LOOK_AHEAD after the words before it.
+"""
+
+import functools
+import tomllib
+from typing import get_args
+
+import numpy as np
+from msgspec import Struct
+
+from appliance import hub
+from appliance.stories import evidence, lattice, sentences, styles
+from appliance.stories.evidence import REACH, SLACK, Evidence
+from appliance.stories.sentences import Sentence
+from appliance.timeline import Floats, StoryKind, Timeline
+
+WEIGHTS = hub.SHIPPED / "boundaries" / "weights.toml"
+KINDS: tuple[StoryKind, ...] = get_args(StoryKind)
+LOOK_AHEAD = 38_000
+SILENCE = 20_000  # so long without words ends a passage
+LONGEST = 20 * 60_000  # a passage is cut here, so that its alerts go out and the state stays small
+MOST_SENTENCES = 600
+MOST_PENDING = 30
+LIKELY, CLEAR = 0.4, 0.97
+ENDING_JINGLES = ("opening", "closing", "break")
+
+
+class Passage(Struct, frozen=True):
+    """The sentences between two cuts, each with its vector."""
+
+    kind: StoryKind
+    sentences: tuple[Sentence, ...]
+    vectors: np.ndarray
+
+
+class Line(Struct, frozen=True):
+    sentence: Sentence
+    vector: np.ndarray
+
+
+class State(Struct, frozen=True):
+    splitting: sentences.State = sentences.State()
+    waiting: tuple[Sentence, ...] = ()  # whole, but ahead of the watermark
+    around: Timeline = Timeline()  # segments, shots and repeats that no sentence has passed yet
+    memory: evidence.Memory = evidence.Memory()
+    passage: tuple[Line, ...] = ()  # known to belong together
+    kinds: tuple[float, ...] = (1.0, 1.0, 1.0)  # the belief in each, for that passage or else the one before
+    pending: tuple[Line, ...] = ()  # each may yet open a passage
+    odds: tuple[np.ndarray, ...] = ()  # of their states
+
+
+def step(state: State, part: Timeline, final: bool = False) -> tuple[State, list[Passage]]:
+    """The passages that end with this part of the timeline."""
+    splitting, whole = sentences.step(state.splitting, part.turns, part.end, final)
+    waiting = [*state.waiting, *whole]
+    ready = next((n for n, sentence in enumerate(waiting) if sentence.end > part.end and not final), len(waiting))
+    cutter, memory, around = _Cutter(state), state.memory, _extended(state.around, part)
+    for sentence, vector in zip(waiting[:ready], sentences.embed(waiting[:ready]), strict=True):
+        cutter.wait(sentence.start, sentence.end, around)
+        memory, found = evidence.gather(memory, sentence, vector, around, styles.shipped())
+        cutter.add(Line(sentence, vector), weigh(found))
+        around = _after(around, sentence.end - SLACK)
+    unread = [*waiting[ready:], *filter(None, [splitting.unfinished])]
+    now = min([part.end, *(sentence.start for sentence in unread)])
+    if final:
+        cutter.close()
+    cutter.wait(now, now, around)
+    if not (cutter.passage or cutter.pending):
+        around = _after(around, now - SILENCE)  # hours of music must not pile up
+    state = State(
+        splitting, tuple(waiting[ready:]), around, memory,
+        tuple(cutter.passage), tuple(cutter.kinds.tolist()), tuple(cutter.pending), tuple(cutter.odds),
+    )  # fmt: skip
+    return state, cutter.done
+
+
+def weigh(found: Evidence) -> Floats:
+    """The odds of each state of a sentence, as [depth, kind]."""
+    weights = _weights()
+    scores = np.empty((REACH, len(KINDS)))
+    scores[0] = np.fromiter(found.opening.values(), float) @ weights["opening"]
+    cohesion = np.array(list(found.cohesion.values())).T @ weights["cohesion"]
+    scores[1:] = cohesion[np.minimum(np.arange(REACH - 1), len(cohesion) - 1)]
+    scores += np.fromiter(found.manner.values(), float) @ weights["manner"]
+    return np.exp(np.maximum(scores - scores.max(), -40)).astype(np.float32)
+
+
+class _Cutter:
+    """Decides the pending sentences, oldest first."""
+
+    def __init__(self, state: State) -> None:
+        self.passage, self.pending, self.odds = list(state.passage), list(state.pending), list(state.odds)
+        self.kinds = np.array(state.kinds)
+        self.changes = np.exp(_weights()["changes"])
+        self.done: list[Passage] = []
+
+    def add(self, line: Line, odds: Floats) -> None:
+        self.pending.append(line)
+        self.odds.append(odds)
+        if not self.passage:
+            self._settle(cut=True)
+        elif len(self.pending) > MOST_PENDING:
+            self._decide()
+        elif len(self.pending) > 2:
+            clear = np.flatnonzero(self._posteriors()[:-2, 0].sum(-1) > CLEAR)
+            for _ in range(clear[0] + 1 if len(clear) else 0):
+                self._decide()
+
+    def wait(self, start: int, end: int, around: Timeline) -> None:
+        """Decide what cannot wait for a next sentence that starts and ends no sooner than this."""
+        if not self.passage:
+            return
+        last = (self.pending or self.passage)[-1].sentence.end
+        jingles = (s.start for s in around.segments if s.kind == "jingle" and s.jingle in ENDING_JINGLES)
+        if start - last >= SILENCE or any(last - SLACK <= jingle < start for jingle in jingles):
+            self.close()
+        while self.pending and end - self.passage[-1].sentence.end > LOOK_AHEAD:
+            self._decide()
+
+    def close(self) -> None:
+        while self.pending:
+            self._decide()
+        if self.passage:
+            self._emit(self.kinds)
+
+    def _decide(self) -> None:
+        states = self._posteriors()
+        cuts = states[:, 0].sum(-1)
+        # A cut that is probable but could be here or a sentence later goes to the likelier place.
+        cut = cuts[0] > 0.5 or (cuts[0] >= cuts[:2].max() and cuts[0] > LIKELY)
+        span = self.pending[0].sentence.end - self.passage[0].sentence.start
+        if cut := cut or span > LONGEST or len(self.passage) >= MOST_SENTENCES:
+            following = states[0, 0] / (self.kinds @ self.changes)
+            self._emit(self.kinds * (self.changes @ following))
+        self._settle(cut)
+
+    def _settle(self, cut: bool) -> None:
+        odds = self.odds.pop(0)
+        kinds = self.kinds @ self.changes * odds[0] if cut else self.kinds * odds[min(len(self.passage), REACH - 1)]
+        self.kinds = np.maximum(kinds / kinds.sum(), 1e-9)
+        self.passage.append(self.pending.pop(0))
+
+    def _emit(self, kinds: np.ndarray) -> None:
+        lines, self.passage = self.passage, []
+        vectors = np.array([line.vector for line in lines])
+        self.done.append(Passage(KINDS[kinds.argmax()], tuple(line.sentence for line in lines), vectors))
+
+    def _posteriors(self) -> np.ndarray:
+        belief = np.zeros((REACH, len(KINDS)))
+        belief[min(len(self.passage), REACH) - 1] = self.kinds
+        return lattice.posteriors(belief, np.array(self.odds), self.changes)[1]
+
+
+def _extended(around: Timeline, part: Timeline) -> Timeline:
+    return Timeline(
+        segments=around.segments + tuple(s for s in part.segments if s.kind in ("jingle", "music", "noise")),
+        shots=around.shots + part.shots,
+        repeats=around.repeats + part.repeats,
+    )
+
+
+def _after(around: Timeline, time: int) -> Timeline:
+    latest = next((shot for shot in reversed(around.shots) if shot.start < time), None)  # shows that there is a picture
+    return Timeline(
+        segments=tuple(segment for segment in around.segments if segment.end > time),
+        shots=tuple(shot for shot in around.shots if shot.start >= time or shot is latest),
+        repeats=tuple(repeat for repeat in around.repeats if repeat.end > time),
+    )
+
+
+@functools.cache
+def _weights() -> dict[str, np.ndarray]:
+    """Each table has a row for each measurement, in the order of the evidence, and a column for each kind."""
+    tables = tomllib.loads(WEIGHTS.read_text("utf-8"))
+    return {name: np.array(list(table.values())) for name, table in tables.items()}

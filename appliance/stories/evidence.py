@@ -1,0 +1,233 @@
+"""The evidence on each sentence: does it open a passage or carry one on, and of which kind?
+
+Whatever a source lacks (speakers, pauses, pictures, case) gives zeros, which weigh nothing.
+"""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from msgspec import Struct
+
+from appliance.stories import phrases, terms
+from appliance.stories.sentences import Sentence, size
+from appliance.stories.styles import Styles
+from appliance.timeline import Floats, Repeat, Segment, Timeline
+
+REACH = 32  # a sentence is compared with fewer than this many before it
+VOICES = 64
+SLACK = 700  # how far a cut or a jingle may lie inside the words beside it
+GAP = 10_000  # how much of a gap between sentences is looked at
+PICTURE = 120_000  # with no shot for so long, there is no picture
+
+
+class Trace(Struct, frozen=True):
+    """What is remembered of a sentence."""
+
+    start: int
+    end: int
+    speaker: str | None
+    subject: np.ndarray
+    weight: float  # how much it says, up to 1
+    terms: dict[str, float]
+    names: tuple[str, ...]
+    cues: tuple[str, ...]
+    styles: dict[str, float]
+    seniority: float
+    music: bool
+    repeated: float
+    capitals: bool
+
+
+class Memory(Struct, frozen=True):
+    recent: tuple[Trace, ...] = ()  # the newest first
+    voices: dict[str, tuple[int, int]] = {}  # when each was first and last heard
+    pause: float = 0  # the usual one between sentences
+    capitals: float = 0  # the share of recent text in upper case
+
+
+class Evidence(Struct, frozen=True):
+    """Named measurements. `manner` tells a passage's kind, `opening` speaks for a cut before the sentence.
+
+    `cohesion` speaks against one: each entry has a value for each count of earlier sentences in the passage, from 1.
+    """
+
+    manner: dict[str, float]
+    opening: dict[str, float]
+    cohesion: dict[str, np.ndarray]
+
+
+def gather(
+    memory: Memory, sentence: Sentence, vector: Floats, around: Timeline, styles: Styles
+) -> tuple[Memory, Evidence]:
+    """`around` has the segments, shots and repeats from the previous sentence to the end of this one."""
+    text = sentence.text
+    first, _ = memory.voices.get(sentence.speaker or "", (sentence.start, 0))
+    this = Trace(
+        start=sentence.start,
+        end=sentence.end,
+        speaker=sentence.speaker,
+        subject=styles.subject(vector),
+        weight=min(size(text), 20) / 20,
+        terms=terms.weighted(text, sentence.language),
+        names=tuple(terms.capitalised(text)),
+        cues=tuple(sorted(phrases.cues(text, sentence.language))),
+        styles=styles.scores(vector),
+        seniority=min(max(sentence.start - first - 60_000, 0) / 180_000, 1),
+        music=sentence.background == "music",
+        repeated=min(_overlap(around.repeats, sentence.start, sentence.end) / max(sentence.end - sentence.start, 1), 1),
+        capitals=text.isupper(),
+    )
+    recent = memory.recent or (this,)
+    opening = _wording(this, recent) | _voices(this, recent[0], memory) | _gap(this, recent[0], memory, around)
+    evidence = Evidence(_manner(this, memory), opening, _cohesion(this, recent) | _turn_taking(this, recent))
+
+    voices = {speaker: heard for speaker, heard in memory.voices.items() if speaker != this.speaker}
+    if this.speaker is not None:
+        voices[this.speaker] = (first, this.end)
+    return Memory(
+        recent=(this, *memory.recent[: REACH - 2]),
+        voices=dict(list(voices.items())[-VOICES:]),
+        pause=memory.pause + (min(max(this.start - recent[0].end, 0), 1500) - memory.pause) / min(len(recent), 20),
+        capitals=memory.capitals + (this.capitals - memory.capitals) / (len(memory.recent) + 1) ** 1.3,
+    ), evidence
+
+
+def _manner(this: Trace, memory: Memory) -> dict[str, float]:
+    return {
+        "any": 1,
+        "length": this.weight,
+        **{f"phrase.{cue}": cue in this.cues for cue in phrases.CUES},
+        **{f"style.{style}": score * math.sqrt(this.weight) for style, score in this.styles.items()},
+        "sound.music": this.music,
+        "repeat.share": this.repeated,
+        "voice.seniority": this.seniority,
+        # Live captions are typed in capitals, while adverts bring their own.
+        "style.leaves_capitals": 0 if this.capitals else memory.capitals,
+        "style.keeps_capitals": memory.capitals if this.capitals else 0,
+    }
+
+
+def _wording(this: Trace, recent: tuple[Trace, ...]) -> dict[str, float]:
+    last = recent[0]
+    return {
+        "any": 1,
+        "length": this.weight,
+        "fragment": this.weight < 0.25,
+        **{f"phrase.{cue}": cue in this.cues for cue in phrases.CUES},
+        **{f"phrase.after_{cue}": cue in last.cues for cue in phrases.CUES},
+        "phrase.soon_after_handover": any("handover" in trace.cues for trace in recent[1:3]),
+        "phrase.thanks_after_handover": "thanks" in last.cues and any("handover" in trace.cues for trace in recent[:3]),
+        "style.lead": this.styles["lead"],
+        "style.talk": this.styles["talk"],
+        "style.after_lead": last.styles["lead"],
+        "style.after_talk": last.styles["talk"],
+        "style.case_changes": this.capitals != last.capitals,
+        "words.new": math.log1p(
+            sum(weight for stem, weight in this.terms.items() if not any(stem in trace.terms for trace in recent[:8]))
+        ),
+    }
+
+
+def _voices(this: Trace, last: Trace, memory: Memory) -> dict[str, float]:
+    """The anchor is known by having been there longest, which needs no role and follows a change of anchor."""
+    known = this.speaker is not None and last.speaker is not None
+    change = known and this.speaker != last.speaker
+    present = {speaker: first for speaker, (first, end) in memory.voices.items() if this.start - end < 400_000}
+    eldest = min(present, key=present.__getitem__, default=None)
+    return {
+        "voice.same": known and not change,
+        "voice.changes": change,
+        "voice.new": known and this.speaker not in memory.voices,
+        "voice.senior": this.seniority,
+        "voice.senior_returns": change * this.seniority,
+        "voice.after_senior": change * last.seniority,
+        "voice.eldest": known and this.speaker == eldest,
+        "voice.eldest_returns": change and this.speaker == eldest,
+        "voice.asks": change and "question" in this.cues,
+    }
+
+
+def _gap(this: Trace, last: Trace, memory: Memory, around: Timeline) -> dict[str, float]:
+    pause = min(max(this.start - last.end, 0), GAP)
+    start, end = this.start - pause - SLACK, min(this.start + SLACK, this.end)
+    picture = any(this.start - PICTURE < shot.start < end for shot in around.shots)
+    shots = [shot for shot in around.shots if start <= shot.start < end]
+
+    def heard(kind: str) -> float:
+        return min(_overlap((s for s in around.segments if s.kind == kind), this.start - pause, this.start) / 1500, 1)
+
+    return {
+        "pause.longer": math.log((min(pause, 3000) + 300) / (memory.pause + 300)),
+        "pause.long": min(max(pause - 3000, 0) / 7000, 1),
+        "jingle.between": heard("jingle"),
+        "sound.music_between": heard("music"),
+        "sound.noise_between": heard("noise"),
+        "sound.music_starts": this.music and not last.music,
+        "sound.music_stops": last.music and not this.music,
+        "shot.cut": bool(shots),
+        "shot.returns": any(shot.returns for shot in shots),
+        "shot.none": picture and not shots,
+        "repeat.edge": abs(this.repeated - last.repeated),
+    }
+
+
+def _cohesion(this: Trace, recent: tuple[Trace, ...]) -> dict[str, np.ndarray]:
+    """How well the sentence is predicted by the one, two, three... before it."""
+    weights = np.array([trace.weight for trace in recent]) + 0.01
+    subjects = np.array([trace.subject for trace in recent])
+    likeness, said = subjects @ this.subject, np.cumsum(weights)
+    sums = np.cumsum(subjects * weights[:, None].astype(np.float32), axis=0)
+    lengths = np.sqrt(np.einsum("ij,ij->i", sums, sums)) + 1e-6
+    towards, trust = np.cumsum(likeness * weights), said / (said + 1.5)
+    count = np.arange(1, len(recent) + 1)
+
+    def shared(stems: Iterable[tuple[str, float]]) -> np.ndarray:
+        found = np.zeros(len(recent))
+        for stem, weight in stems:
+            for back, trace in enumerate(recent):
+                if stem in trace.terms:
+                    found[back] += weight
+                    break
+        return np.cumsum(found)
+
+    words, total = shared(this.terms.items()), sum(this.terms.values())
+    return {
+        "second": count == 1,
+        "third": count == 2,
+        "depth": np.log(count) / 3,
+        "known": this.weight * trust,
+        "vectors.mean": this.weight * trust * towards / said * 5,
+        "vectors.tightness": this.weight * (trust * lengths / said) ** 2 * 5,
+        "vectors.angle": this.weight * towards / lengths * 3,
+        "vectors.nearest": this.weight * np.maximum.accumulate(likeness * np.sqrt(weights)) * 3,
+        "words.shared": np.log1p(2 * words),
+        "words.share": words / (total + 1) * 3,
+        "words.expected": math.log1p(total) * np.log1p(said) / 4,
+        "names.shared": np.log1p(shared((name, this.terms.get(name, 0)) for name in this.names)),
+        "style.led": np.array([trace.styles["lead"] for trace in recent]) * (count < 4),
+        "phrase.signed_off": np.maximum.accumulate(["signoff" in trace.cues for trace in recent]),
+        "phrase.teased": np.maximum.accumulate(["teaser" in trace.cues for trace in recent]),
+    }
+
+
+def _turn_taking(this: Trace, recent: tuple[Trace, ...]) -> dict[str, np.ndarray]:
+    """A report ends when its presenter returns; in an interview the presenter returns again and again."""
+    own = np.array([this.speaker is not None and trace.speaker == this.speaker for trace in recent])
+    others = np.array([trace.speaker not in (None, this.speaker) for trace in recent])
+    changes = bool(others[0]) and this.speaker is not None
+    turns = np.cumsum(own & np.r_[True, ~own[:-1]])
+    away = np.cumsum(others) > 0
+    return {
+        "voice.opener_returns": changes & own & (turns == 1),
+        "voice.opener_goes_on": (not changes) & own & away,
+        "voice.returns": changes & (turns > 0),
+        "voice.dialogue": changes & (turns > 1),
+        "voice.senior_intrudes": (changes & (turns == 0)) * this.seniority,
+        "voice.senior_stays": ((not changes) & away) * this.seniority,
+        "voice.several": away & (this.speaker is not None),
+    }
+
+
+def _overlap(spans: Iterable[Segment | Repeat], start: int, end: int) -> int:
+    return sum(max(min(span.end, end) - max(span.start, start), 0) for span in spans)

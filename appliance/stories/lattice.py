@@ -1,0 +1,34 @@
+"""All the ways to cut a run of sentences into passages, and how probable each cut is (a semi-Markov CRF).
+
+A sentence's state is its depth in its passage (0 opens one; the last depth stands for all greater ones) and the
+passage's kind. Arrays end in [depth, kind]; training puts a batch axis before those.
+"""
+
+import numpy as np
+
+
+def advance(belief: np.ndarray, odds: np.ndarray, changes: np.ndarray) -> np.ndarray:
+    """The belief after one more sentence. `changes[a, b]` is the odds that a passage of kind b follows one of kind a."""
+    moved = np.empty_like(belief)
+    moved[..., 0, :] = belief.sum(-2) @ changes
+    moved[..., 1:, :] = belief[..., :-1, :]
+    moved[..., -1, :] += belief[..., -1, :]
+    return moved * odds
+
+
+def normalised(belief: np.ndarray) -> np.ndarray:
+    return belief / belief.sum((-2, -1), keepdims=True)
+
+
+def posteriors(belief: np.ndarray, odds: np.ndarray, changes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each sentence of `odds`, its state's probability given those up to it, and given them all."""
+    forward = np.empty(odds.shape)
+    for n in range(len(odds)):
+        belief = forward[n] = normalised(advance(belief, odds[n], changes))
+    backward = np.ones(odds.shape)
+    for n in range(len(odds) - 1, 0, -1):
+        ahead = normalised(backward[n] * odds[n])
+        backward[n - 1, ..., :-1, :] = ahead[..., 1:, :]
+        backward[n - 1, ..., -1, :] = ahead[..., -1, :]
+        backward[n - 1] += (ahead[..., 0, :] @ changes.T)[..., None, :]
+    return forward, normalised(forward * backward)

@@ -1,0 +1,54 @@
+"""The set phrases of broadcast news: greetings, openings, hand-overs, sign-offs, teasers and sales talk."""
+
+import functools
+import re
+import tomllib
+import unicodedata
+
+from appliance import hub
+
+FOLDER = hub.SHIPPED / "boundaries" / "phrases"
+CUES = (
+    "greeting", "resuming", "headlines", "opening", "today", "sequel", "personal", "question",
+    "handover", "signoff", "thanks", "teaser", "farewell", "selling",
+)  # fmt: skip
+
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_SHORTHANDS = {"NAME": r"(?-i:[A-Z][a-z]+)", "INITIALS": r"(?-i:[A-Z]{2,5}\d?)"}
+
+
+def cues(text: str, language: str) -> frozenset[str]:
+    """The kinds of phrase in a sentence."""
+    plain, patterns = fold(text).lstrip(" -–—>\"'«“¿¡"), _patterns(language)
+    return frozenset(cue for cue in CUES if cue in patterns and patterns[cue].search(plain))
+
+
+def without_preamble(text: str, language: str) -> str:
+    """A sentence from its news on: "Good evening, and first, a storm…" gives "A storm…"."""
+    text = unicodedata.normalize("NFC", text)
+    plain, preamble, start = fold(text), _patterns(language)["preamble"], 0
+    while len(plain) == len(text) and (found := preamble.match(plain[start:])) and found.end():
+        start += found.end()
+    return text[start : start + 1].upper() + text[start + 1 :]
+
+
+def fold(text: str) -> str:
+    """Text without accents, which captions and recognisers often drop."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text))).replace("’", "'")
+
+
+@functools.cache
+def _patterns(language: str) -> dict[str, re.Pattern[str]]:
+    """A language with no file of its own gets the phrases that all share."""
+    files = [path for path in FOLDER.glob("*.toml") if path.stem in ("any", language[:2])]
+    tables = [tomllib.loads(path.read_text("utf-8")) for path in sorted(files)]
+    patterns = {}
+    for cue in {cue for table in tables for cue in table}:
+        phrases = [fold(phrase) for table in tables for phrase in table.get(cue, ())]
+        # Phrases begin and end at a word's edge. Only Latin letters count, as Japanese has no such edges.
+        source = rf"(?<![a-z])(?:{'|'.join(phrases)})(?:(?<![a-z])|(?![a-z']))"
+        source = re.sub("|".join(_SHORTHANDS), lambda found: _SHORTHANDS[found[0]], source)
+        patterns[cue] = re.compile(source + (r"[\s,:;.!、。–—-]*" if cue == "preamble" else ""), re.IGNORECASE)
+    return patterns

@@ -1,0 +1,118 @@
+"""A story's title and summary, chosen from its own sentences."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from appliance.stories import phrases, styles, terms
+from appliance.stories.sentences import Sentence, size
+from appliance.timeline import Floats
+
+TITLE_WORDS, LONGEST_TITLE = 24, 220  # the second in characters
+SUMMARY_WORDS, SUMMARY_SENTENCES = 65, 3
+CEREMONY = frozenset({"greeting", "resuming", "headlines", "handover", "signoff", "thanks", "farewell"})
+PENALTIES = {"personal": 0.5, "question": 0.6, "sequel": 0.15, "teaser": 0.6}
+
+
+class Candidate(NamedTuple):
+    text: str  # without its preamble
+    words: float
+    merit: float
+    leads: float  # how well it stands with nothing before it
+    ceremony: bool
+    subject: Floats
+
+
+class Digest(NamedTuple):
+    title: str
+    summary: str
+    vector: Floats
+
+
+def digest(sentences: Sequence[Sentence], vectors: Floats) -> Digest:
+    """The summary goes on from the title, and repeats it only when there is nothing else to say."""
+    candidates, weights = _candidates(sentences, vectors)
+    eligible = [n for n, c in enumerate(candidates) if not c.ceremony and c.words >= 4]
+    eligible = eligible or [n for n, c in enumerate(candidates) if c.text] or [0]
+    lead = max(eligible, key=lambda n: candidates[n].merit + candidates[n].leads)
+    whole = candidates[lead].text or sentences[lead].text
+    title = _shortened(whole)
+    chosen = _summary(candidates, eligible, lead, repeat=title.endswith("…"))
+    gap = "" if sentences[0].language in ("ja", "zh") else " "
+    vector = weights @ vectors
+    return Digest(
+        title, gap.join(_finished(candidates[n].text or whole) for n in chosen), vector / np.linalg.norm(vector)
+    )
+
+
+def _candidates(sentences: Sequence[Sentence], vectors: Floats) -> tuple[list[Candidate], Floats]:
+    """Also gives each sentence's share in the story's meaning."""
+    probes = styles.shipped()
+    texts = [phrases.without_preamble(sentence.text, sentence.language) for sentence in sentences]
+    cues = [phrases.cues(text, sentence.language) for text, sentence in zip(texts, sentences, strict=True)]
+    looks = [probes.scores(vector) for vector in vectors]
+    subjects = np.array([probes.subject(vector) for vector in vectors])
+    ceremony = np.array([bool(found & CEREMONY) for found in cues])
+    said = np.array([min(size(text), 20) / 20 for text in texts]) * np.where(ceremony, 0.2, 1) + 1e-3
+    position = np.cumsum(said) - said  # in full sentences, so that a greeting does not push the lead down
+    weights = (said * (1.2 - np.array([look["talk"] for look in looks])) * (1 + 2 / (1 + position))).astype(np.float32)
+    centre = weights @ subjects
+    centrality = subjects @ centre / np.linalg.norm(centre)
+    candidates = []
+    for n, (sentence, text, look) in enumerate(zip(sentences, texts, looks, strict=True)):
+        words = size(text)
+        merit = 2 * centrality[n] + 0.8 / (1 + position[n] / 4) - 0.5 * look["talk"] - _flaws(sentence, text)
+        merit -= (
+            sum(PENALTIES.get(cue, 0) for cue in sorted(cues[n])) + 0.1 * max(8 - words, 0) + 0.02 * max(words - 35, 0)
+        )
+        leads = 0.4 * look["lead"] + 0.6 / (1 + 2 * position[n]) - 0.5 * ("sequel" in cues[n])
+        leads -= 0.02 * max(words - TITLE_WORDS, 0)
+        candidates.append(Candidate(text, words, float(merit), float(leads), bool(ceremony[n]), subjects[n]))
+    return candidates, weights
+
+
+def _flaws(sentence: Sentence, text: str) -> float:
+    """The signs of a sentence that was misheard, stumbled over or broken off."""
+    doubt = 1 - float(np.mean([word.confidence for word in sentence.words]))
+    words = re.findall(r"\w+", text.lower())
+    stumbles = sum(a == b for a, b in pairwise(words)) + text.count("--")
+    telling = sum(terms.weighted(text, sentence.language).values()) / max(size(text), 1)
+    return 3 * doubt + 0.4 * stumbles + 4 * max(0.2 - telling, 0)
+
+
+def _summary(candidates: list[Candidate], eligible: list[int], lead: int, repeat: bool) -> list[int]:
+    """The best sentences that add something, in the order said."""
+    chosen, words = [lead], candidates[lead].words * repeat
+    rest = [n for n in eligible if n != lead]
+
+    def gain(n: int) -> float:
+        likeness = max(float(candidates[n].subject @ candidates[other].subject) for other in chosen)
+        # "He denied it" needs the sentence before it.
+        return (
+            candidates[n].merit
+            - 4 * max(likeness - 0.65, 0)
+            + (0.3 if n - 1 in chosen else min(candidates[n].leads, 0))
+        )
+
+    while rest and len(chosen) - (not repeat) < SUMMARY_SENTENCES:
+        best = max(rest, key=gain)
+        if words and (gain(best) < 0.6 or words + candidates[best].words > SUMMARY_WORDS):
+            break
+        rest.remove(best)
+        chosen.append(best)
+        words += candidates[best].words
+    return sorted(chosen if repeat or len(chosen) == 1 else chosen[1:])
+
+
+def _shortened(text: str) -> str:
+    if len(text) > LONGEST_TITLE:
+        head = text[: LONGEST_TITLE - 1]
+        return max(head.rpartition(", ")[0], head.rpartition(" ")[0] or head, key=lambda cut: min(len(cut), 80)) + "…"
+    return re.sub(r"(?<!\.\w)[.。,;:]+$", "", text) or text
+
+
+def _finished(text: str) -> str:
+    return text.rstrip(",;:") + "." if text[-1:].isascii() and (text[-1:].isalnum() or text[-1:] in ",;:") else text

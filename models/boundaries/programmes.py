@@ -1,0 +1,210 @@
+"""Synthetic programmes with known cuts. Their voices, pauses, sounds and shots are simulated, faults included."""
+
+import random
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from appliance.timeline import Repeat, Segment, Shot, StoryKind, Timeline, Turn, Word
+from models.boundaries.items import Item, frames
+
+NAMES = ("Ana Lobo", "Rui Matos", "Clara Vidal", "Tom Reed", "Sara Nunes", "Paul Marsh", "Marta Rey", "Hugo Lima")
+PLACES = ("Lisboa", "Porto", "Madrid", "London", "Atlanta", "Vigo", "Berlin")
+
+
+class Source(Struct, frozen=True):
+    """Which evidence a programme comes with."""
+
+    speakers: str = "known"  # known, marked (a change is seen, but no return) or none
+    pauses: bool = True
+    jingles: bool = True
+    music: bool = True
+    shots: bool = True
+    repeats: bool = True
+    text: str = "clean"  # clean, garbled, capitals or unpunctuated
+
+
+TEXT_ALONE = Source("none", False, False, False, False, False)
+
+
+class Passage(NamedTuple):
+    start: int
+    kind: StoryKind
+    item: Item | None
+
+
+class Programme(NamedTuple):
+    timeline: Timeline
+    passages: list[Passage]
+
+
+def any_source(rng: random.Random) -> Source:
+    text = rng.choices(("clean", "garbled", "capitals", "unpunctuated"), (4, 5, 2, 0.6))[0]
+    if rng.random() < 0.55:
+        speakers = rng.choices(("none", "marked"), (6, 1))[0]
+        return Source(speakers, rng.random() < 0.3, False, False, False, False, text)
+    jingles, music, shots, repeats = (rng.random() < share for share in (0.6, 0.8, 0.6, 0.5))
+    return Source("known", True, jingles, music, shots, repeats, "clean" if text == "capitals" else text)
+
+
+def assemble(items: Sequence[Item], source: Source, seed: int, stories: int = 16) -> Programme:
+    """Headlines, then reports, interviews and runs of briefs, with one or two anchors, a sports anchor and a break.
+
+    The items are of one language. The same seed gives the same running order from any source.
+    """
+    rng = random.Random(seed)
+    studio = _Studio(items[0].language, source, random.Random(seed))
+    stock = {layout: [item for item in items if item.layout == layout] for layout in {item.layout for item in items}}
+    for pile in stock.values():
+        rng.shuffle(pile)
+    order: list[Item] = []
+    while len(order) < stories and any(stock.get(layout) for layout in ("report", "brief", "interview")):
+        layout = rng.choices(("report", "brief", "interview"), (6, 1.5, 1.5))[0]
+        for _ in range(rng.randint(1, 5) if layout == "brief" else 1):
+            order += [stock[layout].pop()] if stock.get(layout) else []
+
+    def frame(name: str, role: str, chance: float) -> list[tuple[str, str]]:
+        line = rng.choice(frames(studio.language)[name])
+        line = re.sub(r"\{(\w+)\}", lambda slot: rng.choice(NAMES if slot[1] == "name" else PLACES), line)
+        return [(role, line)] if rng.random() < chance else []
+
+    anchors = ("anchor", "second anchor")[: rng.choice((1, 1, 2))]
+    sport = len(order) - rng.choice((0, 0, 3))
+    pause = rng.randrange(2, len(order)) if len(order) > 3 and rng.random() < 0.6 else None
+    signs_off, hands_over, wanders = rng.uniform(0, 0.8), rng.uniform(0, 0.5), rng.uniform(0, 0.5)
+    opening = frame("greeting", "A", 0.7)
+    studio.play("opening")
+    if opening and rng.random() < 0.5:
+        leads = [item.lines[0] for item in rng.sample(order, min(len(order), rng.randint(2, 4)))]
+        studio.air("filler", None, opening + frame("headlines", "A", 0.6) + leads, "anchor")
+        studio.play("filler")
+        opening = frame("greeting", "A", 0.4)
+    for number, item in enumerate(order):
+        anchor = "sports anchor" if number >= sport else anchors[number % len(anchors)]
+        if number == pause:
+            for teaser in stock.get("teaser", [])[: rng.random() < 0.8]:
+                studio.air("filler", teaser, teaser.lines, anchor)
+            if rng.random() < 0.7:
+                studio.play("break")
+                for advert in stock.get("advert", [])[: rng.randint(2, 6)]:
+                    studio.air("advert", advert, advert.lines, anchor)
+                studio.play("break")
+            opening = frame("resuming", "A", 0.6)
+        elif number and rng.random() < 0.05:
+            studio.play("filler")
+        lines = opening or frame("opening", "A", 0.1)
+        for at, (role, text) in enumerate(item.lines):
+            if item.layout == "report" and role == "R" and all(said == "A" for said, _ in item.lines[:at]):
+                lines += frame("handover", "A", hands_over)
+            lines += [(role, text), *frame("aside", role, wanders * (role != "A") * (0.3 if role == "R" else 1))]
+        if item.layout == "report" and lines[-1][0] != "A":
+            lines += frame("signoff", "R", signs_off) + frame("thanks", "A", 0.12)
+        studio.air("story", item, lines + frame("farewell", "A", 0.8 * (number == len(order) - 1)), anchor)
+        opening = []
+    studio.play("closing")
+    return studio.programme()
+
+
+class _Studio:
+    """Puts lines on a timeline, as the earlier stages would report them."""
+
+    def __init__(self, language: str, source: Source, rng: random.Random) -> None:
+        self.language, self.source, self.rng, self.now = language, source, rng, 0
+        self.turns: list[Turn] = []
+        self.segments: list[Segment] = []
+        self.shots: list[Shot] = []
+        self.repeats: list[Repeat] = []
+        self.passages: list[Passage] = []
+        self.story_pause = rng.uniform(1, 3.5)  # some presenters hardly draw breath between stories
+        self.bedded = rng.random() < 0.7  # headlines and teasers are read over music
+        self.mixed_adverts = rng.random() < 0.7  # in captions
+        self.voice: str | None = None
+
+    def play(self, jingle: str) -> None:
+        start, length, found = self.now + 200, self.rng.randint(1500, 6000), self.rng.random() < 0.9
+        if self.source.jingles and found:
+            self.segments.append(Segment(start, start + length, "jingle", jingle))  # type: ignore[arg-type]
+        elif self.source.music:
+            self.segments.append(Segment(start, start + length, "music"))
+        if self.source.pauses:
+            self.now = start + length
+
+    def air(self, kind: StoryKind, item: Item | None, lines: Sequence[tuple[str, str]], anchor: str) -> None:
+        rng, number, before = self.rng, len(self.passages), None
+        cast = {"A": anchor, "R": f"reporter {rng.randrange(25)}", "G": f"guest {number}", "H": f"other {number}"}
+        music = rng.random() < {"story": 0.08, "filler": 0.9 * self.bedded, "advert": 0.85}[kind]
+        in_studio = kind == "story" and item is not None and item.layout == "interview"
+        repeated = rng.random() < {"story": 0.1, "filler": 0.05, "advert": 0.8}[kind]
+        for role, text in self._spoken(lines, kind):
+            self._pause(self.story_pause if before is None else 1.4 if role != before else 1, role == "R")
+            if before is None:
+                self.passages.append(Passage(self.now, kind, item))
+            if role != before:
+                self._change(cast[role])
+            if rng.random() < (0.75 if role != before and self.turns and cast[role] else 0.1):
+                returns = rng.random() < (0.75 if role == "A" or in_studio else 0.12)
+                self.shots.append(Shot(self.now + rng.randint(-500, 500), returns))
+            start, words = self.now, []
+            for word in re.findall(r".{1,2}[、。]?", text) if self.language == "ja" else text.split():
+                words.append(Word(word, self.now, self.now + 350))
+                self.now += 350
+            if role == "R" or kind != "story" or (role == "A" and rng.random() < 0.3):
+                self.shots += [
+                    Shot(at, rng.random() < 0.08) for at in range(start, self.now, 350) if rng.random() < 0.08
+                ]
+            edited = kind != "story" or role != "A"
+            bed = self.source.music and rng.random() < (0.85 if music and edited else 0.02)
+            self.turns.append(
+                Turn(start, self.now, self.voice, self.language, tuple(words), "music" if bed else "clean")
+            )
+            if repeated and edited:
+                self.repeats.append(Repeat(start, self.now, 0))
+            before = role
+
+    def programme(self) -> Programme:
+        timeline = Timeline(
+            end=self.now,
+            segments=tuple(self.segments),
+            turns=tuple(self.turns),
+            shots=tuple(sorted(self.shots, key=lambda shot: shot.start)) if self.source.shots else (),
+            repeats=tuple(self.repeats) if self.source.repeats else (),
+        )
+        return Programme(timeline, self.passages)
+
+    def _pause(self, scale: float, outside: bool) -> None:
+        length = round(400 * scale * self.rng.lognormvariate(0, 0.55))
+        natural, sound = self.rng.randint(1500, 7000), self.rng.choice(("noise", "noise", "music"))
+        if self.rng.random() < (0.08 if outside else 0.03 if scale > 1 else 0):  # the pictures speak for a moment
+            length = natural
+            if self.source.music:
+                self.segments.append(Segment(self.now, self.now + length, sound))  # type: ignore[arg-type]
+        self.now += length * self.source.pauses
+
+    def _change(self, person: str) -> None:
+        fault = self.rng.random()
+        if self.source.speakers == "marked" or (self.source.speakers == "known" and fault < 0.06):
+            self.voice = f"stranger {self.now}"
+        elif self.source.speakers == "known" and (fault > 0.1 or self.voice is None):
+            self.voice = person
+
+    def _spoken(self, lines: Sequence[tuple[str, str]], kind: StoryKind) -> list[tuple[str, str]]:
+        if self.source.text == "capitals" and not (kind == "advert" and self.mixed_adverts):
+            return [(role, text.upper()) for role, text in lines]
+        if self.source.text == "unpunctuated":
+            return [(role, re.sub(r"[.,;:?!¿¡。、]", "", text).lower()) for role, text in lines]
+        if self.source.text == "garbled" and self.language != "ja":
+            return [(role, _garbled(text, 0.08 if role in "AR" else 0.25, self.language)) for role, text in lines]
+        return list(lines)
+
+
+def _garbled(text: str, rate: float, language: str) -> str:
+    """A sentence as a poor recogniser gives it, always with the same faults so that its vector can be cached."""
+    rng, filling = random.Random(text), " ".join(frames(language)["aside"]).lower().replace(".", "").split()
+    *words, last = text.split()
+    words = [rng.choice(filling) if rng.random() < rate else word for word in words]
+    if len(words) > 14 and rng.random() < 0.35:
+        at = rng.randrange(5, len(words) - 5)
+        words[at : at + 2] = words[at].rstrip(",") + ".", words[at + 1].capitalize()
+    return " ".join([*words, last])

@@ -1,0 +1,136 @@
+"""Trains all that lies beside this script: terms/, styles.npz and weights.toml.
+
+usage: python -m models.boundaries.train DATA
+
+It reads our own scripts and, under DATA/text, the Bosque, Wikipedia events, SIB-200, EWT, SLI and Stockmark sets
+(all CC BY or CC BY-SA). It reads no broadcast transcript.
+"""
+
+import bisect
+import math
+import random
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from appliance.stories import boundaries, evidence, sentences, styles, terms, vectors
+from appliance.stories.styles import Styles
+from appliance.timeline import Floats
+from models.boundaries import crf, items, programmes
+from models.boundaries.items import FOLDS, LANGUAGES, Item
+from models.boundaries.programmes import Programme, Source
+
+CORPORA = {
+    "pt": ("topics-bosque-pt", "topics-sib200-pt"),
+    "en": ("topics-wikipedia-events-en", "topics-sib200-en", "ner-uner-ewt-en"),
+    "es": ("topics-sib200-es",),
+    "gl": ("ner-sli-gl", "topics-sib200-gl"),
+    "ja": ("ner-stockmark-ja", "topics-sib200-ja"),
+}
+EVERYDAY, RARE = 1.5e-3, 3e-5  # a stem's share of a corpus, at the weights 0 and 1
+AXES = 48
+PROGRAMMES = 120
+
+_vectors: dict[str, Floats] = {}
+
+
+def embed(texts: Sequence[str]) -> Floats:
+    """Programmes share their sentences, so each is embedded once."""
+    texts = [text.capitalize() if text.isupper() else text for text in texts]
+    new = list(dict.fromkeys(text for text in texts if text not in _vectors))
+    _vectors.update(zip(new, vectors.embed(new) if new else (), strict=True))
+    return np.array([_vectors[text] for text in texts])
+
+
+def count_terms(data: Path) -> None:
+    """A stem is as common as it is in the corpus that uses it most, since the corpora differ in register."""
+    terms.FOLDER.mkdir(exist_ok=True)
+    for language, corpora in CORPORA.items():
+        texts = [[row["text"] for row in items.records(data, name)] for name in corpora]
+        texts.append(
+            [text for item in items.scripted() if item.language == language and item.fold for _, text in item.lines]
+        )
+        shares: dict[str, float] = {}
+        for corpus in texts:
+            counts = Counter(stem for text in corpus for stem in terms.stems(text))
+            total = max(counts.total(), 10_000)
+            shares |= {stem: max(shares.get(stem, 0), (n - 2) / total) for stem, n in counts.items() if n > 2}
+        weights = {
+            stem: round(max(math.log(EVERYDAY / share, EVERYDAY / RARE), 0), 1) for stem, share in shares.items()
+        }
+        lines = (f"{w / 10} {' '.join(sorted(s for s in weights if weights[s] == w / 10))}\n" for w in range(10))
+        (terms.FOLDER / f"{language}.txt").write_text("".join(lines), "utf-8")
+
+
+def fit_styles(stock: Sequence[Item]) -> list[Styles]:
+    """For each fold, probes that have not seen it. Those for fold 0 are shipped."""
+    stock = [item for item in stock if item.fold]
+    lines = [(item, at, role) for item in stock for at, (role, _) in enumerate(item.lines)]
+    x = embed([text for item in stock for _, text in item.lines])
+    stories = [embed([text for _, text in item.lines]) for item in stock if item.layout in ("report", "brief")]
+    within = np.concatenate([story - story.mean(0) for story in stories])
+    variances, axes = (part[..., ::-1] for part in np.linalg.eigh(np.cov(within.T)))
+    damping = 1 - np.sqrt(variances[AXES] / variances[:AXES])
+
+    def label(style: str, item: Item, at: int, role: str) -> tuple[bool, float]:
+        """Whether a sentence is of the style, and how much it counts."""
+        weight, news = 1 if item.source == "scripts" else 0.1, item.layout not in ("advert", "teaser")
+        if style == "lead":  # a press extract starts anywhere, and each Wikipedia entry is a lead of its own
+            unsure = item.source == "bosque" if at == 0 else item.source == "wikipedia" and item.layout == "report"
+            return at == 0, weight * news * (not unsure)
+        if style == "talk":
+            return item.source == "scripts" and role in "GH", weight * news
+        return item.layout == style, weight
+
+    fitted = []
+    for fold in range(FOLDS):
+        probes = []
+        for style in styles.STYLES:
+            y, weight = np.array([label(style, *line) for line in lines]).T
+            weight *= [item.fold != fold for item, _, _ in lines]
+            weight *= np.where(y, 1 / weight[y == 1].sum(), 1 / weight[y == 0].sum()) * 500
+            probes.append(LogisticRegression(C=1).fit(x, y, weight))
+        arrays = [[p.coef_[0] for p in probes], [p.intercept_[0] for p in probes], x.mean(0), axes.T[:AXES], damping]
+        fitted.append(Styles(*(np.array(array, np.float32) for array in arrays)))
+    return fitted
+
+
+def schedule(stock: Sequence[Item], count: int, source: Callable[[random.Random], Source]) -> Iterator[Programme]:
+    """Half of the Portuguese and English programmes are mostly of borrowed texts."""
+    for seed in range(count):
+        rng = random.Random(seed)
+        language = rng.choices(LANGUAGES, (10, 8, 1, 1, 1))[0]
+        own = [item for item in stock if item.language == language and item.source == "scripts"]
+        others = [item for item in stock if item.language == language and item.source != "scripts"]
+        others = rng.sample(others, min(len(others), rng.choice((0, 200))))
+        yield programmes.assemble(own + others, source(rng), seed)
+
+
+def examples(programme: Programme, probes: Sequence[Styles]) -> Iterator[crf.Example]:
+    """Each sentence is read with probes that have not seen it, as a new sentence will be."""
+    said, starts = sentences.split(programme.timeline.turns), [passage.start for passage in programme.passages]
+    memory, current, depth = evidence.Memory(), -1, 0
+    for sentence, vector in zip(said, embed([sentence.text for sentence in said]), strict=True):
+        number = bisect.bisect(starts, (sentence.start + sentence.end) // 2) - 1
+        _, kind, item = programme.passages[number]
+        memory, found = evidence.gather(memory, sentence, vector, programme.timeline, probes[item.fold if item else 0])
+        current, depth = number, min(depth + 1, evidence.REACH - 1) if number == current else 0
+        yield crf.Example(found, depth, boundaries.KINDS.index(kind))
+
+
+def main(data: Path) -> None:
+    count_terms(data)
+    stock = [item for item in (*items.scripted(), *items.borrowed(data)) if item.fold]
+    probes = fit_styles(stock)
+    np.savez(styles.FILE, **{field: getattr(probes[0], field) for field in Styles.__struct_fields__})
+    aired = schedule(stock, PROGRAMMES, programmes.any_source)
+    weights = crf.fit([example for programme in aired for example in examples(programme, probes)])
+    boundaries.WEIGHTS.write_text(crf.as_toml(weights), "utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
