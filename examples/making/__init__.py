@@ -1,0 +1,1 @@
+"""Makes the example bulletin. The product never imports this."""
