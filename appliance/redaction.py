@@ -4,8 +4,8 @@ import logging
 import re
 
 HIDDEN = "***"
-# People do not escape the @ of a password, so it runs to the last one.
-CREDENTIALS = re.compile(r"(?<=://)([^\s:/@]*:)\S*(?=@)|(?<=://)[^\s:/@]+(?=@)")
+# People do not escape the @ or / of a password, so it runs to the last @, unless it looks like a port.
+CREDENTIALS = re.compile(r"(?<=://)([^\s:/@]*:)(?:[^\s/]*|(?!\d+/)\S*)(?=@)|(?<=://)[^\s:/@]+(?=@)")
 PARAMETERS = re.compile(r"(?i)([?&][\w.-]{0,40}?(?:pass|pwd|token|key|auth|secret|ticket|sig)[\w.-]{0,40}=)[^\s&'\"]*")
 
 

@@ -2,20 +2,16 @@
 
 import hashlib
 import logging
-import ssl
 import time
-import urllib.request
-from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Mapping
 from http.client import HTTPException
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
-import certifi
 from msgspec import Struct
 
 from appliance.capture import xmltv
+from appliance.capture.web import Site
 from appliance.config import Settings
 from appliance.config.channels import Channel, Guide
 from appliance.errors import NewswatchError
@@ -87,14 +83,9 @@ class Guides:
         if source.startswith("/"):
             with Path(source).open("rb") as file:
                 return file.read(xmltv.MAX_BYTES + 1)
-        parts = urlsplit(source)
-        credentials, _, place = parts.netloc.rpartition("@")
-        request = urllib.request.Request(parts._replace(netloc=place).geturl(), headers={"User-Agent": "Newswatch"})
-        if credentials:
-            request.add_unredirected_header("Authorization", f"Basic {b64encode(unquote(credentials).encode()).decode()}")
-        trust = ssl.create_default_context(cafile=self._host.certificates or certifi.where())
+        site = Site(source, str(self._host.certificates or ""))
         data, deadline = bytearray(), time.monotonic() + DOWNLOAD_S
-        with urllib.request.urlopen(request, timeout=20, context=trust) as response:
+        with site.get(site.address) as response:
             while len(data) <= xmltv.MAX_BYTES and (chunk := response.read1(1 << 20)):
                 data += chunk
                 if time.monotonic() > deadline:

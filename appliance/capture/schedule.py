@@ -67,7 +67,7 @@ def edges(slot: Slot, jingles: Sequence[Segment], not_before: int) -> tuple[int 
     if began is None or began > slot.end:
         # The opening was missed, if a closing comes about when it is due.
         ended = next((end for end in closings if end > (slot.start + 3 * slot.end) // 4), None)
-        if began is None or (ended is not None and ended < began):
+        if began is None or (ended is not None and ended <= began):
             return None, ended
     return began, next((end for end in closings if end > began), None)
 

@@ -17,11 +17,10 @@ from appliance.capture.order import Source
 from appliance.errors import NewswatchError
 from appliance.media.streams import choose, services
 
-PATIENCE_S = 15  # an HLS playlist may rest for 10 s
+PATIENCE_S = 15
 DATAGRAM_PATIENCE_S = 5
 OPTIONS = {"analyzeduration": "4000000", "probesize": "20000000", "merge_pmt_versions": "1"}
 DATAGRAMS = {"protocol_whitelist": "udp,rtp", "overrun_nonfatal": "1", "buffer_size": "4194304", "fifo_size": "50000"}
-WEB = {"protocol_whitelist": "http,https,tcp,tls,crypto", "user_agent": "Newswatch", "tls_verify": "1"}
 
 
 class Feed(NamedTuple):
@@ -47,7 +46,8 @@ def connect(source: Source) -> Iterator[Feed]:
         places = {stream.index: place for place, stream in enumerate(kept)}
         packets = ((places[packet.stream_index], packet) for packet in container.demux(kept) if packet.size)
         streams, packets = encoding.fit(kept, packets)
-        yield Feed(streams, packets, _patience(source), _datagrams(source), container.format.name == "hls")
+        patience_s = DATAGRAM_PATIENCE_S if _datagrams(source) else PATIENCE_S
+        yield Feed(streams, packets, patience_s, _datagrams(source), container.format.name == "hls")
 
 
 @contextmanager
@@ -60,11 +60,18 @@ def open_stream(source: Source, thorough: bool = False) -> Iterator[InputContain
             av.open(output, "r", "mpegts", container_options=options, metadata_errors="replace") as container,
         ):
             yield container
-        return
-    options |= DATAGRAMS if _datagrams(source) else WEB | {"ca_file": _authorities(source)}
-    timeout = (PATIENCE_S, _patience(source))
-    with av.open(source.address, container_options=options, timeout=timeout, metadata_errors="replace") as container:
-        yield container
+    elif _datagrams(source):
+        options |= DATAGRAMS
+        timeout = (PATIENCE_S, DATAGRAM_PATIENCE_S)
+        with av.open(
+            source.address, container_options=options, timeout=timeout, metadata_errors="replace"
+        ) as container:
+            yield container
+    else:
+        from appliance.capture import web  # TLS is several megabytes that most recorders do without
+
+        with web.open_media(web.Site(source.address, source.certificates), options) as container:
+            yield container
 
 
 def explain(error: Exception) -> str:
@@ -85,16 +92,6 @@ def _kept(container: InputContainer, source: Source) -> list[Stream]:
 
 def _datagrams(source: Source) -> bool:
     return source.address.startswith(("udp:", "rtp:"))
-
-
-def _patience(source: Source) -> float:
-    return DATAGRAM_PATIENCE_S if _datagrams(source) else PATIENCE_S
-
-
-def _authorities(source: Source) -> str:
-    import certifi
-
-    return source.certificates or certifi.where()
 
 
 class _Command:

@@ -88,12 +88,12 @@ def _settle(
     placed: Iterator[Stamped], clock: Clock, wall: Callable[[], float], steady: Callable[[], float]
 ) -> tuple[list[Stamped], float]:
     """The first packets come in a burst, out of buffers. The channel time of 0 shows once it is over."""
-    burst, origin, began = [], float("inf"), steady()
+    burst, origin, began = [], float("inf"), float("inf")
     try:
         for stamped in placed:
             burst.append(stamped)
             if stamped.place == 0:
-                origin = min(origin, wall() - clock.end)
+                origin, began = min(origin, wall() - clock.end), min(began, steady())
                 if steady() - began > SETTLING_MS or clock.end > LONGEST_BURST:
                     break
     except (av.FFmpegError, OSError):

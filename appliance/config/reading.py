@@ -10,9 +10,9 @@ from pydantic import ValidationError
 
 from appliance.config.channels import Channel, Lineup
 from appliance.config.document import MAX_BYTES, Document
-from appliance.redaction import redact
 from appliance.config.settings import Settings
 from appliance.errors import NewswatchError
+from appliance.redaction import redact
 
 MAX_FAULTS = 10
 PLAIN_CAUSES = {

@@ -1,0 +1,29 @@
+"""`newswatch work`: a processing box."""
+
+import argparse
+import os
+
+from appliance import config
+from appliance.errors import NewswatchError
+from appliance.job import Job
+from appliance.ops import heartbeat
+from appliance.ops.queue.cores import Cores
+from appliance.ops.queue.worker import Worker
+from appliance.speech import recognition
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--threads", type=int, metavar="N", help="how many cores to use (default: all)")
+
+
+def run(args: argparse.Namespace) -> None:
+    settings = config.load(args.config)
+    if not settings.broker:
+        raise NewswatchError("set `broker:` in the settings, or use `newswatch run`, which needs none")
+    heartbeats = heartbeat.begin()
+    os.environ.setdefault("C_FORCE_ROOT", "1")  # Celery's objection to root is about pickles, which are refused
+    # A box with a missing or damaged model says so now, and never offers to work.
+    recognition.prepare(("pt",), None)
+    _ = Job().indexer
+    cores = Cores(max(args.threads or settings.threads, 1))
+    Worker(settings.broker, cores, settings.data / "site", heartbeats).run()

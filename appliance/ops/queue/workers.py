@@ -1,0 +1,41 @@
+"""What the two ways of running heavy steps have in common."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from appliance import pipeline
+from appliance.config import Settings
+from appliance.errors import NewswatchError
+from appliance.job import Job
+from appliance.timeline import Story, Timeline
+
+
+class Unavailable(NewswatchError):
+    """No worker can do this now, through no fault of the input. Try again."""
+
+
+class Crashed(NewswatchError):
+    """The worker died, hung or failed over this input."""
+
+
+class Workers(Protocol):
+    def slots(self) -> int:
+        """How many passes can run at once just now."""
+
+    def hear(self, requests: Sequence[pipeline.Request], live: bool) -> list[pipeline.Heard]: ...
+
+    def index(
+        self, state: pipeline.IndexState, part: Timeline, job: Job, final: bool
+    ) -> tuple[pipeline.IndexState, list[Story]]: ...
+
+    def close(self) -> None: ...
+
+
+def hire(settings: Settings) -> Workers:
+    if settings.broker:
+        from appliance.ops.queue.remote import Boxes
+
+        return Boxes(settings.broker)
+    from appliance.ops.queue.cores import Cores
+
+    return Cores(settings.threads)

@@ -1,0 +1,120 @@
+"""Real senders and recorders on loopback."""
+
+import http.server
+import socket
+import ssl
+import subprocess
+import threading
+import time
+from contextlib import contextmanager
+from functools import partial
+
+import msgspec
+import numpy as np
+
+from appliance.capture import children
+from appliance.capture.order import Shift
+from appliance.capture.playback import Player
+from appliance.capture.tape import Tape, now
+from appliance.timeline import RATE
+
+FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
+TONE = ["-f", "lavfi", "-i", "sine=440:r=48000"]
+PICTURE = ["-f", "lavfi", "-i", "testsrc=s=64x48:r=25"]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.1)
+    return result
+
+
+def ffmpeg(*arguments):
+    subprocess.run([*FFMPEG, *map(str, arguments)], check=True)
+
+
+@contextmanager
+def running(*command, **options):
+    with subprocess.Popen(list(map(str, command)), **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def sending(*arguments):
+    return running(*FFMPEG, "-re", *arguments)
+
+
+@contextmanager
+def recording(data, source):
+    shift = Shift(str(data), "tv", source, now())
+    child = children.Child("recorder", ["-m", "appliance.capture.recorder"], msgspec.json.encode(shift) + b"\n")
+    child.tend()
+    try:
+        yield Tape(data, "tv"), child
+    finally:
+        children.stop([child], within_s=20)
+
+
+def sound_of(segments):
+    player = Player(segments[0].start)
+    return np.concatenate([*(player.play(segment).samples for segment in segments), player.drain().samples])
+
+
+def pitch(samples):
+    return round(np.abs(np.fft.rfft(samples)).argmax() * RATE / len(samples))
+
+
+def certificate(folder, name="site"):
+    """Self-signed, for 127.0.0.1: the file holds the key too."""
+    pem = folder / f"{name}.pem"
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(
+        [*request.split(), "-subj", f"/CN={name}", "-keyout", pem, "-out", pem], check=True, stderr=subprocess.DEVNULL
+    )
+    return pem
+
+
+class Files(http.server.SimpleHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append(self.path)
+        if self.path.startswith("/private") and self.headers["Authorization"] != "Basic YW5hOnMzY3JldA==":  # ana:s3cret
+            self.answer(401, "WWW-Authenticate", 'Basic realm="tv"')
+        elif self.path.startswith("/moved/"):
+            self.answer(302, "Location", "/private/list.m3u8")
+        else:
+            super().do_GET()
+
+    def answer(self, status, *header):
+        self.send_response(status)
+        self.send_header(*header)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def serving(folder, pem=None):
+    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=folder))
+    server.requests, server.handle_error = [], lambda *_: None
+    if pem:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(pem)
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+    server.url = f"{'https' if pem else 'http'}://127.0.0.1:{server.server_port}"
+    threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+    try:
+        yield server
+    finally:
+        server.shutdown()
+        server.server_close()
