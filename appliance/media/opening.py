@@ -4,6 +4,7 @@ FFmpeg is allowed no protocol at all, and reads only what is handed to it from h
 """
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -64,7 +65,7 @@ class _Folder:
         self.refused = True
         root = self.path.parent.resolve()
         target = (root / url).resolve()
-        if not self.playlists or "://" in url or not target.is_relative_to(root):
+        if not self.playlists or re.match(r"\w+:", url) or not target.is_relative_to(root):
             raise NewswatchError(f"{self.path}: it points to {url!r}, but only a playlist's own folder is read")
         if not target.is_file():
             raise NewswatchError(f"{self.path}: it lists {url!r}, which is missing")

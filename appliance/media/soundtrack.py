@@ -25,7 +25,7 @@ class Soundtrack:
         # A decoder that drops its lead-in moves the stamp on, so the frame's own says where it lies.
         if frames and frames[0].pts is not None and packet.pts is not None and frames[0].pts != packet.pts:
             position += min((frames[0].pts - packet.pts) * float(packet.time_base) * 1000, 200)
-        if frames and position - self.end > SHORTEST_GAP:
+        if frames and position - self.end > (SHORTEST_GAP if self.heard else 1):
             yield from self.pause(position)
         self._mix(frames)
         if self._mixer.has_sound:

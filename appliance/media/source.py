@@ -1,7 +1,9 @@
 """A file's chosen sound and picture as packets, each with its position on the true timeline."""
 
+import functools
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from copy import copy
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +20,9 @@ from appliance.media.streams import Choice, choose
 
 LONGEST_PAUSE = 6 * 3_600_000  # believed of a container that keeps its own timeline
 MOST_ERRORS = 1000  # in a row, before the rest of a damaged file is given up
+LANDMARKS_APART = 15_000  # more than any broadcaster leaves between key frames
+
+Landmark = tuple[int, Clock]  # a byte position, and the clock there
 
 
 class Placed(NamedTuple):
@@ -27,8 +32,8 @@ class Placed(NamedTuple):
 
 
 class Source:
-    def __init__(self, container: InputContainer, choice: Choice) -> None:
-        self.container = container
+    def __init__(self, path: Path, container: InputContainer, choice: Choice) -> None:
+        self.path, self.container = path, container
         self.audio, self.video = choice
         # Broadcast streams carry the sender's clock. MP4, Matroska, WAV and the like keep a timeline of their own.
         self.may_jump = bool(container.format.flags & Flags.ts_discont.value) or container.format.name == "flv"
@@ -40,9 +45,8 @@ class Source:
         streams: list[Stream] = [self.audio, self.video] if self.video and (picture or self.may_jump) else [self.audio]
         for stream in self.container.streams:
             stream.discard = Discard.default if stream in streams else Discard.all
-        clock = Clock(self.origin, LONGEST_LOSS if self.may_jump else LONGEST_PAUSE)
-        if not self.may_jump and start > SKEW:
-            self._seek(start, clock)
+        marks = _landmarks(self._identity()) if start > 0 and self.container.format.name == "mpegts" else None
+        clock = self._seek(start, marks or [])
         ticks = {stream.index: _tick(stream) for stream in streams}
         for packet in self._demux(streams):
             tick, shown = ticks[packet.stream_index], packet.pts
@@ -50,6 +54,8 @@ class Source:
                 if not self.may_jump and packet.is_discard:  # an encoder's lead-in, which the decoder drops
                     yield Placed(clock.end, packet, True)
                     continue
+                if marks is not None and packet.pos and clock.end > (len(marks) + 1) * LANDMARKS_APART:
+                    marks.append((packet.pos, copy(clock)))
                 length = (packet.duration or 0) * tick
                 yield Placed(clock.place(None if shown is None else shown * tick, length), packet, True)
             elif (decoded := shown if packet.dts is None else packet.dts) is not None:
@@ -69,12 +75,21 @@ class Source:
             return min(sound, picture)
         return picture if SKEW < sound - picture <= LONGEST_LOSS else sound
 
-    def _seek(self, start: int, clock: Clock) -> None:
-        try:
-            self.container.seek(round((start - SKEW + (self.origin or 0)) * 1000))
-        except av.FFmpegError:
-            return  # a file with no index is read from its beginning
-        clock.longest_loss += start
+    def _seek(self, start: int, marks: list[Landmark]) -> Clock:
+        """Skips ahead where that is safe, and gives the clock as it stands there."""
+        with suppress(av.FFmpegError):  # a file with no index is read from its beginning
+            if not self.may_jump and start > SKEW:
+                self.container.seek(round((start - SKEW + (self.origin or 0)) * 1000))
+                return Clock(self.origin, LONGEST_PAUSE + start)
+            for byte, clock in reversed(marks):
+                if clock.end < start - LANDMARKS_APART:
+                    self.container.seek(byte, unsupported_byte_offset=True)
+                    return copy(clock)
+        return Clock(self.origin, LONGEST_LOSS if self.may_jump else LONGEST_PAUSE)
+
+    def _identity(self) -> tuple:
+        status = self.path.stat()
+        return self.path, status.st_size, status.st_mtime_ns, self.audio.index
 
     def _demux(self, streams: list[Stream]) -> Iterator[Packet]:
         errors = 0
@@ -98,7 +113,13 @@ def open_source(path: Path, service: int | str | None = None, track: int | str |
             choice = choose(container, service, track)
         except NewswatchError as error:
             raise NewswatchError(f"{path}: {error}") from error
-        yield Source(container, choice)
+        yield Source(path, container, choice)
+
+
+@functools.lru_cache(64)
+def _landmarks(file: tuple) -> list[Landmark]:
+    """Where the clock may jump, only reading finds a time. What was found is kept for the next clip."""
+    return []
 
 
 def _tick(stream: Stream) -> float:

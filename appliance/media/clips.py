@@ -1,0 +1,185 @@
+"""Clips and keyframes for browsers, on the same timeline as the transcript."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import av
+import numpy as np
+from av import AudioFrame, VideoCodecContext, VideoFrame, VideoStream
+from av.container import OutputContainer
+from av.video.frame import PictureType
+
+from appliance.errors import NewswatchError
+from appliance.files import replacing
+from appliance.media.framing import Framer, aspect, fit
+from appliance.media.playback import LEAD_IN, Part, Pictures, packets
+from appliance.media.soundtrack import Soundtrack
+from appliance.media.source import Placed, Source
+from appliance.timeline import Floats
+
+__all__ = ["Part", "cut", "keyframe"]
+
+LONGEST = 6 * 3_600_000
+SOUND_RATE = 48_000
+NEAR = 5000  # in a gap, a keyframe may come from this much later
+
+
+class Quality(NamedTuple):
+    width: int
+    height: int
+    pictures_a_second: int
+    crf: int
+    sound_bits: int
+
+
+SIZES = {"normal": Quality(1280, 720, 30, 24, 96_000), "small": Quality(426, 240, 15, 29, 40_000)}
+
+
+def cut(parts: Sequence[Part], start: int, end: int, target: Path, size: Literal["normal", "small"] = "normal") -> None:
+    """Writes an MP4 whose time 0 is `start`. A gap is silence under a still picture; the clip ends with the media."""
+    if not 0 < end - start <= LONGEST:
+        raise NewswatchError(f"a clip must last more than nothing and at most {LONGEST // 3_600_000} hours")
+    wanted = packets(parts, start, end)
+    first = next(wanted, None)
+    with replacing(target) as draft, av.open(str(draft), "w", "mp4", {"movflags": "faststart"}) as file:
+        if not first or not _transcode(chain([first], wanted), first[0], file, SIZES[size], end - start):
+            raise NewswatchError("no recording covers that time")
+
+
+def keyframe(parts: Sequence[Part], instant: int, width: int = 640) -> bytes | None:
+    """The picture at an instant as a JPEG, or None where there is none, as on radio."""
+    pictures, frame = Pictures(), None
+    for frame in _frames(packets(parts, instant, instant + NEAR), pictures):
+        if (frame.pts or 0) >= -20:
+            break
+    if frame is None or pictures.decoder is None:
+        return None
+    shape = aspect(pictures.decoder)
+    framer = Framer(*fit(shape, width, width), "yuvj420p")
+    (still,) = [*framer.add(frame, shape), *framer.finish()]
+    encoder = av.CodecContext.create("mjpeg", "w")
+    assert isinstance(encoder, VideoCodecContext)
+    encoder.width, encoder.height, encoder.pix_fmt, encoder.time_base = (
+        still.width,
+        still.height,
+        "yuvj420p",
+        Fraction(1),
+    )
+    encoder.qmin = encoder.qmax = 4
+    still.pts = None
+    return b"".join(map(bytes, encoder.encode(still) + encoder.encode(None)))
+
+
+def _frames(wanted: Iterable[tuple[Source, Placed]], pictures: Pictures) -> Iterator[VideoFrame]:
+    for source, placed in wanted:
+        if not placed.is_sound:
+            yield from pictures.decode(source, placed)
+    yield from pictures.finish()
+
+
+def _transcode(
+    wanted: Iterable[tuple[Source, Placed]], first: Source, file: OutputContainer, quality: Quality, length: int
+) -> bool:
+    """False if there was nothing in the interval."""
+    picture = _PictureWriter(file, first.video, quality, length) if first.video else None
+    sound, reached = _SoundWriter(file, first, quality, length), 0.0
+    for source, placed in wanted:
+        if placed.is_sound:
+            sound.add(source, placed)
+        elif picture:
+            picture.add(source, placed)
+        if placed.position < length:
+            reached = max(reached, placed.position, sound.end)
+        elif reached:
+            reached = length
+    if reached:
+        sound.finish(reached)
+        if picture:
+            picture.finish(reached)
+    return reached > 0
+
+
+class _SoundWriter:
+    def __init__(self, file: OutputContainer, first: Source, quality: Quality, length: int) -> None:
+        self.file, self.length = file, length
+        self.stream = file.add_stream(
+            "aac", SOUND_RATE, {"aac_coder": "fast"}, layout="mono", bit_rate=quality.sound_bits
+        )
+        self.source = first
+        self.sound = Soundtrack(first.audio.codec_context, SOUND_RATE, start=-LEAD_IN)
+        self.written = -LEAD_IN * SOUND_RATE // 1000  # samples; those before 0 are dropped
+
+    @property
+    def end(self) -> float:
+        return min(self.sound.end, self.length)
+
+    def add(self, source: Source, placed: Placed) -> None:
+        if source is not self.source:
+            self.source, decoder = source, source.audio.codec_context
+            if not (source.may_jump and decoder.name == self.sound.decoder.name):  # or it would click at each seam
+                self.sound.decoder = decoder
+        if self.sound.end - 100 < placed.position < self.length:  # files may overlap
+            self._write(self.sound.add(placed.position, placed.packet))
+
+    def finish(self, end: float) -> None:
+        self._write(self.sound.finish(min(end, self.length)))
+        self.file.mux(self.stream.encode(None))
+
+    def _write(self, chunks: Iterable[Floats]) -> None:
+        for samples in chunks:
+            at, self.written = self.written, self.written + len(samples)
+            if len(inside := samples[max(-at, 0) : max(self.length * SOUND_RATE // 1000 - at, 0)]):
+                frame = AudioFrame.from_ndarray(inside[None], "fltp", "mono")
+                frame.sample_rate, frame.pts = SOUND_RATE, max(at, 0)
+                self.file.mux(self.stream.encode(frame))
+
+
+class _PictureWriter:
+    """Writes at a steady rate, showing each picture until the next is due."""
+
+    def __init__(self, file: OutputContainer, original: VideoStream, quality: Quality, length: int) -> None:
+        self.file, self.length = file, length
+        self.rate = Fraction(original.guessed_rate or original.average_rate or 25).limit_denominator(1001)
+        self.rate = min(self.rate, 120) / -(-min(self.rate, 120) // quality.pictures_a_second)
+        height = min(quality.height, original.height or quality.height)
+        options = {"crf": str(quality.crf), "preset": "veryfast", "g": str(round(2 * self.rate) + 1), "threads": "1"}
+        self.stream = file.add_stream("libx264", self.rate, options)
+        self.stream.width, self.stream.height = fit(aspect(original.codec_context), quality.width, height)
+        self.pictures, self.framer = Pictures(), Framer(self.stream.width, self.stream.height)
+        self.shown: VideoFrame | None = None
+        self.written = 0
+
+    def add(self, source: Source, placed: Placed) -> None:
+        if placed.position < self.length + 500:  # a picture may be predicted from a later one
+            self._frame(self.pictures.decode(source, placed))
+
+    def finish(self, end: float) -> None:
+        self._frame(self.pictures.finish())
+        self._show(self.framer.finish())
+        self._hold(max(end, 1))
+        self.file.mux(self.stream.encode(None))
+
+    def _frame(self, frames: list[VideoFrame]) -> None:
+        for frame in frames:
+            if self.pictures.decoder and (frame.pts or 0) > -LEAD_IN:
+                self._show(self.framer.add(frame, aspect(self.pictures.decoder)))
+
+    def _show(self, frames: Iterable[VideoFrame]) -> None:
+        for frame in frames:
+            due = (frame.pts or 0) - 15
+            if self.shown or due > LEAD_IN:  # no black flash for a picture that starts a moment after the sound
+                self._hold(due)
+            self.shown = frame
+
+    def _hold(self, until: float) -> None:
+        if self.shown is None:
+            self.shown = VideoFrame.from_ndarray(
+                np.zeros((self.stream.height, self.stream.width, 3), np.uint8), "rgb24"
+            )
+        while self.written * 1000 < min(until, self.length) * self.rate:
+            self.shown.pts, self.shown.time_base, self.shown.pict_type = self.written, 1 / self.rate, PictureType.NONE
+            self.file.mux(self.stream.encode(self.shown))
+            self.written += 1

@@ -1,0 +1,69 @@
+"""Broadcast pictures as a screen wants them: progressive, with square pixels, in a frame of one size."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import av
+from av import VideoCodecContext, VideoFrame
+from av.filter import Graph
+
+from appliance.media.playback import MS
+
+
+def aspect(decoder: VideoCodecContext) -> Fraction:
+    """Width over height as shown. Standard definition has oblong pixels."""
+    if not decoder.width or not decoder.height:
+        return Fraction(16, 9)
+    return Fraction(decoder.width, decoder.height) * (decoder.sample_aspect_ratio or 1)
+
+
+def fit(shape: Fraction, width: int, height: int) -> tuple[int, int]:
+    """The largest even size of a shape within a box."""
+    shown = min(width, height * shape)
+    return max(2 * round(shown / 2), 2), max(2 * round(shown / shape / 2), 2)
+
+
+class Framer:
+    def __init__(self, width: int, height: int, pixels: str = "yuv420p") -> None:
+        self.width, self.height, self.pixels = width, height, pixels
+        self._graph: Graph | None = None
+        self._geometry: tuple = ()
+
+    def add(self, frame: VideoFrame, shape: Fraction) -> Iterator[VideoFrame]:
+        """Deinterlacing looks one picture ahead. A change of shape, as from 16:9 to 4:3, gets black bars."""
+        geometry = (frame.width, frame.height, frame.format.name, shape)
+        if self._graph is None or geometry != self._geometry:
+            yield from self.finish()
+            self._graph, self._geometry = self._build(frame, shape), geometry
+        self._graph.push(frame)
+        yield from _ready(self._graph)
+
+    def finish(self) -> Iterator[VideoFrame]:
+        if graph := self._graph:
+            self._graph = None
+            graph.push(None)
+            yield from _ready(graph)
+
+    def _build(self, frame: VideoFrame, shape: Fraction) -> Graph:
+        graph = Graph()
+        graph.threads = 1
+        width, height = fit(shape, self.width, self.height)
+        graph.link_nodes(
+            graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=MS),
+            graph.add("yadif", deint="interlaced"),
+            graph.add("scale", f"{width}:{height}:flags=bilinear"),
+            graph.add("format", self.pixels),
+            graph.add("pad", f"{self.width}:{self.height}:-1:-1"),
+            graph.add("setsar", "1"),
+            graph.add("settb", str(MS)),
+            graph.add("buffersink"),
+        ).configure()
+        return graph
+
+
+def _ready(graph: Graph) -> Iterator[VideoFrame]:
+    try:
+        while True:
+            yield graph.vpull()
+    except (av.BlockingIOError, av.EOFError):
+        return

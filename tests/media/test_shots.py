@@ -1,0 +1,60 @@
+import json
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import examples
+from appliance import wire
+from appliance.media import shots
+from tests.media.making import read, scene, talk, write
+
+CUTS = {0: 0, 3.2: 1, 5.48: 2, 9.08: 0, 12.6: 3}  # second: scene
+
+
+def programme(second):
+    picture = scene(CUTS[max(at for at in CUTS if at <= second + 1e-6)])
+    picture[40:100, 60:110] = 128 + 100 * np.sin(second * 5)  # a presenter who moves
+    return picture
+
+
+@pytest.mark.parametrize(
+    ("name", "video", "coding"),
+    [
+        ("fixed.ts", "mpeg2video", {"sc_threshold": "1000000000"}),
+        ("fixed.ts", "libx264", {"sc_threshold": "0", "g": "50"}),
+        ("adaptive.mp4", "libx264", {"g": "250"}),
+        ("intra.mkv", "mpeg2video", {"g": "1", "bf": "0"}),
+    ],
+)
+def test_cuts_and_the_return_to_the_studio_are_found(tmp_path, name, video, coding):
+    _, found = read(write(tmp_path / name, talk(16), codec="aac", picture=programme, video=video, coding=coding))
+    tolerance = shots.OFTEN if name == "intra.mkv" else 130
+    assert [shot.start for shot in found] == approx([3200, 5480, 9080, 12_600], abs=tolerance)
+    assert [shot.returns for shot in found] == [False, False, True, False]
+
+
+def test_a_slow_pan_is_one_shot(tmp_path):
+    assert read(write(tmp_path / "pan.ts", talk(8), picture=lambda second: scene(0, round(second * 12))))[1] == []
+
+
+def test_segments_with_a_restart_between_them_give_the_same_shots(tmp_path):
+    epoch, state, found = 1_800_000_000_000, shots.State(), []
+    for start in range(0, 16, 4):
+        segment = write(
+            tmp_path / f"{start}.ts", talk(4), picture=lambda second, start=start: programme(start + second)
+        )
+        before = wire.pack(state)
+        after, more = shots.scan(state, segment, epoch + 1000 * start)
+        assert wire.pack(state) == before
+        state, found = wire.unpack(wire.pack(after), shots.State), found + more
+    assert [shot.start - epoch for shot in found] == approx([3200, 5480, 9080, 12_600], abs=130)
+    assert [shot.returns for shot in found] == [False, False, True, False]
+
+
+def test_the_example_bulletin_returns_to_its_studio():
+    truth = json.loads(examples.TRUTH.read_text("utf-8"))["shots"]
+    _, found = read(examples.BULLETIN)
+    assert [shot.start / 1000 for shot in found] == approx([shot["start"] for shot in truth], abs=0.1)
+    studio = [shot.returns for shot, true in zip(found, truth, strict=True) if true["view"] == "studio"]
+    assert studio == [False] + [True] * (len(studio) - 1)
