@@ -1,7 +1,7 @@
 """MiniLM on the int8 engine: one space of meaning for all our languages."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ TRAINED_LENGTH = 126  # tokens, less the two marks: the model saw no longer text
 TOKENS_A_PASS = 768
 START, END, UNKNOWN = 0, 2, 3
 
+Adapter = Callable[[int, Floats], Floats]  # given a layer's number and its states, the states to go on with
+
 
 class Tokens(NamedTuple):
     spans: np.ndarray  # [token, 2]: where each lies in the text, with the space before it
@@ -25,19 +27,17 @@ class Tokens(NamedTuple):
 
 def embed(texts: Sequence[str]) -> Floats:
     """A unit vector for each text, from its first 126 tokens."""
-    splitter, _ = _model()
-    sequences = [ids[:TRAINED_LENGTH] for ids in splitter.encode(list(texts), num_threads=1)]
+    sequences = [ids[:TRAINED_LENGTH] for ids in splitter().encode(list(texts), num_threads=1)]
     means = np.array([states[0].mean(axis=0) for states in _states(sequences, [LAYERS])], np.float32).reshape(-1, SIZE)
     return means / np.linalg.norm(means, axis=1, keepdims=True)
 
 
-def tokens(texts: Sequence[str], layers: Sequence[int] = (LAYERS,)) -> list[Tokens]:
+def tokens(texts: Sequence[str], layers: Sequence[int] = (LAYERS,), adapt: Adapter | None = None) -> list[Tokens]:
     """Every token's state after each of the layers, 0 being the embeddings. Deeper layers are not run."""
-    splitter, _ = _model()
-    pieces = [splitter.encode(text, return_type="offset_mapping") for text in texts]
+    pieces = [splitter().encode(text, return_type="offset_mapping") for text in texts]
     firsts = [range(0, max(len(text["ids"]), 1), TRAINED_LENGTH) for text in pieces]
     sequences = [text["ids"][at : at + TRAINED_LENGTH] for text, ats in zip(pieces, firsts, strict=True) for at in ats]
-    states = _states(sequences, layers)
+    states = _states(sequences, layers, adapt)
     return [
         Tokens(
             np.array(text["offsets"], int).reshape(-1, 2),
@@ -47,27 +47,33 @@ def tokens(texts: Sequence[str], layers: Sequence[int] = (LAYERS,)) -> list[Toke
     ]
 
 
-def _states(sequences: Sequence[list[int]], layers: Sequence[int]) -> Iterator[Floats]:
+def splitter() -> sentencepiece.SentencePieceProcessor:
+    return _model()[0]
+
+
+def _states(sequences: Sequence[list[int]], layers: Sequence[int], adapt: Adapter | None = None) -> Iterator[Floats]:
     batch: list[list[int]] = []
     for count, ids in enumerate(sequences, 1):
         # The network's ids are SentencePiece's plus one, as in XLM-RoBERTa.
         batch.append([START, *(id + 1 if id else UNKNOWN for id in ids), END])
         if count == len(sequences) or sum(map(len, batch)) >= TOKENS_A_PASS:
-            yield from _encode(batch, layers)
+            yield from _encode(batch, layers, adapt)
             batch = []
 
 
-def _encode(batch: list[list[int]], layers: Sequence[int]) -> list[Floats]:
+def _encode(batch: list[list[int]], layers: Sequence[int], adapt: Adapter | None) -> list[Floats]:
     _, w = _model()
     lengths = [len(ids) for ids in batch]
     x = w["words"][np.concatenate(batch)] + np.concatenate([w["places"][:length] for length in lengths])
     x = layer_norm(x, w["norm"], EPSILON)
+    x = adapt(0, x) if adapt else x
     kept = {0: x}
     for n in range(max(layers)):
         mixed = attend(Linear(w["qkv"][n])(x), lengths, HEADS)
         x = layer_norm(Linear(w["merge"][n])(mixed, residual=x), w["merge_norm"][n], EPSILON)
         wide = Linear(w["widen"][n])(x, "gelu")
         x = layer_norm(Linear(w["narrow"][n])(wide, residual=x), w["narrow_norm"][n], EPSILON)
+        x = adapt(n + 1, x) if adapt else x
         if n + 1 in layers:
             kept[n + 1] = x
     return np.split(np.stack([kept[layer] for layer in layers]), np.cumsum(lengths)[:-1], axis=1)
