@@ -127,6 +127,7 @@ def main(data: Path) -> None:
         if code in places:
             places[code].weight = math.log10(max(country["population"], 1000)) + COUNTRY
     places["US.WA"].weight = 5.0  # in the news, Washington is the capital
+    places["NG/lagos"].weight -= CAPITAL  # which this has not been since 1991
     add_towns(places, {row[0] for row in additions})
     apply(places, additions)
     lines = []

@@ -1,11 +1,11 @@
 """The people, places and organisations of a story."""
 
-import re
+import unicodedata
 
-from appliance.stories import places
+from appliance.stories.names import tagger, variants
 from appliance.timeline import Entity
 
 
 def find(text: str, language: str) -> tuple[Entity, ...]:
-    names = list(dict.fromkeys(filter(places.lookup, re.findall(r"(?<=\w )[A-ZÁÉÍÓÚ]\w+(?: [A-Z]\w+)*", text))))
-    return tuple(map(Entity, names, ["place"] * len(names), places.resolve(names, language)))
+    """Each name once, in its fullest form and in order of first mention. A line break ends a sentence."""
+    return variants.join(list(tagger.mentions(unicodedata.normalize("NFC", text), language)), language)

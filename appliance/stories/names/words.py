@@ -1,0 +1,81 @@
+"""Text as the tagger takes it: passages of words, with case put back where the text has none."""
+
+import functools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from appliance.stories import vectors
+
+LONGEST = 90  # words in a passage, so that its tokens about fill one window of the encoder
+KANA, HIRAGANA, KANJI = "ァ-ヺー", "ぁ-ゖ", "々〆一-鿿"
+
+# Japanese has no spaces: a run of katakana counts as a word, and so does each other character.
+_WORD = re.compile(rf"[{KANA}]{{1,40}}|[^\W_{KANA}{HIRAGANA}{KANJI}]{{1,40}}|\S")
+PARTICLES = {"de", "da", "do", "das", "dos", "del", "la", "e", "y", "of", "the", "for", "and", "von", "van", "der"}
+
+
+class Word(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+def split(text: str) -> list[Word]:
+    return [Word(match[0], *match.span()) for match in _WORD.finditer(text)]
+
+
+def passages(text: str) -> Iterator[list[Word]]:
+    """Lines and sentences. A stop after a short word may be that of "Mr." or "W.", so it ends none."""
+    words, first = split(text), 0
+    for n, word in enumerate(words[:-1]):
+        stop = word.text in ".!?" and n > first and len(words[n - 1].text) > 3 and words[n + 1].start > word.end
+        if stop or word.text in "。！？" or "\n" in text[word.end : words[n + 1].start]:
+            yield words[first : n + 1]
+            first = n + 1
+        elif n + 1 - first >= LONGEST:
+            cut = min(range(n, n - LONGEST // 3, -1), key=lambda at: _nameness(words[at].text))
+            yield words[first : cut + 1]
+            first = cut + 1
+    if words:
+        yield words[first:]
+
+
+def is_caseless(words: list[Word]) -> bool:
+    """Whether this is all in capitals, as captions are, or has none, as some recognisers write."""
+    letters = "".join(word.text for word in words)
+    upper, lower = sum(map(str.isupper, letters)), sum(map(str.islower, letters))
+    return upper + lower > len(letters) / 3 and (upper == 0 or upper > 5 * lower)
+
+
+@functools.lru_cache(maxsize=50_000)
+def usual_case(word: str) -> tuple[str, float]:
+    """A lower-case word as it is most often written, and the log odds that it has a capital.
+
+    The encoder's vocabulary holds the frequency of each of its tokens, so no table of our own is needed.
+    """
+    splitter = vectors.splitter()
+    forms = [word, word.capitalize(), word.upper()]
+    scores = [sum(map(splitter.get_score, splitter.encode(form))) for form in forms]
+    return forms[scores.index(max(scores))], max(scores[1:]) - scores[0]
+
+
+def capitalise(name: str) -> str:
+    """A name from caseless text as it would be printed: "Bank of England", "FBI"."""
+
+    def printed(match: re.Match[str]) -> str:
+        word = match[0].lower()
+        if word in PARTICLES and match.start() > 0 and match.end() < len(name):
+            return word
+        if usual_case(word)[0].isupper() or not re.search("[aeiouyà-ü]", word) or name.lower() in ("us", "who", "eu"):
+            return word.upper()
+        return re.sub("(?<=^Mc).", lambda letter: letter[0].upper(), word.capitalize())
+
+    return re.sub("(?<=['’])S$", "s", re.sub(r"[^\W_]+", printed, name))
+
+
+def _nameness(word: str) -> float:
+    """Low where a cut after the word is least likely to fall in a name."""
+    if word in ",;、はをが":
+        return -100
+    return 0 if len(word) <= 3 else usual_case(word.lower())[1]
