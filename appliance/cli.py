@@ -19,6 +19,7 @@ COMMANDS = {
     "train": "learn topics from the site's own archive",
     "run": "run the whole appliance on this machine",
     "capture": "record the channels",
+    "live": "process the recordings as they arrive (capture starts this itself)",
     "serve": "run the web service and its alerts",
     "work": "take heavy steps from the broker",
     "ingest": "process files into the archive",
