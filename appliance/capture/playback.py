@@ -18,6 +18,7 @@ class Player:
 
     def __init__(self, position: int) -> None:
         self.position = position
+        self.has_picture = False
         self._decoder: av.AudioCodecContext | None = None
         self._mixer = Mixer()
         self._parts: list[Floats] = []
@@ -41,6 +42,7 @@ class Player:
 
     def _decode(self, container: av.container.InputContainer, segment: Segment) -> None:
         stream = container.streams.audio[0]
+        self.has_picture = bool(container.streams.video)
         for other in container.streams:
             if other is not stream:
                 other.discard = av.stream.Discard.all

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
@@ -26,6 +27,10 @@ class Slot(Struct, frozen=True, order=True):
 
 def slots(channel: Channel, listings: Sequence[Listing], start: int, end: int) -> list[Slot]:
     """The channel's programmes that overlap an interval. One that several rules ask for is there once."""
+    if not channel.programmes:  # all day: a guide only names what is on
+        return [
+            Slot(item.start, item.end, item.titles[0]) for item in listings if item.end > start and item.start < end
+        ]
     zone = ZoneInfo(channel.zone or "UTC")
     found = {
         slot.start: slot
@@ -42,6 +47,11 @@ def window(slot: Slot, margins: Margins, awaits_closing: bool = False, closed: i
     if closed is not None:
         return opens, max(slot.end, closed + AFTER_CLOSING)
     return opens, slot.end + milliseconds(max(margins.after, margins.limit) if awaits_closing else margins.after)
+
+
+def has_closing(folders: Iterable[Path | None]) -> bool:
+    """Whether any of these folders of jingles has a closing one to wait for."""
+    return any(path.name.lower().startswith("closing") for folder in folders if folder for path in folder.glob("*"))
 
 
 def merge(windows: Iterable[Span]) -> list[Span]:

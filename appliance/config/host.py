@@ -32,8 +32,8 @@ class Device(Section):
 class Retention(Section):
     recordings: Kept = timedelta(days=7)
     """How long whole recordings are kept."""
-    clips: Kept = timedelta(days=90)
-    """How long the clips of stories are kept."""
+    clips: Kept = timedelta(days=30)
+    """How long the parts of them that hold stories are kept, with the clips that were cut."""
     text: Kept = FOREVER
     """How long transcripts and stories are kept."""
     free_gb: float = Field(5, ge=0)

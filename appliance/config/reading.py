@@ -27,11 +27,17 @@ Part = TypeVar("Part", bound=Lineup)
 
 def load(path: Path | None) -> Settings:
     """The host's settings file, or the defaults."""
-    if path is None:
-        return Settings()
+    return parse(text_of(path), path) if path else Settings()
+
+
+def text_of(path: Path) -> str:
     from appliance.formats.text import read_text
 
-    document = Document(read_text(path, largest=MAX_BYTES), str(path))
+    return read_text(path, largest=MAX_BYTES)
+
+
+def parse(text: str, path: Path) -> Settings:
+    document = Document(text, str(path))
     settings = _validate(Settings, document, path.parent)
     settings._file = path.absolute()
     _check_allowed(settings, settings.channels, document)
@@ -44,6 +50,11 @@ def read_channels(text: str, host: Settings, name: str = "settings") -> dict[str
     channels = _validate(Lineup, document, host.file.parent if host.file else host.data).channels
     _check_allowed(host, channels, document)
     return channels
+
+
+def read_stored(text: str) -> dict[str, Channel]:
+    """What `write_channels` wrote. Whether the host still allows it is for `Settings.refusals` to say."""
+    return _validate(Lineup, Document(text, "the stored channels"), Path()).channels
 
 
 def read_source(source: str, host: Settings) -> Channel:

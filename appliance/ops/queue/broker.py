@@ -4,12 +4,10 @@ Each box keeps a short-lived notice of itself there, and each worker has its own
 knows who is alive, gives nobody more than it has cores for, and sends again what a dead worker held.
 """
 
-import functools
 import hashlib
 import re
 import socket
 import uuid
-from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
@@ -18,9 +16,10 @@ from celery import Celery
 from kombu import serialization
 from msgspec import Struct, msgpack
 
-from appliance import hub, pipeline
+from appliance import pipeline
 from appliance.errors import NewswatchError
 from appliance.files import replacing
+from appliance.ops.queue.identity import build, site_name
 from appliance.timeline import Timeline
 
 TASK = "newswatch.step"
@@ -65,28 +64,6 @@ class Indexing(Struct, frozen=True):
     thesaurus: str | None
     weights: str | None
     final: bool
-
-
-@functools.cache
-def build() -> dict[str, str]:
-    """Whatever, apart from the input and the site's data, decides a result."""
-    shipped = hashlib.sha256()
-    for path in sorted(hub.SHIPPED.rglob("*")):
-        if path.is_file() and path.suffix not in (".py", ".pyc", ".md"):
-            shipped.update(path.read_bytes())
-    models = {f"the model {name}": hub.location(name).name.rpartition("-")[2] for name in hub.manifest()}
-    return {"the version": version("newswatch"), "the shipped data": shipped.hexdigest()[:12], **models}
-
-
-def site_name(path: Path) -> str:
-    """A file of site data is known to workers, and in results, by its content."""
-    status = path.stat()
-    return _digest(path, status.st_mtime_ns, status.st_size) + path.suffix.lower()
-
-
-@functools.lru_cache(256)
-def _digest(path: Path, *_: int) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 class Broker:

@@ -80,6 +80,7 @@ class Core:
 
 class Cores:
     def __init__(self, count: int, module: str = __name__) -> None:
+        self.problems: list[str] = []
         self._all = [Core(module) for _ in range(count)]
         self._idle = list(self._all)
         self._changed = threading.Condition()

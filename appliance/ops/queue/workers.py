@@ -19,6 +19,8 @@ class Crashed(NewswatchError):
 
 
 class Workers(Protocol):
+    problems: list[str]  # what the operator should know
+
     def slots(self) -> int:
         """How many passes can run at once just now."""
 

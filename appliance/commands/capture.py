@@ -1,0 +1,74 @@
+"""`newswatch capture`: the recorders, their schedule and retention, and the live loop."""
+
+import argparse
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import filelock
+
+from appliance.capture import children
+from appliance.capture.supervisor import Supervisor
+from appliance.capture.tape import now
+from appliance.config.watching import Watched
+from appliance.errors import NewswatchError
+from appliance.ops import heartbeat
+from appliance.service import setup
+from appliance.service.channels import reports
+
+log = logging.getLogger(__name__)
+
+TEND_S = 0.25
+HUNG_S = 120
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    pass
+
+
+def run(args: argparse.Namespace, beside: Sequence[str] = ()) -> None:
+    heartbeats = heartbeat.begin()
+    watched = Watched(args.config)
+    data = watched.settings.data
+    setup.configure(watched.settings)
+    from appliance.service.channels.capturing import Office
+
+    alone = filelock.FileLock(data / ".capture.lock")
+    try:
+        alone.acquire(timeout=5)
+    except filelock.Timeout:
+        raise NewswatchError(f"another `newswatch capture` or `newswatch run` is using {data}") from None
+    supervisor = Supervisor(data)
+    office = Office(watched, supervisor, heartbeats)
+    live, *others = (_part(command, args.config) for command in ("live", *beside))
+
+    def tend() -> None:
+        supervisor.tend()
+        if live.age_s > HUNG_S and _is_hung(reports.read(data, reports.Live)):
+            log.error("the live loop has stopped making progress, and will be started again")
+            live.kill()
+        for part in (live, *others):
+            part.tend()
+
+    def report() -> None:
+        with suppress(OSError):
+            office.report()
+
+    office.open()
+    heartbeats.start("report", report, 1)
+    try:
+        heartbeats.repeat("recorders", tend, TEND_S)
+    finally:
+        supervisor.stop()
+        children.stop([live, *others], within_s=20)
+        alone.release()
+
+
+def _part(command: str, config: Path | None) -> children.Child:
+    options = ["--config", str(config.absolute())] if config else []
+    return children.Child(f"`newswatch {command}`", ["-m", "appliance.commands.supervised", command, *options])
+
+
+def _is_hung(report: reports.Live) -> bool:
+    return bool(report.stalled) or now() - report.written > HUNG_S * 1000

@@ -1,0 +1,1 @@
+"""What is recorded: versions of the channels, their expected programmes, retention, and the operator's page."""

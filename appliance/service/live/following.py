@@ -1,0 +1,182 @@
+"""One reading at work: pieces go out to be heard, and what comes back is stored, in order and exactly once."""
+
+import logging
+import threading
+import time
+from collections import deque
+from concurrent.futures import Future
+from dataclasses import dataclass
+from itertools import takewhile
+
+from django.db import transaction
+from django.db.models import F
+from msgspec import DecodeError, Struct, field
+from msgspec.structs import replace
+
+from appliance import pipeline, wire
+from appliance.audio.repeats import Week
+from appliance.capture.tape import Gap, Tape
+from appliance.config.channels import Channel as ChannelSettings
+from appliance.errors import NewswatchError
+from appliance.ops.queue.batching import LARGEST_MS, Batcher
+from appliance.ops.queue.spreading import outcome
+from appliance.ops.queue.workers import Unavailable
+from appliance.pipeline import Heard, Request
+from appliance.service.alerts import raising
+from appliance.service.archive import storing
+from appliance.service.clock import MINUTE
+from appliance.service.live import cutting
+from appliance.service.live.equipment import Equipment
+from appliance.service.live.models import Fault, Reading
+from appliance.service.setup import host
+from appliance.timeline import Timeline, join
+
+log = logging.getLogger(__name__)
+
+LIVE_AHEAD = 2 * LARGEST_MS
+LONGEST_STORY = 25 * MINUTE
+STRIKES = 3
+CRASHED = "a piece crashes its worker"
+UNINDEXED = "speakers and stories could not be found"
+
+_storing = threading.Lock()  # SQLite's writers wait by sleeping, and Python's gain nothing by overlapping
+
+
+class Checkpoint(Struct, frozen=True):
+    tape: cutting.State
+    follow: pipeline.State = field(default_factory=pipeline.State)
+    index: pipeline.IndexState = field(default_factory=pipeline.IndexState)
+    compared: int = 0  # with the week before, up to here
+
+
+@dataclass
+class _Sent:
+    cut: cutting.Cut
+    requests: list[Request]
+    futures: list[Future[Heard]]
+
+
+class Follower:
+    """All that it holds can be had again from the database and the tape, so after any error it is thrown away."""
+
+    def __init__(self, reading: Reading, batcher: Batcher) -> None:
+        self.reading = reading
+        self.settings: ChannelSettings | None = None
+        self.equipment = Equipment(reading.channel)
+        self.finished = False
+        self._batcher = batcher
+        self._checkpoint = _restore(reading)
+        self._cutter = cutting.Cutter(Tape(host().data, reading.channel.name), self._checkpoint.tape, reading.end)
+        self._week = Week(host().data / "repeats" / f"{reading.channel.name}.sqlite")
+        self._sent: deque[_Sent] = deque()
+        self._strikes = 0
+        self._not_before = 0.0
+
+    def advance(self) -> None:
+        """Does what can be done without waiting for the tape or for a pass."""
+        if (heard := self._heard()) and time.monotonic() >= self._not_before:
+            self._keep(heard)
+        self._send()
+        if not self._sent and self._cutter.exhausted:
+            Reading.objects.filter(pk=self.reading.pk).delete()
+            self.finished = True
+
+    def close(self) -> None:
+        for future in (future for sent in self._sent for future in sent.futures):
+            future.cancel()
+        self._week.close()
+
+    def _send(self) -> None:
+        live = self.reading.end is None
+        room = LIVE_AHEAD if live else LARGEST_MS * (self._batcher.workers.slots() + 2)
+        room -= sum(piece.end - piece.start for sent in self._sent for piece in sent.cut.pieces)
+        if room < LARGEST_MS:
+            return
+        self._cutter.wants_shots = not self.settings or self.settings.shots
+        cuts = []
+        for cut in self._cutter.cuts():
+            cuts.append(cut)
+            room -= sum(piece.end - piece.start for piece in cut.pieces)
+            if room <= 0:
+                break
+        if cuts:
+            job = self.equipment.job(self.settings)
+            vocabulary = str(job.vocabulary) if job.vocabulary else None
+            requests = [[Request(piece, job.languages, vocabulary) for piece in cut.pieces] for cut in cuts]
+            futures = iter(self._batcher.submit([request for group in requests for request in group], live))
+            self._sent += [_Sent(c, r, [next(futures) for _ in r]) for c, r in zip(cuts, requests, strict=True)]
+
+    def _heard(self) -> list[_Sent]:
+        """What has come back, in order, up to the end of a stretch."""
+        done = list(takewhile(lambda sent: all(future.done() for future in sent.futures), self._sent))
+        return done[: next((n + 1 for n, sent in enumerate(done) if sent.cut.final), len(done))]
+
+    def _keep(self, done: list[_Sent]) -> None:
+        answers = [answer for sent in done for answer in zip(sent.requests, sent.futures, strict=True)]
+        heard = [outcome(request, future) for request, future in answers]
+        faults = [gap for sent in done for gap in sent.cut.damage]
+        faults += [Gap(r.piece.start, r.piece.end, CRASHED) for r, future in answers if future.exception()]
+        try:
+            checkpoint, part = self._understand(heard, [sent.cut for sent in done])
+        except Exception as error:
+            self._strikes += not isinstance(error, Unavailable)
+            if self._strikes < STRIKES:
+                self._not_before = time.monotonic() + 1
+                return
+            # The words are kept and the steps start afresh, so that one bad state cannot stop a channel for good.
+            log.exception("%s: %s", self.reading.channel.name, UNINDEXED)
+            checkpoint = Checkpoint(done[-1].cut.after)
+            part = join(map(pipeline.words_alone, heard))
+            faults.append(Gap(self.reading.settled, checkpoint.tape.position, UNINDEXED))
+        self._store(checkpoint, part, faults, done[-1].cut)
+        self._checkpoint, self._strikes = checkpoint, 0
+        for _ in done:
+            self._sent.popleft()
+
+    def _understand(self, heard: list[Heard], cuts: list[cutting.Cut]) -> tuple[Checkpoint, Timeline]:
+        before, last, job = self._checkpoint, cuts[-1], self.equipment.job(self.settings)
+        shots = [shot for cut in cuts for shot in cut.shots]
+        follow, part = pipeline.follow(before.follow, heard, job, shots, last.final)
+        try:
+            for prints in (piece.prints for piece in heard if piece.prints):
+                self._week.add(prints)
+            part = replace(part, repeats=self._week.find(max(before.compared, last.stretch), part.end))
+        except NewswatchError as error:
+            log.warning("%s", error)
+        index, stories = self._batcher.workers.index(before.index, part, job, last.final)
+        after = Checkpoint(last.after) if last.final else Checkpoint(last.after, follow, index, part.end)
+        return after, replace(part, stories=tuple(stories))
+
+    def _store(self, checkpoint: Checkpoint, part: Timeline, faults: list[Gap], last: cutting.Cut) -> None:
+        reading, channel, position = self.reading, self.reading.channel, checkpoint.tape.position
+        heard = position if last.final else last.pieces[-1].end
+        ends = [position] if last.final else [story.end for story in part.stories]
+        settled = max(reading.settled, last.stretch, heard - LONGEST_STORY, *ends)
+        state = wire.pack(checkpoint)
+        with _storing, transaction.atomic():
+            if not Reading.objects.filter(pk=reading.pk, commits=reading.commits).update(
+                commits=reading.commits + 1,
+                state=state,
+                heard=heard,
+                settled=settled,
+                unheard=F("unheard") + sum(end - start for start, end in part.unheard),
+            ):
+                raise NewswatchError(f"{channel.name}: its reading was moved on from elsewhere")
+            storing.store(channel, part, run=f"{reading.pk}-{last.stretch}")
+            if reading.alerts:
+                raising.alert(channel, part)
+            self.equipment.record(max(reading.heard, last.stretch))
+            for fault in faults:
+                log.error("%s: %s, from %d to %d", channel.name, fault.reason, fault.start, fault.end)
+                Fault.objects.create(channel=channel, start=fault.start, end=fault.end, reason=fault.reason)
+        reading.commits, reading.heard, reading.settled = reading.commits + 1, heard, settled
+
+
+def _restore(reading: Reading) -> Checkpoint:
+    try:
+        return wire.unpack(bytes(reading.state), Checkpoint)
+    except (DecodeError, ValueError):
+        # It is new, or another version wrote it. The story on air is heard again from its start.
+        if reading.heard > reading.settled:
+            storing.clear(reading.channel, reading.settled, reading.heard)
+        return Checkpoint(cutting.State(reading.settled))

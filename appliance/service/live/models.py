@@ -1,0 +1,50 @@
+"""How far each channel's tape has been processed. What is not recorded here as done is done again."""
+
+from django.db import models
+
+from appliance.capture.tape import END_OF_TIME
+from appliance.service.archive.models import Channel, Interval
+from appliance.timeline import Span
+
+
+class Reading(models.Model):
+    """One pass over a channel's tape. The live one has no end; the others are backlog, and go when they are done."""
+
+    channel = models.ForeignKey(Channel, models.CASCADE)
+    start = models.BigIntegerField()
+    end = models.BigIntegerField(null=True)
+    heard = models.BigIntegerField()  # words are stored up to here,
+    settled = models.BigIntegerField()  # and stories up to here
+    state = models.BinaryField(default=b"")  # a Checkpoint, written in the same transaction as the output before it
+    commits = models.BigIntegerField(default=0)
+    alerts = models.BooleanField(default=True)
+    unheard = models.BigIntegerField(default=0)  # milliseconds of speech left without words, in all
+
+    channel_id: int
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["channel"], condition=models.Q(end=None), name="one_live_reading")
+        ]
+
+    @classmethod
+    def outstanding(cls, channel: Channel, mark: str = "settled") -> list[Span]:
+        """What is still to be `settled`, or `heard`."""
+        spans = list(cls.objects.filter(channel=channel).values_list(mark, "end"))
+        if not any(end is None for _, end in spans):
+            return [(0, END_OF_TIME)]
+        return [(start, end or END_OF_TIME) for start, end in spans]
+
+
+class Fault(Interval):
+    """Recorded, but it could not be processed."""
+
+    reason = models.CharField(max_length=300)
+
+
+class Provenance(models.Model):
+    """The build and the site's data, by hash, that made a channel's results from `start` on."""
+
+    channel = models.ForeignKey(Channel, models.CASCADE)
+    start = models.BigIntegerField()
+    made_with = models.JSONField()
