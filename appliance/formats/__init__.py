@@ -1,15 +1,20 @@
 """Timelines as files: one module a format, reading and writing side by side. Each is imported on first use."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from appliance.timeline import Timeline
 
 
-def _lazy(module: str, function: str) -> Callable[..., Any]:
-    return lambda *args, **kwargs: getattr(import_module(f"{__name__}.{module}"), function)(*args, **kwargs)
+def _write(module: str, timeline: Timeline, source_name: str) -> str:
+    name = source_name.encode(errors="replace").decode()  # a file's name need not be valid Unicode
+    return import_module(f"{__name__}.{module}").write(timeline, name)
+
+
+def _read(module: str, path: Path, language: str) -> Timeline:
+    return import_module(f"{__name__}.{module}").read(path, language)
 
 
 _SUFFIXES = {
@@ -26,10 +31,10 @@ _SUFFIXES = {
 
 # name: (suffix, write(timeline, source_name))
 WRITERS: dict[str, tuple[str, Callable[[Timeline, str], str]]] = {
-    name: (suffix, _lazy(name, "write")) for name, suffix in _SUFFIXES.items()
+    name: (suffix, partial(_write, name)) for name, suffix in _SUFFIXES.items()
 }
 
 # suffix: read(path, language)
 TRANSCRIPTS: dict[str, Callable[[Path, str], Timeline]] = {
-    f".{name}": _lazy(name, "read") for name in ("vtt", "srt", "trs", "txt")
+    f".{name}": partial(_read, name) for name in ("vtt", "srt", "trs", "txt")
 }

@@ -16,7 +16,7 @@ def write(timeline: Timeline, source_name: str) -> str:
 def document(timeline: Timeline, source_name: str) -> dict[str, Any]:
     return {
         "format": FORMAT,
-        "source": source_name.encode(errors="replace").decode(),  # a file name need not be valid Unicode
+        "source": source_name,
         "duration": timeline.end / 1000,
         "segments": [_segment(segment) for segment in timeline.segments],
         "speakers": [{"id": s.id, "name": s.name, "gender": s.gender, "role": s.role} for s in timeline.speakers],

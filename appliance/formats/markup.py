@@ -1,10 +1,11 @@
 """What the XML formats share."""
 
 import re
+from typing import TypeAlias
 
 from lxml import etree
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 

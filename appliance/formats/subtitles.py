@@ -64,7 +64,7 @@ def _runs(turns: tuple[Turn, ...]) -> Iterator[Turn]:
     words: list[Word] = []
     voice: tuple[str | None, str] = (None, "")
     for turn in turns:
-        for word in (part for word in turn.words for part in _fitting(word)):
+        for word in (part for whole in turn.words for part in _fitting(whole)):
             if words and (voice != (turn.speaker, turn.language) or word.start - words[-1].end > PAUSE):
                 yield Turn(words[0].start, words[-1].end, *voice, tuple(words))
                 words = []

@@ -1,10 +1,13 @@
-"""Written text as timed words, for transcripts that have times only for whole lines, or none."""
+"""Between text and timed words. Transcripts have times only for whole lines, or none."""
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from itertools import accumulate
 
-from appliance.timeline import Word
+from msgspec.structs import replace
+
+from appliance.timeline import Turn, Word
 
 # Japanese has no spaces. A run of kanji, katakana or Latin, with the kana and marks after it, is about one phrase.
 PHRASE = re.compile(
@@ -30,3 +33,12 @@ def spread(words: list[str], start: int, end: int) -> tuple[Word, ...]:
 def saying_time(words: list[str]) -> int:
     """How long a newsreader would take."""
     return 360 * len(words)
+
+
+def passages(turns: Iterable[Turn], start: int, end: float) -> list[Turn]:
+    """The turns, cut down to the words that start in an interval. A story may change in mid-turn."""
+    found = []
+    for turn in turns:
+        if turn.start < end and turn.end >= start and (words := tuple(w for w in turn.words if start <= w.start < end)):
+            found.append(replace(turn, start=max(turn.start, start), end=int(min(turn.end, end)), words=words))
+    return found
