@@ -1,12 +1,98 @@
-"""Host settings of the web service."""
+"""Host settings of the web service: its address, database, mail, and who and what it lets in."""
+
+from ipaddress import IPv4Network, IPv6Network
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, Field, SecretStr, field_validator
 
 from appliance.config.section import Section
 
 
+def _listening(address: str) -> str:
+    host, _, port = address.rpartition(":")
+    if not host or not port.isdecimal() or int(port) > 65535:
+        raise ValueError("write an address and a port, such as 127.0.0.1:8080")
+    return address
+
+
+Listen = Annotated[str, AfterValidator(_listening)]
+
+
 class Web(Section):
-    listen: str = "127.0.0.1:8080"
+    listen: Listen = "127.0.0.1:8080"
     """Address and port of the site."""
+    url: str | None = None
+    """The site's address as readers reach it, for links in mail. With `https`, cookies are sent over TLS only."""
+    proxy: str | None = None
+    """The address of a reverse proxy whose X-Forwarded-For and X-Forwarded-Proto are believed, or `*`."""
+    name: str = Field("Newswatch", min_length=1, max_length=60)
+    """The name on the pages and in mail."""
+    language: Literal["pt", "en"] = "pt"
+    """The language of mail and pages for a reader who has chosen none."""
+    zone: ZoneInfo = Field(default="UTC", validate_default=True)  # type: ignore[assignment]
+    """The time zone of a reader who has chosen none, and of `ingest --aired`."""
+    threads: int = Field(8, ge=4, le=64)
+    """How many requests are served at once."""
+    clip_cache_gb: float = Field(20, gt=0)
+    """The most disk that cached clips take. Those played longest ago go first."""
+
+    @field_validator("url")
+    @classmethod
+    def _whole_site(cls, url: str | None) -> str | None:
+        parts = urlsplit(url or "")
+        if url and (parts.scheme not in ("http", "https") or not parts.netloc or parts.path.strip("/")):
+            raise ValueError("write an address with no path, such as https://news.example.org")
+        return url and f"{parts.scheme}://{parts.netloc}"
+
+    @property
+    def address(self) -> str:
+        return self.url or f"http://{self.listen.replace('0.0.0.0:', '127.0.0.1:').replace('[::]:', '[::1]:')}"
+
+
+class Mail(Section):
+    host: str | None = None
+    """The SMTP server. Without one, each message is a file under `mail/` in the data folder."""
+    port: int | None = Field(None, ge=1, le=65535)
+    """By default 587 for `starttls`, 465 for `tls` and 25 for `none`."""
+    security: Literal["starttls", "tls", "none"] = "starttls"
+    """How the connection is encrypted. Certificates are checked."""
+    user: str = ""
+    """The name to sign in to the server with."""
+    password: SecretStr = SecretStr("")
+    """Its password."""
+    sender: str = Field("newswatch@localhost", pattern=r"^[^\s@<>]+@[^\s@<>]+$")
+    """The address that mail comes from."""
+
+
+class Access(Section):
+    sign_up: bool = True
+    """Whether people can ask for an account on the site."""
+    domains: tuple[str, ...] = ()
+    """Mail domains whose verified addresses need no approval from an operator."""
+    link_days: int = Field(14, ge=1, le=365)
+    """For how many days an alert's link plays its story without signing in."""
+
+
+class Webhooks(Section):
+    allow: tuple[IPv4Network | IPv6Network, ...] = ()
+    """Private networks that webhooks may reach, such as `10.1.0.0/16`. Public addresses are always allowed."""
 
 
 class ServiceSettings(Section):
     web: Web = Web()
+    database: SecretStr | None = None
+    """A URL such as `postgresql://user:password@host/newswatch`. Without one, SQLite in the data folder."""
+    mail: Mail = Mail()
+    access: Access = Access()
+    webhooks: Webhooks = Webhooks()
+    gender: bool = True
+    """Whether the gender of voices is estimated, stored and shown."""
+
+    @field_validator("database")
+    @classmethod
+    def _postgresql(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith(("postgres://", "postgresql://")):
+            raise ValueError("write a postgresql:// URL, or leave this out for SQLite")
+        return url

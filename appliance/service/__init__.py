@@ -1,1 +1,1 @@
-"""The web service: archive, search, profiles, alerts, API and pages."""
+"""The archive, search, profiles, alerts and their pages, on Django. `setup.start` comes before any app."""

@@ -1,0 +1,82 @@
+import argparse
+import re
+import sys
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from appliance import config
+from appliance.commands import inputs
+from appliance.errors import NewswatchError
+from appliance.service import setup
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", nargs="+", type=Path, metavar="INPUT", help="recordings, transcripts, or folders of them"
+    )
+    parser.add_argument("--channel", required=True, type=_name, metavar="NAME")
+    parser.add_argument(
+        "--aired",
+        type=_time,
+        metavar="TIME",
+        help="when the first input began, such as '2026-03-01 20:00', in web.zone unless it has an offset; "
+        "the others follow it (default: they have just ended)",
+    )
+    parser.add_argument("--programme", metavar="TITLE", help="default: the file's name")
+    parser.add_argument("--language", type=inputs.language_list, help="default: the channel's, or pt")
+    parser.add_argument("--alert", action="store_true", help="alert subscribers, as if it were on air")
+    parser.add_argument("--again", action="store_true", help="process anew what is already stored; corrections stay")
+    parser.add_argument("--threads", type=inputs.positive, metavar="N")
+
+
+def run(args: argparse.Namespace) -> int:
+    settings = config.load(args.config)
+    paths = inputs.expand(args.inputs)
+    setup.start(settings)
+    from appliance.service import clock
+    from appliance.service.alerts import sending
+    from appliance.service.archive import ingesting, jobs, storing
+
+    configured = settings.channels.get(args.channel)
+    channel = storing.channel(args.channel, configured and configured.title, configured and configured.language)
+    if args.language:
+        channel.language = ",".join(args.language)
+        if not configured:
+            channel.save()
+    job = jobs.job(channel)
+    process = partial(ingesting.processed, threads=args.threads or settings.threads)
+    aired = args.aired and clock.instant(args.aired.replace(tzinfo=args.aired.tzinfo or settings.web.zone))
+    failed = False
+    for path in paths:
+        try:
+            done = ingesting.ingest(path, channel, aired, args.programme, args.alert, args.again, job, process)
+        except (NewswatchError, OSError) as error:
+            print(f"newswatch: {error}", file=sys.stderr)
+            failed = True
+            continue
+        when = f"{channel.name} at {clock.local(done.file.start):%Y-%m-%d %H:%M:%S %Z}"
+        counts = f"stories: {len(done.stories)}" + (f", alerts: {done.alerts}" if args.alert else "")
+        print(f"{path}: already stored on {when}" if done.known else f"{path}: stored on {when} ({counts})")
+        aired = aired and max(aired, done.file.end) if not done.known or done.file.start == aired else aired
+    while args.alert and sending.send_mail() + sending.call_webhooks():
+        pass  # whatever fails now waits for `newswatch serve`
+    return int(failed)
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(r"\w[\w.+-]{0,49}", text):
+        raise argparse.ArgumentTypeError("a channel's name has up to 50 letters, digits and . _ + - and no spaces")
+    return text
+
+
+def _time(text: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a time such as '2026-03-01 20:00' or 2026-03-01T20:00Z"
+        ) from None
+    if not 1971 <= moment.year < 2200:
+        raise argparse.ArgumentTypeError("the archive holds what was aired from 1971 on")
+    return moment

@@ -1,0 +1,1 @@
+"""Who may come in: accounts, roles, tokens and signed links."""

@@ -1,0 +1,51 @@
+"""Every view needs a signed-in user unless it says otherwise. These say who that is, and ask for more."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponseBase
+from django.utils import timezone, translation
+
+from appliance.service.accounts.models import Token, User
+
+View = Callable[..., HttpResponseBase]
+
+
+class Request(HttpRequest):
+    """A request that has been let in."""
+
+    user: User
+
+
+def identify(respond: View) -> View:
+    """Middleware. A token reads pages and media as its owner, and the owner's language and zone apply."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        request.bearer = Token.owner(token.strip()) if scheme.lower() == "bearer" else None  # type: ignore[attr-defined]
+        if request.bearer and request.method in ("GET", "HEAD"):  # type: ignore[attr-defined]
+            request.user = request.bearer  # type: ignore[attr-defined]
+        user = request.bearer or request.user  # type: ignore[attr-defined]
+        if not isinstance(user, User):
+            return respond(request)
+        if user.language:
+            translation.activate(user.language)
+        with timezone.override(user.tzinfo):
+            return respond(request)
+
+    return middleware
+
+
+def requires(role: str) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @functools.wraps(view)
+        def guarded(request: Request, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            if not request.user.can(role):
+                raise PermissionDenied
+            return view(request, *args, **kwargs)
+
+        return guarded
+
+    return decorate

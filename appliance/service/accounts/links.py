@@ -1,0 +1,56 @@
+"""Signed links. Each is good for one purpose, and opening one changes nothing."""
+
+from datetime import timedelta
+
+from django.contrib.auth.tokens import PasswordResetTokenGenerator, default_token_generator
+from django.core import signing
+from django.urls import reverse
+from django.utils.http import urlsafe_base64_encode
+
+from appliance.service.accounts.models import User
+from appliance.service.setup import host
+
+
+class SignInTokens(PasswordResetTokenGenerator):
+    """Like Django's, they last a day and end at the next sign-in."""
+
+    key_salt = "sign-in"
+
+
+def to_choose_password(user: User) -> str:
+    return reverse("choose-password", args=[_encoded(user), default_token_generator.make_token(user)])
+
+
+def to_sign_in(user: User) -> str:
+    return reverse("sign-in-link", args=[user.pk, SignInTokens().make_token(user)])
+
+
+def to_unsubscribe(user: User) -> str:
+    """This one never expires: it opens nothing, and old mail must go on offering a way out."""
+    return reverse("unsubscribe", args=[signing.Signer(salt="unsubscribe", sep=".").sign(str(user.pk))])
+
+
+def unsubscriber(key: str) -> User | None:
+    try:
+        return User.objects.filter(pk=signing.Signer(salt="unsubscribe", sep=".").unsign(key)).first()
+    except signing.BadSignature:
+        return None
+
+
+def story_key(user: User, channel: str, instant: int) -> str:
+    return signing.TimestampSigner(salt=f"story:{channel}", sep=".").sign(f"{user.pk}.{instant}")
+
+
+def story_holder(key: str, channel: str) -> tuple[User, int] | None:
+    """Who was given a key to the story at which instant, while both the key and the account last."""
+    try:
+        signer = signing.TimestampSigner(salt=f"story:{channel}", sep=".")
+        id, instant = signer.unsign(key, max_age=timedelta(days=host().access.link_days)).split(".")
+    except signing.BadSignature:
+        return None
+    user = User.objects.filter(pk=id, is_active=True).first()
+    return (user, int(instant)) if user else None
+
+
+def _encoded(user: User) -> str:
+    return urlsafe_base64_encode(str(user.pk).encode())

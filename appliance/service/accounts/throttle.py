@@ -1,0 +1,40 @@
+"""How often something may be tried. The count is in the database, so a restart does not clear it."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.utils import timezone
+
+from appliance.service.accounts.models import Attempt
+
+
+@dataclass(frozen=True)
+class Limit:
+    name: str
+    times: int
+    minutes: int
+
+    def allows(self, who: object) -> bool:
+        """Counts this attempt first, so that attempts made at the same moment cannot all slip through."""
+        now = timezone.now()
+        attempt = Attempt.objects.create(key=self._key(who), expires=now + timedelta(minutes=self.minutes))
+        allowed = Attempt.objects.filter(key=attempt.key, expires__gt=now).count() <= self.times
+        if not allowed:
+            attempt.delete()
+        return allowed
+
+    def forgive(self, who: object) -> None:
+        """Take back the latest attempt, which turned out to be honest."""
+        if attempt := Attempt.objects.filter(key=self._key(who)).order_by("id").last():
+            attempt.delete()
+
+    def _key(self, who: object) -> str:
+        return hashlib.sha256(f"{self.name}:{who}".encode(errors="replace")).hexdigest()
+
+
+PASSWORDS_AN_ACCOUNT = Limit("password", 10, minutes=15)
+PASSWORDS_A_CLIENT = Limit("password from", 50, minutes=15)
+MAILS_AN_ADDRESS = Limit("mail", 3, minutes=60)
+MAILS_A_CLIENT = Limit("mail from", 60, minutes=60)
+SPOKEN_QUERIES = Limit("spoken", 20, minutes=5)

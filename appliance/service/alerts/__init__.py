@@ -1,0 +1,1 @@
+"""Telling subscribers: by mail, digest, webhook and feed."""

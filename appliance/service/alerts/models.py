@@ -1,0 +1,34 @@
+"""That someone was told of an instant on a channel, and the messages that tell them."""
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from appliance.service.archive.models import Channel
+from appliance.service.outbox import Outgoing
+
+
+class Alert(models.Model):
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="alerts")
+    channel = models.ForeignKey(Channel, models.CASCADE, db_index=False)
+    instant = models.BigIntegerField()  # the first matching word, or the middle of the story if no word matched
+    heard = models.BigIntegerField()  # when it could first be known: the word, or the end of the story
+    profiles = models.JSONField()  # [id, name] of each that matched
+    hits = models.JSONField(default=list)  # when the matching words were said
+    created = models.DateTimeField(default=timezone.now)
+
+    channel_id: int
+    user_id: int
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["channel", "instant", "user"], name="told_once")]
+
+
+class Delivery(Outgoing):
+    class Way(models.TextChoices):
+        MAIL = "mail"
+        DIGEST = "digest"
+        WEBHOOK = "webhook"
+
+    alert = models.ForeignKey(Alert, models.CASCADE, related_name="deliveries")
+    way = models.CharField(max_length=8, choices=Way)

@@ -1,0 +1,52 @@
+"""What mail programs and feed readers ask for. Each address holds its own key."""
+
+import re
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.template.loader import render_to_string
+from django.utils.feedgenerator import Atom1Feed
+from django.utils.translation import get_language
+from django.views.decorators.csrf import csrf_exempt
+
+from appliance.service.accounts import links
+from appliance.service.accounts.models import User
+from appliance.service.alerts import content
+from appliance.service.setup import host
+
+IN_A_FEED = 30
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
+
+
+@login_not_required
+@csrf_exempt  # a mail program's one click (RFC 8058) comes with no cookie
+def unsubscribe(request: HttpRequest, key: str) -> HttpResponse:
+    user = links.unsubscriber(key)
+    if not user:
+        raise Http404
+    if request.method == "POST":
+        user.wants_mail = False
+        user.save(update_fields=["wants_mail"])
+    with user.reading():
+        return render(request, "alerts/unsubscribe.html", {"done": not user.wants_mail})
+
+
+@login_not_required
+def feed(request: HttpRequest, key: str) -> HttpResponse:
+    user = get_object_or_404(User, feed_key=key, is_active=True)
+    web = host().web
+    with user.reading():
+        atom = Atom1Feed(
+            web.name, web.address, "", get_language(), feed_guid=f"{web.address}/#{user.pk}", author_name=web.name
+        )
+        for told in content.gather(list(user.alerts.order_by("-id")[:IN_A_FEED])).values():  # type: ignore[attr-defined]
+            atom.add_item(
+                _NOT_XML.sub(" ", f"{told.card.story.channel}: {told.card.story.title}"),
+                told.link,
+                _NOT_XML.sub(" ", render_to_string("alerts/mail/alert.html", {"told": told})),
+                unique_id=f"{web.address}/#alert-{told.alert.pk}",
+                pubdate=told.alert.created,
+                updateddate=told.alert.created,
+            )
+    return HttpResponse(atom.writeString("utf-8"), atom.content_type)

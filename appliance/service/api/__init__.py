@@ -1,0 +1,1 @@
+"""All that a subscriber can do, as JSON under /api/v1/."""

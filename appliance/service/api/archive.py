@@ -1,0 +1,199 @@
+"""Search, stories, programmes and events."""
+
+from datetime import date, datetime
+from typing import Annotated, Any, Literal
+
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils import timezone, translation
+from ninja import Path, Query, Schema
+from pydantic import BaseModel, Field
+
+from appliance.service import clock
+from appliance.service.accounts.access import Request
+from appliance.service.api.routing import Paged, api, next_page, valid
+from appliance.service.archive import browsing, downloads, playing, transcripts
+from appliance.service.archive import models as archive
+from appliance.service.archive.admission import Visitor
+from appliance.service.archive.descriptions import Story, describe
+from appliance.service.events import ranking
+from appliance.service.search import cards, finding, index, listening, query, trends
+from appliance.service.search.forms import SearchForm
+from appliance.service.setup import host
+
+Number = Annotated[int, Path(ge=0, lt=10**13)]
+Cursor = Annotated[int | None, Query(ge=0, le=index.ALWAYS[1])]
+
+
+class Search(Schema):
+    q: str = Field("", description='Words, "phrases", AND, OR, NOT and brackets.')
+    mode: Literal["words", "meaning"] | None = Field(
+        None, description="By default words, and meaning if they find nothing."
+    )
+    topic: str = Field("", description="An id or a label.")
+    name: str = ""
+    place: str = ""
+    speaker: str = ""
+    channel: str = ""
+    since: date | None = None
+    until: date | None = None
+    cursor: int | None = None
+
+
+class Found(Paged[Story]):
+    mode: Literal["words", "meaning"]
+
+
+class Day(BaseModel):
+    date: date
+    mentions: int
+    airtime: float
+
+
+class Word(BaseModel):
+    text: str
+    start: float
+    end: float
+    confidence: float
+
+
+class Turn(BaseModel):
+    speaker: str | None
+    language: str
+    words: list[Word]
+
+
+class Speaker(BaseModel):
+    id: str
+    name: str | None
+    gender: str | None
+    role: str
+
+
+class WholeStory(Story):
+    speakers: list[Speaker]
+    turns: list[Turn] = Field(description="Times are seconds from the start of the story.")
+    related: list[Story]
+    downloads: dict[str, str]
+
+
+class Channel(BaseModel):
+    name: str
+    title: str
+    latest: date | None
+
+
+class Programme(BaseModel):
+    id: str
+    title: str
+    start: datetime
+    end: datetime
+    clips: list[str] = Field(description="Played in order, they are the whole programme.")
+
+
+class Event(BaseModel):
+    id: int
+    stories: int
+    channels: int
+    airtime: float
+    latest: Story
+
+
+def stories(request: Request, page: finding.Page) -> dict[str, Any]:
+    return {"results": [describe(card) for card in page.cards], "next": next_page(request, page.cursor)}
+
+
+@api.get("search", response=Found, tags=["search"])
+def search(request: Request, asked: Query[Search]) -> dict[str, Any]:
+    """The latest stories first, or by meaning, the nearest."""
+    page = finding.search(valid(SearchForm(asked.dict())))
+    return {**stories(request, page), "mode": page.mode}
+
+
+@api.get("trend", response=Paged[Day], tags=["search"])
+def trend(request: Request, asked: Query[Search]) -> dict[str, Any]:
+    """For each day, the stories that match by their words and their seconds on air."""
+    days = trends.daily(valid(SearchForm(asked.dict())))
+    return {"results": [Day(date=day.date, mentions=day.mentions, airtime=day.airtime / 1000) for day in days]}
+
+
+@api.post("listen", tags=["search"], openapi_extra={"requestBody": {"content": {"audio/*": {}}}})
+def listen(request: Request) -> dict[str, str]:
+    """The words of a spoken query of up to 30 seconds."""
+    return {"text": listening.hear(request.user, request.body, translation.get_language())}
+
+
+@api.get("stories/{channel}/{instant}", response=WholeStory, tags=["archive"])
+def story(request: Request, channel: str, instant: Number) -> WholeStory:
+    row = Visitor(request.user, get_object_or_404(archive.Channel, name=channel)).story(instant)
+    said = transcripts.read(row.channel, row.start, row.end)
+
+    def word(word: Any) -> Word:
+        start, end = ((time - row.start) / 1000 for time in (word.start, word.end))
+        return Word(text=word.text, start=start, end=end, confidence=word.confidence)
+
+    return WholeStory(
+        **dict(describe(cards.of([row])[0])),
+        speakers=[Speaker(id=s.id, name=s.name, gender=s.gender, role=s.role) for s in said.speakers],
+        turns=[Turn(speaker=t.speaker, language=t.language, words=list(map(word, t.words))) for t in said.turns],
+        related=[describe(card) for card in finding.related(row)],
+        downloads={f: host().web.address + reverse("export", args=[channel, instant, f]) for f in downloads.OFFERED},
+    )
+
+
+@api.get("channels", response=Paged[Channel], tags=["archive"])
+def channels(request: Request) -> dict[str, Any]:
+    rows = archive.Channel.objects.all()
+    return {"results": [Channel(name=row.name, title=str(row), latest=browsing.latest_day(row)) for row in rows]}
+
+
+@api.get("channels/{channel}/programmes", response=Paged[Programme], tags=["archive"])
+def programmes(request: Request, channel: str, day: date | None = None) -> dict[str, Any]:
+    """Those of one day, by default today."""
+    row = get_object_or_404(archive.Channel, name=channel)
+    found = [
+        Programme(
+            id=f"{channel}/{programme.middle}",
+            title=programme.title,
+            start=clock.local(programme.start),
+            end=clock.local(programme.end),
+            clips=[host().web.address + clip.url("normal.mp4") for clip in playing.programme_clips(programme)],
+        )
+        for programme in archive.Programme.during(row, *clock.day(day or timezone.localdate())).select_related(
+            "channel"
+        )
+    ]
+    return {"results": found}
+
+
+@api.get("programmes/{channel}/{instant}/stories", response=Paged[Story], tags=["archive"])
+def programme_stories(request: Request, channel: str, instant: Number, cursor: Cursor = None) -> dict[str, Any]:
+    programme = archive.Programme.at(get_object_or_404(archive.Channel, name=channel), instant)
+    if not programme:
+        raise Http404
+    first = archive.Story.at(programme.channel, programme.start) or programme
+    return stories(
+        request, finding.latest(query.facet("channel", channel), cursor, index.aired(first.start, programme.end))
+    )
+
+
+@api.get("events", response=Paged[Event], tags=["events"])
+def events(request: Request, day: date | None = None) -> dict[str, Any]:
+    """The top events of a day, by default today."""
+    found = [
+        Event(
+            id=top.id,
+            stories=top.stories,
+            channels=top.channels,
+            airtime=top.airtime / 1000,
+            latest=describe(top.latest),
+        )
+        for top in ranking.top(day or timezone.localdate())
+    ]
+    return {"results": found}
+
+
+@api.get("events/{id}/stories", response=Paged[Story], tags=["events"])
+def timeline(request: Request, id: Number, cursor: Cursor = None) -> dict[str, Any]:
+    return stories(request, finding.latest(query.facet("event", id), cursor))

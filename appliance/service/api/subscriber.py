@@ -1,0 +1,155 @@
+"""Profiles, alerts and one's own account."""
+
+from typing import Any, Literal
+
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from ninja import PatchDict, Schema, Status
+from ninja.errors import HttpError
+from pydantic import ConfigDict, Field
+
+from appliance.service.accounts.access import Request
+from appliance.service.accounts.forms import SettingsForm
+from appliance.service.accounts.models import User
+from appliance.service.alerts import content
+from appliance.service.alerts.models import Alert
+from appliance.service.api.archive import Cursor, Number, stories
+from appliance.service.api.routing import Paged, api, next_page, valid
+from appliance.service.archive.descriptions import Story, describe
+from appliance.service.events import ranking
+from appliance.service.profiles import compiling, matches, topics
+from appliance.service.profiles.forms import ProfileForm
+from appliance.service.profiles.models import Profile
+from appliance.service.search.finding import PAGE
+from appliance.service.setup import host
+
+
+class Wishes(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+    text: str = Field(
+        "", description="Words or phrases with commas between them, or a search with operators or quotes."
+    )
+    topics: list[str] = []
+    topics_join: Literal["any", "all"] = "any"
+    names: list[str] = []
+    places: list[str] = []
+    join: Literal["any", "all"] = Field("all", description="How topics, names, places and text are joined.")
+    exclude: str = ""
+    channels: list[str] = []
+    delivery: Literal["immediate", "digest", "none"] = "immediate"
+    paused: bool = False
+
+
+class SavedProfile(Wishes):
+    model_config = ConfigDict(extra="ignore")
+
+    id: int
+    event: int | None
+
+
+class Preview(Schema):
+    total: int
+    results: list[Story]
+
+
+class Settings(Schema):
+    language: str
+    zone: str
+    wants_mail: bool
+    digest_hour: int
+    webhook: str
+
+
+class Account(Settings):
+    email: str
+    role: str
+    webhook_secret: str
+    feed: str
+
+    @staticmethod
+    def resolve_feed(user: User) -> str:
+        return host().web.address + reverse("feed", args=[user.feed_key])
+
+
+@api.get("profiles", response=Paged[SavedProfile], tags=["profiles"])
+def profiles(request: Request) -> dict[str, Any]:
+    return {"results": list(Profile.objects.filter(user=request.user))}
+
+
+@api.post("profiles", response={201: SavedProfile}, tags=["profiles"])
+def add_profile(request: Request, wishes: Wishes) -> Status[Profile]:
+    return Status(201, valid(ProfileForm(wishes.dict(), instance=Profile(user=request.user))).save())
+
+
+@api.post("profiles/preview", response=Preview, tags=["profiles"])
+def preview(request: Request, wishes: Wishes) -> dict[str, Any]:
+    """What a profile would have matched last week. Nothing is saved."""
+    form = valid(ProfileForm(wishes.dict(), instance=Profile(user=request.user)))
+    total, cards = matches.last_week(compiling.query_of(form.instance))
+    return {"total": total, "results": [describe(card) for card in cards]}
+
+
+@api.get("profiles/{id}", response=SavedProfile, tags=["profiles"])
+def profile(request: Request, id: Number) -> Profile:
+    return get_object_or_404(Profile, pk=id, user=request.user)
+
+
+@api.patch("profiles/{id}", response=SavedProfile, tags=["profiles"])
+def change_profile(request: Request, id: Number, changes: PatchDict[Wishes]) -> Profile:
+    row = profile(request, id)
+    return valid(ProfileForm({**SavedProfile.from_orm(row).dict(), **changes}, instance=row)).save()
+
+
+@api.delete("profiles/{id}", response={204: None}, tags=["profiles"])
+def delete_profile(request: Request, id: Number) -> Status[None]:
+    profile(request, id).delete()
+    return Status(204, None)
+
+
+@api.post("events/{id}/follow", response={201: SavedProfile}, tags=["events"])
+def follow(request: Request, id: Number) -> Status[Profile]:
+    """To stop following, delete the profile that this gives."""
+    if not (opening := ranking.opening(id)):
+        raise Http404
+    return Status(201, ranking.follow(request.user, opening))
+
+
+@api.get("topics", response=Paged[topics.Choice], tags=["profiles"])
+def find_topics(request: Request, q: str = "", parent: str | None = None) -> dict[str, Any]:
+    """The topics that match your own words, or those under a parent, or the top ones."""
+    return {"results": topics.suggested(q) if q.strip() else topics.below(parent)}
+
+
+@api.get("matches", response=Paged[Story], tags=["alerts"])
+def matching(request: Request, cursor: Cursor = None) -> dict[str, Any]:
+    """The stories in the archive that match your profiles."""
+    return stories(request, matches.of_user(request.user, cursor))
+
+
+@api.get("alerts", response=Paged[content.Description], tags=["alerts"])
+def alerts(request: Request, cursor: Cursor = None) -> dict[str, Any]:
+    own = Alert.objects.filter(user=request.user).select_related("user").order_by("-id")
+    rows = list((own.filter(id__lt=cursor) if cursor else own)[: PAGE + 1])
+    results = [told.describe() for told in content.gather(rows[:PAGE]).values()]
+    return {"results": results, "next": next_page(request, rows[PAGE - 1].pk if len(rows) > PAGE else None)}
+
+
+@api.get("account", response=Account, tags=["account"])
+def account(request: Request) -> User:
+    return request.user
+
+
+@api.patch("account", response=Account, tags=["account"])
+def change_account(request: Request, changes: PatchDict[Settings]) -> User:
+    return valid(SettingsForm({**Settings.from_orm(request.user).dict(), **changes}, instance=request.user)).save()
+
+
+@api.delete("account", response={204: None}, tags=["account"])
+def delete_account(request: Request) -> Status[None]:
+    if request.user.is_last_operator:
+        raise HttpError(409, "Make someone else an operator first.")
+    request.user.delete()
+    return Status(204, None)

@@ -1,0 +1,1 @@
+"""What was aired, on channel time, and the pages that play it."""

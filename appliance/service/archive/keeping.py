@@ -1,0 +1,74 @@
+"""What retention may take from the archive, and what pins hold back."""
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+
+from appliance.service.archive import media
+from appliance.service.archive.models import (
+    Channel,
+    Correction,
+    Finding,
+    Interval,
+    MediaFile,
+    Programme,
+    Repeat,
+    Sound,
+    Speaker,
+    Story,
+    Turn,
+)
+from appliance.service.events.models import Event
+from appliance.service.setup import host
+from appliance.timeline import Span
+
+AT_ONCE = 500  # rows in one transaction, so that live channels never wait long for the database
+
+
+def pinned(channel: Channel) -> list[Span]:
+    """Both what was pinned and the stories that now stand for it."""
+    pins = Correction.objects.filter(channel=channel, kind=Correction.Kind.PIN, undone=None)
+    spans = set()
+    for pin in pins:
+        stories = Story.during(channel, pin.start, pin.end).filter(pinned=True)
+        spans |= {(pin.start, pin.end), *stories.values_list("start", "end")}
+    return sorted(spans)
+
+
+def forget_clips(channel: Channel, before: int) -> None:
+    kept = pinned(channel)
+    for path, start, end in media.cached(channel):
+        if end <= before and not _touches(start, end, kept):
+            path.unlink(missing_ok=True)
+
+
+def forget_files(channel: Channel, before: int) -> None:
+    """Ingested media. The row stays with the text, so that the file is still known if it comes again."""
+    kept = pinned(channel)
+    for file in MediaFile.objects.filter(channel=channel, end__lte=before).exclude(path=""):
+        if not _touches(file.start, file.end, kept):
+            (host().data / file.path).unlink(missing_ok=True)
+            MediaFile.objects.filter(pk=file.pk).update(path="")
+
+
+def forget_text(channel: Channel, before: int) -> None:
+    """Words, stories, speakers, corrections and alerts. A story that straddles the instant stays whole."""
+    kept = pinned(channel)
+    if straddling := Story.at(channel, before):
+        before = straddling.start
+    models: tuple[type[Interval], ...] = (Story, Finding, Turn, Sound, Repeat, Correction, Programme, MediaFile)
+    for model in models:
+        old = model.objects.filter(channel=channel, start__lt=before, end__lte=before)
+        old = old.filter(path="") if model is MediaFile else old
+        ids = [id for id, start, end in old.values_list("id", "start", "end") if not _touches(start, end, kept)]
+        for at in range(0, len(ids), AT_ONCE):
+            with transaction.atomic():
+                channel.lock()
+                model.objects.filter(pk__in=ids[at : at + AT_ONCE]).delete()
+    silent = Speaker.objects.filter(channel=channel, last_heard__lte=before)
+    silent.exclude(run__in=Turn.objects.filter(channel=channel, start__lt=before).values("run")).delete()
+    Event.objects.filter(last__lt=before).exclude(Exists(Story.objects.filter(event=OuterRef("pk")))).delete()
+    channel.alert_set.filter(instant__lt=before).delete()  # type: ignore[attr-defined]
+
+
+def _touches(start: int, end: int, spans: list[Span]) -> bool:
+    return any(first < end and last > start for first, last in spans)

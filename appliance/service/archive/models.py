@@ -1,0 +1,221 @@
+"""The archive. Everything belongs to a channel and an interval of its time.
+
+Turns, speakers, sounds and findings are what the machine heard; corrections are what editors said.
+A story is made from both by `publishing`, and is made again whenever either changes.
+"""
+
+import functools
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from msgspec import convert
+
+from appliance import timeline
+from appliance.service.clock import HOUR, MINUTE
+
+CHANNELS = 1 << 16  # a story's id is its start times this, plus its channel: ids run in the order of airing
+
+
+class Channel(models.Model):
+    name = models.CharField(max_length=64, unique=True)
+    title = models.CharField(max_length=200, blank=True)
+    language = models.CharField(max_length=64, default="pt")  # or several, with commas
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.title or self.name
+
+    def lock(self) -> None:
+        """Wait until no other transaction is changing this channel's archive."""
+        Channel.objects.select_for_update(no_key=True).get(pk=self.pk)
+
+
+class Interval(models.Model):
+    LONGEST: ClassVar[int] = 25 * HOUR  # lets an index on `start` answer "what overlaps this?"
+
+    channel = models.ForeignKey(Channel, models.CASCADE, db_index=False)
+    start = models.BigIntegerField()
+    end = models.BigIntegerField()
+
+    objects: ClassVar[models.Manager[Self]]
+    channel_id: int
+
+    class Meta:
+        abstract = True
+        indexes = [models.Index(fields=["channel", "start", "end"], name="%(class)s_time")]
+
+    @classmethod
+    def overlapping(cls, channel: Channel | int, start: int, end: int) -> models.Q:
+        return models.Q(channel=channel, start__gt=start - cls.LONGEST, start__lt=end, end__gt=start)
+
+    @classmethod
+    def during(cls, channel: Channel | int, start: int, end: int) -> models.QuerySet[Self]:
+        return cls.objects.filter(cls.overlapping(channel, start, end)).order_by("start")
+
+    @classmethod
+    def at(cls, channel: Channel | int, instant: int) -> Self | None:
+        return cls.during(channel, instant, instant + 1).last()
+
+    @property
+    def duration(self) -> int:
+        return self.end - self.start
+
+    @property
+    def middle(self) -> int:
+        """The instant most likely to stay inside, should the edges move."""
+        return (self.start + self.end) // 2
+
+    def covers(self, instant: int) -> bool:
+        return self.start <= instant < self.end
+
+
+class Programme(Interval):
+    """Its edges are the true ones, without the margins that were recorded around it."""
+
+    title = models.CharField(max_length=300)
+
+    def get_absolute_url(self) -> str:
+        return reverse("programme", args=[self.channel.name, self.middle])
+
+
+class MediaFile(Interval):
+    """An ingested file. Live recordings are on the channel's tape."""
+
+    checksum = models.CharField(max_length=64)
+    path = models.CharField(max_length=300, blank=True)  # within the data folder; empty for a transcript
+
+    class Meta(Interval.Meta):
+        constraints = [models.UniqueConstraint(fields=["channel", "checksum"], name="one_file_once")]
+
+
+class Turn(Interval):
+    LONGEST = 5 * MINUTE
+
+    run = models.CharField(max_length=64)
+    speaker = models.CharField(max_length=100, blank=True)
+    language = models.CharField(max_length=16)
+    background = models.CharField(max_length=8, default="clean")
+    words = models.BinaryField()  # see transcripts.pack
+
+
+class Speaker(models.Model):
+    """A voice within one run of the pipeline, outside which its label means nothing."""
+
+    channel = models.ForeignKey(Channel, models.CASCADE, db_index=False)
+    run = models.CharField(max_length=64)
+    label = models.CharField(max_length=100)
+    name = models.CharField(max_length=200, blank=True)
+    gender = models.CharField(max_length=8, blank=True)
+    role = models.CharField(max_length=16, default="other")
+    voiceprint = models.BinaryField(default=b"")
+    corrected = models.JSONField(default=dict)  # its name and gender by the latest correction, whose id is under "by"
+    last_heard = models.BigIntegerField(default=0)
+
+    channel_id: int
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["channel", "run", "label"], name="one_label_a_run")]
+
+
+class KnownVoice(models.Model):
+    name = models.CharField(max_length=200)
+    voiceprint = models.BinaryField()
+    enrolled = models.DateTimeField(default=timezone.now)
+
+
+class Sound(Interval):
+    kind = models.CharField(max_length=8)
+    jingle = models.CharField(max_length=8, blank=True)
+
+
+class Repeat(Interval):
+    first = models.BigIntegerField()
+
+
+class Indexed(Interval):
+    class Kind(models.TextChoices):
+        STORY = "story", _("Story")
+        FILLER = "filler", _("Filler")
+        ADVERT = "advert", _("Advert")
+        OPEN = "open", _("Unfinished")  # words that are not part of a finished story yet
+
+    kind = models.CharField(max_length=8, choices=Kind, default=Kind.STORY)
+    title = models.TextField(blank=True)
+    summary = models.TextField(blank=True)
+    topics = models.JSONField(default=list)
+    entities = models.JSONField(default=list)
+
+    class Meta(Interval.Meta):
+        abstract = True
+
+    @functools.cached_property
+    def record(self) -> timeline.Story:
+        fields: dict[str, Any] = {name: getattr(self, name) for name in ("start", "end", "title", "summary")}
+        kind = "story" if self.kind == self.Kind.OPEN else self.kind
+        return convert({**fields, "kind": kind, "topics": self.topics, "entities": self.entities}, timeline.Story)
+
+
+class Finding(Indexed):
+    """A story as the machine cut and indexed it."""
+
+    vector = models.BinaryField(default=b"")
+
+
+class Story(Indexed):
+    """A story as readers see it. Nothing that must last points at one: it points at an instant."""
+
+    id = models.BigIntegerField(primary_key=True)
+    language = models.CharField(max_length=16)
+    event = models.BigIntegerField(null=True, db_index=True)
+    repeat_of = models.BigIntegerField(null=True)  # an instant of its first airing on this channel
+    pinned = models.BooleanField(default=False)
+    withdrawn = models.BooleanField(default=False)
+
+    def get_absolute_url(self) -> str:
+        return reverse("story", args=[self.channel.name, self.middle])
+
+
+class Correction(Interval):
+    """One act of an editor. The table is also the log: a correction is undone, never deleted."""
+
+    class Kind(models.TextChoices):
+        WORDS = "words", _("Words")  # {"text": what was said}
+        BOUNDARIES = (
+            "boundaries",
+            _("Boundaries"),
+        )  # {"edges": instants}: the interval holds just the stories between them
+        DETAILS = "details", _("Details")  # any of a story's kind, title, summary, topics and entities
+        VOICE = "voice", _("Voice")  # {"name", "gender"} of whoever speaks in the interval
+        PIN = "pin", _("Pinned")
+        WITHDRAWAL = "withdrawal", _("Withdrawn")
+
+    kind = models.CharField(max_length=16, choices=Kind)
+    change = models.JSONField(default=dict)
+    before = models.TextField(blank=True)
+    editor = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    made = models.DateTimeField(default=timezone.now)
+    undone = models.DateTimeField(null=True)
+    undone_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+
+    @classmethod
+    def in_force(cls, channel: Channel | int, start: int, end: int) -> models.QuerySet[Self]:
+        return cls.during(channel, start, end).filter(undone=None).order_by("id")
+
+    def concerns(self, story: Interval) -> bool:
+        """Whether it holds for a story, whose edges may have moved since."""
+        return self.covers(story.middle) or story.covers(self.middle)
+
+
+def pack_vector(vector: "tuple[float, ...] | timeline.Floats") -> bytes:
+    return np.asarray(vector, "<f2").tobytes()
+
+
+def unpack_vector(data: bytes | memoryview) -> timeline.Floats:
+    return np.frombuffer(data, "<f2").astype(np.float32)

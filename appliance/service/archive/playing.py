@@ -1,0 +1,82 @@
+"""What a player on a page is given: clips in order, and a transcript that knows its times."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from django.urls import reverse
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+
+from appliance.service.archive.admission import LONGEST_PART
+from appliance.service.archive.models import Channel, Programme, Story
+from appliance.service.clock import SECOND
+from appliance.timeline import Speaker, Timeline, Turn
+
+DOUBTFUL = 0.5
+SHORTEST_PART = SECOND // 2
+
+
+@dataclass(frozen=True)
+class Clip:
+    channel: Channel
+    start: int
+    end: int
+    suffix: str = ""
+
+    def url(self, name: str) -> str:
+        return reverse("clip", args=[self.channel.name, self.start, self.end, name]) + self.suffix
+
+    @property
+    def files(self) -> dict[str, str | int]:
+        names = {"normal": "normal.mp4", "small": "small.mp4", "captions": "captions.vtt"}
+        return {"start": self.start, "end": self.end, **{key: self.url(name) for key, name in names.items()}}
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    turn: Turn
+    speaker: Speaker | None
+    number: int  # of the speaker, within the story
+    html: SafeString
+
+
+def story_clip(story: Story, at: int, suffix: str = "") -> Clip:
+    """An unfinished story grows with every word, so only the stretch around the moment is cut."""
+    if story.kind != Story.Kind.OPEN:
+        return Clip(story.channel, story.start, story.end, suffix)
+    start = max(story.start, at - 30 * SECOND)
+    return Clip(story.channel, start, min(story.end, start + LONGEST_PART), suffix)
+
+
+def programme_clips(programme: Programme) -> Iterator[Clip]:
+    """Story by story, with what lies between them: it starts at once, and leaves out what was withdrawn."""
+
+    def parts(start: int, end: int) -> Iterator[Clip]:
+        for at in range(start, end - SHORTEST_PART, LONGEST_PART):
+            yield Clip(programme.channel, at, min(at + LONGEST_PART, end))
+
+    reached = programme.start
+    for story in Story.during(programme.channel, programme.start, programme.end).only("start", "end", "withdrawn"):
+        yield from parts(reached, story.start)
+        reached = min(story.end, programme.end)
+        if not story.withdrawn:
+            yield Clip(programme.channel, max(story.start, programme.start), reached)
+    yield from parts(reached, programme.end)
+
+
+def paragraphs(transcript: Timeline, hits: Collection[int] = ()) -> list[Paragraph]:
+    """`hits` are the times of the words to mark."""
+    speakers = {speaker.id: (speaker, number) for number, speaker in enumerate(transcript.speakers, 1)}
+    return [
+        Paragraph(turn, *speakers.get(turn.speaker or "", (None, 0)), _html(turn, hits)) for turn in transcript.turns
+    ]
+
+
+def _html(turn: Turn, hits: Collection[int]) -> SafeString:
+    """Not in a template, which would take longer over a thousand words than all the rest of the page."""
+    spans = []
+    for word in turn.words:
+        tag = "mark" if word.start in hits else "span"
+        doubt = ' class="doubtful"' if word.confidence < DOUBTFUL else ""
+        spans.append(f'<{tag} data-at="{word.start}"{doubt}>{escape(word.text)}</{tag}>')
+    return mark_safe(("" if turn.language in ("ja", "zh") else " ").join(spans))

@@ -1,0 +1,134 @@
+"""What was said in an interval and by whom, with editors' corrections laid over it."""
+
+import functools
+import operator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from django.db.models import Q
+from msgspec import convert, msgpack
+from msgspec.structs import replace
+
+from appliance import timeline
+from appliance.service.archive.models import Channel, Correction, Interval, Speaker, Turn
+from appliance.service.setup import host
+from appliance.timeline import Timeline, Word
+
+AT_ONCE = 100  # intervals in one query: SQLite limits the depth of an expression
+
+
+def pack(words: Iterable[Word], origin: int) -> bytes:
+    rows = [(w.text, w.start - origin, w.end - w.start, round(w.confidence * 100)) for w in words]
+    return msgpack.encode(rows)
+
+
+def unpack(data: bytes | memoryview, origin: int) -> tuple[Word, ...]:
+    rows = msgpack.decode(data)
+    return tuple(Word(text, origin + at, origin + at + length, sure / 100) for text, at, length, sure in rows)
+
+
+def read(channel: Channel, start: int, end: int) -> Timeline:
+    """The words that start in the interval. A speaker's id is the key of its row."""
+    return read_many([Turn(channel=channel, start=start, end=end)])[0]
+
+
+def read_many(intervals: Sequence[Interval]) -> list[Timeline]:
+    return [part for at in range(0, len(intervals), AT_ONCE) for part in _read(intervals[at : at + AT_ONCE])]
+
+
+def between(transcript: Timeline, start: int, end: int) -> Timeline:
+    turns = []
+    for turn in transcript.turns:
+        if turn.start < end and turn.end > start and (words := tuple(w for w in turn.words if start <= w.start < end)):
+            turns.append(replace(turn, start=max(turn.start, start), end=min(turn.end, end), words=words))
+    speaking = {turn.speaker for turn in turns}
+    return Timeline(end, speakers=tuple(s for s in transcript.speakers if s.id in speaking), turns=tuple(turns))
+
+
+def text(transcript: Timeline) -> str:
+    return " ".join(turn.text for turn in transcript.turns)
+
+
+def any_of(conditions: Iterable[Q]) -> Q:
+    return functools.reduce(operator.or_, conditions, Q(pk__in=[]))
+
+
+def _read(intervals: Sequence[Interval]) -> Iterator[Timeline]:
+    spans = [(interval.channel_id, interval.start, interval.end) for interval in intervals]
+    rows = sorted(Turn.objects.filter(any_of(Turn.overlapping(*span) for span in spans)), key=lambda row: row.start)
+    corrections = Correction.objects.filter(
+        channel__in={span[0] for span in spans},
+        start__range=(min(span[1] for span in spans) - Turn.LONGEST, max(span[2] for span in spans) + Turn.LONGEST),
+        kind=Correction.Kind.WORDS,
+        undone=None,
+    ).order_by("id")
+    speakers = {
+        (speaker.channel_id, speaker.run, speaker.label): speaker
+        for speaker in Speaker.objects.defer("voiceprint").filter(
+            channel__in={row.channel_id for row in rows},
+            run__in={row.run for row in rows},
+            label__in={row.speaker for row in rows},
+        )
+    }
+    records = tuple(map(_speaker, speakers.values()))
+    for channel, start, end in spans:
+        turns = []
+        for row in rows:
+            if row.channel_id == channel and row.start < end and row.end > start:
+                speaker = speakers.get((channel, row.run, row.speaker))
+                words = unpack(row.words, row.start)
+                label = str(speaker.pk) if speaker else None
+                turns.append(timeline.Turn(row.start, row.end, label, row.language, words, row.background))  # type: ignore[arg-type]
+        for correction in corrections:
+            if correction.channel_id == channel and correction.start < end and correction.end > start:
+                turns = _corrected(turns, correction)
+        yield timeline.join([between(Timeline(speakers=records, turns=tuple(turns)), start, end)])
+
+
+def _speaker(row: Speaker) -> timeline.Speaker:
+    said = {"name": row.name, "gender": row.gender, **row.corrected}
+    gender = said["gender"] if host().gender else None
+    fields = {"id": str(row.pk), "name": said["name"] or None, "gender": gender or None, "role": row.role}
+    return convert(fields, timeline.Speaker)
+
+
+def _corrected(turns: list[timeline.Turn], correction: Correction) -> list[timeline.Turn]:
+    """The corrected words take the place of those whose middle is in the interval, in the nearest turn."""
+    if not turns:
+        return turns
+    texts, start, length = correction.change["text"].split(), correction.start, correction.duration
+    new = [
+        Word(text, start + length * n // len(texts), start + length * (n + 1) // len(texts))
+        for n, text in enumerate(texts)
+    ]
+    nearest = min(turns, key=lambda turn: max(turn.start - correction.middle, correction.middle - turn.end))
+    result = []
+    for turn in turns:
+        words = [word for word in turn.words if not correction.covers((word.start + word.end) // 2)]
+        if turn is nearest:
+            words = sorted(words + new, key=lambda word: word.start)
+            turn = replace(turn, start=min(turn.start, start), end=max(turn.end, correction.end))
+        result.append(replace(turn, words=tuple(words)))
+    return result
+
+
+def rows(channel: Channel, turn: timeline.Turn, run: str) -> Iterator[Turn]:
+    """A turn as rows, of which none is longer than Turn.LONGEST."""
+    for _, group in groupby(turn.words, key=lambda word: (word.start - turn.start) // (Turn.LONGEST // 2)):
+        words = list(group)
+        start = (
+            words[0].start
+            if words[0] is not turn.words[0]
+            else max(min(turn.start, words[0].start), words[0].start - 60_000)
+        )
+        end = max(turn.end if words[-1] is turn.words[-1] else words[-1].end, words[-1].start + 1)
+        yield Turn(
+            channel=channel,
+            start=start,
+            end=min(end, start + Turn.LONGEST - 1),
+            run=run,
+            speaker=turn.speaker or "",
+            language=turn.language,
+            background=turn.background,
+            words=pack(words, start),
+        )

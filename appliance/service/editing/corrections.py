@@ -1,0 +1,134 @@
+"""Each thing that an editor can do. It is written down as a correction, and the stories are made again."""
+
+import difflib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from appliance.formats.words import split as split_words
+from appliance.service.accounts.models import User
+from appliance.service.archive import publishing, transcripts
+from appliance.service.archive.models import Channel, Correction, Story
+from appliance.service.clock import HOUR, MINUTE, SECOND
+
+Kind = Correction.Kind
+SHORTEST = SECOND
+LONGEST = 2 * HOUR
+NEIGHBOURS_WITHIN = 10 * MINUTE
+
+
+@dataclass(frozen=True)
+class Desk:
+    """An editor at work on a channel."""
+
+    editor: User
+    channel: Channel
+
+    @transaction.atomic
+    def reword(self, start: int, end: int, text: str) -> None:
+        """Only the words that differ become corrections, so the others still follow the machine."""
+        said = transcripts.read(self.channel, start, end)
+        words = said.words
+        if not words:
+            raise ValidationError(_("Those words have changed since the page was loaded. Try again."))
+        language = said.turns[0].language
+        old, new = [word.text for word in words], split_words(text, language)
+        if language in ("ja", "zh"):
+            new = _cut_like(old, "".join(new))
+        for change, i, j, k, n in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+            if change == "insert":  # it shares the time of the word beside it
+                i, j, k, n = (i - 1, j, k - 1, n) if i else (i, j + 1, k, n + 1)
+            if change != "equal":
+                until = max(words[j - 1].end, words[j - 1].start + 1)
+                self._write(Kind.WORDS, words[i].start, until, {"text": " ".join(new[k:n])}, " ".join(old[i:j]))
+        publishing.publish(self.channel, start, end)
+
+    def describe(self, story: Story, **details: Any) -> None:
+        if changed := {field: value for field, value in details.items() if value != getattr(story, field)}:
+            self.record(Kind.DETAILS, story.start, story.end, changed, story.title)
+
+    def split(self, story: Story, at: int) -> None:
+        self._cut(story, story.start, at, story.end)
+
+    def merge(self, story: Story, later: bool) -> None:
+        other = neighbour(story, later)
+        if not other or other.withdrawn != story.withdrawn:
+            raise ValidationError(_("There is no story on that side to merge with."))
+        self._cut(story, min(story.start, other.start), max(story.end, other.end))
+
+    def nudge(self, story: Story, end: bool, by: int) -> None:
+        """Move the start or the end. A story that touches that edge gives or takes the difference."""
+        other = neighbour(story, later=end)
+        old = story.end if end else story.start
+        new = old + by
+        if other and end and other.start <= max(old, new) + SHORTEST:
+            self._cut(story, story.start, new, other.end)
+        elif other and not end and other.end >= min(old, new) - SHORTEST:
+            self._cut(story, other.start, new, story.end)
+        else:
+            edges = [story.start, new] if end else [new, story.end]
+            self._cut(story, *edges, loose=(min(old, new), max(old, new)) if (by < 0) == end else None)
+
+    def unmark(self, story: Story, kind: str) -> None:
+        """Take back a pin or a withdrawal."""
+        for correction in Correction.in_force(self.channel, story.start, story.end).filter(kind=kind):
+            if correction.concerns(story):
+                self.undo(correction)
+
+    @transaction.atomic
+    def record(self, kind: str, start: int, end: int, change: dict[str, Any], before: str = "") -> None:
+        self._write(kind, start, end, change, before)
+        publishing.publish(self.channel, start, end)
+
+    @transaction.atomic
+    def undo(self, correction: Correction) -> None:
+        correction.undone, correction.undone_by = timezone.now(), self.editor
+        correction.save()
+        publishing.publish(self.channel, correction.start, correction.end)
+
+    def _cut(self, story: Story, *edges: int, loose: tuple[int, int] | None = None) -> None:
+        if any(not SHORTEST <= b - a <= LONGEST for a, b in pairwise(edges)) or story.kind == Story.Kind.OPEN:
+            raise ValidationError(_("A story must be finished, and last from a second to two hours."))
+        start, end = min(edges[0], *loose or edges), max(edges[-1], *loose or edges)
+        self.record(Kind.BOUNDARIES, start, end, {"edges": edges}, story.title)
+
+    def _write(self, kind: str, start: int, end: int, change: dict[str, Any], before: str) -> None:
+        Correction.objects.create(
+            channel=self.channel, start=start, end=end, kind=kind, change=change, before=before, editor=self.editor
+        )
+
+
+def neighbour(story: Story, later: bool) -> Story | None:
+    start, end = (story.end, story.end + NEIGHBOURS_WITHIN) if later else (story.start - NEIGHBOURS_WITHIN, story.start)
+    stories = Story.during(story.channel, start, end).exclude(kind=Story.Kind.OPEN)
+    return stories.first() if later else stories.last()
+
+
+def corrected_topics() -> Iterator[tuple[str, str, list[str]]]:
+    """The text, language and topic ids of each story whose topics an editor has set."""
+    corrections = Correction.objects.filter(kind=Kind.DETAILS, undone=None, change__has_key="topics")
+    stories = {story.pk: story for c in corrections if (story := Story.at(c.channel_id, c.middle))}
+    for story, said in zip(stories.values(), transcripts.read_many(list(stories.values())), strict=True):
+        yield transcripts.text(said), story.language, [topic["id"] for topic in story.topics]
+
+
+def corrected_words() -> list[str]:
+    """What editors have put in place of misheard words, latest first."""
+    corrections = Correction.objects.filter(kind=Kind.WORDS, undone=None).order_by("-id")
+    return list(
+        dict.fromkeys(change["text"] for change in corrections.values_list("change", flat=True) if change["text"])
+    )
+
+
+def _cut_like(old: list[str], text: str) -> list[str]:
+    """Text with no spaces, cut so that the old words stay whole wherever they still stand."""
+    ends = set(accumulate(map(len, old), initial=0))
+    blocks = difflib.SequenceMatcher(None, "".join(old), text, autojunk=False).get_matching_blocks()
+    cuts = {0, len(text)} | {b + n for a, b, size in blocks for n in range(size + 1) if size and a + n in ends}
+    return [text[a:b] for a, b in pairwise(sorted(cuts))]

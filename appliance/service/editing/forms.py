@@ -1,0 +1,129 @@
+"""One form for each thing that an editor can do to a story."""
+
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+from msgspec import to_builtins
+
+from appliance.service.archive import jobs
+from appliance.service.archive.models import Correction, Speaker, Story
+from appliance.service.editing import jingles, voices
+from appliance.service.editing.corrections import Desk
+from appliance.service.profiles.forms import Entries, Topics
+from appliance.service.setup import host
+from appliance.stories import places
+from appliance.timeline import Entity, Topic
+
+MARKS = [(kind, kind.label) for kind in (Correction.Kind.PIN, Correction.Kind.WITHDRAWAL)]
+GENDERS = [("", _("Unknown")), ("female", _("Female")), ("male", _("Male"))]
+
+
+class Instant(forms.IntegerField):
+    def __init__(self) -> None:
+        super().__init__(min_value=0, max_value=10**13)
+
+
+class Action(forms.Form):
+    def apply(self, desk: Desk, story: Story, **values: Any) -> None:
+        raise NotImplementedError
+
+
+class Words(Action):
+    start, end = Instant(), Instant()
+    text = forms.CharField(required=False, max_length=10_000)
+
+    def apply(self, desk: Desk, story: Story, **values: Any) -> None:
+        desk.reword(max(values["start"], story.start), min(values["end"], story.end), values["text"])
+
+
+class Details(Action):
+    title = forms.CharField(max_length=300, label=_("Title"))
+    summary = forms.CharField(required=False, max_length=2000, label=_("Summary"), widget=forms.Textarea({"rows": 4}))
+    kind = forms.ChoiceField(label=_("Kind"), choices=Story.Kind.choices[:-1])
+    topics = Topics(required=False)
+    person = Entries(required=False, label=_("People"))
+    organisation = Entries(required=False, label=_("Organisations"))
+    place = Entries(required=False, label=_("Places"))
+
+    @classmethod
+    def of(cls, story: Story) -> "Details":
+        names = {
+            type: [e.text for e in story.record.entities if e.type == type]
+            for type in ("person", "organisation", "place")
+        }
+        return cls(initial={"title": story.title, "summary": story.summary, "kind": story.kind, **names})
+
+    def apply(self, desk: Desk, story: Story, **values: Any) -> None:
+        terms, old = jobs.thesaurus(), story.record
+        scored = {topic.id: topic for topic in old.topics}
+        ids = dict.fromkeys(id for chosen in values["topics"] for id in (chosen, *terms.ancestors(chosen)))
+        topics = [scored.get(id) or Topic(id, terms.label(id, story.language), 1.0) for id in ids]
+        known = {(entity.text, entity.type): entity for entity in old.entities}
+        entities = [
+            known.get((text, type)) or Entity(text, type, _within(text) if type == "place" else ())
+            for type in ("person", "organisation", "place")
+            for text in values[type]
+        ]
+        details = {field: values[field] for field in ("title", "summary", "kind")}
+        if set(topics) != set(old.topics):
+            details["topics"] = to_builtins(sorted(topics, key=lambda topic: -topic.score))
+        if set(entities) != set(old.entities):
+            details["entities"] = to_builtins(entities)
+        desk.describe(story, **details)
+
+
+class Split(Action):
+    at = Instant()
+
+    def apply(self, desk: Desk, story: Story, **values: Any) -> None:
+        desk.split(story, values["at"])
+
+
+class Merge(Action):
+    later = forms.BooleanField(required=False)
+
+    def apply(self, desk: Desk, story: Story, **values: Any) -> None:
+        desk.merge(story, values["later"])
+
+
+class Nudge(Action):
+    end = forms.BooleanField(required=False)
+    seconds = forms.FloatField(min_value=-600, max_value=600)
+
+    def apply(self, desk: Desk, story: Story, **values: Any) -> None:
+        desk.nudge(story, values["end"], round(1000 * values["seconds"]))
+
+
+class Mark(Action):
+    mark = forms.ChoiceField(required=False, choices=MARKS)
+    unmark = forms.ChoiceField(required=False, choices=MARKS)
+
+    def apply(self, desk: Desk, story: Story, **values: Any) -> None:
+        if values["mark"]:
+            desk.record(values["mark"], story.start, story.end, {}, story.title)
+        desk.unmark(story, values["unmark"])
+
+
+class Voice(Action):
+    speaker = forms.ModelChoiceField(Speaker.objects)
+    name = forms.CharField(required=False, max_length=200)
+    gender = forms.ChoiceField(required=False, choices=GENDERS)
+    enrol = forms.BooleanField(required=False)
+
+    def apply(self, desk: Desk, story: Story, **values: Any) -> None:
+        gender = values["gender"] if host().gender else None
+        voices.correct(desk.editor, values["speaker"], story, values["name"], gender, values["enrol"])
+
+
+ACTIONS = {form.__name__.lower(): form for form in (Words, Details, Split, Merge, Nudge, Mark, Voice)}
+
+
+class Jingle(forms.Form):
+    kind = forms.ChoiceField(choices=jingles.KINDS.items())
+    start = forms.FloatField(min_value=-3600, max_value=90_000)  # seconds into the programme
+    end = forms.FloatField(min_value=-3600, max_value=90_000)
+
+
+def _within(place: str) -> tuple[str, ...]:
+    return next((places.within(id) for id in places.lookup(place)), ())

@@ -1,0 +1,1 @@
+"""Stories about the same event, across days, channels and languages."""

@@ -1,0 +1,8 @@
+from django.db import models
+
+
+class Event(models.Model):
+    """What the linker remembers of an event. Its stories carry its id."""
+
+    state = models.BinaryField()
+    last = models.BigIntegerField(db_index=True)

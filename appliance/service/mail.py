@@ -1,0 +1,102 @@
+"""Mail: how a message is put together, and where it goes."""
+
+import smtplib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import timedelta
+from email.utils import formataddr
+from typing import Any
+
+from django.core.mail import EmailMessage, EmailMultiAlternatives
+from django.core.mail.backends import smtp
+from django.core.mail.backends.base import BaseEmailBackend
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from appliance.files import replacing
+from appliance.service.accounts.models import User
+from appliance.service.outbox import Outgoing, Refused
+from appliance.service.setup import host
+
+PORTS = {"starttls": 587, "tls": 465, "none": 25}
+REFUSALS_LAST = timedelta(days=7)  # a refusal is as often the site's mistake as a dead address
+
+Letter = tuple[Sequence[Outgoing], Callable[[], EmailMessage]]
+
+
+class Folder(BaseEmailBackend):
+    def send_messages(self, email_messages: Sequence[EmailMessage]) -> int:
+        folder = host().data / "mail"
+        folder.mkdir(exist_ok=True)
+        for message in email_messages:
+            with replacing(folder / f"{message.extra_headers['Message-ID'].strip('<').partition('@')[0]}.eml") as draft:
+                draft.write_bytes(message.message().as_bytes())
+        return len(email_messages)
+
+
+def connection() -> BaseEmailBackend:
+    mail = host().mail
+    if not mail.host:
+        return Folder()
+    return smtp.EmailBackend(
+        mail.host,
+        mail.port or PORTS[mail.security],
+        mail.user,
+        mail.password.get_secret_value(),
+        use_tls=mail.security == "starttls",
+        use_ssl=mail.security == "tls",
+        timeout=20,
+    )
+
+
+def compose(
+    row: Outgoing, user: User, subject: str, template: str, context: Mapping[str, Any], headers: Mapping[str, str] = {}
+) -> EmailMessage:
+    """Its Message-ID is the same on every attempt, so that a mailbox drops a second copy."""
+    web, sender = host().web, host().mail.sender
+    context = {"site_name": web.name, "site_address": web.address, "subject": subject, **context}
+    identity = f"<{row.created:%Y%m%d-%H%M%S-%f}-{row._meta.model_name}-{row.pk}@{sender.partition('@')[2]}>"
+    message = EmailMultiAlternatives(
+        " ".join(subject.split())[:200],
+        render_to_string(f"{template}.txt", context),
+        formataddr((web.name, sender)),
+        [user.email],
+        headers={"Message-ID": identity, "Auto-Submitted": "auto-generated", **headers},
+    )
+    message.attach_alternative(render_to_string(f"{template}.html", context), "text/html")
+    return message
+
+
+def post(letters: Iterable[Letter]) -> None:
+    """Send each message and settle its rows. Nothing is marked as sent before the server has taken it."""
+    server, down = connection(), None
+    try:
+        for rows, write in letters:
+            error: Exception | None = down
+            if not down:
+                try:
+                    server.open()
+                except (OSError, ValueError) as failure:
+                    error = down = failure
+                else:
+                    error = _send(server, rows[0], write)
+            for row in rows:
+                row.settle(error)
+    finally:
+        _hang_up(server)
+
+
+def _send(server: BaseEmailBackend, row: Outgoing, write: Callable[[], EmailMessage]) -> Exception | None:
+    try:
+        server.send_messages([write()])
+    except (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError, ValueError) as error:
+        return Refused(error) if timezone.now() - row.created > REFUSALS_LAST else error
+    except Exception as error:  # one message that cannot be written or sent must not hold up the others
+        _hang_up(server)
+        return error
+    return None
+
+
+def _hang_up(server: BaseEmailBackend) -> None:
+    with suppress(OSError):
+        server.close()

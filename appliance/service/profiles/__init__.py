@@ -1,0 +1,1 @@
+"""What subscribers want to hear of, and which stories are that."""

@@ -1,0 +1,119 @@
+"""A profile as the page and the API both give it."""
+
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from appliance.service.archive import jobs
+from appliance.service.archive.models import Channel
+from appliance.service.profiles import compiling
+from appliance.service.profiles.models import Profile
+from appliance.service.search import analyser, query, syntax
+from appliance.service.setup import host
+
+MOST_ENTRIES = 50
+MOST_WORDS = 200
+
+
+class Entries(forms.CharField):
+    """Names, typed with commas between them or given as a list."""
+
+    def to_python(self, value: Any) -> list[str]:  # type: ignore[override]
+        entries = compiling.entries(super().to_python("\n".join(value) if isinstance(value, list) else value) or "")
+        if len(entries) > MOST_ENTRIES or any(len(entry) > 100 for entry in entries):
+            raise forms.ValidationError(_("Give at most 50, each of at most 100 characters."))
+        return [entry for entry in entries if analyser.words(entry)]
+
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(value) if isinstance(value, list) else value
+
+
+class Topics(forms.MultipleChoiceField):
+    def valid_value(self, value: Any) -> bool:
+        return value in jobs.thesaurus()
+
+    def to_python(self, value: Any) -> list[str]:
+        ids = list(dict.fromkeys(super().to_python(value) or ()))
+        if len(ids) > MOST_ENTRIES:
+            raise forms.ValidationError(_("Give at most 50, each of at most 100 characters."))
+        return ids
+
+
+class ProfileForm(forms.ModelForm):
+    topics = Topics(required=False, label=_("Topics"))
+    names = Entries(
+        required=False,
+        label=_("People and organisations"),
+        help_text=_("With commas between them. Near spellings match too."),
+    )
+    places = Entries(
+        required=False, label=_("Places"), help_text=_("A place includes those within it: Portugal matches Ovar.")
+    )
+    text = forms.CharField(
+        required=False,
+        max_length=2000,
+        label=_("Words or phrases"),
+        help_text=_("With commas between them. AND, OR, NOT and quotes work as in search."),
+    )
+    exclude = forms.CharField(required=False, max_length=2000, label=_("Leave out stories that say"))
+    channels = forms.MultipleChoiceField(
+        required=False,
+        label=_("Channels"),
+        help_text=_("With none ticked, all channels."),
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+    class Meta:
+        model = Profile
+        fields = [
+            "name",
+            "topics",
+            "topics_join",
+            "names",
+            "places",
+            "text",
+            "join",
+            "exclude",
+            "channels",
+            "delivery",
+            "paused",
+        ]
+        labels = {
+            "name": _("Name of the profile"),
+            "topics_join": _("Of these topics, a story must have"),
+            "join": _("Of topics, names, places and words, a story must match"),
+            "delivery": _("Email"),
+            "paused": _("Pause this profile"),
+        }
+        widgets = {"delivery": forms.RadioSelect}
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        configured = {name: channel.title or name for name, channel in host().channels.items()}
+        known = {channel.name: str(channel) for channel in Channel.objects.all()}
+        self.fields["channels"].choices = sorted({**configured, **known}.items())  # type: ignore[attr-defined]
+
+    def clean_text(self) -> str:
+        return self._searchable(self.cleaned_data["text"])
+
+    def clean_exclude(self) -> str:
+        return self._searchable(self.cleaned_data["exclude"])
+
+    def clean(self) -> None:
+        subjects = ("topics", "names", "places", "text", "channels")
+        if not (self.errors.keys() - {"name"} or self.instance.event or any(map(self.cleaned_data.get, subjects))):
+            raise forms.ValidationError(_("Say what to look for: a topic, a name, a place, some words or a channel."))
+        if not self.instance.pk:
+            Profile.check_room(self.instance.user)
+
+    @staticmethod
+    def _searchable(text: str) -> str:
+        if len(analyser.words(text)) > MOST_WORDS:
+            raise forms.ValidationError(_("That is too long: use at most 200 words."))
+        try:
+            if text and query.any_of(compiling.free_text(text)) == query.NOTHING:
+                raise forms.ValidationError(_("There is no word in that."))
+        except syntax.BadQuery as error:
+            raise forms.ValidationError(str(error)) from error
+        return text

@@ -1,0 +1,36 @@
+"""Finding a topic: from one's own words, or down the tree."""
+
+from django.utils.translation import get_language
+from pydantic import BaseModel
+
+from appliance.service.archive import jobs
+from appliance.service.setup import host
+
+
+class Choice(BaseModel):
+    id: str
+    label: str
+    path: list[str]  # the labels above it, from the top
+    has_children: bool
+
+
+def suggested(text: str) -> list[Choice]:
+    from appliance.stories import topics
+
+    found = topics.load(host().thesaurus, jobs.weights()).suggest(text[:200], get_language())
+    return [choice(topic.id) for topic in found]
+
+
+def below(parent: str | None) -> list[Choice]:
+    terms = jobs.thesaurus()
+    ids = terms.children(parent) if parent is None or parent in terms else ()
+    return sorted(map(choice, ids), key=lambda choice: choice.label.casefold())
+
+
+def choice(id: str) -> Choice:
+    terms, language = jobs.thesaurus(), get_language()
+    above = terms.ancestors(id) if id in terms else ()
+    path = [terms.label(ancestor, language) for ancestor in reversed(above)]
+    return Choice(
+        id=id, label=terms.label(id, language), path=path, has_children=id in terms and bool(terms.children(id))
+    )

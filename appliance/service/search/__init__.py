@@ -1,0 +1,1 @@
+"""One analyser and one query tree, for search, highlighting and profiles."""

@@ -1,0 +1,96 @@
+"""A story as terms: what the databases index, and what a query is tried against in memory."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+
+from appliance.service.archive.models import Story
+from appliance.service.search import analyser
+from appliance.service.search.analyser import facet
+from appliance.service.search.query import EVERYTHING, All, Any, Not, Query, Terms, wanted
+from appliance.timeline import Entity, Timeline
+
+BELIEVED = 0.5  # an alert needs better than even odds that one of the mentions was really said
+
+
+class Document:
+    def __init__(self, story: Story, transcript: Timeline) -> None:
+        self.words = transcript.words
+        self.terms: list[str] = []
+        self._word_of: list[int] = []
+        self._positions: defaultdict[str, list[int]] = defaultdict(list)
+        self._language = story.language
+        self._believed: dict[tuple[str, ...], bool] = {}
+        spoken = ((word, turn.language) for turn in transcript.turns for word in turn.words)
+        for number, (word, language) in enumerate(spoken):
+            for term in analyser.terms(word.text, language):
+                self._positions[term].append(len(self.terms))
+                self.terms.append(term)
+                self._word_of.append(number)
+        self.facets = {*EVERYTHING.terms, facet("channel", story.channel.name), facet("kind", story.kind)}
+        self.facets |= {facet("topic", topic.id) for topic in story.record.topics}
+        self.facets |= {facet("event", story.event)} if story.event else set()
+        self.facets |= {facet("speaker", analyser.spelling(s.name)) for s in transcript.speakers if s.name}
+        self._names: defaultdict[str, list[Entity]] = defaultdict(list)
+        for entity in story.record.entities:
+            for term, indexed in _name_facets(entity):
+                self._names[term].append(entity)
+                if indexed:
+                    self.facets.add(term)
+
+    @property
+    def keys(self) -> set[str]:
+        return {*self.terms, *self.facets, *self._names}
+
+    def matches(self, query: Query, careful: bool = False) -> bool:
+        """With `careful`, doubtful words count only as far as they are likely to be right."""
+        match query:
+            case Terms(terms):
+                if terms[0] not in self._positions and terms[0] not in self._names:
+                    return terms[0] in self.facets
+                return self._is_believed(terms) if careful else terms[0] in self._names or bool(self._mentions(terms))
+            case All(parts):
+                return all(self.matches(part, careful) for part in parts)
+            case Any(parts):
+                return any(self.matches(part, careful) for part in parts)
+            case Not(part):
+                return not self.matches(part, careful)
+
+    def hits(self, query: Query) -> list[int]:
+        """The numbers of the words that the query asks for."""
+        return sorted(
+            {number for leaf in wanted(query) for mention in self._mentions(leaf.terms) for number in mention}
+        )
+
+    def _mentions(self, terms: tuple[str, ...]) -> list[range]:
+        if terms[0] in self._names:
+            spellings = {
+                analyser.terms(text, self._language)
+                for entity in self._names[terms[0]]
+                for text in (entity.text, *entity.variants)
+            }
+            return [mention for spelling in spellings if spelling for mention in self._mentions(spelling)]
+        return [
+            range(self._word_of[at], self._word_of[at + len(terms) - 1] + 1)
+            for at in self._positions.get(terms[0], ())
+            if tuple(self.terms[at : at + len(terms)]) == terms
+        ]
+
+    def _is_believed(self, terms: tuple[str, ...]) -> bool:
+        if terms not in self._believed:
+            mentions = self._mentions(terms)
+            doubt = math.prod(1 - sum(self.words[n].confidence for n in mention) / len(mention) for mention in mentions)
+            # A name that is not in the words was put there by an editor.
+            self._believed[terms] = 1 - doubt >= BELIEVED if mentions else terms[0] in self._names
+        return self._believed[terms]
+
+
+def _name_facets(entity: Entity) -> Iterator[tuple[str, bool]]:
+    """Each with whether it is worth its room in the index. Near spellings are for alerts alone."""
+    parts = [word for word in analyser.words(entity.text) if len(word) > 2] if entity.type == "person" else []
+    for text in {entity.text, *entity.variants, *parts}:
+        exact = analyser.sound(text)
+        yield from ((facet("name", key), key == exact) for key in analyser.near(text))
+    if entity.type == "place":
+        yield from ((facet("place", analyser.spelling(text)), True) for text in (entity.text, *entity.variants))
+    yield from ((facet("within", id), True) for id in entity.within)

@@ -1,0 +1,37 @@
+"""The two indexes. Both are made from the archive, and `publishing.republish` makes them again."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.db import models
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+from appliance.service.archive.models import Story
+
+
+class TermsField(models.TextField):
+    """Terms in order: text under an FTS5 index in SQLite, a tsvector under a GIN index in PostgreSQL."""
+
+    def db_type(self, connection: BaseDatabaseWrapper) -> str:
+        return "tsvector" if connection.vendor == "postgresql" else "text"
+
+    def get_db_prep_value(self, value: Any, connection: BaseDatabaseWrapper, prepared: bool = False) -> str:
+        if connection.vendor != "postgresql":
+            return value
+        positions = defaultdict(list)
+        for position, term in enumerate(value.split(), 1):
+            positions[term].append(str(position))
+        return " ".join(f"{term}:{','.join(places)}" for term, places in positions.items())
+
+
+class Entry(models.Model):
+    story = models.OneToOneField(Story, models.CASCADE, primary_key=True)
+    duration = models.IntegerField()
+    terms = TermsField()
+
+
+class Meaning(models.Model):
+    """Its own ids only grow, which is how a process finds what is new since it last looked."""
+
+    story = models.OneToOneField(Story, models.CASCADE)
+    vector = models.BinaryField()

@@ -1,0 +1,58 @@
+"""Filters and tags that every template has."""
+
+from django import template
+from django.templatetags.static import static
+from django.utils import formats, translation
+from django.utils.html import format_html
+
+from appliance.service import clock
+from appliance.service.archive import jobs
+from appliance.timeline import Topic
+
+register = template.Library()
+
+
+@register.filter
+def aired(instant: int, pattern: str = "D j M Y, H:i") -> str:
+    """Channel time in the reader's zone."""
+    return formats.date_format(clock.local(instant), pattern)
+
+
+@register.filter
+def hour(instant: int) -> str:
+    return f"{clock.local(instant):%H:%M}"
+
+
+@register.filter
+def since(instant: int, origin: int) -> int:
+    return max(instant - origin, 0)
+
+
+@register.filter
+def squeeze(text: str) -> str:
+    return " ".join(text.split())
+
+
+@register.filter
+def length(duration: int) -> str:
+    minutes, seconds = divmod(round(duration / 1000), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
+
+
+@register.filter
+def percent(share: float) -> str:
+    return f"{round(100 * share)}%"
+
+
+@register.filter
+def topic_label(topic: Topic | str) -> str:
+    """In the reader's language. A topic that the thesaurus no longer has keeps the label that it was given."""
+    terms = jobs.thesaurus()
+    if isinstance(topic, Topic) and topic.id not in terms:
+        return topic.label
+    return terms.label(topic.id if isinstance(topic, Topic) else topic, translation.get_language())
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)

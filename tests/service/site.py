@@ -1,0 +1,84 @@
+"""One configured site for the whole test process, emptied after each test.
+
+NEWSWATCH_TEST_DATABASE is the URL of a PostgreSQL server on which a scratch database may be made. Unset, it is SQLite.
+"""
+
+import atexit
+import os
+import shutil
+import tempfile
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from django.apps import apps
+from django.conf import settings as django_settings
+from django.db import connection, connections, transaction
+from django.utils import timezone, translation
+
+from appliance.config import Settings
+from appliance.service import setup
+
+SERVER = os.environ.get("NEWSWATCH_TEST_DATABASE")
+
+
+def _administer(sql):
+    import psycopg
+
+    with psycopg.connect(SERVER, autocommit=True) as server:
+        server.execute(sql)
+
+
+def _scratch_url():
+    return SERVER and urlsplit(SERVER)._replace(path=f"/newswatch_{uuid.uuid4().hex}").geturl()
+
+
+@contextmanager
+def scratch_database(url=None):
+    """The `database` setting for a new, empty database: None for SQLite."""
+    url = url or _scratch_url()
+    if url:
+        _administer(f"CREATE DATABASE {urlsplit(url).path[1:]} TEMPLATE template0 ENCODING 'UTF8'")
+    try:
+        yield url
+    finally:
+        if url:
+            _administer(f"DROP DATABASE {urlsplit(url).path[1:]} WITH (FORCE)")
+
+
+# Test modules import models, so Django is configured on import; the database waits until a test needs it.
+_DATA, _URL = Path(tempfile.mkdtemp(prefix="newswatch-")), _scratch_url()
+atexit.register(shutil.rmtree, _DATA, ignore_errors=True)
+_VALUES = {"data": _DATA, "database": _URL, "web": {"language": "en"}}
+setup.configure(Settings.model_validate(_VALUES))
+django_settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+
+
+@pytest.fixture(scope="session")
+def database():
+    with scratch_database(_URL):
+        setup.migrate()
+        yield
+        connections.close_all()
+
+
+@pytest.fixture
+def site(database, tmp_path):
+    """An empty archive and data folder. Call it to change settings: site(mail={"host": ...})."""
+    values = {**_VALUES, "data": tmp_path / "data"}
+    values["data"].mkdir(exist_ok=True)
+
+    def change(**changes):
+        values.update(changes)
+        django_settings.NEWSWATCH = Settings.model_validate(values)
+        return django_settings.NEWSWATCH
+
+    change()
+    translation.activate("en")
+    yield change
+    timezone.deactivate()
+    with transaction.atomic(), connection.cursor() as cursor:
+        for model in apps.get_models(include_auto_created=True):
+            cursor.execute(f"DELETE FROM {model._meta.db_table}")
