@@ -4,6 +4,7 @@ import functools
 import json
 import sys
 import tomllib
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -86,7 +87,7 @@ def encode(path: Path, sound: np.ndarray, views: list[Record]) -> None:
         return av.VideoFrame.from_image(picture(view, speaker, caption, mouth_open)).reformat(format="yuv420p")
 
     with av.open(path, "w", options={"movflags": "faststart"} if views else {}) as file:
-        audio = file.add_stream("aac" if views else "flac", RATE, layout="mono")
+        audio = file.add_stream("aac" if views else "flac", RATE, layout="mono", format="fltp" if views else "s16")
         audio.bit_rate = 48_000
         if views:
             video = file.add_stream("libx264", FPS, {"crf": "27", "preset": "veryfast", "g": "100", "threads": "1"})
@@ -100,7 +101,7 @@ def encode(path: Path, sound: np.ndarray, views: list[Record]) -> None:
                 view = [view for view in views if view["start"] <= number / FPS + 0.001][-1]
                 loud = sound[at - at % (3 * step) :][: 3 * step].std() > 0.07
                 shown = frame(view["view"], view["speaker"], view["caption"], bool(loud))
-                shown.pts, shown.time_base = number, video.codec_context.time_base or shown.time_base
+                shown.pts, shown.time_base = number, Fraction(1, FPS)
                 file.mux(video.encode(shown))
         for stream in file.streams:
             file.mux(stream.encode(None))  # type: ignore[attr-defined]
