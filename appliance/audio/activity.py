@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from appliance import hub
 from appliance.audio import networks
 from appliance.audio.features import HOP
+from appliance.audio.runs import runs
 from appliance.timeline import Floats
 
 FRAME, CONTEXT = 512, 64  # samples that the detector scores at a time, and that it sees before them
@@ -36,8 +37,8 @@ def chances(memory: Memory, samples: Floats) -> tuple[Memory, Floats]:
 
 def voiced(chances: Floats) -> list[tuple[int, int]]:
     """The runs of frames that may hold speech."""
-    edges = np.flatnonzero(np.diff(chances > POSSIBLE, prepend=False, append=False)).reshape(-1, 2).tolist()
-    return [(first, last) for first, last in edges if last - first >= SHORTEST and chances[first:last].max() > SURE]
+    found = runs(chances > POSSIBLE)
+    return [(first, last) for first, last in found if last - first >= SHORTEST and chances[first:last].max() > SURE]
 
 
 @functools.cache

@@ -9,22 +9,24 @@ from itertools import pairwise
 import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
-from numpy.lib.stride_tricks import sliding_window_view
 
-from appliance.audio import activity, changes, features
+from appliance.audio import activity, changes, features, timbre
 from appliance.audio.activity import BLOCK
+from appliance.audio.changes import Runs, Trace
 from appliance.audio.features import FRAME_MS, HOP
-from appliance.timeline import Audio, Floats, Piece
+from appliance.audio.timbre import PATCH
+from appliance.timeline import Audio, Piece
 
-MARGIN = 15  # kept around speech
-BREAK = 100  # a pause this long becomes a piece of its own
-SCRAP = 100  # less speech than this waits twice as long for more
-SHORTEST, USUAL, LONGEST = 400, 1200, 1500  # for a piece of one voice that goes on speaking
+MARGIN = 16  # kept around speech
+BREAK = 150  # a pause this long becomes a piece of its own
+SCRAP = 80  # so little speech is not cut off from its neighbours, and waits twice as long for more
+SHORTEST, AMPLE, LONGEST = 400, 700, 1500  # for a piece of one voice that goes on speaking
 GOOD_PAUSE = 45  # long enough to end a sentence
 LONGEST_REST = 1000  # a piece with no speech
 FORESIGHT = 220  # heard past a cut before it is made
 
-Runs = list[tuple[int, int]]
+# Log odds. A needless cut costs words, most of all in running speech; a missed one only a second decoding.
+CHANGE_IN_PAUSE, CHANGE_IN_SPEECH = -0.5, 0.5
 
 
 class State(Struct, frozen=True):
@@ -33,7 +35,7 @@ class State(Struct, frozen=True):
     start: int | None = None
     samples: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
     chances: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
-    cepstra: np.ndarray = field(default_factory=lambda: np.zeros((0, changes.CEPSTRA), np.float32))
+    trace: Trace = field(default_factory=Trace)
     before: np.ndarray = field(default_factory=lambda: np.zeros(2 * HOP, np.float32))  # the end of the last block
     memory: activity.Memory = field(default_factory=activity.Memory)
 
@@ -53,7 +55,8 @@ def step(state: State, audio: Audio | None, final: bool = False) -> tuple[State,
             state = _take(state, cut, pieces)
     if not final:
         return state, pieces
-    state = _analyse(state)
+    if len(state.samples) > len(state.chances) * HOP:
+        state = _analyse(state)
     while len(state.samples):
         state = _take(state, _next_cut(state, final=True), pieces)
     return State(), pieces
@@ -62,16 +65,16 @@ def step(state: State, audio: Audio | None, final: bool = False) -> tuple[State,
 def _analyse(state: State) -> State:
     """Adds the next block, filled up with silence at the end of the stream."""
     block = state.samples[len(state.chances) * HOP :][:BLOCK]
-    frames, lead = -(-len(block) // HOP), len(state.before)
+    frames, lead = -(-len(block) // (PATCH * HOP)) * PATCH, len(state.before)
     samples = np.zeros(lead + BLOCK, np.float32)
     samples[:lead], samples[lead : lead + len(block)] = state.before, block
     memory, chances = activity.chances(state.memory, samples[lead - activity.CONTEXT :])
     # The last row would reach past the block, so the rows are taken one frame late.
-    cepstra = features.mfcc(features.log_mel(features.power(samples)[1:-1]), changes.CEPSTRA)
+    trace = changes.trace(timbre.mels(features.power(samples)[1 : 1 + frames]))
     return replace(
         state,
         chances=np.concatenate([state.chances, chances[:frames]]),
-        cepstra=np.concatenate([state.cepstra, cepstra[:frames]]),
+        trace=state.trace.then(trace),
         before=samples[-lead:],
         memory=memory,
     )
@@ -84,7 +87,7 @@ def _take(state: State, cut: int, pieces: list[Piece]) -> State:
     speech = tuple(
         (sound.start + first * FRAME_MS, min(sound.start + last * FRAME_MS, sound.end))
         for first, last in activity.voiced(state.chances)
-        if first < cut
+        if first < cut and first * HOP < len(sound.samples)
     )
     pieces.append(Piece(sound.start, sound.samples, speech))
     return replace(
@@ -92,7 +95,7 @@ def _take(state: State, cut: int, pieces: list[Piece]) -> State:
         start=sound.end,
         samples=state.samples[cut * HOP :],
         chances=state.chances[cut:],
-        cepstra=state.cepstra[cut:],
+        trace=state.trace.after(cut),
     )
 
 
@@ -101,12 +104,12 @@ def _next_cut(state: State, final: bool) -> int:
     heard, runs = len(state.chances), activity.voiced(state.chances)
     if not runs:
         return min(heard, LONGEST_REST) if final or heard >= LONGEST_REST + BREAK else 0
-    if runs[0][0] >= BREAK - MARGIN:
-        return min(runs[0][0] - MARGIN, LONGEST_REST)
+    if runs[0][0] >= BREAK - 2 * MARGIN:
+        return min((runs[0][0] - MARGIN) // PATCH * PATCH, LONGEST_REST)
     runs, ended = _until_break(runs, heard)
     if not (ended or final):
         return _cut_in_speech(state, runs, heard - FORESIGHT)
-    return _cut_in_speech(state, runs, heard) or (runs[-1][1] + MARGIN if ended else heard)
+    return _cut_in_speech(state, runs, heard) or ((runs[-1][1] + MARGIN) // PATCH * PATCH if ended else heard)
 
 
 def _until_break(runs: Runs, heard: int) -> tuple[Runs, bool]:
@@ -121,40 +124,15 @@ def _until_break(runs: Runs, heard: int) -> tuple[Runs, bool]:
 
 def _cut_in_speech(state: State, runs: Runs, horizon: int) -> int:
     """The first voice change or good pause before the horizon; failing those, the best place in a long piece."""
-    if horizon < changes.LEAST:
+    if horizon < SCRAP:
         return 0
-    speech = np.zeros(len(state.chances), bool)
-    for first, last in runs:
-        speech[first:last] = True
-    places, pauses, depths = _places(state.cepstra[:, 0], speech, runs)
-    scores = changes.scores(state.cepstra, speech, places, pauses)
-    rivals = np.where(np.abs(places[:, None] - places) < SCRAP, scores, -np.inf).max(axis=1, initial=-np.inf)
-    changed = (scores > 0) & (scores == rivals)
-    end = runs[-1][1]
-    roomy = (places >= SHORTEST) & (places <= end - SCRAP)
-    allowed = places <= min(horizon, LONGEST)
-    if (due := allowed & (changed | roomy & (pauses >= GOOD_PAUSE))).any():
-        return int(places[due][0])
-    reach = min(horizon, end + MARGIN)
-    usable = allowed & roomy & ((pauses > 0) | (reach > LONGEST))
-    if reach > USUAL and usable.any() and (reach > LONGEST or horizon < len(speech)):
-        return int(places[usable][np.argmax((10 * pauses + depths)[usable])])
-    return LONGEST if reach > LONGEST else 0
-
-
-def _places(levels: Floats, speech: np.ndarray, runs: Runs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Where a cut would split no word: each pause and each dip in level, with the pause's length and the dip's depth."""
-    smooth = np.convolve(np.pad(levels, 12, "edge"), np.ones(7) / 7, "valid")
-    around = sliding_window_view(smooth, 19)
-    level = around[:, 9]
-    pauses = np.where(speech & (around.argmin(axis=1) == 9), 0, -1)
-    for first, last in runs:
-        pauses[first : first + MARGIN] = pauses[max(last - MARGIN, first) : last] = -1
-    for (_, last), (first, _) in pairwise(runs):
-        # The detector is late at both ends of a pause, so its quietest moment may lie just before.
-        low, high = max(last - 5, first - BREAK // 2, 0), max(first - MARGIN, last) + 1
-        pauses[low + level[low:high].argmin() if first - last < 2 * MARGIN else max((last + first) // 2, low)] = (
-            first - last
-        )
-    places = np.flatnonzero(pauses >= 0)
-    return places, pauses[places], around[places].max(axis=1) - level[places]
+    places = changes.places(state.trace, runs)
+    odds, at, end = changes.odds(state.trace, runs, places), places.at, runs[-1][1]
+    changed = (odds > np.where(places.pause, CHANGE_IN_PAUSE, CHANGE_IN_SPEECH)) & changes.peaks(places, odds, SCRAP)
+    allowed = (at <= min(horizon, LONGEST)) & (at >= runs[0][0] + SCRAP) & (at <= end - SCRAP)
+    if (due := allowed & (changed | (at >= AMPLE) & (places.pause >= GOOD_PAUSE))).any():
+        return int(at[due][0])
+    if min(horizon, end + MARGIN) <= LONGEST:
+        return 0
+    merits = np.where(allowed & (at >= SHORTEST), places.pause + places.depth + 2 * odds.clip(-6, 0), -np.inf)
+    return int(at[merits.argmax()]) if np.isfinite(merits).any() else LONGEST

@@ -1,0 +1,82 @@
+"""Who anchors and who reports, from the order in which people speak.
+
+A reporter comes back after a quote. An anchor hands over to a new voice, and comes back after its report.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from appliance.timeline import Role
+
+BRIEFEST = 1_500  # ms: a shorter turn hands nothing over
+FRESH = 45_000  # a voice unheard for this long is introduced anew
+REPORT = 15_000  # the shortest report
+MONOLOGUE = 30_000  # and the shortest without a quote
+QUOTE = 60_000  # the longest quote
+PROGRAMME = 100_000  # anyone who spans less of it is part of one item
+SECTION = 240_000  # what a second anchor spans, at least
+
+
+class Visit(NamedTuple):
+    """One speaker's time until the next speaks."""
+
+    speaker: int
+    start: int
+    end: int
+
+
+def visits(turns: Iterable[Visit]) -> list[Visit]:
+    merged: list[Visit] = []
+    for turn in turns:
+        if merged and merged[-1].speaker == turn.speaker and turn.start - merged[-1].end < FRESH:
+            merged[-1] = Visit(turn.speaker, merged[-1].start, turn.end)
+        else:
+            merged.append(turn)
+    return merged
+
+
+def roles(turns: Iterable[Visit]) -> dict[int, Role]:
+    """The anchors and the reporters among the speakers."""
+    order = visits(visit for visit in visits(turns) if visit.end - visit.start >= BRIEFEST)
+    anchors = _anchors(order)
+    reporters = {
+        visit.speaker
+        for n, visit in enumerate(order)
+        if _frames_a_quote(order[n : n + 5], anchors)
+        or (n and order[n - 1].speaker in anchors and visit.end - visit.start >= REPORT)
+    }
+    found: dict[int, Role] = dict.fromkeys(reporters, "reporter")
+    found.update(dict.fromkeys(anchors, "anchor"))
+    return found
+
+
+def _anchors(order: list[Visit]) -> set[int]:
+    first: dict[int, int] = {}
+    last: dict[int, int] = {}
+    handovers, reports = Counter[int](), Counter[int]()
+    for n, visit in enumerate(order):
+        first.setdefault(visit.speaker, visit.start)
+        last[visit.speaker] = visit.end
+        if n + 1 < len(order) and order[n + 1].start - last.get(order[n + 1].speaker, -FRESH) >= FRESH:
+            handovers[visit.speaker] += 1
+            framed = _frames_a_quote(order[n + 1 : n + 6], {visit.speaker})
+            reports[visit.speaker] += framed or order[n + 1].end - order[n + 1].start >= MONOLOGUE
+    spans = {speaker: last[speaker] - first[speaker] for speaker in first}
+    # The chief anchor introduces the most reports; in a bulletin of short items, is there from first to last.
+    candidates = [s for s in first if reports[s] or (spans[s] >= PROGRAMME and (handovers[s] >= 2 or len(first) == 1))]
+    if not candidates:
+        return set()
+    chief = max(candidates, key=lambda s: (reports[s] + handovers[s] / 4 + spans[s] / SECTION, -first[s]))
+    equals = max(reports[chief] / 2, 2)
+    return {chief} | {s for s in first if reports[s] >= equals or (reports[s] >= 3 and spans[s] >= SECTION)}
+
+
+def _frames_a_quote(order: list[Visit], anchors: set[int]) -> bool:
+    """Whether the first speaker soon comes back, with no anchor in between."""
+    for visit in order[1:]:
+        if visit.speaker in anchors or visit.start - order[0].end > QUOTE:
+            return False
+        if visit.speaker == order[0].speaker:
+            return True
+    return False

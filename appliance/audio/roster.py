@@ -1,0 +1,79 @@
+"""The voices of a channel so far, in bounded memory: the latest stretches one by one, and a sum for each older voice."""
+
+from collections import Counter
+
+import numpy as np
+from msgspec import Struct, field
+
+from appliance.audio import clusters, likeness
+from appliance.audio.clusters import Heard
+from appliance.audio.likeness import SECONDS
+from appliance.timeline import Floats, Span
+
+OPEN = 200  # stretches that may still be revised: about twenty minutes of speech
+REMEMBERED = 400  # older voices
+HEAVIEST = 600.0  # seconds that an older voice counts for, so that it can drift
+PLAUSIBLE = -2.0  # log odds under which an older voice is left out of a review
+
+
+class Roster(Struct, frozen=True):
+    """A row for each of the `settled` older voices, with the span of its last stretch; then the open stretches."""
+
+    tallies: np.ndarray = field(default_factory=lambda: np.zeros((0, likeness.SIZE), np.float32))
+    spans: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), np.int64))
+    labels: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
+    settled: int = 0
+    issued: int = 0  # the highest label so far
+
+    @property
+    def heard(self) -> Heard:
+        return Heard(self.tallies, self.spans)
+
+    def tally(self, label: int) -> Floats:
+        return self.tallies[self.labels == label].sum(axis=0)
+
+    def added(self, tally: Floats, span: Span) -> "Roster":
+        """With one more stretch, given to the likeliest voice or to a new one."""
+        stretch = Heard(tally[None], np.array([span]))
+        label = clusters.nearest(stretch, self.heard, self.labels) or self.issued + 1
+        tallies, spans = (np.concatenate(rows) for rows in zip(self.heard, stretch, strict=True))
+        return Roster(tallies, spans, np.append(self.labels, label), self.settled, max(self.issued, label))
+
+    def reviewed(self) -> "Roster":
+        """With the open stretches clustered afresh. Each cluster keeps the label that most of its speech had."""
+        older, recent = np.split(np.arange(len(self.labels)), [self.settled])
+        if not len(recent):
+            return self
+        used, voices = clusters.totals(self.tallies[recent], self.labels[recent])
+        plausible = likeness.odds(self.tallies[older], voices).max(axis=1) > PLAUSIBLE
+        older = older[plausible | np.isin(self.labels[older], used)]
+        rows = np.concatenate([older, recent])
+        groups = clusters.cluster(self.heard.only(rows), len(older)).tolist()
+        names = dict(zip(groups, self.labels[older].tolist(), strict=False))
+        shared = Counter[tuple[int, int]]()
+        for group, label, seconds in zip(groups, self.labels[rows].tolist(), self.tallies[rows, SECONDS], strict=True):
+            shared[group, label] += round(1000 * seconds)
+        for (group, label), _ in shared.most_common():
+            if group not in names and label not in names.values():
+                names[group] = label
+        fresh = [group for group in dict.fromkeys(groups) if group not in names]
+        names |= {group: label for label, group in enumerate(fresh, self.issued + 1)}
+        labels = self.labels.copy()
+        labels[rows] = [names[group] for group in groups]
+        return Roster(self.tallies, self.spans, labels, self.settled, self.issued + len(fresh))
+
+    def trimmed(self) -> "Roster":
+        """With the oldest stretches summed into their voices, and the least missed voices forgotten."""
+        closed = len(self.labels) - OPEN
+        if closed <= self.settled:
+            return self
+        labels, tallies = clusters.totals(self.tallies[:closed], self.labels[:closed])
+        tallies *= np.minimum(HEAVIEST / tallies[:, SECONDS, None], 1)
+        spans = np.zeros((len(labels), 2), np.int64)
+        np.maximum.at(spans, labels.searchsorted(self.labels[:closed]), self.spans[:closed])
+        # Each second that a voice has spoken keeps it in mind for three more minutes.
+        worth = spans[:, 1] + 180_000 * tallies[:, SECONDS].astype(np.int64)
+        kept = np.lexsort([worth, np.isin(labels, self.labels[closed:])])[-REMEMBERED:]
+        pairs = (tallies, self.tallies), (spans, self.spans), (labels, self.labels)
+        tallies, spans, labels = (np.concatenate([older[kept], rows[closed:]]) for older, rows in pairs)
+        return Roster(tallies, spans, labels, len(kept), self.issued)

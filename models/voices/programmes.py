@@ -1,0 +1,112 @@
+"""Reports and bulletins assembled from real voices, with the speaker of every 10 ms."""
+
+import functools
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import av
+import numpy as np
+
+from appliance.timeline import RATE, Floats
+from models.voices import corpus
+from models.voices.beds import coloured
+from models.voices.corpus import Person
+
+HOP = RATE // 100
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Programme:
+    samples: Floats
+    speakers: np.ndarray  # empty in a gap
+
+
+class Studio:
+    """Puts together the voices and the recorded backgrounds of one part of the data."""
+
+    def __init__(self, data: Path, part: str, seed: int = 0) -> None:
+        self.rng = np.random.default_rng(seed)
+        self.people = corpus.people(data, part)
+        self.regulars = [person for person in self.people if len(person.paths) >= 7]
+        self.music, self.noise = ([*map(load, corpus.sounds(data, kind, part))] for kind in ("music", "noise"))
+        self._unsaid: dict[str, list[Path]] = {}
+
+    def report(self) -> Programme:
+        """About 45 s: a voice-over, and quotes of 1 to 5 s cut in hard, mostly outdoors. Coded for broadcast."""
+        reporter = self.pick(self.regulars)
+        guests = self.some([person for person in self.people if person != reporter], self.rng.integers(1, 4))
+        places = [self.pick([self.noise, self.noise, self.noise, []]) for _ in guests]
+        behind, parts = self.pick([[], [], self.noise, self.music]), []
+        while sum(len(samples) for _, samples in parts) < 40 * RATE:
+            parts.append((reporter.id, self.over(self.clip(reporter)[: 10 * RATE], behind, 14, 24)))
+            guest = self.rng.integers(len(guests))
+            quote = self.excerpt(self.clip(guests[guest]), self.rng.uniform(1, 5))
+            parts.append((guests[guest].id, self.over(quote, places[guest], 8, 20) * self.rng.uniform(0.7, 1.4)))
+        programme = self._joined(parts)
+        return Programme(coded(programme.samples), programme.speakers)
+
+    def bulletin(self, stories: int, longest_gap: float = 0.4) -> Programme:
+        """An anchor who hands over to reporters, each with a guest. Half of the reports have a background."""
+        anchor, *reporters = self.some(self.regulars, stories + 1)
+        guests = self.some([person for person in self.people if person not in (anchor, *reporters)], stories)
+        parts = []
+        for reporter, guest in zip(reporters, guests, strict=True):
+            behind = self.pick([[], [], self.noise, self.music])
+            script = [(anchor, self.pick([[], [], [], self.music])), *[(reporter, behind)] * 2]
+            for person, sounds in [*script, *[(guest, [])] * min(len(guest.paths), 2), (reporter, [])]:
+                gap = self.rng.normal(0, 2e-4, self.rng.integers(100 * longest_gap) * HOP)
+                parts += [(person.id, self.over(self.clip(person), sounds, 10, 14)), ("", gap)]
+        return self._joined(parts)
+
+    def clip(self, person: Person) -> Floats:
+        """None comes twice until all have come once."""
+        if not self._unsaid.get(person.id):
+            self._unsaid[person.id] = self.some(person.paths, len(person.paths))
+        return load(self._unsaid[person.id].pop())
+
+    def excerpt(self, samples: Floats, seconds: float) -> Floats:
+        length = min(round(seconds * 100) * HOP, len(samples))
+        start = self.rng.integers(len(samples) - length + 1)
+        return samples[start : start + length]
+
+    def over(self, samples: Floats, sounds: list[Floats], low: float, high: float) -> Floats:
+        """Speech over one of the sounds, if there are any, between `low` and `high` decibels down."""
+        if not sounds:
+            return samples
+        sound = self.pick(sounds)
+        bed = sound.take(np.arange(len(samples)) + self.rng.integers(len(sound)), mode="wrap")
+        return samples + bed * 10 ** (-self.rng.uniform(low, high) / 20)
+
+    def recoloured(self, samples: Floats) -> Floats:
+        """As through another microphone."""
+        return corpus.levelled(coloured(samples, 3, self.rng))
+
+    def pick(self, options: list[T]) -> T:
+        return options[self.rng.integers(len(options))]
+
+    def some(self, options: list[T], count: int) -> list[T]:
+        return [options[n] for n in self.rng.permutation(len(options))[:count]]
+
+    def _joined(self, parts: list[tuple[str, Floats]]) -> Programme:
+        self._unsaid.clear()
+        labels = np.repeat([id for id, _ in parts], [len(samples) // HOP for _, samples in parts])
+        return Programme(np.concatenate([samples for _, samples in parts], dtype=np.float32), labels)
+
+
+load = functools.cache(corpus.load)
+
+
+def coded(samples: Floats) -> Floats:
+    """Through MPEG-1 Layer II, at as many bits a sample as 192 kbit/s stereo has."""
+    delay, file = 481, io.BytesIO()
+    frame = av.AudioFrame.from_ndarray(np.pad(samples, (0, 2 * delay))[None].clip(-1, 1), "flt", "mono")
+    frame.rate = RATE
+    with av.open(file, "w", "mp2") as media:
+        stream = media.add_stream("mp2", RATE, layout="mono", bit_rate=32_000)
+        media.mux([*stream.encode(frame), *stream.encode(None)])
+    with av.open(io.BytesIO(file.getvalue())) as media:
+        decoded = np.concatenate([frame.to_ndarray()[0] for frame in media.decode()])
+    return (decoded[delay : delay + len(samples)] / (32768 if decoded.dtype == np.int16 else 1)).astype(np.float32)
