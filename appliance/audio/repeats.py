@@ -29,7 +29,7 @@ REACH = 6  # frames between the two halves of a key
 AIRINGS = 16  # read for a key, at most: a test tone has the same one all day
 LAGS = 12  # checked for a stretch, at most
 WINDOW = 63  # 2 s
-AGREEMENT = 0.68
+AGREEMENT = 0.78
 
 SCHEMA = """
 PRAGMA journal_mode = WAL;

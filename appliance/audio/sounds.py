@@ -1,18 +1,81 @@
-"""Speech, music, noise and silence in a piece, and what lies behind the speech."""
+"""Speech, music, noise and silence in a piece, and what lies behind the speech.
+
+Two opinions are weighed. The voice detector knows speech of every kind but takes singing for it too; our
+network knows music. Only confirmed speech is recognised, so a doubt is settled in favour of speech.
+"""
+
+from typing import get_args
 
 import numpy as np
 from msgspec import Struct
 
+from appliance.audio import sounds_network
+from appliance.audio.runs import bridged, runs
+from appliance.audio.sounds_network import STEP_MS, Layers
 from appliance.timeline import Background, Piece, Segment, SoundKind, Span
+
+BACKGROUNDS: tuple[Background, ...] = get_args(Background)  # the network's classes: these three, then the others
+OTHERS: tuple[SoundKind, ...] = ("music", "noise", "silence")
+DOUBT = 0.15  # the chance of speech under which the detector is overruled
+LIKELY, SURE = 0.5, 0.95  # over which a step is speech, and over which a run needs no word from the detector
+PAUSE = 1000 // STEP_MS
+SHORTEST = 2  # steps
+SWITCH = 12.0  # what it costs to change between the other kinds, in nats
 
 
 class Sounds(Struct, frozen=True):
+    """`segments` tile the piece, and count short pauses as speech. `speech` holds the spans to recognise."""
+
     segments: tuple[Segment, ...]
     speech: tuple[Span, ...] = ()
     background: Background = "clean"
 
 
-def classify(piece: Piece) -> Sounds:
-    """So far by the voice detector and the level alone."""
-    kind: SoundKind = "speech" if piece.speech else "noise" if np.std(piece.samples) > 1e-3 else "silence"
-    return Sounds((Segment(piece.start, piece.end, kind),), piece.speech)
+def classify(piece: Piece, layers: Layers | None = None) -> Sounds:
+    if piece.end == piece.start:
+        return Sounds(())
+    chances = sounds_network.chances(piece.samples, layers or sounds_network.load())
+    behind, others = chances[:, : len(BACKGROUNDS)], chances[:, len(BACKGROUNDS) :]
+    spoken, spans = _speech(piece, behind.sum(1))
+    kinds: list[tuple[int, int, SoundKind]] = [(first, last, "speech") for first, last in runs(spoken)]
+    for first, last in runs(~spoken):
+        path = _steadiest(np.log(others[first:last] + 1e-4))
+        kinds += [(first + a, first + b, kind) for n, kind in enumerate(OTHERS) for a, b in runs(path == n)]
+    segments = tuple(Segment(*_span(piece, first, last), kind) for first, last, kind in sorted(kinds))
+    return Sounds(segments, spans, BACKGROUNDS[int(behind[spoken].sum(0).argmax())])
+
+
+def _span(piece: Piece, first: int, last: int) -> Span:
+    return piece.start + first * STEP_MS, min(piece.start + last * STEP_MS, piece.end)
+
+
+def _speech(piece: Piece, chance: np.ndarray) -> tuple[np.ndarray, tuple[Span, ...]]:
+    """Which steps are speech, and the spans in which there are words to find."""
+    detected = np.zeros(len(chance), bool)
+    for start, end in piece.speech:
+        detected[max(start - piece.start, 0) // STEP_MS : -((piece.start - end) // STEP_MS)] = True
+    spoken = bridged((chance > LIKELY) | detected & (chance > DOUBT), PAUSE)
+    spans: list[Span] = []
+    for first, last in runs(spoken):
+        sure = (chance[first:last] > SURE).sum() >= PAUSE
+        likely = (chance[first:last] > LIKELY)[detected[first:last]].sum() >= SHORTEST
+        if not (sure or likely):
+            spoken[first:last] = False
+            continue
+        since, until = _span(piece, first, last)
+        found = [(max(start, since), min(end, until)) for start, end in piece.speech if start < until and end > since]
+        missed = runs((chance[first:last] > SURE) & ~detected[first:last])
+        spans += found + [_span(piece, first + a, first + b) for a, b in missed if b - a >= PAUSE or not found]
+    return spoken, tuple(sorted(spans))
+
+
+def _steadiest(scores: np.ndarray) -> np.ndarray:
+    """The best class for each step when a change has a price: Viterbi, over the runs of one best guess."""
+    starts = np.flatnonzero(np.diff(scores.argmax(1), prepend=-1))
+    totals = np.add.reduceat(scores, starts)
+    for n in range(1, len(totals)):
+        totals[n] += np.maximum(totals[n - 1], totals[n - 1].max() - SWITCH)
+    path = [int(totals[-1].argmax())]
+    for before in totals[-2::-1]:
+        path.append(path[-1] if before[path[-1]] >= before.max() - SWITCH else int(before.argmax()))
+    return np.repeat(path[::-1], np.diff(starts, append=len(scores)))

@@ -1,0 +1,110 @@
+"""Trains the sound classifier: python -m models.sounds.train BANKS WEIGHTS [--hold-out]
+
+BANKS comes from gather.py. The network is appliance/audio/sounds_network.py, here with batch normalisation,
+which is folded into the weights at the end. The shipped weights took a few minutes on one H100.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from appliance.audio import sounds_network as network
+from appliance.spectra import hann, mel_filters
+from appliance.timeline import RATE
+from models.sounds import banks
+from models.sounds.scenes import Mixer
+
+WIDTHS = (1, 64, 64, 128)
+WIDTH = 128
+LENGTHS = (1.28, 2.56, 5.12, 5.12, 10.24, 10.24, 15.36)
+
+
+def layer(inputs: int, outputs: int, size: tuple[int, int], **options: object) -> nn.Sequential:
+    return nn.Sequential(nn.Conv2d(inputs, outputs, size, bias=False, **options), nn.BatchNorm2d(outputs), nn.ReLU())
+
+
+class Network(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.patches = nn.ModuleList(
+            layer(inputs, outputs, size, stride=stride, padding=padding)
+            for inputs, outputs, (size, stride, padding) in zip(WIDTHS, WIDTHS[1:], network.PATCHES, strict=False)
+        )
+        self.across = layer(WIDTHS[-1], WIDTH, (1, 8))
+        self.along = nn.ModuleList(
+            layer(WIDTH, WIDTH, (3, 1), dilation=(n, 1), padding=(n, 0)) for n in network.REACHES
+        )
+        self.whole = nn.Linear(WIDTH, WIDTH)
+        self.classes = nn.Linear(WIDTH, len(network.CLASSES))
+        self.dropout = nn.Dropout(0.1)
+
+    def forward(self, spectra: Tensor) -> Tensor:
+        x = spectra[:, None]
+        for patch in self.patches:
+            x = patch(x)
+        x = self.across(self.dropout(x))
+        for n, along in enumerate(self.along):
+            if n == network.WHOLE_BEFORE:
+                x = x + self.whole(x.mean((2, 3))).relu()[:, :, None, None]
+            x = x + along(self.dropout(x))
+        return self.classes(x[..., 0].transpose(1, 2))
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Each layer as [outputs, inputs + 1], with the bias last."""
+        layers = {"whole": (self.whole.weight, self.whole.bias), "classes": (self.classes.weight, self.classes.bias)}
+        for name, module in self.named_modules():
+            if isinstance(module, nn.Sequential):
+                fused = nn.utils.fuse_conv_bn_eval(module[0], module[1])
+                layers[name] = (fused.weight.permute(0, 2, 3, 1).flatten(1), fused.bias)
+        return {name: torch.column_stack(parts).detach().half().cpu().numpy() for name, parts in layers.items()}
+
+
+def spectra(sound: Tensor, window: Tensor, filters: Tensor) -> Tensor:
+    """As network.spectra, for a batch."""
+    padding = (network.WINDOW - network.HOP) // 2
+    frames = nn.functional.pad(sound, (padding, padding)).unfold(1, network.WINDOW, network.HOP)
+    return ((torch.fft.rfft(frames * window).abs() ** 2 @ filters + network.FLOOR).log() + 7) / 4
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("banks", type=Path)
+    parser.add_argument("weights", type=Path)
+    parser.add_argument("--hold-out", action="store_true", help="leave out what benchmarks/sounds.py measures on")
+    parser.add_argument("--seconds", type=float, default=240, help="how long to train")
+    parser.add_argument("--batch", type=int, default=700, help="seconds of sound in a step")
+    parser.add_argument("--clips", type=int, default=1500, help="made by each synthesiser")
+    arguments = parser.parse_args()
+    clips = banks.load(arguments.banks, arguments.hold_out, arguments.clips)
+    print({name: f"{sum(map(len, bank)) / RATE / 60:.0f} min" for name, bank in clips.items()}, flush=True)
+    torch.manual_seed(0)
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    mixer, model = Mixer(clips, device, seed=0), Network().to(device, memory_format=torch.channels_last)
+    window = torch.from_numpy(hann(network.WINDOW)).to(device)
+    filters = torch.from_numpy(mel_filters(network.BANDS, network.WINDOW)).to(device)
+    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
+    began, losses = time.monotonic(), []
+    while (done := (time.monotonic() - began) / arguments.seconds) < 1:
+        optimiser.param_groups[0]["lr"] = 3e-3 * min(done / 0.08 + 0.01, 1 - done)
+        length = LENGTHS[len(losses) % len(LENGTHS)]
+        sound, right = mixer.scenes(max(int(arguments.batch / max(length, 3)), 2), round(length * RATE))
+        heard = spectra(sound, window, filters)
+        with torch.autocast("cuda", torch.bfloat16, enabled=device.type == "cuda"):
+            logs = model(heard).float().log_softmax(2)
+        loss = -logs.masked_fill(~right, -1e4).logsumexp(2).mean() - 0.01 * logs.mean()  # never quite certain
+        optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1)
+        optimiser.step()
+        losses.append(loss.detach())
+        if len(losses) % 700 == 0:
+            print(f"{done:.0%}, step {len(losses)}: loss {torch.stack(losses[-700:]).mean():.3f}", flush=True)
+    np.savez_compressed(arguments.weights, **model.eval().arrays())
+
+
+if __name__ == "__main__":
+    main()
