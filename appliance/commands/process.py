@@ -62,7 +62,7 @@ def _formats(text: str) -> list[str]:
 
 
 def _stems(paths: list[Path]) -> dict[Path, str]:
-    """What each input's results are called. Namesakes keep their suffix, then their folders, so none replaces another."""
+    """What the results are called. Namesakes keep their suffix, then their folders, so none replaces another."""
     stems = {path: path.stem for path in paths}
     for depth in range(1, max(len(path.resolve().parts) for path in paths) + 1):
         counts = Counter(stem.casefold() for stem in stems.values())
