@@ -1,5 +1,6 @@
 """Clips and keyframes for browsers, on the same timeline as the transcript."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import chain
@@ -142,8 +143,8 @@ class _PictureWriter:
 
     def __init__(self, file: OutputContainer, original: VideoStream, quality: Quality, length: int) -> None:
         self.file, self.length = file, length
-        self.rate = Fraction(original.guessed_rate or original.average_rate or 25).limit_denominator(1001)
-        self.rate = min(self.rate, 120) / -(-min(self.rate, 120) // quality.pictures_a_second)
+        rate = Fraction(original.guessed_rate or original.average_rate or 25).limit_denominator(1001) or Fraction(25)
+        self.rate = rate / math.ceil(rate / quality.pictures_a_second)
         height = min(quality.height, original.height or quality.height)
         options = {"crf": str(quality.crf), "preset": "veryfast", "g": str(round(2 * self.rate) + 1), "threads": "1"}
         self.stream = file.add_stream("libx264", self.rate, options)

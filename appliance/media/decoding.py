@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
+import av
 import numpy as np
 
 from appliance.errors import NewswatchError
@@ -37,6 +38,12 @@ class Recording:
 
     def read(self, shots: bool = False) -> Iterator[Audio | Shot]:
         """Contiguous sound. A shot comes before the sound that follows it. Call it once."""
+        try:
+            yield from self._read(shots)
+        except (av.FFmpegError, OSError) as error:
+            raise NewswatchError(f"{self.path}: cannot read past {self._end // 1000} s ({error.strerror})") from error
+
+    def _read(self, shots: bool) -> Iterator[Audio | Shot]:
         source = self._source
         sound = Soundtrack(source.audio.codec_context)
         watcher = Watcher(source.video) if shots and source.video else None

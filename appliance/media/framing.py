@@ -19,7 +19,7 @@ def aspect(decoder: VideoCodecContext) -> Fraction:
 
 def fit(shape: Fraction, width: int, height: int) -> tuple[int, int]:
     """The largest even size of a shape within a box."""
-    shown = min(width, height * shape)
+    shown = min(Fraction(width), height * shape)
     return max(2 * round(shown / 2), 2), max(2 * round(shown / shape / 2), 2)
 
 

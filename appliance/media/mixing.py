@@ -53,8 +53,7 @@ class Mixer:
 
     def _convert(self, samples: int) -> None:
         for frame in self._floats.resample(self._queue.read(samples)):
-            channels = np.frombuffer(frame.planes[0], np.float32, frame.samples * frame.layout.nb_channels)
-            channels = channels.reshape(frame.samples, -1).T.copy()
+            channels = frame.to_ndarray().reshape(frame.samples, -1).T.astype(np.float32, order="C")
             if not np.abs(channels).max() < 100:  # damaged floating-point samples
                 channels = np.nan_to_num(channels).clip(-1, 1)
             mono = AudioFrame.from_ndarray(self._mix(channels, frame)[None], "fltp", "mono")

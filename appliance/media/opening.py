@@ -46,6 +46,15 @@ def open_file(path: Path) -> Iterator[InputContainer]:
             yield container
 
 
+class _File(io.FileIO):
+    def seek(self, offset: int, whence: int = 0, /) -> int:
+        """A damaged index may point anywhere. FFmpeg copes with a failed seek, but not with an exception."""
+        try:
+            return super().seek(offset, whence)
+        except OSError:
+            return -1
+
+
 class _Folder:
     """Hands FFmpeg the file itself and, for an HLS playlist, the files in the playlist's folder tree."""
 
@@ -77,7 +86,7 @@ class _Folder:
         try:
             with path.open("rb") as file:
                 if file.read(7) != b"#EXTM3U":
-                    return io.FileIO(path)
+                    return _File(path)
                 rest = file.read(LARGEST_PLAYLIST)
         except OSError as error:
             raise NewswatchError(f"{path}: {error.strerror}") from error

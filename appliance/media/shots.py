@@ -4,6 +4,7 @@ Only key frames are decoded. When two in a row show different views, the cut is 
 that took the most bytes: an encoder either starts a key frame at a cut, or pays for not doing so.
 """
 
+from copy import copy
 from pathlib import Path
 
 import av
@@ -22,7 +23,7 @@ MOST_VIEWS = 200
 SHORTEST_SHOT = 700  # ms; a dissolve or a fast pan changes several key frames in a row
 AWAY = 3000  # a view that comes back sooner was only interrupted, as by a flash
 OFTEN = 400  # where every picture is a key frame, one is decoded this often
-STANDS_OUT = 3  # times the usual size of a predicted picture
+STANDS_OUT = 3  # times the next largest predicted picture
 
 
 class State(Struct):
@@ -37,7 +38,7 @@ class State(Struct):
 
 class Watcher:
     def __init__(self, stream: VideoStream, state: State | None = None) -> None:
-        self.state = state.__copy__() if state else State()
+        self.state = copy(state) if state else State()
         self._decoder = stream.codec_context
         self._decoder.thread_count = 1
         self._decoder.options = {"skip_loop_filter": "all", "flags2": "+showall"}
@@ -67,7 +68,7 @@ class Watcher:
             self._remember(view, time)
         elif _differences(view, state.view[None])[0] > CUT:
             size, when = state.largest
-            costly = size > STANDS_OUT * state.second or size > packet.size * 0.6
+            costly = size > packet.size * (0.25 if size > STANDS_OUT * state.second else 0.6)
             shot = self._change(view, when if state.looked < when < time and costly else time)
         state.left = (*state.left[:-1], time)
         state.view, state.looked, state.largest, state.second = view, time, (0, 0), 0

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import av
 from av import Packet
 from av.container import InputContainer
-from av.format import Flags
 from av.stream import Discard, Stream
 
 from appliance.errors import NewswatchError
@@ -19,6 +18,7 @@ from appliance.media.opening import open_file
 from appliance.media.streams import Choice, choose
 
 LONGEST_PAUSE = 6 * 3_600_000  # believed of a container that keeps its own timeline
+DISCONTINUOUS = 0x200  # FFmpeg's AVFMT_TS_DISCONT
 MOST_ERRORS = 1000  # in a row, before the rest of a damaged file is given up
 LANDMARKS_APART = 15_000  # more than any broadcaster leaves between key frames
 
@@ -36,7 +36,7 @@ class Source:
         self.path, self.container = path, container
         self.audio, self.video = choice
         # Broadcast streams carry the sender's clock. MP4, Matroska, WAV and the like keep a timeline of their own.
-        self.may_jump = bool(container.format.flags & Flags.ts_discont.value) or container.format.name == "flv"
+        self.may_jump = bool(container.format.flags & DISCONTINUOUS) or container.format.name == "flv"
         self.origin = self._origin()
 
     def packets(self, picture: bool, start: int = 0) -> Iterator[Placed]:

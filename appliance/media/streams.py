@@ -120,8 +120,10 @@ def _accessory(track: AudioStream) -> bool:
 
 
 def _listed(tracks: list[AudioStream]) -> list[str]:
-    return [
-        f"{number}: {track.language or 'und'} {track.codec_context.codec.canonical_name if track.codec_context else '?'}"
-        + (" (audio description or commentary)" if _accessory(track) else "")
-        for number, track in enumerate(tracks, 1)
-    ]
+    lines = []
+    for number, track in enumerate(tracks, 1):
+        codec = track.codec_context.codec.canonical_name if track.codec_context else "unknown"
+        codec = "mp2/mp3" if codec == "mp3" else codec  # a transport stream announces both alike
+        note = " (audio description or commentary)" if _accessory(track) else ""
+        lines.append(f"{number}: {track.language or 'und'} {codec}{note}")
+    return lines

@@ -58,7 +58,8 @@ SCRIPT = {
         "El presidente ha convocado elecciones para el mes de mayo. Los partidos ya preparan la campaña. "
         "Las encuestas anuncian un resultado muy ajustado."),
     "es_male": ("es", "male", "em_alex",
-        "Las fuertes lluvias han inundado varias calles de Valencia. Muchos vecinos han pasado la noche fuera de casa."),
+        "Las fuertes lluvias han inundado varias calles de Valencia. "
+        "Muchos vecinos han pasado la noche fuera de casa."),
     "ja_female": ("ja", "female", "jf_alpha", "今朝、東京で強い地震がありました。 明日は全国で雨が降るでしょう。"),
 }  # fmt: skip
 # eSpeak cannot read kanji.

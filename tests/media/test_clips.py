@@ -1,5 +1,6 @@
 import io
 from fractions import Fraction
+from itertools import pairwise
 
 import av
 import numpy as np
@@ -69,7 +70,7 @@ def test_segments_cut_anywhere_play_as_one(tmp_path):
         sounds = [(packet.pos // 188, packet.pts) for packet in container.demux(audio=0) if packet.pos]
     tables = [index for index, packet in enumerate(packets) if packet[1:3] == b"\x40\0"]
     edges, parts = [0, *(tables[len(tables) * n // 4] for n in (1, 2, 3)), len(packets)], []
-    for first, last in zip(edges, edges[1:], strict=False):
+    for first, last in pairwise(edges):
         (path := tmp_path / f"{first}.ts").write_bytes(b"".join(packets[first:last]))
         parts.append(Part(path, EPOCH + (next(pts for at, pts in sounds if at >= first) - sounds[0][1]) // 90))
     cut(parts[::-1], EPOCH + 3300, EPOCH + 11_300, tmp_path / "clip.mp4")

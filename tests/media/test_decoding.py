@@ -116,7 +116,7 @@ def test_audio_description_is_passed_over_unless_chosen(tmp_path, label):
     path = write(tmp_path / "ad.ts", described, own, english, labels=labels)
     for track, expected in ((None, own), (1, described), ("3", english), ("POR", own), ("eng", english)):
         assert where(seconds(expected, 0.5, 2.5), read(path, track=track)[0]) is not None
-    with pytest.raises(NewswatchError, match=r"ad.ts: it has no audio track 4, only: 1: ... mp. \(audio description"):
+    with pytest.raises(NewswatchError, match=r"ad.ts: it has no audio track 4, only: 1: ... \S+ \(audio description"):
         Recording(path, track=4)
 
 

@@ -43,13 +43,13 @@ def test_a_playlist_reads_all_the_segments_in_its_own_folder(folder, end):
 @pytest.mark.parametrize("before", [(), ("parts/a.ts",) * 5])
 def test_a_playlist_cannot_leave_its_folder(folder, entry, before, capfd):
     (folder / "link.ts").symlink_to(folder.parent / "private.ts")
-    with pytest.raises(NewswatchError, match="list.m3u8: it points to"):
+    with pytest.raises(NewswatchError, match=r"list.m3u8: it points to"):
         read(playlist(folder, *before, entry.format(folder.parent)))
     assert capfd.readouterr().err == ""
 
 
 def test_a_missing_segment_is_named(folder):
-    with pytest.raises(NewswatchError, match="lists 'parts/b.ts', which is missing"):
+    with pytest.raises(NewswatchError, match=r"lists 'parts/b.ts', which is missing"):
         read(playlist(folder, "parts/a.ts", "parts/b.ts"))
 
 
@@ -64,7 +64,7 @@ def test_a_playlist_cannot_reach_the_network(folder):
 
 def test_a_playlist_that_names_itself_is_refused(folder):
     (folder / "loop.m3u8").write_text("#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=1\nloop.m3u8\n")
-    with pytest.raises(NewswatchError, match="loop.m3u8: "):
+    with pytest.raises(NewswatchError, match=r"loop.m3u8: "):
         read(folder / "loop.m3u8")
 
 
