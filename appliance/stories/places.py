@@ -22,6 +22,7 @@ HOMES = {
     "ja": {"JP": 2.0},
 }
 NESTED, COUNTRY_NAMED, SAME_COUNTRY = 3.0, 2.0, 0.5  # and for what else the story names
+OBSCURE = 4.4  # below this, the name more likely means a village that the table lacks
 
 _ACCENTS = re.compile("[\u0300-\u036f.'’]")
 _WORDS = re.compile(r"[\w\u3099\u309a]+")
@@ -75,11 +76,8 @@ def resolve(names: Sequence[str], language: str) -> list[tuple[str, ...]]:
     """`within` for each of one story's names, or () if unknown. Namesakes are told apart by the other names."""
     candidates = [[within(id) for id in lookup(name)] for name in names]
     likeliest = [_choose(chains, language, []) for chains in candidates]
-    known = {chain for chain in likeliest if chain}
-    return [
-        _choose(chains, language, [other for other in known if other not in chains]) if len(chains) > 1 else chain
-        for chains, chain in zip(candidates, likeliest, strict=True)
-    ]
+    known = set(filter(None, likeliest))
+    return [_choose(chains, language, list(known.difference(chains))) if chains else () for chains in candidates]
 
 
 def _choose(chains: list[tuple[str, ...]], language: str, others: list[tuple[str, ...]]) -> tuple[str, ...]:
@@ -96,7 +94,9 @@ def _choose(chains: list[tuple[str, ...]], language: str, others: list[tuple[str
         )
 
     best = max(chains, key=score, default=())
-    if not best or is_country(best[0]):
+    if not best or score(best) < OBSCURE:
+        return ()
+    if is_country(best[0]):
         return best
     # A district that is named after its town is nearly always the town, and the town's chain holds both.
     return max((chain for chain in chains if best[0] in chain), key=len)

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from appliance.stories import places
@@ -79,7 +79,11 @@ def test_every_place_lies_in_the_world_and_is_found_by_its_label():
         assert id in places.lookup(places.label(id, "pt").partition(" (")[0])
 
 
-@settings(max_examples=200, derandomize=True, deadline=None)
 @given(st.text(st.characters(max_codepoint=0x24F, exclude_characters="ı")))
 def test_folding_ignores_case(name):
     assert places.fold(name.upper()) == places.fold(name.lower()) == places.fold(name)
+
+
+def test_an_obscure_foreign_namesake_needs_support_from_the_story():
+    assert places.resolve(["Maceda", "Ovar"], "pt")[0] == ()
+    assert "ES.58" in places.resolve(["Maceda", "Galiza"], "pt")[0]

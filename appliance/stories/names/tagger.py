@@ -13,13 +13,14 @@ import numpy as np
 from appliance import hub
 from appliance.native.mlp import Linear, pack
 from appliance.stories import vectors
-from appliance.stories.names import clues, words
+from appliance.stories.names import clues, printing, words
 from appliance.timeline import EntityType, Floats
 
 WEIGHTS = hub.SHIPPED / "names" / "tagger.npz"
 TYPES: tuple[EntityType, ...] = get_args(EntityType)
 DILATIONS = (1, 2)
 PASSAGES_A_PASS = 64
+SURE = 0.9  # a mention this confident stands against its lack of capitals, or against the rest of its story
 
 # Tag 0 is outside any name. Each type then has four: a name alone, and a longer one's first, inner and last word.
 ALONE, FIRST, INNER, LAST = range(4)
@@ -47,9 +48,10 @@ def mentions(text: str, language: str) -> Iterator[Mention]:
             scores = _score(tokens.states[0], *clues.align(reading, tokens.spans))
             for first, last, type, confidence in decode(scores):
                 name = " ".join(text[passage[first].start : passage[last].end].split())
-                yield Mention(
-                    words.capitalise(name) if reading.text.startswith(clues.CASELESS) else name, type, confidence
-                )
+                if reading.text.startswith(clues.CASELESS):
+                    yield Mention(printing.capitalise(name, type), type, confidence)
+                elif confidence >= SURE or not name.islower():
+                    yield Mention(name, type, confidence)
 
 
 def decode(scores: Floats) -> Iterator[tuple[int, int, EntityType, float]]:

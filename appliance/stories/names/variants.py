@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from appliance.stories import places
-from appliance.stories.names.tagger import Mention
+from appliance.stories.names.tagger import SURE, Mention
 from appliance.stories.names.words import PARTICLES
 from appliance.timeline import Entity, EntityType
 
-SURE = 0.9  # a mention this confident keeps its type, whatever the rest of the story says
-
-_LEGAL_FORM = re.compile(r"^(fc|sl|sc|株式会社) ?|( (inc|corp|ltd|plc|llc|sa|lda|sad|fc)|株式会社)$")
+_LEGAL_FORM = re.compile(r"^((fc|sl|sc) |株式会社)|( (inc|corp|ltd|plc|llc|sa|lda|sad|fc)|株式会社)$")
 
 
 @dataclass(eq=False)

@@ -60,20 +60,6 @@ def usual_case(word: str) -> tuple[str, float]:
     return forms[scores.index(max(scores))], max(scores[1:]) - scores[0]
 
 
-def capitalise(name: str) -> str:
-    """A name from caseless text as it would be printed: "Bank of England", "FBI"."""
-
-    def printed(match: re.Match[str]) -> str:
-        word = match[0].lower()
-        if word in PARTICLES and match.start() > 0 and match.end() < len(name):
-            return word
-        if usual_case(word)[0].isupper() or not re.search("[aeiouyà-ü]", word) or name.lower() in ("us", "who", "eu"):
-            return word.upper()
-        return re.sub("(?<=^Mc).", lambda letter: letter[0].upper(), word.capitalize())
-
-    return re.sub("(?<=['’])S$", "s", re.sub(r"[^\W_]+", printed, name))
-
-
 def _nameness(word: str) -> float:
     """Low where a cut after the word is least likely to fall in a name."""
     if word in ",;、はをが":
