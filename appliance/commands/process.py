@@ -3,8 +3,9 @@
 import argparse
 import sys
 from collections import Counter
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
+from typing import Any
 
 from appliance import batch
 from appliance.commands.inputs import Progress, expand, language_list, positive
@@ -40,8 +41,8 @@ def run(args: argparse.Namespace, words_only: bool = False) -> int:
     args.out.mkdir(parents=True, exist_ok=True)
     job = Job(args.language, args.vocabulary, args.jingles, args.thesaurus, service=args.service, track=args.track)
     failed = False
-    with closing(Progress()) as progress:
-        for path, outcome in batch.run(paths, job, args.threads, words_only, watch=progress):
+    with closing(Progress()) as progress, _workers(args) as workers:
+        for path, outcome in batch.run(paths, job, words_only=words_only, watch=progress, **workers):
             progress.close()
             if isinstance(outcome, NewswatchError):
                 print(f"newswatch: {outcome}", file=sys.stderr)
@@ -52,6 +53,16 @@ def run(args: argparse.Namespace, words_only: bool = False) -> int:
                     draft.write_text(WRITERS[name][1](outcome, path.name), "utf-8")
             print(f"{path}: {_account(outcome, words_only)}")
     return int(failed)
+
+
+def _workers(args: argparse.Namespace) -> AbstractContextManager[dict[str, Any]]:
+    if not args.config:
+        return nullcontext({"threads": args.threads})
+    from appliance import config
+    from appliance.ops.queue.spreading import spread
+
+    settings = config.load(args.config)
+    return spread(settings, args.threads or settings.threads)
 
 
 def _formats(text: str) -> list[str]:
