@@ -8,7 +8,7 @@ from appliance.audio import likeness
 from appliance.timeline import Floats
 
 # The log odds of one voice before listening, by the seconds between two stretches.
-GAPS, PRIORS = (1, 15, 60, 600), (1.0, 0.0, -1.0, -3.0)
+GAPS, PRIORS = (1, 15, 60, 600), (-1.0, -1.0, -3.0, -4.0)
 
 
 class Heard(NamedTuple):

@@ -15,7 +15,7 @@ from appliance.spectra import mel_filters
 from appliance.timeline import Floats
 
 WINDOW, OVERHANG = 160, 30  # frames that GE2E hears at a time, and that may go unheard to save a window
-POWER = 0.19  # the mean sum of mel powers in speech at the level that GE2E was trained on
+POWER = 1.0  # the mean sum of mel powers that speech is brought to: -26 dB, usual in what GE2E was trained on
 
 
 def site_folder() -> Path | None:
