@@ -161,7 +161,7 @@ class _Source:
         if self.words_only:
             self.parts.append(timeline)
         elif suffix == ".txt":
-            self.parts.append(replace(timeline, stories=(self.job.indexer.index(timeline.turns),)))
+            self.parts.append(replace(timeline, stories=(self.job.indexer.index(timeline.turns, paragraphs=True),)))
         else:
             self._index(timeline, final=True)
 

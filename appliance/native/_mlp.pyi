@@ -18,6 +18,7 @@ class Token:
     frame: int
     frames: int
     log_probability: float
+    timing_log_probability: float
 
 class Transducer:
     def __init__(self, embeddings: Floats, layers: np.ndarray, projection: np.ndarray, head: np.ndarray) -> None: ...

@@ -80,7 +80,8 @@ PYBIND11_MODULE(_mlp, m) {
       .def_readonly("id", &Token::id)
       .def_readonly("frame", &Token::frame)
       .def_readonly("frames", &Token::frames)
-      .def_readonly("log_probability", &Token::log_probability);
+      .def_readonly("log_probability", &Token::log_probability)
+      .def_readonly("timing_log_probability", &Token::timing_log_probability);
 
   // The model keeps views of its arguments, so none may be a converted copy.
   py::class_<Transducer>(m, "Transducer")
@@ -88,7 +89,7 @@ PYBIND11_MODULE(_mlp, m) {
              require(layers.ndim() == 2, "expected one packed layer a row");
              std::vector<Packed> views;
              for (py::ssize_t i = 0; i < layers.shape(0); ++i) views.emplace_back(layers.data(i), layers.shape(1));
-             return Transducer(view(embeddings), views, view(projection), view(head));
+             return lstm_transducer(view(embeddings), views, view(projection), view(head));
            }),
            "embeddings"_a.noconvert(), "layers"_a.noconvert(), "projection"_a.noconvert(), "head"_a.noconvert(),
            py::keep_alive<1, 2>(), py::keep_alive<1, 3>(), py::keep_alive<1, 4>(), py::keep_alive<1, 5>())

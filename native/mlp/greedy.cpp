@@ -2,9 +2,7 @@
 
 namespace newswatch {
 
-constexpr int kMostTokensAFrame = 10;
-
-std::vector<std::vector<Token>> greedy(const Transducer& model, Input encoded, const Lengths& lengths) {
+std::vector<std::vector<Token>> greedy(const Transducer& model, Input encoded, const std::vector<int>& lengths) {
   struct Walk {
     int first, frame, stalled;
     Transducer::Context context;
@@ -29,20 +27,18 @@ std::vector<std::vector<Token>> greedy(const Transducer& model, Input encoded, c
     }
     if (active.empty()) return found;
 
-    const Output scores = model.score(frames, contexts, memory);
+    const auto steps = model.score(frames, contexts, memory);
     std::vector<Transducer::Context*> moved;
-    for (int row = 0; row < scores.rows; ++row) {
+    for (std::size_t row = 0; row < steps.size(); ++row) {
       Walk& walk = walks[active[row]];
-      const int token = kernels().log_softmax(scores[row], model.tokens());
-      int duration = kernels().log_softmax(scores[row] + model.tokens(), model.durations());
-      if (token != model.blank()) {
-        found[active[row]].push_back({token, walk.frame, duration, scores[row][token]});
+      Token token = steps[row].best;
+      token.frame = walk.frame;
+      if (token.id != model.blank()) {
+        found[active[row]].push_back(token);
         moved.push_back(&walk.context);
-        emitted.push_back(token);
+        emitted.push_back(token.id);
       }
-      if (duration == 0 && (token == model.blank() || ++walk.stalled == kMostTokensAFrame)) duration = 1;
-      if (duration) walk.stalled = 0;
-      walk.frame += duration;
+      walk.frame += stride(token.frames, token.id == model.blank(), walk.stalled);
     }
     model.advance(moved, emitted);
   }

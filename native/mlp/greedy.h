@@ -5,11 +5,6 @@
 
 namespace newswatch {
 
-struct Token {
-  int id, frame, frames;
-  float log_probability;
-};
-
-std::vector<std::vector<Token>> greedy(const Transducer& model, Input encoded, const Lengths& lengths);
+std::vector<std::vector<Token>> greedy(const Transducer& model, Input encoded, const std::vector<int>& lengths);
 
 }  // namespace newswatch
