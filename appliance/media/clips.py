@@ -120,7 +120,9 @@ class _SoundWriter:
     def add(self, source: Source, placed: Placed) -> None:
         if source is not self.source:
             self.source, decoder = source, source.audio.codec_context
-            if not (source.may_jump and decoder.name == self.sound.decoder.name):  # or it would click at each seam
+            if not (
+                source.may_jump and decoder.codec.id == self.sound.decoder.codec.id
+            ):  # or it would click at each seam
                 self.sound.decoder = decoder
         if self.sound.end - 100 < placed.position < self.length:  # files may overlap
             self._write(self.sound.add(placed.position, placed.packet))
@@ -146,7 +148,7 @@ class _PictureWriter:
         rate = Fraction(original.guessed_rate or original.average_rate or 25).limit_denominator(1001) or Fraction(25)
         self.rate = rate / math.ceil(rate / quality.pictures_a_second)
         height = min(quality.height, original.height or quality.height)
-        options = {"crf": str(quality.crf), "preset": "veryfast", "g": str(round(2 * self.rate) + 1), "threads": "1"}
+        options = {"crf": str(quality.crf), "preset": "superfast", "g": str(round(2 * self.rate) + 1), "threads": "2"}
         self.stream = file.add_stream("libx264", self.rate, options)
         self.stream.width, self.stream.height = fit(aspect(original.codec_context), quality.width, height)
         self.pictures, self.framer = Pictures(), Framer(self.stream.width, self.stream.height)

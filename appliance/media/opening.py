@@ -19,8 +19,8 @@ LARGEST_PLAYLIST = 16 << 20
 OPTIONS = {
     "protocol_whitelist": "none",
     "merge_pmt_versions": "1",  # a transport stream that moves its sound to another PID keeps one track
-    "max_size": "65536",  # large packets from WAV files
 }
+WAV_OPTIONS = {"max_size": "65536", "max_probe_packets": "1"}  # large packets, not all searched for hidden AC-3
 
 
 @contextmanager
@@ -35,7 +35,7 @@ def open_file(path: Path) -> Iterator[InputContainer]:
             container = av.open(
                 file,
                 "r",
-                container_options=OPTIONS,
+                container_options=OPTIONS | (WAV_OPTIONS if path.suffix.lower() == ".wav" else {}),
                 io_open=folder.other,
                 buffer_size=1 << 17,
                 metadata_errors="replace",

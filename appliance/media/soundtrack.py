@@ -1,6 +1,7 @@
 """Packets of sound, decoded onto a timeline without holes: what was lost or damaged becomes silence."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import av
 import numpy as np
@@ -14,7 +15,8 @@ SHORTEST_GAP = 40  # ms; stamps are rounded, so smaller gaps are left to add up
 
 class Soundtrack:
     def __init__(self, decoder: AudioCodecContext, rate: int = RATE, start: float = 0) -> None:
-        self.decoder = decoder
+        # FFmpeg's default for MP2 computes in fixed point, at half the speed.
+        self.decoder = _decoder("mp2float") if decoder.name == "mp2" else decoder
         self.end = start  # ms, with what waits in the mixer
         self.heard = False
         self._mixer = Mixer(rate)
@@ -62,13 +64,17 @@ class Soundtrack:
         """A channel may change its codec between programmes. Each broadcast codec has its own first bits."""
         sync = int.from_bytes(bytes(packet)[:2])
         marks = {"eac3": sync == 0x0B77, "aac": sync & 0xFFF6 == 0xFFF0, "aac_latm": sync & 0xFFE0 == 0x56E0}
-        marks["mp2"] = sync & 0xFFE6 == 0xFFE4
+        marks["mp2float"] = sync & 0xFFE6 == 0xFFE4
         try:
             for name in filter(marks.__getitem__, marks):
-                decoder = av.CodecContext.create(name, "r")
-                if isinstance(decoder, AudioCodecContext) and (frames := decoder.decode(packet)):
+                decoder = _decoder(name)
+                if frames := decoder.decode(packet):
                     self.decoder = decoder
                     return frames
         except av.FFmpegError:
             pass  # only a damaged packet after all
         return []
+
+
+def _decoder(name: str) -> AudioCodecContext:
+    return cast(AudioCodecContext, av.CodecContext.create(name, "r"))

@@ -71,7 +71,8 @@ def services(container: InputContainer) -> list[Service]:
         for part in re.split(r"(?m)^  (?=Program \d+|No Program)", _summary(container)):
             if number := re.match(r"Program (\d+)", part):
                 name = re.search(r"service_name *: (.*)", part)
-                streams = [container.streams[int(index)] for index in re.findall(r"(?m)^ {2,4}Stream #0:(\d+)", part)]
+                indices = re.findall(r"(?m)^ {2,4}Stream #0:(\d+)", part)
+                streams = [stream for stream in container.streams if str(stream.index) in indices]
                 found.append(Service(int(number[1]), name[1].strip() if name else "", streams))
     return [service for service in found if service.streams] or [Service(1, "", list(container.streams))]
 
@@ -93,9 +94,11 @@ def _service(offered: list[Service], wanted: int | str | None) -> Service:
         raise NewswatchError("it has no audio track")
     listing = ", ".join(map(str, audible))
     if wanted is None:
-        if len(audible) > 1:
+        # One service cut out of a multiplex may still announce the others.
+        sent = [service for service in audible if any(map(_carries_sound, service.tracks))] or audible
+        if len(sent) > 1:
             raise NewswatchError(f"it carries several services, so choose one: {listing}")
-        return audible[0]
+        return sent[0]
     for service in audible:
         if str(wanted).strip().casefold() in (str(service.number), service.name.casefold()):
             return service

@@ -130,6 +130,13 @@ def test_a_multiplex_gives_the_chosen_service_or_lists_them(tmp_path):
             Recording(path, service=service)
 
 
+def test_services_that_are_only_announced_need_no_choice(tmp_path):
+    said = talk(3, "john")
+    path = multiplex(tmp_path / "mux.ts", [(11, "Um", talk(3)), (12, "Dois", said)])
+    path.write_bytes(b"".join(p for p in transport_packets(path) if int.from_bytes(p[1:3]) & 0x1FFF != 0x100 + 11))
+    assert where(seconds(said, 0.5, 2.5), read(path)[0]) is not None
+
+
 def test_useless_files_get_one_line_with_the_cause(tmp_path):
     (tmp_path / "empty.ts").touch()
     (tmp_path / "text.ts").write_text("export const news = 1;\n" * 200)
