@@ -2,8 +2,8 @@ import argparse
 import re
 import sys
 from datetime import datetime
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 from appliance import config
 from appliance.commands import inputs
@@ -34,6 +34,7 @@ def run(args: argparse.Namespace) -> int:
     settings = config.load(args.config)
     paths = inputs.expand(args.inputs)
     setup.start(settings)
+    from appliance.ops.queue.spreading import spread
     from appliance.service import clock
     from appliance.service.alerts import sending
     from appliance.service.archive import ingesting, jobs, storing
@@ -45,7 +46,11 @@ def run(args: argparse.Namespace) -> int:
         if not configured:
             channel.save()
     job = jobs.job(channel)
-    process = partial(ingesting.processed, threads=args.threads or settings.threads)
+
+    def process(path: Path, job: Any) -> Any:
+        with spread(settings, args.threads or settings.threads) as workers:
+            return ingesting.processed(path, job, **workers)
+
     aired = args.aired and clock.instant(args.aired.replace(tzinfo=args.aired.tzinfo or settings.web.zone))
     failed = False
     for path in paths:
@@ -58,7 +63,8 @@ def run(args: argparse.Namespace) -> int:
         when = f"{channel.name} at {clock.local(done.file.start):%Y-%m-%d %H:%M:%S %Z}"
         counts = f"stories: {len(done.stories)}" + (f", alerts: {done.alerts}" if args.alert else "")
         print(f"{path}: already stored on {when}" if done.known else f"{path}: stored on {when} ({counts})")
-        aired = aired and max(aired, done.file.end) if not done.known or done.file.start == aired else aired
+        if done.file.start == aired:
+            aired = done.file.end
     while args.alert and sending.send_mail() + sending.call_webhooks():
         pass  # whatever fails now waits for `newswatch serve`
     return int(failed)

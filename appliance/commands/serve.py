@@ -4,7 +4,7 @@ import signal
 import sys
 from typing import TYPE_CHECKING
 
-from appliance import config
+from appliance.config.watching import Watched
 from appliance.service import setup
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    setup.start(config.load(args.config))
+    setup.start(Watched(args.config).settings)
     from appliance.service.accounts.models import Role, User
     from appliance.service.server import Server
 

@@ -16,11 +16,13 @@ from appliance.service.setup import host
 # The label, the name of the URL, and the least role that sees it.
 NAVIGATION = [
     (_("For you"), "home", Role.SUBSCRIBER),
+    (_("Live"), "live", Role.SUBSCRIBER),
     (_("Search"), "search", Role.SUBSCRIBER),
     (_("Events"), "events", Role.SUBSCRIBER),
     (_("Archive"), "archive", Role.SUBSCRIBER),
     (_("Profiles"), "profiles", Role.SUBSCRIBER),
     (_("Editing"), "corrections", Role.EDITOR),
+    (_("Channels"), "channels", Role.OPERATOR),
     (_("Accounts"), "people", Role.OPERATOR),
 ]
 POLICY = "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'; object-src 'none'"

@@ -16,6 +16,8 @@ import pytest
 from django.apps import apps
 from django.conf import settings as django_settings
 from django.db import connection, connections, transaction
+from django.template import Template
+from django.test.utils import instrumented_test_render
 from django.utils import timezone, translation
 
 from appliance.config import Settings
@@ -54,6 +56,7 @@ atexit.register(shutil.rmtree, _DATA, ignore_errors=True)
 _VALUES = {"data": _DATA, "database": _URL, "web": {"language": "en"}}
 setup.configure(Settings.model_validate(_VALUES))
 django_settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+Template._render = instrumented_test_render  # gives test responses their context
 
 
 @pytest.fixture(scope="session")

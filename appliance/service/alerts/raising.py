@@ -59,7 +59,7 @@ def _alert_story(story: Story) -> list[Alert]:
     alerts = []
     for user, found in matches.items():
         hits = sorted({hit for match in found for hit in said_at[match.query]})
-        instant = hits[0] if hits else story.middle
+        instant = max(hits[0], story.start) if hits else story.middle
         # Words on air that were aired before may well be an advert, which only the finished story will show.
         if finished or (hits and not any(repeat.covers(instant) for repeat in aired_before)):
             profiles = [[match.profile, match.name] for match in found]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from appliance.config.channels import Channel as ChannelSettings
-from appliance.service.archive.models import Channel, KnownVoice, unpack_vector
+from appliance.service.archive.models import Channel, KnownVoice, unpack_voiceprint
 from appliance.service.setup import host
 from appliance.timeline import Speaker
 
@@ -36,7 +36,7 @@ def job(channel: Channel, settings: ChannelSettings | None = None) -> "Job":
 
 def voices() -> tuple[Speaker, ...]:
     return tuple(
-        Speaker(f"known-{voice.pk}", voice.name, voiceprint=tuple(unpack_vector(voice.voiceprint).tolist()))
+        Speaker(f"known-{voice.pk}", voice.name, voiceprint=unpack_voiceprint(voice.voiceprint))
         for voice in KnownVoice.objects.order_by("id")
     )
 

@@ -25,12 +25,12 @@ AT_ONCE = 500  # rows in one transaction, so that live channels never wait long 
 
 
 def pinned(channel: Channel) -> list[Span]:
-    """Both what was pinned and the stories that now stand for it."""
+    """The stories that now stand for what was pinned, or while there are none, the pin itself."""
     pins = Correction.objects.filter(channel=channel, kind=Correction.Kind.PIN, undone=None)
     spans = set()
     for pin in pins:
         stories = Story.during(channel, pin.start, pin.end).filter(pinned=True)
-        spans |= {(pin.start, pin.end), *stories.values_list("start", "end")}
+        spans |= {(story.start, story.end) for story in stories if pin.concerns(story)} or {(pin.start, pin.end)}
     return sorted(spans)
 
 

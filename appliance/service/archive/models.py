@@ -219,3 +219,12 @@ def pack_vector(vector: "tuple[float, ...] | timeline.Floats") -> bytes:
 
 def unpack_vector(data: bytes | memoryview) -> timeline.Floats:
     return np.frombuffer(data, "<f2").astype(np.float32)
+
+
+def pack_voiceprint(voiceprint: tuple[float, ...]) -> bytes:
+    """Exactly, since it names the model that made it."""
+    return np.asarray(voiceprint, "<f8").tobytes()
+
+
+def unpack_voiceprint(data: bytes | memoryview) -> tuple[float, ...]:
+    return tuple(np.frombuffer(data, "<f8").tolist())

@@ -19,6 +19,7 @@ from appliance.service.archive.models import (
     Story,
     Turn,
     pack_vector,
+    pack_voiceprint,
 )
 from appliance.service.clock import HOUR
 from appliance.service.setup import host
@@ -114,12 +115,13 @@ def _store_speakers(channel: Channel, part: Timeline, run: str) -> list[tuple[in
         name = (speaker.name or "")[:200]
         gender = speaker.gender if host().gender else None
         speakers.filter(label=speaker.id).update(
-            name=name, gender=gender or "", role=speaker.role, voiceprint=pack_vector(speaker.voiceprint)
+            name=name, gender=gender or "", role=speaker.role, voiceprint=pack_voiceprint(speaker.voiceprint)
         )
         if names.get(speaker.id, name) != name:
             changed += recent.filter(speaker=speaker.id).values_list("start", "end")
     speakers.filter(label__in=labels | {s.id for s in part.speakers}).update(last_heard=part.end)
     for revision in part.revisions:
-        if Turn.objects.filter(channel=channel, run=run, start=revision.start).update(speaker=revision.speaker):
-            changed.append((revision.start, revision.start + 1))
+        revised = Turn.objects.filter(channel=channel, run=run, start=revision.start)
+        revised.update(speaker=revision.speaker)
+        changed += revised.values_list("start", "end")
     return changed

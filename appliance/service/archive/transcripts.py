@@ -10,6 +10,7 @@ from msgspec import convert, msgpack
 from msgspec.structs import replace
 
 from appliance import timeline
+from appliance.formats.words import spread
 from appliance.service.archive.models import Channel, Correction, Interval, Speaker, Turn
 from appliance.service.setup import host
 from appliance.timeline import Timeline, Word
@@ -28,7 +29,7 @@ def unpack(data: bytes | memoryview, origin: int) -> tuple[Word, ...]:
 
 
 def read(channel: Channel, start: int, end: int) -> Timeline:
-    """The words that start in the interval. A speaker's id is the key of its row."""
+    """The words whose middle is in the interval. A speaker's id is the key of its row."""
     return read_many([Turn(channel=channel, start=start, end=end)])[0]
 
 
@@ -39,7 +40,11 @@ def read_many(intervals: Sequence[Interval]) -> list[Timeline]:
 def between(transcript: Timeline, start: int, end: int) -> Timeline:
     turns = []
     for turn in transcript.turns:
-        if turn.start < end and turn.end > start and (words := tuple(w for w in turn.words if start <= w.start < end)):
+        if (
+            turn.start < end
+            and turn.end > start
+            and (words := tuple(w for w in turn.words if start <= _middle(w) < end))
+        ):
             turns.append(replace(turn, start=max(turn.start, start), end=min(turn.end, end), words=words))
     speaking = {turn.speaker for turn in turns}
     return Timeline(end, speakers=tuple(s for s in transcript.speakers if s.id in speaking), turns=tuple(turns))
@@ -93,23 +98,25 @@ def _speaker(row: Speaker) -> timeline.Speaker:
 
 
 def _corrected(turns: list[timeline.Turn], correction: Correction) -> list[timeline.Turn]:
-    """The corrected words take the place of those whose middle is in the interval, in the nearest turn."""
+    """The corrected words take the place and the time of those in the interval, in the nearest turn."""
     if not turns:
         return turns
-    texts, start, length = correction.change["text"].split(), correction.start, correction.duration
-    new = [
-        Word(text, start + length * n // len(texts), start + length * (n + 1) // len(texts))
-        for n, text in enumerate(texts)
-    ]
+    old = [word for turn in turns for word in turn.words if correction.covers(_middle(word))]
+    start, end = (old[0].start, old[-1].end) if old else (correction.start, correction.end)
+    new = spread(correction.change["text"].split(), start, end)
     nearest = min(turns, key=lambda turn: max(turn.start - correction.middle, correction.middle - turn.end))
     result = []
     for turn in turns:
-        words = [word for word in turn.words if not correction.covers((word.start + word.end) // 2)]
+        words = [word for word in turn.words if not correction.covers(_middle(word))]
         if turn is nearest:
-            words = sorted(words + new, key=lambda word: word.start)
-            turn = replace(turn, start=min(turn.start, start), end=max(turn.end, correction.end))
+            words = sorted([*words, *new], key=_middle)
+            turn = replace(turn, start=min(turn.start, start), end=max(turn.end, end))
         result.append(replace(turn, words=tuple(words)))
     return result
+
+
+def _middle(word: Word) -> int:
+    return (word.start + word.end) // 2
 
 
 def rows(channel: Channel, turn: timeline.Turn, run: str) -> Iterator[Turn]:

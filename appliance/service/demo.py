@@ -1,0 +1,41 @@
+"""The example bulletin, and someone who wants to hear of it."""
+
+import dataclasses
+
+from django.template.loader import render_to_string
+
+from appliance import examples
+from appliance.service.accounts.models import Role, User
+from appliance.service.alerts import content, sending
+from appliance.service.archive import ingesting, jobs, storing
+from appliance.service.archive.models import Story
+from appliance.service.profiles.models import Profile
+
+PROFILES = {
+    "Sismos": {"text": "sismo, terramoto"},
+    "Desporto": {"topics": ["medtop:15000000"]},
+}
+
+
+def subscriber(email: str, language: str) -> User:
+    """On a site that is in use, the demonstration makes no operator."""
+    role = Role.SUBSCRIBER if User.objects.exists() else Role.OPERATOR
+    user = User.objects.filter(email=email.lower()).first() or User.objects.add(email, role, language=language)
+    for name, wishes in PROFILES.items():
+        Profile.objects.get_or_create(user=user, name=name, defaults=wishes)
+    return user
+
+
+def air() -> list[Story]:
+    channel = storing.channel("demo", "Demo", "pt")
+    job = dataclasses.replace(jobs.job(channel), jingles=examples.JINGLES)
+    stories = ingesting.ingest(examples.BULLETIN, channel, title="Jornal da Noite", alert=True, job=job).stories
+    sending.send_mail()
+    return stories
+
+
+def alert_text(user: User) -> str:
+    alerts = list(content.gather(list(user.alerts.order_by("id"))).values())  # type: ignore[attr-defined]
+    with user.reading():
+        text = "".join(render_to_string("alerts/mail/alert.txt", {"told": told}) for told in alerts[:1])
+    return f"Alerts for {user.email}: {len(alerts)}. The first:\n\n{text.strip()}"

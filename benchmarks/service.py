@@ -1,0 +1,184 @@
+"""How quickly pages, search and profile matching answer on a large synthetic archive.
+
+    python -m benchmarks.service [--stories 200000] [--profiles 100000] [--database URL] [--data DIR]
+
+Pages are fetched over HTTP from the real server, one at a time, with different parameters each time.
+A PostgreSQL database must be empty, or hold an earlier run's archive. So may --data, and then it is not loaded again.
+"""
+
+import argparse
+import http.client
+import random
+import socket
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+
+from appliance.config import Settings
+from appliance.service import setup
+
+PAGE_MS, MATCHING_MS = 200, 1000
+
+
+def measure(name: str, work: Callable[[], object], runs: int, target: int) -> bool:
+    """Processor time is this process's alone, so it leaves out PostgreSQL's."""
+    work()
+    times = []
+    for _ in range(runs):
+        wall, processor = time.perf_counter(), time.process_time()
+        work()
+        times.append((time.perf_counter() - wall, time.process_time() - processor))
+    (median, _), (wall, processor) = 1000 * np.percentile(times, [50, 95], axis=0)
+    print(f"{name:32}{median:8.0f}{wall:8.0f}{processor:8.0f}{'' if wall <= target else '  over'}", flush=True)
+    return wall <= target
+
+
+def addresses(made, stories, profile: int) -> dict[str, Callable[[], str]]:
+    from appliance.service import clock
+
+    def word(first: int, last: int) -> str:
+        return random.choice(made.words[first:last])
+
+    def common() -> str:
+        return word(0, 25)
+
+    def story():
+        return random.choice(stories)
+
+    def day() -> str:
+        return str(clock.local(story().start).date())
+
+    year = clock.local(clock.now() - 365 * clock.DAY).date()
+    return {
+        "search: common word": lambda: f"/search/?q={common()}",
+        "search: usual word": lambda: f"/search/?q={word(100, 5000)}",
+        "search: rare word": lambda: f"/search/?q={word(30_000, 60_000)}",
+        "search: two words": lambda: f"/search/?q={word(50, 2000)} {word(50, 2000)}",
+        "search: common phrase": lambda: f'/search/?q="{common()} {common()}"',
+        "search: rare phrase, common words": lambda: f'/search/?q="{common()} {common()} {word(25, 200)}"',
+        "search: OR and NOT": lambda: f"/search/?q=({word(100, 900)} OR {word(100, 900)}) NOT {word(10, 25)}",
+        "search: topic and channel": lambda: (
+            f"/search/?q={common()}&topic={random.choice(made.topics)}&channel=channel3"
+        ),
+        "search: name and place": lambda: f"/search/?name={made.name()}&place=Portugal",
+        "search: speaker and date": lambda: f"/search/?q={common()}&speaker={made.names[0]}&until={day()}",
+        "search: meaning": lambda: f"/search/?mode=meaning&q={' '.join(made.text(3))}",
+        "search: meaning and place": lambda: f"/search/?mode=meaning&q={' '.join(made.text(3))}&place=Portugal",
+        "search: API": lambda: f"/api/v1/search?q={word(0, 1000)}",
+        "trend: common word, 30 days": lambda: f"/search/trend/?q={common()}",
+        "trend: usual word, a year": lambda: f"/search/trend/?q={word(100, 5000)}&since={year}",
+        "trend: common word, a year": lambda: f"/search/trend/?q={common()}&since={year}",
+        "home": lambda: "/",
+        "story": lambda: story().get_absolute_url(),
+        "editing a story": lambda: f"/editing{story().get_absolute_url()}",
+        "channels": lambda: "/archive/",
+        "day": lambda: f"/archive/channel1/{day()}/",
+        "programme": lambda: f"/archive/channel1/programmes/{story().middle}/",
+        "top events": lambda: f"/events/{day()}/",
+        "event": lambda: f"/events/{story().event}/",
+        "profiles": lambda: "/profiles/",
+        "profile with preview": lambda: f"/profiles/{profile}/",
+        "topic suggestions": lambda: f"/topics/?q={' '.join(made.text(2))}",
+        "account": lambda: "/account/",
+        "accounts": lambda: "/people/",
+        "corrections": lambda: "/editing/",
+    }
+
+
+def pages(made, runs: int) -> bool:
+    from appliance.service.accounts.models import Token, User
+    from appliance.service.archive.models import Story
+    from appliance.service.profiles.models import Profile
+    from appliance.service.search import finding, meaning
+    from appliance.service.server import Server
+
+    User.objects.filter(email="reader@example.org").delete()
+    reader = User.objects.add("reader@example.org", "operator")
+    profiles = [Profile.objects.create(user=reader, name="Own", **made.wishes()) for _ in range(10)]
+    headers = {"Authorization": f"Bearer {Token.issue(reader)}"}
+    ids = random.sample(ids := list(Story.objects.exclude(event=None).values_list("id", flat=True)), min(len(ids), 500))
+    stories = list(Story.objects.filter(id__in=ids, channel__name__startswith="channel").select_related("channel"))
+    finding.CLOSE = -1  # random vectors are near nothing, and an empty page would be too easy
+    meaning.vectors.reload()
+    server = Server()
+    threading.Thread(target=server._http.run, daemon=True).start()  # without the chores, which would send the alerts
+    link = http.client.HTTPConnection("127.0.0.1", server.port)
+
+    def fetch(address: str) -> None:
+        link.request("GET", quote(address, safe="/?&=:"), headers=headers)
+        response = link.getresponse()
+        assert response.read() and response.status == 200, (address, response.status)
+
+    wanted = addresses(made, stories, profiles[0].pk).items()
+    return all([measure(name, lambda address=address: fetch(address()), runs, PAGE_MS) for name, address in wanted])  # noqa: C419
+
+
+def matching(made, runs: int) -> bool:
+    """From a finished story to its alerts and their deliveries in the database."""
+    from django.db import transaction
+    from msgspec import convert
+
+    from appliance.service import clock
+    from appliance.service.alerts import raising
+    from appliance.service.archive import storing
+    from appliance.timeline import Story, Timeline, Turn, Word
+
+    channel, alerts = storing.channel("live"), []
+
+    def air(count: int, finished: bool) -> None:
+        start = clock.now()
+        words = tuple(Word(text, start + 400 * n, start + 400 * n + 400) for n, text in enumerate(made.text(count)))
+        topics, entities = made.indexing()
+        story = convert({"start": start, "end": words[-1].end, "topics": topics, "entities": entities}, Story)
+        part = Timeline(story.end, turns=(Turn(start, story.end, None, "pt", words),), stories=(story,) * finished)
+        with transaction.atomic():
+            storing.store(channel, part, "run")
+            alerts.append(len(raising.alert(channel, part)))
+            transaction.set_rollback(True)
+
+    held = measure("a story against the profiles", lambda: air(250, True), runs, MATCHING_MS)
+    print(f"  alerts a story: median {np.median(alerts):.0f}, most {max(alerts)}")
+    return measure("5 s of live words", lambda: air(12, False), runs, MATCHING_MS) and held
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--stories", type=int, default=200_000)
+    parser.add_argument("--profiles", type=int, default=100_000)
+    parser.add_argument("--runs", type=int, default=20)
+    parser.add_argument("--database", metavar="URL")
+    parser.add_argument("--data", type=Path, metavar="DIR")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            web = {"listen": f"127.0.0.1:{probe.getsockname()[1]}"}
+        setup.start(Settings.model_validate({"data": args.data or scratch, "database": args.database, "web": web}))
+        from django.db import connection
+
+        from appliance.service.archive.models import Story
+        from benchmarks import service_archive
+
+        random.seed(1)
+        made = service_archive.Synthetic()
+        if not Story.objects.exists():
+            wall, processor = time.perf_counter(), time.process_time()
+            service_archive.load_stories(made, args.stories)
+            service_archive.load_profiles(made, args.profiles)
+            if connection.vendor == "postgresql":  # as autovacuum would in time
+                connection.cursor().execute("VACUUM ANALYZE")
+            print(
+                f"loaded in {time.perf_counter() - wall:.0f} s ({time.process_time() - processor:.0f} s of processor)"
+            )
+        print(
+            f"{f'{Story.objects.count()} stories, {connection.vendor}':32}{'median':>8}{'p95':>8}{'cpu p95':>8}  (ms)"
+        )
+        return int(not (pages(made, args.runs) & matching(made, args.runs)))
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,182 @@
+"""Getting alerts to their readers, whatever fails."""
+
+import hmac
+import json
+import re
+import socket
+from datetime import timedelta
+from ipaddress import ip_address
+from xml.etree import ElementTree
+
+import pytest
+from django.apps import apps
+from django.utils import timezone
+
+from appliance.service import mail
+from appliance.service.accounts import links
+from appliance.service.alerts import sending, webhooks
+from appliance.service.alerts.models import Delivery
+from appliance.service.archive import storing
+from appliance.service.clock import HOUR
+from tests.service import servers
+from tests.service.builders import QUAKE, STRIKE, T0, air, client, mailbox, person, profile, story
+
+HOSTILE = '=SUM(1)\r\nBcc: x@example.org <script>alert("x")</script>'
+LOOPBACK = {"allow": ["127.0.0.1/32"]}
+
+
+def make_due():
+    Delivery.objects.exclude(due=None).update(due=timezone.now())
+
+
+def test_a_dead_mail_server_loses_nothing_and_is_tried_ever_less_often(site):
+    with socket.socket() as dead:  # bound, so that the port is ours, and not listening
+        dead.bind(("127.0.0.1", 0))
+        site(mail={"host": "127.0.0.1", "port": dead.getsockname()[1], "security": "none"})
+        profile(text="sismo")
+        air(story(QUAKE))
+        waits = []
+        for _ in range(3):
+            make_due()
+            before = timezone.now()
+            assert sending.send_mail() == 1
+            waits.append(Delivery.objects.get().due - before)
+    assert all(wait >= timedelta(seconds=least) for wait, least in zip(waits, (5, 10, 20), strict=True))
+    with servers.smtp() as (settings, inbox):
+        site(mail=settings)
+        make_due()
+        assert (sending.send_mail(), sending.send_mail(), inbox.qsize()) == (1, 0, 1)
+    assert Delivery.objects.get().sent
+
+
+def test_a_crash_after_sending_sends_again_under_the_same_message_id(site, monkeypatch):
+    profile(text="sismo")
+    air(story(QUAKE))
+    with servers.smtp() as (settings, inbox):
+        site(mail=settings)
+        with monkeypatch.context() as patch, pytest.raises(SystemExit):
+            patch.setattr(mail.Outgoing, "settle", lambda *_: exit())
+            sending.send_mail()
+        sending.send_mail()
+    assert inbox.get_nowait()["Message-ID"] == inbox.get_nowait()["Message-ID"]
+
+
+def test_one_refused_address_does_not_hold_up_the_others(site):
+    refused, other = profile(text="sismo").user, profile(text="sismo").user
+    air(story(QUAKE))
+    with servers.smtp(refuse=[refused.email]) as (settings, inbox):
+        site(mail=settings)
+        sending.send_mail()
+    assert inbox.get_nowait()["To"] == other.email
+    assert "no such mailbox" in Delivery.objects.get(due__isnull=False).error
+
+
+def test_a_hostile_title_stays_text_in_mail_pages_feed_and_csv():
+    user = profile(name=HOSTILE, text="sismo").user
+    storing.programme(storing.channel("rtp1", HOSTILE), HOSTILE, T0, T0 + HOUR)
+    (row,) = air(story(f"{HOSTILE} {QUAKE}", title=HOSTILE, entities=[(HOSTILE, "person")], name=HOSTILE))
+    (message,) = mailbox()
+    assert message["Date"] and message["Message-ID"] and not message["Bcc"]
+    assert '=SUM(1) Bcc: x@example.org <script>alert("x")</script>' in message["Subject"]
+    reader = client("editor")
+    pages = [row.get_absolute_url(), f"/editing{row.get_absolute_url()}", "/search/?q=script", "/archive/"]
+    texts = [reader.get(page).text for page in pages] + [client(user).get(page).text for page in ("/", "/profiles/")]
+    for html in (*texts, message.get_body(("html",)).get_content()):
+        assert "&lt;script&gt;alert" in html and "<script>alert" not in html
+    ElementTree.fromstring(client().get(f"/feeds/{user.feed_key}.atom").content)
+    assert (
+        reader.get("/search/trend.csv", {"q": HOSTILE}).text.splitlines()[1].split(",")[3].startswith("\"'=SUM(1) Bcc")
+    )
+
+
+def test_a_scanner_fetches_each_link_twice_and_nothing_changes():
+    user = profile(text="sismo").user
+    air(story(QUAKE))
+    client().post("/sign-up/", {"email": "new@example.org"})
+    found = {link for m in mailbox() for link in re.findall(r"http://\S+", m.get_body(("plain",)).get_content())}
+    found.add(links.to_sign_in(user))
+
+    def everything():
+        return [list(model.objects.values()) for model in apps.get_models() if model.__name__ != "Session"]
+
+    before = everything()
+    for link in [*found, *found]:
+        assert client().get(link, follow=True).status_code == 200
+    assert everything() == before
+    assert len(found) == 5
+    assert "Choose a password" in client().get(next(link for link in found if "/password/" in link), follow=True).text
+
+
+def test_one_click_unsubscribes_from_mail_that_is_still_waiting_too():
+    profile(text="sismo, greve")
+    air(story(QUAKE))
+    (message,) = mailbox()
+    air(story(STRIKE, T0 + HOUR))
+    assert message["List-Unsubscribe-Post"] == "List-Unsubscribe=One-Click"
+    address = message["List-Unsubscribe"].strip(" <>")
+    assert client().post(address + "x").status_code == 404
+    assert client(enforce_csrf_checks=True).post(address, {"List-Unsubscribe": "One-Click"}).status_code == 200
+    assert len(mailbox()) == 1
+
+
+def test_the_list_unsubscribe_header_is_not_encoded_however_long(site):
+    site(web={"url": "https://news-monitoring.a-broadcaster-with-a-long-name.example.org"})
+    profile(text="sismo")
+    air(story(QUAKE))
+    (message,) = mailbox()
+    assert dict(message.raw_items())["List-Unsubscribe"].strip().startswith("<https://news-monitoring")
+
+
+def test_a_webhook_is_signed_retried_and_never_redirected(site):
+    site(webhooks=LOOPBACK)
+    with servers.receiver(500, 302) as (address, calls):
+        user = profile(person(webhook=address), text="sismo", delivery="none").user
+        air(story(QUAKE))
+        for _ in range(4):
+            make_due()
+            sending.call_webhooks()
+    assert [path for path, _, _ in calls] == ["/hook?x=1"] * 3
+    _, headers, body = calls[-1]
+    signed = headers["Newswatch-Timestamp"].encode() + b"." + body
+    assert (
+        headers["Newswatch-Signature"]
+        == "sha256=" + hmac.new(user.webhook_secret.encode(), signed, "sha256").hexdigest()
+    )
+    assert json.loads(body)["story"]["hits"][0]["text"] == "sismo"
+    assert client().get(json.loads(body)["url"]).status_code == 200
+    assert not mailbox()
+
+
+@pytest.mark.parametrize("name", ["127.0.0.1", "localhost"])
+def test_a_webhook_does_not_reach_a_private_address_unless_allowed(name):
+    with servers.receiver() as (address, calls):
+        address = address.replace("127.0.0.1", name)
+        user = profile(person(webhook=address), text="sismo").user
+        air(story(QUAKE))
+        sending.call_webhooks()
+    assert not calls
+    assert "private address" in client(user).get("/account/").text
+    assert "errorlist" in client(user).post("/account/", {"digest_hour": 8, "webhook": address}).text
+
+
+def test_which_addresses_are_private(site):
+    """The check alone: nothing is connected to."""
+    private = "10.1.2.3 172.16.0.1 192.168.1.1 169.254.0.9 100.64.0.1 0.0.0.0 224.0.0.1 ::1 :: fe80::1 fc00::1 ff02::1"
+    disguised = "::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1::"
+    assert not any(webhooks.is_allowed(ip_address(text)) for text in f"{private} {disguised}".split())
+    assert webhooks.is_allowed(ip_address("93.184.216.34")) and webhooks.is_allowed(ip_address("2606:2800::1"))
+    site(webhooks={"allow": ["10.1.0.0/16"]})
+    assert webhooks.is_allowed(ip_address("10.1.2.3")) and not webhooks.is_allowed(ip_address("10.2.0.1"))
+
+
+def test_the_feed_is_private_and_its_address_can_be_replaced():
+    user, other = profile(text="sismo").user, profile(text="greve").user
+    air(story(QUAKE, title="Terra treme"))
+
+    def titles(owner):
+        feed = ElementTree.fromstring(client().get(f"/feeds/{owner.feed_key}.atom").content)
+        return [entry.findtext("{*}title") for entry in feed.iterfind("{*}entry")]
+
+    assert (titles(user), titles(other)) == (["rtp1: Terra treme"], [])
+    client(user).post("/account/keys/", {"renew": "feed_key"})
+    assert client().get(f"/feeds/{user.feed_key}.atom").status_code == 404

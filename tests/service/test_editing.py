@@ -1,0 +1,175 @@
+"""What editors change, and that it outlasts reprocessing."""
+
+import pytest
+
+from appliance.service.archive import jobs, keeping, storing, transcripts
+from appliance.service.archive.models import Correction, Speaker, Story, Turn
+from appliance.service.clock import DAY
+from appliance.service.editing import corrections
+from appliance.service.search import index, query, syntax
+from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, bulletin, client, mailbox, profile, story, words
+
+BULLETIN = bulletin(QUAKE, STRIKE, MATCH)
+EDGES = [T0, *(one.end for one in BULLETIN.stories)]
+
+
+@pytest.fixture
+def edit():
+    air(BULLETIN)
+    editor = client("editor")
+
+    def post(number, action, **values):
+        response = editor.post(
+            f"/editing{stories()[number].get_absolute_url()}", {"action": action, **values}, follow=True
+        )
+        assert response.status_code == 200
+        return [str(message) for message in response.context["messages"]]
+
+    return post
+
+
+def stories():
+    return list(Story.objects.order_by("start"))
+
+
+def edges():
+    return [(one.start, one.end) for one in stories()]
+
+
+def said(row):
+    return transcripts.text(transcripts.read_many([row])[0])
+
+
+def search(text):
+    return index.newest(syntax.parse(text))
+
+
+def reprocess(shift=120, **options):
+    """The same programme heard again: every time is a little different, and so are the speakers' labels."""
+    channel = storing.channel("rtp1")
+    storing.clear(channel, T0 - DAY, T0 + DAY)
+    assert not Story.objects.exists()
+    air(storing.shifted(bulletin(QUAKE, STRIKE, MATCH, speaker="S7", **options), shift), alert=False, run="again")
+
+
+def test_corrected_words_are_searched_logged_kept_apart_and_can_be_undone(edit):
+    right = QUAKE.replace("ilha Terceira", "ilha de São Jorge").replace(" esta manhã", "").replace("Um", "Ontem um")
+    machine = list(Turn.objects.values_list("words"))
+    edit(0, "words", start=T0, end=EDGES[1], text=right)
+    assert said(stories()[0]) == right
+    assert "São Jorge" in stories()[0].title + stories()[0].summary
+    assert search('"são jorge"') and not search("terceira")
+    assert list(Turn.objects.values_list("words")) == machine
+    assert "de São Jorge," in corrections.corrected_words()
+    reprocess()
+    assert said(stories()[0]) == right
+    editor = client("editor")
+    assert "<s>Terceira,</s> → de São Jorge," in editor.get("/editing/").text
+    for correction in Correction.objects.all():
+        editor.post(f"/editing/undo/{correction.pk}/")
+    assert said(stories()[0]) == QUAKE
+    assert Correction.objects.count() == 3
+
+
+def test_japanese_words_are_corrected_in_place():
+    (row,) = air(story("東京 で 強い 自信 が ありました", language="ja"), "nhk")
+    values = {"action": "words", "start": row.start, "end": row.end, "text": "東京で強い地震がありました"}
+    client("editor").post(f"/editing{row.get_absolute_url()}", values)
+    assert [(c.before, c.change["text"]) for c in Correction.objects.all()] == [("自信", "地震")]
+    assert search("強い地震")
+
+
+def test_topics_and_names(edit):
+    football = "medtop:20001065"
+    edit(2, "details", title="Clássico", kind="story", topics=[football], person="Rui Costa", place="Ovar")
+    reprocess()
+    row = stories()[2]
+    assert row.title == "Clássico"
+    assert {topic["id"] for topic in row.topics} == {football, *jobs.thesaurus().ancestors(football)}
+    assert index.newest(query.all_of([query.name("Rui Costa"), query.facet("within", "PT")])) == [row.pk]
+    assert [(text, language) for text, language, _ in corrections.corrected_topics()] == [(MATCH, "pt")]
+
+
+def test_split_merge_and_nudge_hold_after_reprocessing(edit):
+    cut = T0 + 13 * 400
+    edit(1, "merge", later="on")
+    edit(0, "split", at=cut)
+    edit(2, "nudge", seconds=0.8)
+    expected = [(T0, cut), (cut, EDGES[1] + 800), (EDGES[1] + 800, EDGES[3])]
+    assert edges() == expected
+    reprocess(-120)
+    assert edges() == expected
+    assert said(stories()[1]) == "Várias casas ficaram destruídas. Os professores"
+    assert search("greve golos") == [stories()[2].pk]
+
+
+def test_an_outer_edge_moves_both_ways(edit):
+    edit(0, "nudge", seconds=4)
+    edit(2, "nudge", seconds=2, end="on")
+    assert edges() == [(T0 + 4000, EDGES[1]), (EDGES[1], EDGES[2]), (EDGES[2], EDGES[3] + 2000)]
+
+
+def test_impossible_boundaries_are_refused(edit):
+    for action, values in [
+        ("split", {"at": T0}),
+        ("split", {"at": EDGES[2]}),
+        ("nudge", {"seconds": 60}),
+        ("merge", {}),
+    ]:
+        assert edit(0, action, **values) != ["Saved."]
+    assert not Correction.objects.exists()
+
+
+def test_naming_a_voice_names_all_its_turns_and_enrols_it_until_its_voiceprints_are_deleted(edit):
+    channel = storing.channel("rtp1")
+    edit(0, "voice", speaker=Speaker.objects.get().pk, name="Ana Sá", gender="male", enrol="on")
+    assert len(index.newest(query.speaker("ana sa"))) == 3
+    (voice,) = jobs.job(channel).voices
+    assert (voice.name, voice.voiceprint) == ("Ana Sá", (0.6, 0.8))
+    reprocess()
+    (speaker,) = transcripts.read_many(stories())[2].speakers
+    assert (speaker.name, speaker.gender) == ("Ana Sá", "male")
+    client("editor").post("/editing/known/", {"voice": "Ana Sá"})
+    assert not jobs.job(channel).voices and not Speaker.objects.get().voiceprint
+
+
+def test_undoing_a_name_unenrols_the_voice(edit):
+    edit(0, "voice", speaker=Speaker.objects.get().pk, name="Wrong", enrol="on")
+    client("editor").post(f"/editing/undo/{Correction.objects.get().pk}/")
+    assert not jobs.voices() and not index.newest(query.speaker("Wrong"))
+
+
+def test_a_site_can_turn_gender_off(edit, site):
+    reader, page = client("editor"), stories()[0].get_absolute_url()
+    assert "female voice" in reader.get(page).text
+    site(gender=False)
+    assert "female" not in (
+        reader.get(page).text + reader.get(f"/editing{page}").text + reader.get(f"{page}download/json").text
+    )
+    assert not jobs.job(storing.channel("rtp1")).gender
+    reprocess()
+    assert Speaker.objects.get().gender == ""
+
+
+def test_a_withdrawn_story_is_gone_for_all_but_editors_until_restored(edit):
+    user = profile(text="greve").user
+    air(BULLETIN)
+    edit(1, "mark", mark="withdrawal")
+    reprocess()
+    reader, page = client(user), stories()[1].get_absolute_url()
+    captions = f"/clips/rtp1/{T0}-{EDGES[3]}/captions.vtt"
+    assert not mailbox() and not search("greve")
+    assert [reader.get(url).status_code for url in (page, f"{page}download/srt", captions)] == [404] * 3
+    assert "greve" not in client().get(f"/feeds/{user.feed_key}.atom").text
+    assert client("editor").get(page).status_code == 200
+    edit(1, "mark", unmark="withdrawal")
+    assert reader.get(page).status_code == reader.get(captions).status_code == 200
+
+
+def test_a_pinned_story_outlives_retention(edit):
+    edit(1, "mark", mark="pin")
+    reprocess()
+    air(words("Palavras de hoje", T0 + DAY))
+    keeping.forget_text(storing.channel("rtp1"), T0 + DAY)
+    assert [said(row) for row in stories()] == [STRIKE, "Palavras de hoje"]
+    assert search("greve") and not search("sismo OR golos")

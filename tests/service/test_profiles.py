@@ -1,0 +1,145 @@
+"""Writing a profile, and what it then matches."""
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from appliance.service.archive import transcripts
+from appliance.service.clock import DAY, HOUR
+from appliance.service.profiles import compiling
+from appliance.service.profiles.matching import matching
+from appliance.service.profiles.models import Profile
+from appliance.service.search import syntax
+from appliance.service.search.document import Document
+from appliance.stories import places
+from appliance.stories.vectors import embed
+from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, bulletin, client, person, profile, story
+
+EDUCATION, LABOUR, SPORT = "medtop:05000000", "medtop:09000000", "medtop:15000000"
+TOKENS = ["greve", "escolas", "em", "sismo", "golo", "OR", "OR", "NOT", "(", ")", '"']
+FORM = {"name": "Mine", "topics_join": "any", "join": "all", "delivery": "immediate"}
+
+
+def document(timeline):
+    (row,) = air(timeline, alert=False)
+    return Document(row, transcripts.read_many([row])[0])
+
+
+@pytest.fixture
+def strike():
+    entities = [("Ovar", "place", places.within(places.lookup("Ovar")[0])), ("Mário Nogueira", "person")]
+    return document(story(f"{STRIKE} Mário Nogueira falou.", topics=[EDUCATION, LABOUR], entities=entities))
+
+
+def test_what_profiles_match(strike):
+    yes = [
+        {"topics": [EDUCATION, SPORT]},
+        {"topics": [EDUCATION, LABOUR], "topics_join": "all"},
+        {"topics": [LABOUR], "places": ["Portugal"], "names": ["Nogueira"], "text": "salário"},
+        {"topics": [SPORT], "text": "greve", "join": "any"},
+        {"text": "melhores salários"},
+        {"text": "sismo, greves"},
+        {"text": "salários AND professores"},
+        {"text": "greve", "exclude": "médicos, enfermeiros", "channels": ["rtp1", "sic"]},
+        {"text": "NOT sismo"},
+    ]
+    no = [
+        {"topics": [EDUCATION, SPORT], "topics_join": "all"},
+        {"topics": [SPORT], "text": "greve"},
+        {"text": "salários melhores"},
+        {"text": "greve", "exclude": "médicos; escolas"},
+        {"text": "greve", "channels": ["sic"]},
+        {"places": ["Lisboa"]},
+        {"names": ["Mário Soares"]},
+    ]
+    users = {profile(**wishes).user_id: wishes for wishes in yes + no}
+    assert [users[user] for user in sorted(matching(strike))] == yes
+
+
+@pytest.mark.parametrize(
+    ("wanted", "said", "matches"),
+    [
+        ("Zelensky", "Volodymyr Zelenski", True),
+        ("Volodymyr Zelenskyy", "Volodimir Selenski", True),
+        ("Netanyahu", "Netaniau", True),
+        ("Gyökeres", "Guiókeres", True),
+        ("Montenegro", "Montenigro", True),
+        ("Fernando Santos", "Fernanda Santos", False),
+        ("Rui Costa", "Rui Rocha", False),
+        ("Soares", "Seares", False),
+    ],
+)
+def test_names_match_near_spellings(wanted, said, matches):
+    profile(names=[wanted])
+    assert bool(matching(document(story(f"Hoje {said} falou.", entities=[(said, "person")])))) == matches
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=200)
+@given(
+    st.lists(
+        st.sampled_from(TOKENS),
+        min_size=1,
+        max_size=7,
+    )
+)
+def test_a_story_has_a_key_of_every_profile_that_it_matches(strike, tokens):
+    tree = syntax.parse(" ".join(tokens))
+    assert not strike.matches(tree) or compiling.keys(tree) & strike.keys
+
+
+def test_a_subject_in_one_s_own_words_gives_topics():
+    reader = client("subscriber")
+    assert "wildfire" in reader.get("/topics/", {"q": "fogos florestais"}).text.lower()
+    assert "Sport" in reader.get("/topics/").text
+    assert "Competition discipline" in reader.get("/topics/", {"parent": SPORT}).text
+    assert reader.post("/profiles/new/", {**FORM, "subject": "football"}).context["offered"]  # with no script too
+
+
+def test_the_preview_shows_last_week_and_saves_nothing():
+    air(bulletin(QUAKE, STRIKE))
+    air(story(QUAKE, T0 - 9 * DAY))
+    air(story(QUAKE, T0 + HOUR, kind="filler"))
+    response = client("subscriber").post("/profiles/new/", {**FORM, "name": "", "text": "sismo"})
+    assert "Last week this would have matched 1 story" in response.text
+    assert not Profile.objects.exists()
+
+
+def test_a_subscriber_makes_changes_and_deletes_a_profile_and_home_follows():
+    air(bulletin(QUAKE, STRIKE, MATCH))
+    reader = client("subscriber")
+
+    def home():
+        return [card.story.summary for card in reader.get("/").context["page"].cards]
+
+    url = reader.post("/profiles/new/", {**FORM, "text": "sismo; greve", "save": ""}).url
+    assert home() == [STRIKE, QUAKE]
+    assert client("editor").get(url).status_code == client("editor").post(f"{url}delete/").status_code == 404
+    reader.post(url, {**FORM, "text": "golo", "names": "", "save": ""})
+    assert home() == [MATCH]
+    reader.post(f"{url}delete/")
+    assert home() == []
+
+
+@pytest.mark.parametrize(
+    "wishes", [{}, {"text": "?!"}, {"topics": ["nope"]}, {"text": "a " * 201}, {"channels": ["x"]}]
+)
+def test_a_profile_that_cannot_work_is_refused(wishes):
+    assert "errorlist" in client("subscriber").post("/profiles/new/", {**FORM, **wishes, "save": ""}).text
+    assert not Profile.objects.exists()
+
+
+def test_a_search_becomes_a_profile_that_means_the_same():
+    form = client("subscriber").get("/profiles/new/", {"q": "greve escolas", "topic": "education"}).context["form"]
+    assert (form["text"].value(), form["topics"].value()) == ("greve AND escolas", [EDUCATION])
+
+
+def test_following_an_event_alerts_on_its_later_stories():
+    later = "Depois do sismo de magnitude cinco na ilha Terceira, várias casas destruídas nos Açores vão ser demolidas."
+    (first,) = air(story(QUAKE, vector=embed([QUAKE])[0]))
+    user = person()
+    client(user).post(f"/events/{first.event}/", {"follow": ""})
+    air(story(MATCH, T0 + HOUR, vector=embed([MATCH])[0]))
+    air(story(later, T0 + 2 * HOUR, vector=embed([later])[0]), "sic")
+    assert [alert.channel.name for alert in user.alerts.all()] == ["sic"]
+    client(user).post(f"/events/{first.event}/")
+    assert not user.profiles.exists()

@@ -1,0 +1,214 @@
+"""Searching by words, filters and meaning."""
+
+import csv
+import io
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from appliance.service import clock
+from appliance.service.archive import transcripts
+from appliance.service.archive.models import Story
+from appliance.service.clock import DAY, HOUR, MINUTE
+from appliance.service.search import analyser, finding, index, meaning, syntax
+from appliance.service.search.document import Document
+from appliance.service.search.forms import SearchForm
+from appliance.stories import places
+from appliance.stories.vectors import embed
+from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, bulletin, client, person, story, words
+
+JAPANESE = "東京 で 強い 地震 が ありました 。 ガス が 止まりました"
+ENGLISH = "The Prime Minister's plans were announced as news of the elections arrived."
+reused = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
+
+
+def page(q="", **filters):
+    form = SearchForm({"q": q, "mode": "words", **filters})
+    assert form.is_valid(), form.errors
+    return finding.search(form)
+
+
+def found(q="", **filters):
+    return {card.story.summary for card in page(q, **filters).cards}
+
+
+def meant(text, start, **options):
+    return story(text, start, vector=embed([text])[0], **options)
+
+
+@pytest.fixture
+def archive():
+    air(bulletin(QUAKE, STRIKE, MATCH))
+    air(story(JAPANESE, language="ja"), "nhk")
+    air(story(ENGLISH, language="en"), "bbc")
+
+
+def test_words_phrases_and_operators(archive):
+    expected = {
+        "ACORES": {QUAKE},
+        "sismos destruída": {QUAKE},
+        "sismo greve": set(),
+        "sismo OR greve": {QUAKE, STRIKE},
+        "sismo OU greve": {QUAKE, STRIKE},
+        "(sismo OR greve) AND NOT escolas": {QUAKE},
+        "o -benfica -sismo": set(),
+        "NOT sismo NOT greve NOT golo NOT 地震": {ENGLISH},
+        "golos OR -(sismo OR greve OR 地震)": {MATCH, ENGLISH},
+        '"ilha terceira"': {QUAKE},
+        "«terceira ilha»": set(),
+        "“ilha Terceira": {QUAKE},
+        "sismo AND": {QUAKE},
+        ") sismo (": {QUAKE},
+        "porta": set(),
+        "porto": {STRIKE},
+        "minister plan announcing election": {ENGLISH},
+        "new": set(),
+        "!!!": set(),
+        "'; DROP TABLE search_entry; -- \\ % & | <-> * ^": set(),
+    }
+    assert {q: found(q) for q in expected} == expected
+
+
+def test_japanese_words_of_any_length(archive):
+    for q in ("地震", "震", "東京で強い", "ｶﾞｽ", "東京　地震", "「強い地震」"):
+        assert found(q) == {JAPANESE}
+    for q in ("震地", "京都", "カス"):
+        assert found(q) == set()
+
+
+@pytest.mark.parametrize(
+    ("language", "forms"),
+    [
+        ("pt", "eleição eleições ELEICOES eleicao"),
+        ("pt", "hospital hospitais"),
+        ("pt", "país países"),
+        ("pt", "crise crises"),
+        ("pt", "homem homens"),
+        ("pt", "incêndio incendios"),
+        ("pt", "português portugueses"),
+        ("pt", "aprovar aprovou aprovaram aprovado"),
+        ("pt", "lei leis"),
+        ("pt", "mãe mães"),
+        ("es", "elección elecciones"),
+        ("es", "juez jueces"),
+        ("es", "ciudad ciudades"),
+        ("gl", "elección eleccións"),
+        ("en", "strike strikes striking"),
+    ],
+)
+def test_forms_of_a_word_share_a_term(language, forms):
+    assert len({analyser.terms(form, language) for form in forms.split()}) == 1
+
+
+@reused
+@given(
+    st.lists(
+        st.sampled_from([*f'{QUAKE} greve golos o 地震 AND OR OR NOT - ( ( ) ) " "'.split(), "é"])
+        | st.text(max_size=3),
+        max_size=8,
+    )
+)
+def test_the_database_and_the_matcher_agree_on_any_query(archive, tokens):
+    tree = syntax.parse(" ".join(tokens))
+    stories = list(Story.objects.order_by("-id").select_related("channel"))
+    documents = map(Document, stories, transcripts.read_many(stories))
+    assert index.newest(tree) == [
+        one.pk for one, document in zip(stories, documents, strict=True) if document.matches(tree)
+    ]
+
+
+@pytest.mark.parametrize("q", ["a " * 101, "x" * 1001, "(" * 10 + "a"])
+def test_oversized_queries_are_refused_with_the_reason(q):
+    response = client("subscriber").get("/search/", {"q": q})
+    assert response.status_code == 400
+    assert "too " in response.text
+
+
+def test_the_largest_query_allowed_is_answered(archive):
+    deepest = "".join(f"(w{n} OR -x{n} -" for n in range(syntax.DEEPEST)) + "sismo"
+    assert found(deepest) == {QUAKE}
+    assert found(" OR ".join(f"w{n}" for n in range(99)) + " OR sismo") == {QUAKE}
+
+
+def test_filters():
+    ovar = ("Ovar", "place", places.within(places.lookup("Ovar")[0]))
+    air(story(QUAKE, topics=["medtop:03000000"], entities=[("Rita Pena", "person")], name="Ana Sá"))
+    air(story(STRIKE, T0 - 2 * DAY, entities=[ovar]), "sic")
+    air(story("Vale a pena ver.", T0 + HOUR, speaker="S2"))
+    yesterday = clock.local(T0).date()
+    assert found(topic="medtop:03000000") == found(topic="Disaster, accident and emergency incident") == {QUAKE}
+    assert found(name="pena") == found(name="Rita Pena") == found(speaker="ana sa") == {QUAKE}
+    assert found(place="Portugal") == found(place="ovar") == found(channel="sic") == {STRIKE}
+    assert found(place="Espanha") == found("sismo", channel="sic") == set()
+    assert found("sismo OR greve", since=yesterday, until=yesterday) == {QUAKE}
+    assert found(until=clock.local(T0 - DAY).date()) == {STRIKE}
+
+
+def test_hits_are_highlighted_and_linked_to_their_second(archive):
+    html = client("subscriber").get("/search/", {"q": '"ilha terceira"'}).text
+    assert f'?at={T0 + 3600}&amp;q=%22ilha%20terceira%22"><mark>ilha Terceira,</mark>' in html
+
+
+def test_words_are_searchable_while_their_story_is_on_air():
+    air(words(QUAKE))
+    (card,) = page("sismo").cards
+    assert card.story.kind == "open"
+
+
+def test_pages_hold_every_story_once_latest_first():
+    air(bulletin(*(f"Notícia número {n}." for n in range(45))))
+    titles, cursor = [], None
+    for _ in range(3):
+        cards, cursor, _mode = page("notícia", cursor=cursor)
+        titles += [card.story.title for card in cards]
+    assert (titles, cursor) == ([f"Notícia número {n}" for n in reversed(range(45))], None)
+
+
+@pytest.mark.parametrize("block", [2, 2048])
+def test_meaning_crosses_languages(block, monkeypatch):
+    monkeypatch.setattr(meaning, "BLOCK", block)
+    monkeypatch.setattr(meaning, "vectors", meaning.Vectors())
+    air(meant(STRIKE, T0))
+    assert found("earthquake", mode="meaning") == set()
+    air(meant(QUAKE, T0 + MINUTE))
+    air(meant(MATCH, T0), "sic")
+    assert found("earthquake") == set()
+    assert found("earthquake", mode="") == found("地震", mode="meaning") == {QUAKE}
+    assert found("football", mode="meaning", channel="sic") == {MATCH}
+    assert (
+        found("earthquake", mode="meaning", channel="sic") == found("earthquake", mode="meaning", name="Ana") == set()
+    )
+
+
+def test_related_stories_and_events_widen_a_search():
+    english = (
+        "A magnitude five earthquake shook Terceira island in the Azores this morning. Several houses were destroyed."
+    )
+    azores = [("Açores", "place", places.within(places.lookup("Açores")[0]))]
+    (quake,) = air(meant(QUAKE, T0, entities=azores))
+    air(meant(MATCH, T0 + MINUTE))
+    (other,) = air(meant(english, T0 + HOUR, language="en", entities=azores), "bbc")
+    assert quake.event == other.event
+    assert [card.story for card in finding.related(quake)] == [other]
+    reader = client("subscriber")
+    assert [card.story for card in reader.get("/search/?q=sismo").context["wider"]] == [other]
+    top = reader.get(f"/events/{clock.local(T0).date()}/").context["events"]
+    assert [(event.stories, event.channels) for event in top] == [(2, 2), (1, 1)]
+    assert [card.story for card in reader.get(f"/events/{quake.event}/").context["page"].cards] == [other, quake]
+
+
+def test_the_trend_counts_mentions_and_airtime_by_the_reader_s_days():
+    air(story(QUAKE))
+    air(story(QUAKE, T0 + 5 * HOUR))
+    air(story(STRIKE, T0 + HOUR))
+    day = clock.local(T0).date()
+    asked = {"q": "sismo", "since": day, "until": clock.local(T0 + DAY).date()}
+
+    def rows(zone):
+        text = client(person(zone=zone)).get("/search/trend.csv", asked).content.decode("utf-8-sig")
+        return [(row["mentions"], row["airtime_seconds"]) for row in csv.DictReader(io.StringIO(text))]
+
+    assert rows("UTC") == [("1", "7"), ("1", "7")]
+    assert rows("America/New_York") == [("2", "14"), ("0", "0")]
+    assert client("subscriber").get("/search/trend/", asked).text.count("<title>" + str(day)) == 2
