@@ -9,13 +9,17 @@ import time
 from contextlib import contextmanager
 from functools import partial
 
+import av
 import msgspec
 import numpy as np
 
 from appliance.capture import children
+from appliance.capture.encoding import fit
 from appliance.capture.order import Shift
 from appliance.capture.playback import Player
-from appliance.capture.tape import Tape, now
+from appliance.capture.segmenting import Segmenter
+from appliance.capture.stamping import Stamped
+from appliance.capture.tape import Status, Tape, now
 from appliance.timeline import RATE
 
 FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
@@ -118,3 +122,20 @@ def serving(folder, pem=None):
     finally:
         server.shutdown()
         server.server_close()
+
+
+def lay(tape, path, start):
+    """Puts a file on a tape as if it had been recorded from `start` on. Gives its end."""
+    tape.folder.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path)) as container:
+        kept = [*container.streams.audio[:1], *container.streams.video[:1]]
+        streams, packets = fit(kept, ((kept.index(p.stream), p) for p in container.demux(kept) if p.size))
+        segmenter, origin = Segmenter(tape, streams), None
+        for place, packet in packets:
+            at, length = (float(1000 * ticks * packet.time_base) for ticks in (packet.dts, packet.duration or 0))
+            origin = start - at if origin is None and place == 0 else origin
+            at += start if origin is None else origin
+            segmenter.write(Stamped(place, packet, at, at + length))
+        end = segmenter.close()
+    tape.report(Status(end=end, last_byte=end))
+    return end

@@ -4,6 +4,7 @@ import socket
 import sys
 import time
 from fractions import Fraction
+from itertools import pairwise
 
 import av
 import msgspec
@@ -60,7 +61,8 @@ def test_datagrams_are_copied_and_stamped_with_the_wall_clock(tmp_path, scheme, 
 def test_multicast_in_a_network_of_its_own(tmp_path):
     address = "udp://239.0.0.1:1234"
     send = " ".join([*FFMPEG, "-re", *TONE, "-f", "mpegts", address])
-    script = f"ip link set lo up multicast on; ip route add 224.0.0.0/4 dev lo; {send} & exec $0 -m appliance.capture.recorder"
+    network = "ip link set lo up multicast on; ip route add 224.0.0.0/4 dev lo"
+    script = f"{network}; {send} & exec $0 -m appliance.capture.recorder"
     isolated = ["unshare", "--net", "--pid", "--fork", "--kill-child", "sh", "-c", script, sys.executable]
     with running(*isolated, stdin=-1, bufsize=0) as box:
         box.stdin.write(msgspec.json.encode(Shift(str(tmp_path), "tv", Source(address), now())) + b"\n")
@@ -192,7 +194,7 @@ def test_a_board_is_encoded_with_sound_and_picture_on_one_clock(tmp_path):
             frames = [
                 (frame.time, np.abs(frame.to_ndarray()).mean() > level) for frame in container.decode(**{kind: 0})
             ]
-        onsets.append([at for (_, was), (at, on) in zip(frames, frames[1:], strict=False) if on and not was])
+        onsets.append([at for (_, was), (at, on) in pairwise(frames) if on and not was])
     assert min(abs(heard - seen) for heard in onsets[0] for seen in onsets[1]) < 0.1
 
 

@@ -36,7 +36,11 @@ class Worker:
     def run(self) -> None:
         """Until SIGTERM or SIGINT. Then it takes no more, and finishes what it holds."""
         celery = self._broker.celery
-        celery.task(name=TASK, shared=False)(lambda *arguments: self._perform(*arguments))
+
+        def perform(task: str, step: str, body: bytes, live: bool) -> None:  # Celery takes no bound method
+            self._perform(task, step, body, live)
+
+        celery.task(name=TASK, shared=False)(perform)
         announcer = threading.Thread(target=self._announce, name="announcer", daemon=True)
         signals.worker_ready.connect(lambda **_: announcer.start(), weak=False)
         signals.worker_shutting_down.connect(lambda **_: self._decline(), weak=False)

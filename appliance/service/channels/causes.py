@@ -1,0 +1,17 @@
+"""Causes that are stored in English, by processes that have no reader, and translated when they are shown."""
+
+from django.utils.translation import gettext_lazy as _
+
+CAUSES = (
+    _("the source sends nothing"),
+    _("the source ended"),
+    _("the recorder was not running"),
+    _("packets were lost"),
+    _("the clock was stepped, or the source fell behind"),
+    _("the source does not send audio or video that can be read"),
+    _("Connection refused"),
+    _("No space left on device"),
+    _("a segment cannot be read"),
+    _("a piece crashes its worker"),
+    _("speakers and stories could not be found"),
+)

@@ -1,0 +1,121 @@
+import os
+import threading
+import time
+
+import numpy as np
+import pytest
+
+from appliance.ops.queue import batching, cores, spreading
+from appliance.ops.queue.batching import Batcher
+from appliance.ops.queue.workers import Unavailable
+from appliance.pipeline import Request
+from appliance.timeline import Piece
+from tests import material
+from tests.capture.rack import until
+
+
+def request(start, speech=10_000):
+    return Request(Piece(start, np.zeros(16, np.float32), ((start, start + speech),)), ("pt",), None)
+
+
+class Desk:
+    """Workers that note each pass, and answer with the pieces' starts."""
+
+    def __init__(self, slots=1):
+        self.count, self.passes, self.failures = slots, [], []
+        self.open = threading.Event()
+        self.open.set()
+
+    def slots(self):
+        return self.count
+
+    def hear(self, requests, live):
+        self.passes.append([request.piece.start for request in requests])
+        self.open.wait()
+        if self.failures:
+            raise self.failures.pop()
+        return [request.piece.start for request in requests]
+
+    def close(self):
+        pass
+
+
+@pytest.fixture
+def batcher():
+    batcher = Batcher(Desk())
+    yield batcher
+    batcher.close()
+
+
+def test_a_batch_goes_when_it_is_full(batcher, monkeypatch):
+    monkeypatch.setattr(batching, "LONGEST_WAIT_S", 3600)
+    futures = [batcher.submit([request(channel)], live=True)[0] for channel in range(3)]
+    assert [future.result(30) for future in futures] == [0, 1, 2]
+    assert batcher.workers.passes == [[0, 1, 2]]
+
+
+def test_a_batch_goes_when_it_is_two_seconds_old(batcher):
+    began = time.monotonic()
+    assert batcher.submit([request(7)], live=True)[0].result(30) == 7
+    assert time.monotonic() - began >= 2
+
+
+def test_live_pieces_go_before_backlog_and_a_core_gets_one_pass(batcher):
+    desk = batcher.workers
+    desk.open.clear()
+    backlog = batcher.submit([request(n, 45_000) for n in range(3)], live=False)
+    until(lambda: desk.passes)
+    batcher.submit([request(9, 45_000)], live=True)
+    time.sleep(0.5)
+    assert desk.passes == [[0]]
+    desk.open.set()
+    backlog[-1].result(30)
+    assert desk.passes == [[0], [9], [1], [2]]
+
+
+def test_an_outage_is_never_held_against_a_piece(batcher, monkeypatch):
+    monkeypatch.setattr(batching, "RETRY_S", 0)
+    batcher.workers.failures = [Unavailable("the broker is away")] * 10
+    assert batcher.submit([request(1)], live=False)[0].result(30) == 1
+
+
+CRASHING = """
+import os, time
+from appliance import pipeline
+from appliance.ops.queue import cores
+hear = pipeline.hear
+def fragile(requests):
+    starts = [request.piece.start for request in requests]
+    if 666 in starts:
+        os.kill(os.getpid(), 9)
+    if 777 in starts:
+        time.sleep(600)
+    return hear(requests)
+pipeline.hear = fragile
+cores.serve()
+"""
+
+
+@pytest.fixture
+def fragile(tmp_path, monkeypatch):
+    (tmp_path / "fragile.py").write_text(CRASHING)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    batcher = Batcher(cores.Cores(1, "fragile"))
+    yield batcher
+    batcher.close()
+
+
+def spoken(start):
+    samples = material.sentences("john")[0].samples
+    return Request(Piece(start, samples, ((start, start + len(samples) // 16),)), ("en",), None)
+
+
+def test_a_piece_that_crashes_its_worker_every_time_is_contained(fragile):
+    before, poison, after = spreading.hear(fragile, [spoken(0), spoken(666), spoken(9000)])
+    assert [word.text for word in before.utterance.words] == [word.text for word in after.utterance.words] != []
+    assert (poison.utterance.words, poison.utterance.unheard) == ((), spoken(666).piece.speech)
+
+
+def test_a_pass_that_hangs_is_ended(fragile, monkeypatch):
+    monkeypatch.setattr(cores, "LONGEST_PASS_S", 0.3)
+    assert "took more than" in str(fragile.submit([spoken(777)], live=False)[0].exception(60))

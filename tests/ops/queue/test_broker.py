@@ -1,0 +1,82 @@
+"""A real worker on a real Redis."""
+
+import base64
+import json
+import pickle
+
+import pytest
+from msgspec.structs import replace
+
+from appliance import batch, cli, pipeline
+from appliance.config import Settings
+from appliance.errors import NewswatchError
+from appliance.job import Job
+from appliance.ops.queue import spreading
+from appliance.ops.queue.broker import TASK, Box, Broker
+from appliance.ops.queue.identity import build, site_name
+from appliance.ops.queue.remote import Boxes
+from appliance.timeline import Piece
+from tests import material
+from tests.capture.rack import until
+from tests.service.live.boxes import Installation, redis_server
+
+
+@pytest.fixture(scope="module")
+def box(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("box")
+    with redis_server() as server, (folder / "log").open("w") as log:
+        box = Installation(folder, broker=server.url, threads=1)
+        with box.start("work", stderr=log) as box.worker:
+            box.broker, box.url, box.log = Broker(server.url), server.url, folder / "log"
+            (box.notice,) = until(box.broker.boxes, 120)
+            yield box
+            assert box.worker.stop() == 0
+            assert box.notice.id not in [other.id for other in box.broker.boxes()]
+
+
+def test_process_spreads_over_the_workers_and_site_data_goes_by_hash(box, tmp_path):
+    recording = material.save(tmp_path / "news.wav", material.speech("pt_female").samples)
+    (names := tmp_path / "names.txt").write_text("Ovar\n")
+    options = ["--out", tmp_path, "--vocabulary", names, "--format", "json", "--config", box.file]
+    assert cli.main(["process", str(recording), *map(str, options)]) == 0
+    remote = [w["text"] for turn in json.loads((tmp_path / "news.json").read_text())["turns"] for w in turn["words"]]
+    assert remote == [word.text for word in batch.process(recording, Job(vocabulary=names), 1).words] != []
+    assert (box.data / "site" / site_name(names)).read_text() == "Ovar\n"
+
+
+def test_stories_are_indexed_there_with_the_sites_thesaurus(box, tmp_path):
+    (terms := tmp_path / "terms.csv").write_text("id,label\nt1,Sismos e terramotos\nt2,Futebol\n")
+    (text := tmp_path / "a.txt").write_text("Um forte sismo abalou esta manhã a ilha. O terramoto destruiu casas. " * 9)
+    job, boxes = Job(thesaurus=terms), Boxes(box.url)
+    part = replace(batch.process(text, job), stories=())
+    _, stories = boxes.index(pipeline.IndexState(), part, job, True)
+    boxes.close()
+    assert stories == pipeline.index(pipeline.IndexState(), part, job, True)[1]
+    assert stories[0].topics[0].id == "t1"
+
+
+def test_a_pickle_is_not_run(box, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return open, (str(tmp_path / "sprung"), "w")
+
+    properties = {"body_encoding": "base64", "delivery_tag": "1", "delivery_info": {"exchange": "", "routing_key": ""}}
+    message = {"body": base64.b64encode(pickle.dumps(Trap())).decode(), "properties": properties}
+    message |= {"content-type": "application/x-python-serialize", "content-encoding": "binary"}
+    box.broker.redis.lpush(box.notice.queue, json.dumps(message | {"headers": {"task": TASK, "id": "1"}}))
+    until(lambda: "ContentDisallowed" in box.log.read_text())
+    assert not (tmp_path / "sprung").exists()
+    boxes = Boxes(box.url)
+    assert boxes.hear([pipeline.Request(Piece(0, material.speech().samples[:1600]), ("en",), None)], True)[0].end == 100
+    boxes.close()
+
+
+def test_boxes_of_different_builds_refuse_each_other(box, monkeypatch):
+    ours = build()["the version"]
+    monkeypatch.setitem(build(), "the version", "9.9")
+    refusal = f"refusing the worker {box.notice.id}: the version is {ours} there and 9.9 here"
+    with pytest.raises(NewswatchError, match=refusal), spreading.spread(Settings(broker=box.url)):
+        pass
+    box.broker.announce(Box.here("sender"))
+    until(lambda: f"the version is 9.9 there and {ours} here" in box.log.read_text())
+    assert "s3cret" not in box.log.read_text()

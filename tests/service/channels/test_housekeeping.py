@@ -1,0 +1,80 @@
+import pytest
+
+from appliance.capture import retention
+from appliance.capture.supervisor import Supervisor
+from appliance.capture.tape import Tape
+from appliance.config.watching import Watched
+from appliance.ops.heartbeat import Heartbeats
+from appliance.service import clock
+from appliance.service.archive import storing
+from appliance.service.archive.models import Correction, Story
+from appliance.service.channels.capturing import Office
+from appliance.service.channels.housekeeping import Housekeeper
+from appliance.service.clock import DAY
+from appliance.service.live.models import Reading
+from appliance.service.setup import host
+from tests.service.builders import QUAKE, air, mailbox, person, story
+
+NOW = clock.now()
+
+
+@pytest.fixture(autouse=True)
+def archive(site):
+    """Segments from so many days ago. Those of days 10, 40, 50 and 400 hold a story, and day 50's is pinned."""
+    tape, channel = Tape(host().data, "tv"), storing.channel("tv")
+    tape.folder.mkdir(parents=True)
+    for days in (400, 50, 40, 11, 10, 3, 2, 1):
+        (tape.folder / "draft").touch()
+        tape.add(tape.folder / "draft", NOW - days * DAY, NOW - days * DAY + 4000)
+    Correction.objects.create(channel=channel, kind="pin", start=NOW - 50 * DAY, end=NOW - 50 * DAY + 7000)
+    for days in (400, 50, 40, 10):
+        air(story(QUAKE, NOW - days * DAY), "tv")
+    Reading.objects.create(channel=channel, start=0, heard=NOW - DAY, settled=NOW - DAY)
+
+
+def ages(records=None):
+    return [(NOW - record.start) // DAY for record in (records or Tape(host().data, "tv").segments())]
+
+
+def test_recordings_clips_and_text_have_their_own_periods_and_pins_stay(site):
+    Housekeeper().tidy(site(retention={"text": "45d", "free_gb": 0}), NOW)
+    assert ages() == [50, 10, 3, 2, 1]
+    assert ages(Story.objects.order_by("start")) == [50, 40, 10]
+
+
+def test_what_is_not_processed_stays(site):
+    Reading.objects.update(settled=NOW - 45 * DAY)
+    Housekeeper().tidy(site(retention={"free_gb": 0}), NOW)
+    assert ages() == [50, 40, 11, 10, 3, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "left", "text"), [(5.4, [50, 2, 1], "before their time"), (99, [50, 1], "Nothing more")]
+)
+def test_a_low_disk_takes_the_oldest_first_and_the_operator_is_told_once(site, monkeypatch, wanted, left, text):
+    monkeypatch.setattr(retention, "free_bytes", lambda _: (9 - len(ages())) * 1e9)
+    person("operator"), person()
+    housekeeper, settings = Housekeeper(), site(retention={"free_gb": wanted})
+    for _ in range(2):
+        housekeeper.tidy(settings, NOW)
+    assert ages() == left
+    (message,) = mailbox()
+    assert text in message.get_body(("plain",)).get_content()
+
+
+def test_nothing_is_deleted_while_the_settings_are_invalid(tmp_path):
+    file, good = tmp_path / "site.yaml", f"data: {host().data}\nchannels: {{tv: {{source: 'udp://x:1'}}}}\n"
+    file.write_text(good)
+    Watched(file)
+    file.write_text(good + "retention: {recordings: 400}")
+    watched, supervisor = Watched(file), Supervisor(host().data)  # a restart
+    office = Office(watched, supervisor, Heartbeats())
+    office.plan()
+    office.tidy()
+    assert "line 3" in watched.problem
+    assert list(supervisor.orders) == ["tv"]
+    assert len(ages()) == 8
+    file.write_text(good)
+    office.plan()
+    office.tidy()
+    assert len(ages()) == 5
