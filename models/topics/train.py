@@ -12,8 +12,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-
 from appliance.models.topics import sets
+
 from appliance.stories import thesaurus, topics
 from appliance.stories.topics import calibration, examples, trial
 from appliance.stories.topics.adapting import adapt
@@ -26,13 +26,13 @@ from appliance.timeline import Floats
 
 # Bosque's labels are the sections of papers of the 1990s, and SIB-200 has each sentence five times.
 WEIGHTS = {
-    "written": 1.0,
-    "keyword": 0.5,
+    "written": 2.0,
+    "keyword": 1.0,
     "name": 0.2,
     "definition": 0.3,
-    "bosque": 0.5,
-    "wikipedia": 0.7,
-    "sib200": 0.5,
+    "bosque": 0.7,
+    "wikipedia": 1.5,
+    "sib200": 1.0,
 }
 
 

@@ -9,11 +9,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from appliance.stories import vectors
 from appliance.stories.thesaurus import Thesaurus
-from appliance.stories.topics import terms
-from appliance.stories.topics.calibration import THRESHOLD
-from appliance.stories.topics.evidence import Evidence, centred, ranges, softmax
+from appliance.stories.topics import terms, views
+from appliance.stories.topics.calibration import common_thresholds
+from appliance.stories.topics.evidence import Evidence, ranges, softmax
 from appliance.stories.topics.hierarchy import Hierarchy
 from appliance.stories.topics.weights import Weights
 from appliance.timeline import Floats
@@ -33,7 +32,7 @@ def adapt(known: Weights, thesaurus: Thesaurus) -> Weights:
     labels = [[], *(thesaurus[id].names for id in thesaurus)]
     names = _names(tree, labels, known)
     same = np.array([evidence.tree.index.get(id, -1) for id in tree.ids])
-    same[(np.einsum("kd,kd->k", names, known.names[same]) < 0.5) & (same > 0)] = -1
+    same[(np.einsum("kd,kd->k", names, known.names[same]) < 0.4 * views.VIEWS) & (same > 0)] = -1
     found = [terms.together(map(terms.of_text, own or [""])) for own in labels]
     borrowers, lenders, amounts = map(np.concatenate, zip(*_loans(tree, evidence, same, names, found), strict=True))
     shifts, biases = np.zeros_like(names), np.zeros(len(tree), np.float32)
@@ -42,7 +41,7 @@ def adapt(known: Weights, thesaurus: Thesaurus) -> Weights:
     tables = _borrowed_terms(known, borrowers, lenders, amounts), _label_terms(found, same < 0)
     hashes, classes, strengths = map(np.concatenate, zip(*tables, strict=True))
     order = np.argsort(hashes, kind="stable")
-    thresholds = np.where(same < 0, np.float32(THRESHOLD), known.thresholds[same])
+    thresholds = np.where(same < 0, common_thresholds(tree), known.thresholds[same])
     table = hashes[order], classes[order], strengths[order]
     return Weights(
         thesaurus.digest,
@@ -62,12 +61,10 @@ def _names(tree: Hierarchy, labels: list[list[str]], known: Weights) -> Floats:
     owners = [n for n, own in enumerate(labels) for _ in own[:_NAMES_EMBEDDED]]
     texts = [label.lower() for own in labels for label in own[:_NAMES_EMBEDDED]]
     names = np.zeros((len(tree), len(known.centre)), np.float32)
-    np.add.at(names, owners, centred(vectors.embed(texts), known.centre))
-    for n, parent in enumerate(tree.parents[1:], 1):
-        names[n] /= np.linalg.norm(names[n])
-        if parent >= 0:
-            names[n] += _PARENT * names[parent]
-            names[n] /= np.linalg.norm(names[n])
+    np.add.at(names, owners, views.unit(views.embed(texts) - known.centre))
+    names = views.unit(names)
+    for n in np.flatnonzero(tree.parents >= 0):
+        names[n] = views.unit(names[n] + _PARENT * names[tree.parents[n]])
     return names
 
 

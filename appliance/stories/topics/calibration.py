@@ -12,16 +12,21 @@ from appliance.stories.topics.reading import Reading
 from appliance.stories.topics.weights import Weights
 from appliance.timeline import Floats
 
-UNCALIBRATED = np.array([[0, 0.5, 0.5, 0, 0]] * 2, np.float32)
-THRESHOLD = 0.4
+UNCALIBRATED = np.array([[0, 0.3, 0.5, 0, 0]] * 3, np.float32)
+_MAIN, _SECOND, _LOWER = range(3)
+# Low, since labels name one topic where a story has more, and a missed story costs more than a needless one.
+_THRESHOLDS = np.array([0.28, 0.35], np.float32)  # at the top level, and below it
+_RECALL_WORTH = 2.0
 _LEAST_FOR_BEST = 0.15  # a story's best topic needs only this
 _LEAST_FOR_BEST_SUBTOPIC = 0.3  # and so its best subtopic, given that topic
-_TRUST = 30  # stories that a topic needs before its own threshold outweighs the common one
+_TRUST = 100  # stories that a topic needs before its own threshold outweighs the common one
 
 
 def scores(tree: Hierarchy, cues: Floats, calibration: Floats) -> Floats:
     """The chance that each class is among the story's topics: its parent's, times its own given the parent."""
-    odds = np.einsum("kc,kc->k", _features(tree, cues), calibration[np.minimum(tree.depths, 1)])
+    ranks = _ranks(tree, cues)
+    odds = np.einsum("kc,kc->k", _features(tree, cues), calibration[ranks])
+    odds[ranks == _MAIN] = odds[1:][ranks[1:] != _LOWER].max() + 1e-3
     return np.exp(tree.downwards(-np.logaddexp(0, -odds)))
 
 
@@ -41,16 +46,22 @@ def fit(weights: Weights, stories: Iterable[tuple[Reading, Sequence[int]]]) -> W
     evidence = Evidence(weights)
     tree = evidence.tree
     cues, truths = zip(*((evidence.cues(reading), truth(tree, classes)) for reading, classes in stories), strict=True)
-    features, right, lower = [], [], []
+    features, right, ranks = [], [], []
     for cue, true in zip(cues, truths, strict=True):
         asked = np.flatnonzero((true >= 0) & ((tree.parents < 0) | (true[tree.parents] == 1)))
         features.append(_features(tree, cue)[asked])
         right.append(true[asked])
-        lower.append(tree.depths[asked] > 0)
-    x, y, level = map(np.concatenate, (features, right, lower))
-    calibration = np.stack([_logistic(x[level == n], y[level == n], weights.calibration[n]) for n in (0, 1)])
+        ranks.append(_ranks(tree, cue)[asked])
+    x, y, rank = map(np.concatenate, (features, right, ranks))
+    calibration = np.stack([_logistic(x[rank == n], y[rank == n], row) for n, row in enumerate(weights.calibration)])
     scored = np.stack([scores(tree, cue, calibration) for cue in cues])
-    return replace(weights, calibration=calibration, thresholds=_thresholds(scored, np.stack(truths)))
+    return replace(
+        weights, calibration=calibration, thresholds=_thresholds(common_thresholds(tree), scored, np.stack(truths))
+    )
+
+
+def common_thresholds(tree: Hierarchy) -> Floats:
+    return _THRESHOLDS[np.minimum(tree.depths, 1)]
 
 
 def truth(tree: Hierarchy, classes: Sequence[int]) -> NDArray[np.int8]:
@@ -73,6 +84,13 @@ def _features(tree: Hierarchy, cues: Floats) -> Floats:
     return np.column_stack([np.ones(len(tree), np.float32), np.log(given_parent / (1 - given_parent)), given_parent])
 
 
+def _ranks(tree: Hierarchy, cues: Floats) -> NDArray[np.intp]:
+    """Each class's row of the calibration. A story's main topic is judged mostly from the story as a whole."""
+    ranks = np.where(tree.depths == 0, _SECOND, _LOWER)
+    ranks[_best_child(tree, cues[:, 0] * np.sqrt(cues[:, 1]), -1)] = _MAIN
+    return ranks
+
+
 def _logistic(x: Floats, y: NDArray[np.int8], start: Floats) -> Floats:
     """Newton's method in short steps, drawn towards `start` so that a few stories cannot move it far."""
     pull, fitted = 10.0, start.astype(float)
@@ -84,12 +102,12 @@ def _logistic(x: Floats, y: NDArray[np.int8], start: Floats) -> Floats:
     return fitted.astype(np.float32)
 
 
-def _thresholds(scored: Floats, truths: NDArray[np.int8]) -> Floats:
-    """For each class the threshold of best F1, trusted in proportion to the stories that it was seen in."""
-    tried = np.linspace(0.25, 0.65, 9)
+def _thresholds(common: Floats, scored: Floats, truths: NDArray[np.int8]) -> Floats:
+    """For each class the threshold of best F-score, trusted in proportion to the stories that it was seen in."""
+    moves = np.array([0, -0.05, 0.05, -0.1, 0.1, 0.2], np.float32)  # of equals, the first wins
     right, wrong = truths == 1, truths == 0
-    hits = np.stack([((scored >= threshold) & right).sum(axis=0) for threshold in tried])
-    false = np.stack([((scored >= threshold) & wrong).sum(axis=0) for threshold in tried])
+    hits = np.stack([((scored >= common + move) & right).sum(axis=0) for move in moves])
+    false = np.stack([((scored >= common + move) & wrong).sum(axis=0) for move in moves])
     seen = right.sum(axis=0)
-    f1 = 2 * hits / (hits + false + seen + 1e-9) - 0.02 * np.abs(tried - THRESHOLD)[:, None]
-    return ((seen * tried[f1.argmax(axis=0)] + _TRUST * THRESHOLD) / (seen + _TRUST)).astype(np.float32)
+    best = (hits / (hits + false + _RECALL_WORTH * seen + 1e-9)).argmax(axis=0)
+    return common + moves[best] * (seen / (seen + _TRUST)).astype(np.float32)

@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from appliance.stories import vectors
 from appliance.stories.thesaurus import Thesaurus
 from appliance.stories.thesaurus.sheet import plain
-from appliance.stories.topics import calibration, terms
+from appliance.stories.topics import calibration, terms, views
 from appliance.stories.topics.evidence import Evidence, softmax
 from appliance.stories.topics.reading import Reading
 from appliance.stories.topics.weights import Weights
@@ -39,7 +38,7 @@ class Classifier:
         text = text[:_LONGEST_QUERY]
         if not (typed := plain(text)):
             return ()
-        own = softmax(self._evidence.logits(vectors.embed([text]), [terms.of_text(text)])[:, 0])
+        own = softmax(self._evidence.logits(views.embed([text]), [terms.of_text(text)])[:, 0])
         meant = 0.6 * own + 0.3 * self.tree.upwards(own) * 0.9 ** np.maximum(2 - self.tree.depths, 0)
         spelt = np.zeros_like(meant)
         for n, name, in_language in self._spellings:

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from appliance.stories.topics.hierarchy import Hierarchy
 from appliance.stories.topics.reading import Reading
 from appliance.stories.topics.terms import Terms
+from appliance.stories.topics.views import unit
 from appliance.stories.topics.weights import Weights
 from appliance.timeline import Floats
 
-NAME_SCALE = 14.0  # from the cosine with a label to log odds
-VECTOR_SHARE, WORD_SHARE = 0.7, 0.7
+NAME_SCALE = 8.0  # from the cosine with a label to log odds
+VECTOR_SHARE, WORD_SHARE = 0.75, 0.85
 _CONTEXT = 0.25  # how far a sentence is read in the light of its story
 _SENTENCES_A_PASS = 64
 
@@ -41,7 +42,7 @@ class Evidence:
         weights = self.weights
         words = tally(votes(weights.terms, texts), weights.classes, weights.strengths, (len(self.tree), len(texts)))
         inherited = self.tree.downwards(WORD_SHARE * words + VECTOR_SHARE * weights.biases[:, None])
-        return VECTOR_SHARE * (self._directions @ centred(vectors, weights.centre).T) + inherited
+        return VECTOR_SHARE * (self._directions @ unit(vectors - weights.centre).T) + inherited
 
     def cues(self, reading: Reading) -> Floats:
         """[class, 2]: its probability for the text as a whole, and the share of the text that is about it.
@@ -58,11 +59,6 @@ class Evidence:
         weights = reading.weights * relevance + 1e-9
         shares = sum(softmax(own + _CONTEXT * whole) @ weights[part] for own, part in zip(logits, passes, strict=True))
         return self.tree.upwards(np.column_stack([softmax(whole), shares / weights.sum()]))
-
-
-def centred(vectors: Floats, centre: Floats) -> Floats:
-    moved = vectors - centre
-    return moved / (np.linalg.norm(moved, axis=-1, keepdims=True) + np.float32(1e-9))
 
 
 def softmax(logits: Floats) -> Floats:

@@ -11,16 +11,17 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from appliance.stories.topics.evidence import NAME_SCALE, centred, softmax, tally, votes
+from appliance.stories.topics.evidence import NAME_SCALE, softmax, tally, votes
 from appliance.stories.topics.hierarchy import Hierarchy
 from appliance.stories.topics.reading import Reading
 from appliance.stories.topics.terms import Terms
+from appliance.stories.topics.views import VIEWS, unit
 from appliance.stories.topics.weights import Weights
 from appliance.timeline import Floats
 
-_EPOCHS, _BATCH = 6, 128
-_VECTOR_RATE, _WORD_RATE, _BIAS_RATE = 1.0, 6.0, 0.01
-_NOISE = 0.02
+_EPOCHS = 4
+_VECTOR_RATE, _WORD_RATE, _BIAS_RATE = 0.7, 10.0, 0.01
+_HIDDEN = 0.25
 _LEAST_SHARE = 0.05  # of a term's texts, for it to be evidence for a class
 _WEAKEST = 0.05
 
@@ -35,21 +36,24 @@ def learn(start: Weights, lessons: Sequence[Lesson]) -> Weights:
     """`start`, moved by stochastic gradient descent. The same lessons always give the same weights."""
     tree, random = Hierarchy(start.ids, start.parents), np.random.default_rng(0)
     wholes = [lesson.reading.whole() for lesson in lessons]
-    vectors, texts = centred(np.stack([vector for vector, _ in wholes]), start.centre), [terms for _, terms in wholes]
+    vectors, texts = unit(np.stack([vector for vector, _ in wholes]) - start.centre), [terms for _, terms in wholes]
     importance = np.array([lesson.weight for lesson in lessons], np.float32)
     terms, classes, strengths, rates = _table(start, tree, texts, lessons)
     names, shifts = NAME_SCALE * start.names, start.shifts.copy()
     biases, word_biases = start.biases.copy(), start.biases.copy()
+    # Steps add up over a batch, so one must not hold many texts of a kind.
+    size = int(np.clip(min(len(lessons) // 50, len({lesson.classes for lesson in lessons})), 8, 128))
     batches = [
-        order[at : at + _BATCH]
+        order[at : at + size]
         for order in (random.permutation(len(lessons)) for _ in range(_EPOCHS))
-        for at in range(0, len(order), _BATCH)
+        for at in range(0, len(order), size)
     ]
     for step, batch in enumerate(batches):
         pace = importance[batch] * np.float32(1 - step / len(batches))
         labels = [lessons[n].classes for n in batch]
 
-        x = vectors[batch] + _NOISE * random.standard_normal((len(batch), vectors.shape[1]), np.float32)
+        shown = random.random((len(batch), VIEWS)) >= _HIDDEN  # so that neither view leans on the other
+        x = vectors[batch] * (shown / np.float32(1 - _HIDDEN)).repeat(vectors.shape[1] // VIEWS, axis=1)
         error = _error(tree, names @ x.T + tree.downwards(shifts @ x.T + biases[:, None]), labels) * pace
         shifts -= (_VECTOR_RATE * error) @ x
         biases -= _BIAS_RATE * error.sum(axis=1)
@@ -96,7 +100,8 @@ def _table(
         return np.searchsorted(used, terms, "right") - np.searchsorted(used, terms)
 
     known = key(start.terms, start.classes)
-    keys = np.union1d(known, pairs[together >= _LEAST_SHARE * uses(pairs)])
+    keys = np.sort(np.concatenate([known, pairs[together >= _LEAST_SHARE * uses(pairs)]]))
+    keys = keys[np.diff(keys, prepend=-1) > 0]
     strengths = np.zeros(len(keys), np.float32)
     np.add.at(strengths, np.searchsorted(keys, known), start.strengths)
     rates = (_WORD_RATE / np.sqrt(1 + uses(keys) / 10)).astype(np.float32)

@@ -1,14 +1,14 @@
 """A text as the classifier sees it: each sentence's vector, terms and weight."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from appliance.stories import sentences
-from appliance.stories.topics import terms
-from appliance.timeline import Floats, Turn, Word
+from appliance.stories.topics import terms, views
+from appliance.timeline import Floats, Turn, Word, spell
 
 _WORD = re.compile(r"[^\s。]+。?")
 _KANA = re.compile("[\u3040-\u30ff]")
@@ -24,13 +24,14 @@ class Reading(NamedTuple):
         """Long sentences weigh more than short ones, and well-heard ones more than doubtful ones."""
         found = [terms.of_words(words) for words in said]
         weights = [sure.sum() / (len(sure) + 10) ** 0.5 * sure.mean() if len(sure) else 0 for _, sure in found]
-        return cls(vectors, found, np.array(weights, np.float32))
+        texts = [spell(words, _script(word.text for word in words)) for words in said]
+        return cls(views.both(texts, vectors), found, np.array(weights, np.float32))
 
     @classmethod
     def of_text(cls, text: str) -> "Reading":
         """Written text, cut and embedded as a story's words are."""
         words = tuple(Word(word, 0, 0) for word in _WORD.findall(text))
-        said = sentences.split([Turn(0, 0, None, "ja" if _KANA.search(text) else "", words)])
+        said = sentences.split([Turn(0, 0, None, _script([text]), words)])
         return cls.of([sentence.words for sentence in said], sentences.embed(said))
 
     @classmethod
@@ -46,3 +47,8 @@ class Reading(NamedTuple):
         weights = self.weights * relevance + 1e-9
         found = ((hashes, sure * share) for (hashes, sure), share in zip(self.terms, relevance, strict=True))
         return weights @ self.vectors / weights.sum(), terms.together(found)
+
+
+def _script(texts: Iterable[str]) -> str:
+    """As much of the language as matters here: whether words are joined without spaces."""
+    return "ja" if any(map(_KANA.search, texts)) else ""

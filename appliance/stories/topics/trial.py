@@ -2,6 +2,7 @@
 
 import random
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -57,10 +58,17 @@ def measure(classifier: Classifier, lessons: Sequence[Lesson]) -> Figures:
 
 
 def _stories(lessons: Sequence[Lesson]) -> Iterator[tuple[Reading, tuple[int, ...]]]:
-    """Labelled texts mostly have one topic, and two in five stories on air have more: so pairs are added."""
-    draw = random.Random(0)
+    """Labelled texts are often short and have one topic, and two in five stories on air have more than one.
+
+    So the short ones are also joined, with others of their topic or with any other.
+    """
+    draw, alike = random.Random(0), defaultdict(list)
+    short = [lesson for lesson in lessons if len(lesson.reading.terms) <= 5]
+    for lesson in short:
+        alike[lesson.classes].append(lesson)
     for lesson in draw.sample(lessons, len(lessons)):
         yield lesson.reading, lesson.classes
-        if len(lesson.classes) == 1 and draw.random() < 0.6:
-            other = draw.choice(lessons)
-            yield Reading.joined([lesson.reading, other.reading]), lesson.classes + other.classes
+        if len(lesson.reading.terms) <= 5:
+            same = alike[lesson.classes]
+            parts = [lesson, draw.choice(short)] if draw.random() < 0.6 else draw.sample(same, min(len(same), 3))
+            yield Reading.joined([part.reading for part in parts]), sum((part.classes for part in parts), ())

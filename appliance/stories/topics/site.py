@@ -1,0 +1,72 @@
+"""Learning from a site's own stories, and judging on held-out ones whether that did any good."""
+
+import random
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from appliance.errors import NewswatchError
+from appliance.stories.thesaurus.sheet import plain
+from appliance.stories.topics import examples, trial
+from appliance.stories.topics.classifier import Classifier
+from appliance.stories.topics.examples import Example
+from appliance.stories.topics.learning import Lesson
+from appliance.stories.topics.reading import Reading
+from appliance.stories.topics.weights import Weights
+
+MOST_STORIES = 20_000
+LEAST_HELD_OUT = 20
+_LONGEST_TEXT = 4000  # characters: four minutes of speech
+
+
+class Outcome(NamedTuple):
+    weights: bytes
+    learnt: int
+    held_out: int
+    before: trial.Figures
+    after: trial.Figures
+
+    @property
+    def better(self) -> bool:
+        return self.after.f1 > self.before.f1 and self.after.best >= self.before.best
+
+
+def train(
+    stories: Iterable[Example],
+    shipped: Classifier,
+    current: Classifier,
+    progress: Callable[[Sequence[Example]], Iterable[Example]] = iter,
+) -> Outcome:
+    """Of stories with the same text the last counts. Each training starts afresh from the shipped weights."""
+    latest: dict[str, Example] = {}
+    for text, topics in stories:
+        if (known := tuple(id for id in topics if id in shipped.thesaurus)) and (key := plain(text[:_LONGEST_TEXT])):
+            latest.pop(key, None)
+            latest[key] = Example(text[:_LONGEST_TEXT], known)
+    kept = list(latest.values())[-MOST_STORIES:]
+    held_out = sum(trial.part(story.text) == "test" for story in kept)
+    if held_out < LEAST_HELD_OUT or held_out == len(kept):
+        raise NewswatchError(
+            f"{len(kept)} labelled stories are too few: a fifth of them, and at least {LEAST_HELD_OUT}, are held out "
+            "to judge the result. Give an archive, or wait for more corrections."
+        )
+    parts: dict[trial.Part, list[Lesson]] = {"learn": [], "calibrate": [], "test": []}
+    for story in progress(kept):
+        parts[trial.part(story.text)].append(_lesson(story, shipped))
+    reminders = [_lesson(example, shipped) for example in _reminders(shipped, 2 * len(kept))]
+    packed = trial.train(shipped.weights, parts["learn"] + reminders, parts["calibrate"]).pack()
+    trained = Classifier(shipped.thesaurus, Weights.unpack(packed))
+    before, after = (trial.measure(classifier, parts["test"]) for classifier in (current, trained))
+    return Outcome(packed, len(kept) - held_out, held_out, before, after)
+
+
+def _lesson(story: Example, shipped: Classifier) -> Lesson:
+    implied = {above for id in story.topics for above in shipped.thesaurus.ancestors(id)}
+    return Lesson(
+        Reading.of_text(story.text), tuple(shipped.tree.index[id] for id in story.topics if id not in implied)
+    )
+
+
+def _reminders(shipped: Classifier, most: int) -> list[Example]:
+    """Corrections are all mistakes and an archive may lack whole topics, so our examples are gone over again."""
+    usable = [example for example in examples.texts() if all(id in shipped.tree.index for id in example.topics)]
+    return random.Random(0).sample(usable, min(most, len(usable)))

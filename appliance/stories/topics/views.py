@@ -1,0 +1,46 @@
+"""Two views of a sentence, side by side in one vector: what it means, and what its rarer words are about.
+
+The encoder was trained on paraphrases, so it attends to what is being said. Its bare token vectors cost nothing
+more, and keep hold of the one telling noun.
+"""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from appliance import hub
+from appliance.stories import vectors
+from appliance.timeline import Floats
+
+VIEWS = 2
+_COMMON = 1e-4  # a token of this frequency counts half
+
+
+def both(texts: Sequence[str], meanings: Floats) -> Floats:
+    bags = np.zeros((len(texts), vectors.SIZE), np.float32)
+    for bag, text in zip(bags, texts, strict=True):
+        if ids := [id for id in vectors.splitter().encode(text.capitalize() if text.isupper() else text) if id]:
+            weights = np.array([_rarity(id) for id in ids], np.float32)
+            bag += weights @ _token_vectors()[ids].astype(np.float32) / weights.sum()
+    return np.hstack([meanings, bags])
+
+
+def embed(texts: Sequence[str]) -> Floats:
+    return both(texts, vectors.embed(texts))
+
+
+def unit(rows: Floats) -> Floats:
+    """Each view at length one."""
+    views = rows.reshape(*rows.shape[:-1], VIEWS, -1)
+    return (views / (np.linalg.norm(views, axis=-1, keepdims=True) + np.float32(1e-9))).reshape(rows.shape)
+
+
+@functools.cache
+def _token_vectors() -> np.ndarray:
+    return hub.arrays(hub.prepared("minilm"))["words"][1:]  # the network's ids are the splitter's plus one
+
+
+@functools.lru_cache(maxsize=50_000)
+def _rarity(id: int) -> float:
+    return _COMMON / (_COMMON + np.exp(vectors.splitter().get_score(id)))
