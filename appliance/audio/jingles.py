@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from numpy.lib.stride_tricks import sliding_window_view
 
 from appliance.audio import fingerprints
-from appliance.audio.fingerprints import BITS, FRAME_MS, Prints, frame_at
+from appliance.audio.fingerprints import BITS, FRAME_MS, Prints, frame_at, pack
 from appliance.errors import NewswatchError
 from appliance.timeline import RATE, SAMPLES_A_MS, Audio, Floats, JingleKind, Segment, Timeline
 
@@ -23,11 +23,12 @@ KINDS: tuple[JingleKind, ...] = get_args(JingleKind)
 SHORTEST, LONGEST = 800, 60_000
 MOST = 200
 HEAD = 3000 // FRAME_MS
-TRUSTED = 0.1  # the share of a sample's grain that is compared: the part hardest to drown
-# Likeness runs from 0 (chance) to 1. Another passage of the same music reaches 0.4, and so does the jingle
-# itself 12 dB under a voice. So less is asked where somebody speaks.
-UNDER_SPEECH, ALONE = 0.33, 0.48
-FADED = 0.15
+# Shares of a sample's grain: the part that is compared, and within it the part that is hardest to drown.
+TRUSTED, CORE = 0.1, 0.015
+# Likeness runs from 0 (chance) to 1. Unrelated sound stays under SUSPECT. The core survives noise, while the same
+# notes in another passage bring it to about 0.7. So does a voice 12 dB over the jingle, so less is asked there.
+SUSPECT, ALONE, UNDER_SPEECH = 0.3, 0.82, 0.58
+FADED = 0.15  # the likeness under which a jingle has been cut short
 PAUSE = 1500  # a shorter pause in speech is part of the speech
 
 
@@ -40,6 +41,7 @@ class Pattern(NamedTuple):
     grain: np.ndarray
     trusted: np.ndarray
     counts: np.ndarray  # of trusted bits, by frame
+    core: np.ndarray  # of the head
 
 
 Jingles = tuple[Pattern, ...]
@@ -112,12 +114,15 @@ def _kind(name: str) -> JingleKind | None:
 
 def _pattern(kind: JingleKind, sound: Floats, offset: int) -> Pattern:
     relief = fingerprints.relief(Audio(0, sound[offset * SAMPLES_A_MS :]))
-    strength = np.abs(relief) * np.sqrt(np.arange(BITS) + 12)  # the tilt keeps the bass from taking every place
+    strength = np.abs(relief)
     strength[:3] = strength[-3:] = 0  # these frames hear the cut
-    parts = np.array_split(strength, max(len(strength) // HEAD, 1))
+    tilted = strength * np.sqrt(np.arange(BITS) + 12)  # or the bass would take every place
+    parts = np.array_split(tilted, max(len(tilted) // HEAD, 1))
     trusted = np.concatenate([part > np.quantile(part, 1 - TRUSTED) for part in parts])
-    grain = fingerprints.pack(relief > 0)
-    return Pattern(kind, len(sound) // SAMPLES_A_MS, offset, grain, fingerprints.pack(trusted), trusted.sum(1))
+    core = strength[:HEAD] > np.quantile(strength[:HEAD], 1 - CORE)
+    return Pattern(
+        kind, len(sound) // SAMPLES_A_MS, offset, pack(relief > 0), pack(trusted), trusted.sum(1), pack(core)
+    )
 
 
 def _without_pauses(segments: list[Segment]) -> tuple[Segment, ...]:
@@ -134,18 +139,18 @@ def _settle(state: State, jingles: Jingles, final: bool) -> tuple[State, list[Se
         return state, []
     held, settled = list(state.segments), []
     longest = max((len(pattern.grain) for pattern in jingles), default=0)
-    needed = HEAD + longest + frame_at(PAUSE) + 2  # to judge a start and its rivals, with the pauses known
+    needed = HEAD + max(longest + frame_at(PAUSE) + 2, HEAD)  # to judge a start and its rivals, with the pauses known
     grain = np.pad(state.grain, ((0, needed), (0, 0))) if final else state.grain
     starts = len(state.grain) if final or not jingles else max(len(grain) - HEAD, 0)
-    likeness = np.array([_likeness(pattern, grain, starts) for pattern in jingles]).reshape(len(jingles), starts)
+    suspects = np.array([_suspect(pattern, grain, starts) for pattern in jingles]).reshape(len(jingles), starts)
     searched = 0
-    for at in np.flatnonzero(likeness.max(0, initial=0) >= UNDER_SPEECH).tolist():
+    for at in np.flatnonzero(suspects.any(0)).tolist():
         if at < searched:
             continue
-        if at + max(needed, 2 * HEAD) > len(grain) and not final:
+        if at + needed > len(grain):
             starts = at
             break
-        if jingle := _best(jingles, likeness[:, at:], grain[at:], (state.frame + at) * FRAME_MS, held):
+        if jingle := _best(jingles, suspects[:, at:], grain[at:], (state.frame + at) * FRAME_MS, held):
             jingle = replace(jingle, start=max(jingle.start, held[0].start), end=min(jingle.end, state.end))
             settled += [*_before(held, jingle.start), jingle]
             held = _after(held, jingle.end)
@@ -158,21 +163,27 @@ def _settle(state: State, jingles: Jingles, final: bool) -> tuple[State, list[Se
     return rest, settled + _before(held, until)
 
 
-def _likeness(pattern: Pattern, grain: np.ndarray, starts: int) -> np.ndarray:
-    """Of the pattern's head, at each start."""
+def _likeness(pattern: Pattern, bits: np.ndarray, grain: np.ndarray, starts: int) -> np.ndarray:
+    """Of these bits of the pattern's head, at each start."""
     if not starts:
         return np.zeros(0)
-    head, trusted = pattern.grain[:HEAD].ravel(), pattern.trusted[:HEAD].ravel()
+    head, bits = pattern.grain[:HEAD].ravel(), bits[:HEAD].ravel()
     differences = sliding_window_view(grain.ravel(), len(head))[:: grain.shape[1]][:starts] ^ head
-    differences &= trusted
-    likeness = 1 - 2 * np.bitwise_count(differences).sum(1, np.int32) / max(pattern.counts[:HEAD].sum(), 1)
-    return likeness * min(len(pattern.grain) / (HEAD / 2), 1) ** 0.5  # a short sample fits more easily by chance
+    differences &= bits
+    return 1 - 2 * np.bitwise_count(differences).sum(1, np.int32) / max(np.bitwise_count(bits).sum(), 1)
 
 
-def _best(jingles: Jingles, likeness: np.ndarray, grain: np.ndarray, time: int, held: list[Segment]) -> Segment | None:
+def _suspect(pattern: Pattern, grain: np.ndarray, starts: int) -> np.ndarray:
+    """A short sample fits more easily by chance, so it must fit better."""
+    return _likeness(pattern, pattern.trusted, grain, starts) >= SUSPECT * max(HEAD / len(pattern.grain), 1) ** 0.5
+
+
+def _best(jingles: Jingles, suspects: np.ndarray, grain: np.ndarray, time: int, held: list[Segment]) -> Segment | None:
     """If a jingle starts at the first frame: it, or the better one that overlaps its head."""
     spoken = any(part.kind == "speech" for part in _before(_after(held, time + 500), time + HEAD * FRAME_MS - 500))
-    fits = likeness >= (UNDER_SPEECH if spoken else ALONE)
+    fits = suspects[:, :HEAD].copy()
+    for n in np.flatnonzero(fits.any(1)):
+        fits[n] &= _likeness(jingles[n], jingles[n].core, grain, fits.shape[1]) >= (UNDER_SPEECH if spoken else ALONE)
     if not fits[:, 0].any():
         return None
     reach = min(HEAD, *(len(jingles[n].grain) - 8 for n in np.flatnonzero(fits[:, 0])))

@@ -98,9 +98,8 @@ class Week:
         peaks = self._read(begin, stop)
         lags = np.zeros(len(peaks), np.int64)
         for lag in sorted(self._suggested(peaks, begin)):
-            for since, until in runs(_same(peaks, self._read(begin - lag - 1, stop - lag + 1))):
-                if until - since >= SHORTEST:
-                    lags[since:until] = lag
+            for since, until in _same(peaks, self._read(begin - lag - 1, stop - lag + 1)):
+                lags[since:until] = lag
         return lags[CONTEXT:-CONTEXT]
 
     def _suggested(self, peaks: np.ndarray, first: int) -> list[int]:
@@ -162,8 +161,8 @@ def _keys(peaks: np.ndarray, first: int, slack: int = 0) -> list[tuple[int, int]
     return list(zip(keys.tolist(), (frames + first).tolist(), strict=True))
 
 
-def _same(now: np.ndarray, then: np.ndarray) -> np.ndarray:
-    """Which frames are the same sound. `then` has one more frame at each end, for a grid that lies differently.
+def _same(now: np.ndarray, then: np.ndarray) -> Iterator[tuple[int, int]]:
+    """The long runs of frames that are the same sound. `then` has one more frame at each end.
 
     Loud frames count most, so an old bed that shows in the pauses of a new voice counts for little.
     """
@@ -171,9 +170,14 @@ def _same(now: np.ndarray, then: np.ndarray) -> np.ndarray:
     near = [(np.abs(peaks - earlier[n : n + len(now)]) <= 1) & (then[n : n + len(now), 3:] > 0) for n in range(3)]
     agreement = np.any(near, 0) @ [0.4, 0.35, 0.25] * (level > 0)
     weight = 10 ** (np.maximum(level, 1) / 80)  # the square root of the amplitude
-    window = np.ones(WINDOW)
-    same = np.convolve(weight * (agreement - AGREEMENT), window, "same") > 0
-    return bridged(same, WINDOW)
+    same = np.convolve(weight * (agreement - AGREEMENT), np.ones(WINDOW), "same") > 0
+    gains = weight * (agreement - 0.5)
+    for first, last in runs(bridged(same, WINDOW)):
+        # The window wears the ends of a run away, so each moves out for as long as that pays.
+        first -= int(np.r_[0, gains[:first][::-1][:WINDOW].cumsum()].argmax())
+        last += int(np.r_[0, gains[last:][:WINDOW].cumsum()].argmax())
+        if last - first >= SHORTEST and same[first:last].mean() > 0.5:
+            yield first, last
 
 
 def _merged(repeats: list[Repeat]) -> tuple[Repeat, ...]:
