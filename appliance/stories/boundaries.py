@@ -6,7 +6,6 @@ LOOK_AHEAD after the words before it.
 
 import functools
 import tomllib
-from typing import get_args
 
 import numpy as np
 from msgspec import Struct
@@ -18,13 +17,22 @@ from appliance.stories.sentences import Sentence
 from appliance.timeline import Floats, StoryKind, Timeline
 
 WEIGHTS = hub.SHIPPED / "boundaries" / "weights.toml"
-KINDS: tuple[StoryKind, ...] = get_args(StoryKind)
+# A brief is short and keeps to its subject, where a report or an interview roams: each has its own weights.
+LAYOUTS: dict[str, StoryKind] = {
+    "report": "story",
+    "brief": "story",
+    "teaser": "filler",
+    "advert": "advert",
+}
 LOOK_AHEAD = 38_000
 SILENCE = 20_000  # so long without words ends a passage
 LONGEST = 20 * 60_000  # a passage is cut here, so that its alerts go out and the state stays small
 MOST_SENTENCES = 600
 MOST_PENDING = 30
 LIKELY, CLEAR = 0.4, 0.97
+# The weights come from synthetic programmes. In real ones all evidence is less sure, and words alone mislead more.
+DOUBT = 1.2
+RELUCTANCE = 1.0  # to cut where no voices are known
 ENDING_JINGLES = ("opening", "closing", "break")
 
 
@@ -47,7 +55,7 @@ class State(Struct, frozen=True):
     around: Timeline = Timeline()  # segments, shots and repeats that no sentence has passed yet
     memory: evidence.Memory = evidence.Memory()
     passage: tuple[Line, ...] = ()  # known to belong together
-    kinds: tuple[float, ...] = (1.0, 1.0, 1.0)  # the belief in each, for that passage or else the one before
+    layouts: tuple[float, ...] = (1.0,) * len(LAYOUTS)  # the belief in each, for that passage or else the one before
     pending: tuple[Line, ...] = ()  # each may yet open a passage
     odds: tuple[np.ndarray, ...] = ()  # of their states
 
@@ -72,20 +80,21 @@ def step(state: State, part: Timeline, final: bool = False) -> tuple[State, list
         around = _after(around, now - SILENCE)  # hours of music must not pile up
     state = State(
         splitting, tuple(waiting[ready:]), around, memory,
-        tuple(cutter.passage), tuple(cutter.kinds.tolist()), tuple(cutter.pending), tuple(cutter.odds),
+        tuple(cutter.passage), tuple(cutter.layouts.tolist()), tuple(cutter.pending), tuple(cutter.odds),
     )  # fmt: skip
     return state, cutter.done
 
 
 def weigh(found: Evidence) -> Floats:
-    """The odds of each state of a sentence, as [depth, kind]."""
+    """The odds of each state of a sentence, as [depth, layout]."""
     weights = _weights()
-    scores = np.empty((REACH, len(KINDS)))
+    scores = np.empty((REACH, len(LAYOUTS)))
     scores[0] = np.fromiter(found.opening.values(), float) @ weights["opening"]
+    scores[0] -= RELUCTANCE * (not found.opening["voice.same"] and not found.opening["voice.changes"])
     cohesion = np.array(list(found.cohesion.values())).T @ weights["cohesion"]
     scores[1:] = cohesion[np.minimum(np.arange(REACH - 1), len(cohesion) - 1)]
     scores += np.fromiter(found.manner.values(), float) @ weights["manner"]
-    return np.exp(np.maximum(scores - scores.max(), -40)).astype(np.float32)
+    return np.exp(np.maximum((scores - scores.max()) / DOUBT, -40)).astype(np.float32)
 
 
 class _Cutter:
@@ -93,8 +102,8 @@ class _Cutter:
 
     def __init__(self, state: State) -> None:
         self.passage, self.pending, self.odds = list(state.passage), list(state.pending), list(state.odds)
-        self.kinds = np.array(state.kinds)
-        self.changes = np.exp(_weights()["changes"])
+        self.layouts = np.array(state.layouts)
+        self.changes = np.exp(_weights()["changes"] / DOUBT)
         self.done: list[Passage] = []
 
     def add(self, line: Line, odds: Floats) -> None:
@@ -124,7 +133,7 @@ class _Cutter:
         while self.pending:
             self._decide()
         if self.passage:
-            self._emit(self.kinds)
+            self._emit(self.layouts)
 
     def _decide(self) -> None:
         states = self._posteriors()
@@ -133,24 +142,28 @@ class _Cutter:
         cut = cuts[0] > 0.5 or (cuts[0] >= cuts[:2].max() and cuts[0] > LIKELY)
         span = self.pending[0].sentence.end - self.passage[0].sentence.start
         if cut := cut or span > LONGEST or len(self.passage) >= MOST_SENTENCES:
-            following = states[0, 0] / (self.kinds @ self.changes)
-            self._emit(self.kinds * (self.changes @ following))
+            following = states[0, 0] / (self.layouts @ self.changes)
+            self._emit(self.layouts * (self.changes @ following))
         self._settle(cut)
 
     def _settle(self, cut: bool) -> None:
         odds = self.odds.pop(0)
-        kinds = self.kinds @ self.changes * odds[0] if cut else self.kinds * odds[min(len(self.passage), REACH - 1)]
-        self.kinds = np.maximum(kinds / kinds.sum(), 1e-9)
+        layouts = (
+            self.layouts @ self.changes * odds[0] if cut else self.layouts * odds[min(len(self.passage), REACH - 1)]
+        )
+        self.layouts = np.maximum(layouts / layouts.sum(), 1e-9)
         self.passage.append(self.pending.pop(0))
 
-    def _emit(self, kinds: np.ndarray) -> None:
+    def _emit(self, layouts: np.ndarray) -> None:
         lines, self.passage = self.passage, []
+        kinds = np.array(list(LAYOUTS.values()))
+        kind = max(LAYOUTS.values(), key=lambda kind: layouts[kinds == kind].sum())
         vectors = np.array([line.vector for line in lines])
-        self.done.append(Passage(KINDS[kinds.argmax()], tuple(line.sentence for line in lines), vectors))
+        self.done.append(Passage(kind, tuple(line.sentence for line in lines), vectors))
 
     def _posteriors(self) -> np.ndarray:
-        belief = np.zeros((REACH, len(KINDS)))
-        belief[min(len(self.passage), REACH) - 1] = self.kinds
+        belief = np.zeros((REACH, len(LAYOUTS)))
+        belief[min(len(self.passage), REACH) - 1] = self.layouts
         return lattice.posteriors(belief, np.array(self.odds), self.changes)[1]
 
 
@@ -173,6 +186,6 @@ def _after(around: Timeline, time: int) -> Timeline:
 
 @functools.cache
 def _weights() -> dict[str, np.ndarray]:
-    """Each table has a row for each measurement, in the order of the evidence, and a column for each kind."""
+    """Each table has a row for each measurement, in the order of the evidence, and a column for each layout."""
     tables = tomllib.loads(WEIGHTS.read_text("utf-8"))
     return {name: np.array(list(table.values())) for name, table in tables.items()}

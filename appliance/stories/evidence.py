@@ -7,14 +7,18 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
 from appliance.stories import phrases, terms
+from appliance.stories.phrases import CEREMONY
 from appliance.stories.sentences import Sentence, size
 from appliance.stories.styles import Styles
+from appliance.stories.vectors import SIZE
 from appliance.timeline import Floats, Repeat, Segment, Timeline
 
 REACH = 32  # a sentence is compared with fewer than this many before it
+ALONE = ("early", "depth", "known", "vectors.angle", "words.shared", "style.early_lead")
+THEME = 150  # sentences
 VOICES = 64
 SLACK = 700  # how far a cut or a jingle may lie inside the words beside it
 GAP = 10_000  # how much of a gap between sentences is looked at
@@ -42,6 +46,7 @@ class Trace(Struct, frozen=True):
 class Memory(Struct, frozen=True):
     recent: tuple[Trace, ...] = ()  # the newest first
     voices: dict[str, tuple[int, int]] = {}  # when each was first and last heard
+    theme: np.ndarray = field(default_factory=lambda: np.zeros(SIZE, np.float32))  # what the programme dwells on
     pause: float = 0  # the usual one between sentences
     capitals: float = 0  # the share of recent text in upper case
 
@@ -63,11 +68,13 @@ def gather(
     """`around` has the segments, shots and repeats from the previous sentence to the end of this one."""
     text = sentence.text
     first, _ = memory.voices.get(sentence.speaker or "", (sentence.start, 0))
+    subject = styles.subject(vector)
+    fresh = subject - memory.theme
     this = Trace(
         start=sentence.start,
         end=sentence.end,
         speaker=sentence.speaker,
-        subject=styles.subject(vector),
+        subject=fresh / np.linalg.norm(fresh),
         weight=min(size(text), 20) / 20,
         terms=terms.weighted(text, sentence.language),
         names=tuple(terms.capitalised(text)),
@@ -80,7 +87,8 @@ def gather(
     )
     recent = memory.recent or (this,)
     opening = _wording(this, recent) | _voices(this, recent[0], memory) | _gap(this, recent[0], memory, around)
-    evidence = Evidence(_manner(this, memory), opening, _cohesion(this, recent) | _turn_taking(this, recent))
+    cohesion = _cohesion(this, recent)
+    evidence = Evidence(_manner(this, memory), opening, cohesion | _turn_taking(this, recent, cohesion))
 
     voices = {speaker: heard for speaker, heard in memory.voices.items() if speaker != this.speaker}
     if this.speaker is not None:
@@ -88,6 +96,7 @@ def gather(
     return Memory(
         recent=(this, *memory.recent[: REACH - 2]),
         voices=dict(list(voices.items())[-VOICES:]),
+        theme=memory.theme + (subject - memory.theme) / THEME,
         pause=memory.pause + (min(max(this.start - recent[0].end, 0), 1500) - memory.pause) / min(len(recent), 20),
         capitals=memory.capitals + (this.capitals - memory.capitals) / (len(memory.recent) + 1) ** 1.3,
     ), evidence
@@ -122,6 +131,9 @@ def _wording(this: Trace, recent: tuple[Trace, ...]) -> dict[str, float]:
         "style.talk": this.styles["talk"],
         "style.after_lead": last.styles["lead"],
         "style.after_talk": last.styles["talk"],
+        "style.amid_talk": _talk(recent),
+        "style.lead_amid_talk": _talk(recent) * this.styles["lead"],
+        "names.new": min(sum(not any(name in trace.terms for trace in recent[:12]) for name in this.names), 3) / 3,
         "style.case_changes": this.capitals != last.capitals,
         "words.new": math.log1p(
             sum(weight for stem, weight in this.terms.items() if not any(stem in trace.terms for trace in recent[:8]))
@@ -144,6 +156,7 @@ def _voices(this: Trace, last: Trace, memory: Memory) -> dict[str, float]:
         "voice.after_senior": change * last.seniority,
         "voice.eldest": known and this.speaker == eldest,
         "voice.eldest_returns": change and this.speaker == eldest,
+        "voice.lead": known * this.styles["lead"],
         "voice.asks": change and "question" in this.cues,
     }
 
@@ -154,11 +167,14 @@ def _gap(this: Trace, last: Trace, memory: Memory, around: Timeline) -> dict[str
     picture = any(this.start - PICTURE < shot.start < end for shot in around.shots)
     shots = [shot for shot in around.shots if start <= shot.start < end]
 
+    longer = math.log((min(pause, 3000) + 300) / (memory.pause + 300))
+
     def heard(kind: str) -> float:
         return min(_overlap((s for s in around.segments if s.kind == kind), this.start - pause, this.start) / 1500, 1)
 
     return {
-        "pause.longer": math.log((min(pause, 3000) + 300) / (memory.pause + 300)),
+        "pause.longer": longer * (this.speaker is not None),
+        "pause.between_cues": longer * (this.speaker is None),  # may be no more than a captioner's stall
         "pause.long": min(max(pause - 3000, 0) / 7000, 1),
         "jingle.between": heard("jingle"),
         "sound.music_between": heard("music"),
@@ -181,6 +197,7 @@ def _cohesion(this: Trace, recent: tuple[Trace, ...]) -> dict[str, np.ndarray]:
     lengths = np.sqrt(np.einsum("ij,ij->i", sums, sums)) + 1e-6
     towards, trust = np.cumsum(likeness * weights), said / (said + 1.5)
     count = np.arange(1, len(recent) + 1)
+    early = np.exp(-said / 2)
 
     def shared(stems: Iterable[tuple[str, float]]) -> np.ndarray:
         found = np.zeros(len(recent))
@@ -194,7 +211,8 @@ def _cohesion(this: Trace, recent: tuple[Trace, ...]) -> dict[str, np.ndarray]:
     words, total = shared(this.terms.items()), sum(this.terms.values())
     return {
         "second": count == 1,
-        "third": count == 2,
+        "early": early,
+        "bare": np.cumsum([trace.weight * CEREMONY.isdisjoint(trace.cues) for trace in recent]) < 0.4,
         "depth": np.log(count) / 3,
         "known": this.weight * trust,
         "vectors.mean": this.weight * trust * towards / said * 5,
@@ -205,20 +223,27 @@ def _cohesion(this: Trace, recent: tuple[Trace, ...]) -> dict[str, np.ndarray]:
         "words.share": words / (total + 1) * 3,
         "words.expected": math.log1p(total) * np.log1p(said) / 4,
         "names.shared": np.log1p(shared((name, this.terms.get(name, 0)) for name in this.names)),
-        "style.led": np.array([trace.styles["lead"] for trace in recent]) * (count < 4),
+        "vectors.in_talk": this.weight * towards / lengths * 3 * _talk((this, *recent)),
+        # A story starts with facts, so what follows a cut tells too.
+        "style.early_talk": this.styles["talk"] * early,
+        "style.early_lead": this.styles["lead"] * early,
+        **{f"phrase.early_{cue}": (cue in this.cues) * early for cue in ("personal", "handover", "greeting", "thanks")},
         "phrase.signed_off": np.maximum.accumulate(["signoff" in trace.cues for trace in recent]),
         "phrase.teased": np.maximum.accumulate(["teaser" in trace.cues for trace in recent]),
     }
 
 
-def _turn_taking(this: Trace, recent: tuple[Trace, ...]) -> dict[str, np.ndarray]:
+def _turn_taking(this: Trace, recent: tuple[Trace, ...], cohesion: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """A report ends when its presenter returns; in an interview the presenter returns again and again."""
     own = np.array([this.speaker is not None and trace.speaker == this.speaker for trace in recent])
     others = np.array([trace.speaker not in (None, this.speaker) for trace in recent])
     changes = bool(others[0]) and this.speaker is not None
     turns = np.cumsum(own & np.r_[True, ~own[:-1]])
     away = np.cumsum(others) > 0
+    alone = own & ~away  # what one voice reads from the start is short, and keeps to its subject
     return {
+        "voice.alone": alone,
+        **{f"voice.alone_{name.split('.')[-1]}": alone * cohesion[name] for name in ALONE},
         "voice.opener_returns": changes & own & (turns == 1),
         "voice.opener_goes_on": (not changes) & own & away,
         "voice.returns": changes & (turns > 0),
@@ -227,6 +252,13 @@ def _turn_taking(this: Trace, recent: tuple[Trace, ...]) -> dict[str, np.ndarray
         "voice.senior_stays": ((not changes) & away) * this.seniority,
         "voice.several": away & (this.speaker is not None),
     }
+
+
+def _talk(recent: tuple[Trace, ...]) -> float:
+    """From 0 in scripted news to 1 in conversation, where a change of subject is seldom a new story."""
+    latest = recent[:6]
+    marked = sum("personal" in trace.cues or "question" in trace.cues for trace in latest)
+    return (marked + sum(trace.styles["talk"] + 1 for trace in latest) / 2) / len(latest) / 2
 
 
 def _overlap(spans: Iterable[Segment | Repeat], start: int, end: int) -> int:

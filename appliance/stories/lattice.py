@@ -1,14 +1,14 @@
 """All the ways to cut a run of sentences into passages, and how probable each cut is (a semi-Markov CRF).
 
 A sentence's state is its depth in its passage (0 opens one; the last depth stands for all greater ones) and the
-passage's kind. Arrays end in [depth, kind]; training puts a batch axis before those.
+passage's layout. Arrays end in [depth, layout]; training puts a batch axis before those.
 """
 
 import numpy as np
 
 
 def advance(belief: np.ndarray, odds: np.ndarray, changes: np.ndarray) -> np.ndarray:
-    """The belief after one more sentence. `changes[a, b]` is the odds that a passage of kind b follows one of kind a."""
+    """The belief after one more sentence. `changes[a, b]` is the odds that layout b follows layout a."""
     moved = np.empty_like(belief)
     moved[..., 0, :] = belief.sum(-2) @ changes
     moved[..., 1:, :] = belief[..., :-1, :]

@@ -9,9 +9,10 @@ from appliance import hub
 
 FOLDER = hub.SHIPPED / "boundaries" / "phrases"
 CUES = (
-    "greeting", "resuming", "headlines", "opening", "today", "sequel", "personal", "question",
+    "greeting", "resuming", "headlines", "opening", "link", "today", "sequel", "personal", "question",
     "handover", "signoff", "thanks", "teaser", "farewell", "selling",
 )  # fmt: skip
+CEREMONY = frozenset({"greeting", "resuming", "headlines", "handover", "signoff", "thanks", "farewell"})
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _SHORTHANDS = {"NAME": r"(?-i:[A-Z][a-z]+)", "INITIALS": r"(?-i:[A-Z]{2,5}\d?)"}

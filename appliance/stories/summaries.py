@@ -13,7 +13,6 @@ from appliance.timeline import Floats
 
 TITLE_WORDS, LONGEST_TITLE = 24, 220  # the second in characters
 SUMMARY_WORDS, SUMMARY_SENTENCES = 65, 3
-CEREMONY = frozenset({"greeting", "resuming", "headlines", "handover", "signoff", "thanks", "farewell"})
 PENALTIES = {"personal": 0.5, "question": 0.6, "sequel": 0.15, "teaser": 0.6}
 
 
@@ -55,7 +54,7 @@ def _candidates(sentences: Sequence[Sentence], vectors: Floats) -> tuple[list[Ca
     cues = [phrases.cues(text, sentence.language) for text, sentence in zip(texts, sentences, strict=True)]
     looks = [probes.scores(vector) for vector in vectors]
     subjects = np.array([probes.subject(vector) for vector in vectors])
-    ceremony = np.array([bool(found & CEREMONY) for found in cues])
+    ceremony = np.array([bool(found & phrases.CEREMONY) for found in cues])
     said = np.array([min(size(text), 20) / 20 for text in texts]) * np.where(ceremony, 0.2, 1) + 1e-3
     position = np.cumsum(said) - said  # in full sentences, so that a greeting does not push the lead down
     weights = (said * (1.2 - np.array([look["talk"] for look in looks])) * (1 + 2 / (1 + position))).astype(np.float32)

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.optimize import minimize
 
 from appliance.stories import lattice
-from appliance.stories.boundaries import KINDS
+from appliance.stories.boundaries import LAYOUTS
 from appliance.stories.evidence import REACH, Evidence
 
 TABLES = ("manner", "opening", "cohesion")
 # Strong priors, since real programmes differ from synthetic ones: no single clue may grow decisive.
-SHARED_PENALTY, KIND_PENALTY = 2.0, 8.0
-LENGTH = 120  # sentences in a row of the batch
+SHARED_PENALTY, LAYOUT_PENALTY = 4.0, 6.0
+LENGTH, OVERLAP = 48, 6  # in sentences, of the rows of the batch
 
 Weights = dict[str, dict[str, np.ndarray]]
 
@@ -21,26 +21,26 @@ Weights = dict[str, dict[str, np.ndarray]]
 class Example(NamedTuple):
     evidence: Evidence
     depth: int
-    kind: int
+    layout: int
 
 
-def fit(examples: Sequence[Example], keep: Callable[[str], bool] = lambda _: True, rounds: int = 120) -> Weights:
-    """A weight is a part that all kinds share plus a smaller one for each. Measurements not kept get 0."""
+def fit(examples: Sequence[Example], keep: Callable[[str], bool] = lambda _: True, rounds: int = 70) -> Weights:
+    """A weight is a part that all layouts share plus a smaller one for each. Measurements not kept get 0."""
     names = {table: list(getattr(examples[0].evidence, table)) for table in TABLES}
     rows = _rows(examples)
-    real = np.array([[example is not None for example in row] for row in rows]).T
-    flat = [row[n] for n in range(LENGTH) for row in rows if row[n] is not None]
+    flat = [row[n] for n in range(LENGTH) for row in rows]
     x = {table: np.array([_values(example.evidence, table) for example in flat], np.float32) for table in TABLES}
     for table in TABLES:
         x[table] *= np.array([keep(name) for name in names[table]])
-    truth = np.zeros((*real.shape, REACH, len(KINDS)))
-    truth[(*np.nonzero(real), [example.depth for example in flat], [example.kind for example in flat])] = 1
+    truth = np.zeros((len(flat), REACH, len(LAYOUTS)))
+    truth[range(len(flat)), [example.depth for example in flat], [example.layout for example in flat]] = 1
+    truth = truth.reshape(LENGTH, len(rows), REACH, -1)
     true_changes = np.einsum("tba,tbc->ac", truth[:-1].sum(2), truth[1:, :, 0])
     sizes = [len(names[table]) for table in TABLES]
-    penalty = np.array([SHARED_PENALTY, *[KIND_PENALTY] * len(KINDS)]) * np.ones((sum(sizes) + len(KINDS), 1))
-    penalty[: sizes[0]] = penalty[-len(KINDS) :] = SHARED_PENALTY
+    penalty = np.array([SHARED_PENALTY, *[LAYOUT_PENALTY] * len(LAYOUTS)]) * np.ones((sum(sizes) + len(LAYOUTS), 1))
+    penalty[: sizes[0]] = penalty[-len(LAYOUTS) :] = SHARED_PENALTY
     spread = [values.reshape(-1, values.shape[-1]).std(0) for values in x.values()]
-    scale = 1 / np.maximum(np.concatenate([*spread, np.ones(len(KINDS))]), 0.1)[:, None] / 10  # speeds convergence
+    scale = 1 / np.maximum(np.concatenate([*spread, np.ones(len(LAYOUTS))]), 0.1)[:, None] / 10  # speeds convergence
 
     def tables(free: np.ndarray) -> list[np.ndarray]:
         return np.split(free[:, :1] + free[:, 1:], np.cumsum(sizes))
@@ -50,9 +50,7 @@ def fit(examples: Sequence[Example], keep: Callable[[str], bool] = lambda _: Tru
         manner, opening, cohesion, changes = (table.astype(np.float32) for table in tables(free))
         going_on = (x["cohesion"].reshape(-1, sizes[2]) @ cohesion).reshape(len(flat), REACH - 1, -1)
         own = np.concatenate([(x["opening"] @ opening)[:, None], going_on], 1) + (x["manner"] @ manner)[:, None]
-        scores = np.zeros(truth.shape)
-        scores[..., 0, :] = -60  # padding only carries a passage on
-        scores[real] = own - own.max((1, 2), keepdims=True)
+        scores = (own - own.max((1, 2), keepdims=True)).reshape(truth.shape).astype(float)
         odds, moves = np.exp(scores), np.exp(changes.astype(float))
         first = np.zeros(truth.shape[1:])
         first[:, 0] = odds[0, :, 0]
@@ -65,11 +63,11 @@ def fit(examples: Sequence[Example], keep: Callable[[str], bool] = lambda _: Tru
         pairs = before[..., None] * moves * (states[:, :, 0] / (before @ moves))[:, :, None]
         opened = np.zeros(first.shape)
         opened[:, 0] = states[0, :, 1] + pairs[0].sum(-1)
-        error = (np.concatenate([opened[None], states]) - truth)[real].astype(np.float32)
+        error = (np.concatenate([opened[None], states]) - truth).reshape(own.shape).astype(np.float32)
         slopes = np.concatenate([
             x["manner"].T @ error.sum(1),
             x["opening"].T @ error[:, 0],
-            x["cohesion"].reshape(-1, sizes[2]).T @ error[:, 1:].reshape(-1, len(KINDS)),
+            x["cohesion"].reshape(-1, sizes[2]).T @ error[:, 1:].reshape(-1, len(LAYOUTS)),
             pairs.sum((0, 1)) - true_changes,
         ])  # fmt: skip
         slopes = np.column_stack([slopes.sum(1), slopes]) + penalty * free
@@ -80,12 +78,12 @@ def fit(examples: Sequence[Example], keep: Callable[[str], bool] = lambda _: Tru
         loss, np.zeros(penalty.size), jac=True, method="L-BFGS-B", options={"maxiter": rounds, "maxcor": 40}
     )
     values = tables(found.x.reshape(penalty.shape) * scale)
-    names["changes"] = list(KINDS)
+    names["changes"] = list(LAYOUTS)
     return {table: dict(zip(names[table], rows, strict=True)) for table, rows in zip(names, values, strict=True)}
 
 
 def as_toml(weights: Weights) -> str:
-    lines = [f"# Written by train.py. Log odds for a passage of each kind: {', '.join(KINDS)}."]
+    lines = [f"# Written by train.py. Log odds for a passage of each layout: {', '.join(LAYOUTS)}."]
     for table, rows in weights.items():
         lines += ["", f"[{table}]", *(f'"{name}" = {row.round(3).tolist()}' for name, row in rows.items())]
     return "\n".join(lines) + "\n"
@@ -96,12 +94,11 @@ def _values(evidence: Evidence, table: str) -> np.ndarray:
     return values.T[np.minimum(np.arange(REACH - 1), values.shape[1] - 1)] if table == "cohesion" else values
 
 
-def _rows(examples: Sequence[Example]) -> list[list[Example | None]]:
-    """Whole passages, packed into rows of equal length."""
-    starts = [n for n, example in enumerate(examples) if example.depth == 0]
-    rows: list[list[Example | None]] = [[]]
-    for start, end in zip(starts, [*starts[1:], len(examples)], strict=True):
-        if len(rows[-1]) + end - start > LENGTH:
-            rows.append([])
-        rows[-1] += examples[start:end][:LENGTH]
-    return [row + [None] * (LENGTH - len(row)) for row in rows]
+def _rows(examples: Sequence[Example]) -> list[Sequence[Example]]:
+    """A row starts with a passage and ends anywhere, as the look-ahead does."""
+    rows, end = [], 0
+    for start, example in enumerate(examples[:-LENGTH]):
+        if example.depth == 0 and start >= end - OVERLAP:
+            end = start + LENGTH
+            rows.append(examples[start:end])
+    return rows

@@ -52,6 +52,7 @@ def scripted() -> list[Item]:
     return items
 
 
+@functools.cache
 def borrowed(data: Path) -> list[Item]:
     return [*_bosque(data), *_wikipedia(data)]
 
@@ -68,7 +69,7 @@ def _bosque(data: Path) -> list[Item]:
     items, rng = [], random.Random(0)
     while extracts:
         fold, lines, stems = extracts.pop()
-        for _ in range(rng.choice((0, 1, 2, 3, 4))):
+        for _ in range(rng.choice((0, 1, 2, 3, 4, 6))):
             shared = [
                 sum(stems[stem] ** 2 for stem in stems.keys() & other.keys()) / (len(other) + 20) * (own == fold)
                 for own, _, other in extracts

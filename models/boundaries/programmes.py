@@ -11,6 +11,7 @@ from appliance.timeline import Repeat, Segment, Shot, StoryKind, Timeline, Turn,
 from models.boundaries.items import Item, frames
 
 NAMES = ("Ana Lobo", "Rui Matos", "Clara Vidal", "Tom Reed", "Sara Nunes", "Paul Marsh", "Marta Rey", "Hugo Lima")
+LINKS = {"pt": "E ", "en": "And ", "es": "Y ", "gl": "E ", "ja": "では、"}
 PLACES = ("Lisboa", "Porto", "Madrid", "London", "Atlanta", "Vigo", "Berlin")
 
 
@@ -49,19 +50,20 @@ def any_source(rng: random.Random) -> Source:
     return Source("known", True, jingles, music, shots, repeats, "clean" if text == "capitals" else text)
 
 
-def assemble(items: Sequence[Item], source: Source, seed: int, stories: int = 16) -> Programme:
+def assemble(items: Sequence[Item], source: Source, seed: int, loose: bool = False, stories: int = 16) -> Programme:
     """Headlines, then reports, interviews and runs of briefs, with one or two anchors, a sports anchor and a break.
 
-    The items are of one language. The same seed gives the same running order from any source.
+    The items are of one language. The same seed gives the same running order from any source. A `loose` programme is
+    less tidy than its scripts, as real ones are.
     """
-    rng = random.Random(seed)
-    studio = _Studio(items[0].language, source, random.Random(seed))
+    rng = random.Random(f"order {seed}")
+    studio = _Studio(items[0].language, source, random.Random(f"studio {seed}"))
     stock = {layout: [item for item in items if item.layout == layout] for layout in {item.layout for item in items}}
-    for pile in stock.values():
+    for _, pile in sorted(stock.items()):
         rng.shuffle(pile)
     order: list[Item] = []
     while len(order) < stories and any(stock.get(layout) for layout in ("report", "brief", "interview")):
-        layout = rng.choices(("report", "brief", "interview"), (6, 1.5, 1.5))[0]
+        layout = rng.choices(("report", "brief", "interview"), (6, 1.5, 2))[0]
         for _ in range(rng.randint(1, 5) if layout == "brief" else 1):
             order += [stock[layout].pop()] if stock.get(layout) else []
 
@@ -70,9 +72,12 @@ def assemble(items: Sequence[Item], source: Source, seed: int, stories: int = 16
         line = re.sub(r"\{(\w+)\}", lambda slot: rng.choice(NAMES if slot[1] == "name" else PLACES), line)
         return [(role, line)] if rng.random() < chance else []
 
+    def some(layout: str, count: int) -> list[Item]:
+        return rng.sample(stock.get(layout, []), min(count, len(stock.get(layout, []))))
+
     anchors = ("anchor", "second anchor")[: rng.choice((1, 1, 2))]
     sport = len(order) - rng.choice((0, 0, 3))
-    pause = rng.randrange(2, len(order)) if len(order) > 3 and rng.random() < 0.6 else None
+    breaks = {rng.randrange(1, len(order)) for _ in range(rng.choice((0, 1, 1, 2, 3)))}
     signs_off, hands_over, wanders = rng.uniform(0, 0.8), rng.uniform(0, 0.5), rng.uniform(0, 0.5)
     opening = frame("greeting", "A", 0.7)
     studio.play("opening")
@@ -83,18 +88,19 @@ def assemble(items: Sequence[Item], source: Source, seed: int, stories: int = 16
         opening = frame("greeting", "A", 0.4)
     for number, item in enumerate(order):
         anchor = "sports anchor" if number >= sport else anchors[number % len(anchors)]
-        if number == pause:
-            for teaser in stock.get("teaser", [])[: rng.random() < 0.8]:
+        if number in breaks:
+            for teaser in some("teaser", rng.random() < 0.8):
                 studio.air("filler", teaser, teaser.lines, anchor)
             if rng.random() < 0.7:
                 studio.play("break")
-                for advert in stock.get("advert", [])[: rng.randint(2, 6)]:
+                for advert in some("advert", rng.randint(2, 6)):
                     studio.air("advert", advert, advert.lines, anchor)
                 studio.play("break")
             opening = frame("resuming", "A", 0.6)
         elif number and rng.random() < 0.05:
             studio.play("filler")
         lines = opening or frame("opening", "A", 0.1)
+        item = _loosened(item, items, rng) if loose else item
         for at, (role, text) in enumerate(item.lines):
             if item.layout == "report" and role == "R" and all(said == "A" for said, _ in item.lines[:at]):
                 lines += frame("handover", "A", hands_over)
@@ -105,6 +111,28 @@ def assemble(items: Sequence[Item], source: Source, seed: int, stories: int = 16
         opening = []
     studio.play("closing")
     return studio.programme()
+
+
+def _loosened(item: Item, others: Sequence[Item], rng: random.Random) -> Item:
+    """A story may open without a lead, or stray into another subject and perhaps come back."""
+    lines = list(item.lines)
+    if len(lines) > 3 and lines[1][0] == "A" and rng.random() < 0.3:
+        del lines[0]
+    elif len(lines) > 3 and lines[0][1] != lines[1][1] and rng.random() < 0.15:
+        lines[:2] = (lines[0][0], lines[1][1]), (lines[1][0], lines[0][1])
+    alike = [other for other in others if other.layout == item.layout and other != item and len(other.lines) > 8]
+    for _ in range(rng.choice((0, 1, 2, 4) if item.layout == "interview" else (0, 0, 1, 1, 2)) if alike else 0):
+        body, at = rng.choice(alike).lines[3:-2], rng.randrange(min(4, len(lines) - 1), len(lines))
+        first = rng.randrange(len(body))
+        if item.layout == "interview":
+            lines[at:at] = body[first : first + rng.randint(5, 14)]
+        else:
+            lines[at:at] = [line for line in body[first : first + rng.randint(1, 4)] if line[0] != "A"]
+    linked = [
+        (role, LINKS[item.language] + text[0].lower() + text[1:] if rng.random() < (0.05 if at else 0.15) else text)
+        for at, (role, text) in enumerate(lines)
+    ]
+    return item._replace(lines=tuple(linked))
 
 
 class _Studio:
@@ -180,7 +208,8 @@ class _Studio:
             length = natural
             if self.source.music:
                 self.segments.append(Segment(self.now, self.now + length, sound))  # type: ignore[arg-type]
-        self.now += length * self.source.pauses
+        stall = self.source.text == "capitals" and self.rng.random() < (0.2 if scale == self.story_pause else 0.05)
+        self.now += natural if stall else length * self.source.pauses
 
     def _change(self, person: str) -> None:
         fault = self.rng.random()
@@ -195,7 +224,13 @@ class _Studio:
         if self.source.text == "unpunctuated":
             return [(role, re.sub(r"[.,;:?!¿¡。、]", "", text).lower()) for role, text in lines]
         if self.source.text == "garbled" and self.language != "ja":
-            return [(role, _garbled(text, 0.08 if role in "AR" else 0.25, self.language)) for role, text in lines]
+            heard: list[tuple[str, str]] = []
+            for role, text in lines:
+                text = _garbled(text, 0.08 if role in "AR" else 0.25, self.language)
+                if heard and heard[-1][0] == role and len(heard[-1][1] + text) < 200 and len(text) % 4:
+                    text = f"{heard.pop()[1][:-1]} {text[0].lower()}{text[1:]}"  # a full stop was missed
+                heard.append((role, text))
+            return heard
         return list(lines)
 
 

@@ -79,8 +79,8 @@ def fit_styles(stock: Sequence[Item]) -> list[Styles]:
     def label(style: str, item: Item, at: int, role: str) -> tuple[bool, float]:
         """Whether a sentence is of the style, and how much it counts."""
         weight, news = 1 if item.source == "scripts" else 0.1, item.layout not in ("advert", "teaser")
-        if style == "lead":  # a press extract starts anywhere, and each Wikipedia entry is a lead of its own
-            unsure = item.source == "bosque" if at == 0 else item.source == "wikipedia" and item.layout == "report"
+        if style == "lead":  # a press extract starts anywhere, and Wikipedia is not written for the ear
+            unsure = item.source == "wikipedia" or (item.source == "bosque" and at == 0)
             return at == 0, weight * news * (not unsure)
         if style == "talk":
             return item.source == "scripts" and role in "GH", weight * news
@@ -93,7 +93,7 @@ def fit_styles(stock: Sequence[Item]) -> list[Styles]:
             y, weight = np.array([label(style, *line) for line in lines]).T
             weight *= [item.fold != fold for item, _, _ in lines]
             weight *= np.where(y, 1 / weight[y == 1].sum(), 1 / weight[y == 0].sum()) * 500
-            probes.append(LogisticRegression(C=1).fit(x, y, weight))
+            probes.append(LogisticRegression(C=2).fit(x, y, weight))
         arrays = [[p.coef_[0] for p in probes], [p.intercept_[0] for p in probes], x.mean(0), axes.T[:AXES], damping]
         fitted.append(Styles(*(np.array(array, np.float32) for array in arrays)))
     return fitted
@@ -106,8 +106,8 @@ def schedule(stock: Sequence[Item], count: int, source: Callable[[random.Random]
         language = rng.choices(LANGUAGES, (10, 8, 1, 1, 1))[0]
         own = [item for item in stock if item.language == language and item.source == "scripts"]
         others = [item for item in stock if item.language == language and item.source != "scripts"]
-        others = rng.sample(others, min(len(others), rng.choice((0, 200))))
-        yield programmes.assemble(own + others, source(rng), seed)
+        others = rng.sample(others, min(len(others), rng.choice((0, 60))))
+        yield programmes.assemble(own + others, source(rng), seed, loose=rng.random() < 0.8)
 
 
 def examples(programme: Programme, probes: Sequence[Styles]) -> Iterator[crf.Example]:
@@ -116,10 +116,11 @@ def examples(programme: Programme, probes: Sequence[Styles]) -> Iterator[crf.Exa
     memory, current, depth = evidence.Memory(), -1, 0
     for sentence, vector in zip(said, embed([sentence.text for sentence in said]), strict=True):
         number = bisect.bisect(starts, (sentence.start + sentence.end) // 2) - 1
-        _, kind, item = programme.passages[number]
+        _, _, item = programme.passages[number]
         memory, found = evidence.gather(memory, sentence, vector, programme.timeline, probes[item.fold if item else 0])
         current, depth = number, min(depth + 1, evidence.REACH - 1) if number == current else 0
-        yield crf.Example(found, depth, boundaries.KINDS.index(kind))
+        layout = item.layout.replace("interview", "report") if item else "teaser"
+        yield crf.Example(found, depth, list(boundaries.LAYOUTS).index(layout))
 
 
 def main(data: Path) -> None:
