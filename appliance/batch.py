@@ -154,7 +154,7 @@ class _Source:
     def read_transcript(self) -> None:
         suffix = self.path.suffix.lower()
         try:
-            timeline = TRANSCRIPTS[suffix](self.path, self.job.languages[0])
+            timeline = TRANSCRIPTS[suffix](self.path, self.job.language)
         except NewswatchError as error:
             self.error = error
             return

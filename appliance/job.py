@@ -10,6 +10,7 @@ from appliance.audio.jingles import Jingles
 from appliance.audio.jingles import load as load_jingles
 from appliance.audio.jingles import samples as jingle_samples
 from appliance.media.decoding import Recording
+from appliance.speech.languages import base
 from appliance.stories.indexing import Indexer
 from appliance.timeline import Audio, Floats, Speaker
 
@@ -28,13 +29,18 @@ class Job:
     service: str | int | None = None  # of a multiplex
     track: str | int | None = None
 
+    @property
+    def language(self) -> str:
+        """The main language: a transcript is taken to be in it."""
+        return base(self.languages[0])
+
     @cached_property
     def known_jingles(self) -> Jingles:
         return load_jingles({path.name: _sound(path) for path in jingle_samples(self.jingles)} if self.jingles else {})
 
     @cached_property
     def indexer(self) -> Indexer:
-        return Indexer(self.languages[0] if len(self.languages) == 1 else "auto", self.thesaurus, self.weights)
+        return Indexer(self.language if len(self.languages) == 1 else "auto", self.thesaurus, self.weights)
 
 
 def _sound(path: Path) -> Floats:

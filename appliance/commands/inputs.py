@@ -30,7 +30,10 @@ def expand(paths: Iterable[Path]) -> list[Path]:
 
 def language_list(text: str) -> tuple[str, ...]:
     """`pt`, `pt-PT`, `gl,es` or `auto`."""
-    codes = tuple(code.replace("_", "-").partition("-")[0] for code in text.lower().replace(",", " ").split())
+    codes = tuple(
+        code if code in ("en-us", "pt-br") else code.partition("-")[0]  # these two keep their own spelling
+        for code in text.lower().replace("_", "-").replace(",", " ").split()
+    )
     if not codes:
         raise argparse.ArgumentTypeError("name a language, such as pt")
     return codes

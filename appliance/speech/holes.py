@@ -10,7 +10,7 @@ from appliance.timeline import Piece, Span, Word
 SHORTEST_HOLE_MS = 900  # of speech: a drawn-out word or a breath is shorter
 RETRIES = 2
 
-Decode = Callable[[Sequence[Clip]], list[list[Word]]]
+Decode = Callable[[list[Clip], list[int]], list[list[Word]]]  # clips, and which piece each is from
 
 
 def find(speech: Sequence[Span], words: Sequence[Word]) -> list[list[Span]]:
@@ -30,7 +30,9 @@ def decode_whole(pieces: Sequence[Piece], decode: Decode) -> list[list[Word]]:
         if not wanted:
             break
         margin = 0 if attempt else clips.MARGIN_MS  # a hole's neighbours must not be heard twice
-        for (n, _), words in zip(wanted, decode([clips.cut(pieces[n], s, margin) for n, s in wanted]), strict=True):
+        owners = [n for n, _ in wanted]
+        cuts = [clips.cut(pieces[n], speech, margin) for n, speech in wanted]
+        for n, words in zip(owners, decode(cuts, owners), strict=True):
             found[n] = sorted(found[n] + words, key=lambda word: word.start)
         wanted = [(n, hole) for n, piece in enumerate(pieces) for hole in find(piece.speech, found[n])]
         if attempt:

@@ -1,13 +1,26 @@
-"""The one interface to recognition."""
+"""The one interface to recognition: Parakeet wherever it has the language, and Whisper for the rest."""
 
+import os
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from appliance.speech import holes
-from appliance.speech.parakeet.recogniser import parakeet
+from appliance import hub
+from appliance.errors import NewswatchError
+from appliance.speech import clips, holes, languages, spelling
+from appliance.speech.parakeet.recogniser import LANGUAGES, parakeet
 from appliance.speech.utterance import Utterance
-from appliance.timeline import Piece
+from appliance.speech.vocabulary import steering
+from appliance.timeline import Piece, Word
+
+if TYPE_CHECKING:
+    from appliance.speech.whisper.recogniser import Listening
+
+WHISPER = os.environ.get("NEWSWATCH_WHISPER", "whisper-small")
+LISTENER = "whisper-base"  # enough to choose between two languages, and a third of the cost
+
+Found = tuple[list[Word], str]
 
 
 class Speech(Struct, frozen=True):
@@ -18,19 +31,92 @@ class Speech(Struct, frozen=True):
     vocabulary: str | None = None
 
 
-def prepare(languages: Sequence[str], vocabulary: str | None) -> None:
+def prepare(listed: Sequence[str], vocabulary: str | None) -> None:
     """Load what these settings need, so that a fault in them shows before any work is done."""
-    parakeet()
+    expected = _expected(listed)
+    if vocabulary:
+        steering.load(vocabulary)
+    if _needs_whisper(expected):
+        from appliance.speech.whisper import recogniser
+
+        if unknown := set(expected) - recogniser.LANGUAGES:
+            raise NewswatchError(
+                f"{min(unknown)} is not a language that we know: use a code such as pt, en, es, gl or ja"
+            )
+        if WHISPER not in hub.manifest() or not WHISPER.startswith("whisper"):
+            raise NewswatchError(f"NEWSWATCH_WHISPER is {WHISPER}: `newswatch models` lists the Whisper models")
+        recogniser.model(WHISPER)
+    if not expected or LANGUAGES.intersection(expected):
+        parakeet()
 
 
 def recognise(batch: Sequence[Speech]) -> list[Utterance]:
     """A piece's words never depend on its neighbours in the batch."""
-    found = holes.decode_whole([speech.piece for speech in batch], parakeet().decode)
-    return [
-        Utterance(
-            tuple(words),
-            speech.languages[0],
-            tuple((hole[0][0], hole[-1][1]) for hole in holes.find(speech.piece.speech, words)),
-        )
-        for speech, words in zip(batch, found, strict=True)
-    ]
+    found: dict[int, Found] = {}
+    rest: dict[int, list[str]] = {}  # for Parakeet, with the languages that it should turn out to be
+    for n, speech in enumerate(batch):
+        expected = _expected(speech.languages)
+        if not speech.piece.speech:
+            found[n] = [], (expected or languages.FIRST)[0]
+        elif _needs_whisper(expected):
+            listening = _listen(WHISPER, speech.piece)
+            language = expected[0] if len(expected) == 1 else languages.spoken(listening.languages(), expected)
+            if language in LANGUAGES:
+                rest[n] = [language]
+            else:
+                found[n] = _whisper(speech, listening, language)
+        else:
+            rest[n] = expected
+    for (n, expected), words in zip(rest.items(), _parakeet([batch[n] for n in rest]), strict=True):
+        found[n] = _checked(batch[n], words, expected)
+    return [_utterance(speech, *found[n]) for n, speech in enumerate(batch)]
+
+
+def _expected(listed: Sequence[str]) -> list[str]:
+    return [] if "auto" in listed else [languages.base(language) for language in listed]
+
+
+def _needs_whisper(expected: Sequence[str]) -> bool:
+    return not expected or not LANGUAGES.issuperset(expected)
+
+
+def _vocabulary(speech: Speech) -> steering.Vocabulary | None:
+    return steering.load(speech.vocabulary) if speech.vocabulary else None
+
+
+def _parakeet(batch: Sequence[Speech]) -> list[list[Word]]:
+    vocabularies = [_vocabulary(speech) for speech in batch]
+    return holes.decode_whole(
+        [speech.piece for speech in batch],
+        lambda cuts, owners: parakeet().decode(cuts, [vocabularies[n] for n in owners]),
+    )
+
+
+def _checked(speech: Speech, words: list[Word], expected: Sequence[str]) -> Found:
+    """Text in an unexpected language is either a real quote or drift. Only the sound can tell."""
+    language = languages.written(words, expected)
+    if language in expected:
+        return words, language
+    chances = _listen(LISTENER, speech.piece).languages()
+    usual = languages.spoken(chances, expected)
+    if chances[language] > chances[usual]:
+        return words, language
+    return _whisper(speech, _listen(WHISPER, speech.piece), usual)
+
+
+def _listen(model: str, piece: Piece) -> "Listening":
+    from appliance.speech.whisper.recogniser import Listening  # slow to import, and most channels seldom need it
+
+    return Listening(model, clips.cut(piece, piece.speech))
+
+
+def _whisper(speech: Speech, listening: "Listening", language: str) -> Found:
+    if vocabulary := _vocabulary(speech):
+        return vocabulary.respell(listening.words(language, vocabulary.compiled.prompt)), language
+    return listening.words(language), language
+
+
+def _utterance(speech: Speech, words: list[Word], language: str) -> Utterance:
+    variety = next((listed for listed in speech.languages if languages.base(listed) == language), language)
+    unheard = tuple((hole[0][0], hole[-1][1]) for hole in holes.find(speech.piece.speech, words))
+    return Utterance(tuple(spelling.follow(words, variety)), language, unheard)

@@ -1,0 +1,44 @@
+"""The chance that a word is right: a logistic model over the transducer's own doubts, fitted by models/confidence."""
+
+import functools
+import json
+from collections.abc import Sequence
+
+import numpy as np
+
+from appliance import hub
+from appliance.native.mlp import Token
+
+Spelt = Sequence[tuple[str, Sequence[Token]]]
+
+
+def estimate(words: Spelt) -> list[float]:
+    return (1 / (1 + np.exp(-features(words) @ _weights()))).tolist() if words else []
+
+
+def features(words: Spelt) -> np.ndarray:
+    """A row for each word of a clip. Doubt is on a log scale: 0.999 and 0.99 differ as much as 0.99 and 0.9 do."""
+    costs = np.array([-sum(token.log_probability for token in tokens) for _, tokens in words])
+    timings = np.array([-np.mean([token.timing_log_probability for token in tokens]) for _, tokens in words])
+    doubt = np.log(costs + 1e-4)
+    around = np.pad(doubt, 1, constant_values=doubt.mean())
+    return np.column_stack(
+        [
+            np.ones(len(words)),
+            doubt,
+            np.sqrt(costs.clip(0, 4)),
+            around[:-2],
+            around[2:],
+            np.full(len(words), doubt.mean()),
+            timings,
+            np.log([len(tokens) for _, tokens in words]),
+            np.log([len(text) for text, _ in words]),
+            [n > 0 and text[0].isupper() for n, (text, _) in enumerate(words)],
+            [n in (0, len(words) - 1) for n in range(len(words))],
+        ]
+    )
+
+
+@functools.cache
+def _weights() -> np.ndarray:
+    return np.array(json.loads((hub.SHIPPED / "confidence/weights.json").read_bytes()))

@@ -1,0 +1,111 @@
+"""Builds the lexicon and n-gram FSTs that native/wfst/graph.h describes. Bonuses are in natural log units."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from appliance.native.wfst import compile_fst
+from appliance.speech.vocabulary import ngrams
+from appliance.speech.vocabulary.entries import Entry, Phrase, fits, phrase
+from appliance.speech.vocabulary.ngrams import Ngrams, Text
+
+# The model's own doubt of a rare word grows with its length, and a short one too easily replaces another.
+BONUS_A_LETTER, FREE_LETTERS, MOST_BONUS = 1.2, 2.0, 11.0
+UNTRUSTED_BONUS, UNTRUSTED_LETTERS = 2.0, 6
+TEXT_WORD_SHARE, NGRAM_WEIGHT = 0.4, 0.3
+USUAL_ENTRIES = 2000  # in a longer list, each entry is less likely to be said
+
+
+class Compiled(Struct, frozen=True):
+    """All that recognition needs of a vocabulary. Packed by `wire`, it is a .graph file."""
+
+    lexicon: bytes
+    ngrams: bytes
+    spellings: dict[str, str]  # a trusted entry as it is heard -> as it is written
+    wanted: frozenset[str]  # what may change the model's own words; empty when texts may change any
+    prompt: tuple[str, ...]  # trusted entries in order, for a recogniser that takes no graph
+
+
+def build(entries: Sequence[Entry], texts: Iterable[Text] = ()) -> Compiled:
+    model = ngrams.estimate(texts)
+    trusted = [entry for entry in entries if entry.trusted]
+    crowding = math.log(max(len(trusted) / USUAL_ENTRIES, 1))
+    bonuses: dict[Phrase, float] = {
+        (word,): TEXT_WORD_SHARE * min(count, 1) * _bonus((word,)) for word, count in model.counts.items()
+    }
+    spellings: dict[str, str] = {}
+    for entry in entries:
+        for words in filter(fits, map(phrase, (entry.text, *entry.sounds_like) if entry.trusted else (entry.text,))):
+            if entry.trusted:
+                bonus = max(_bonus(words) - crowding, 0)
+                spellings.setdefault(" ".join(words), entry.text)
+            else:
+                bonus = UNTRUSTED_BONUS * (sum(map(len, words)) >= UNTRUSTED_LETTERS)
+            bonuses[words] = max(bonuses.get(words, 0), bonus)
+
+    word_hopes: dict[str, float] = {}
+    phrase_hopes: dict[Phrase, float] = {}
+    for words, bonus in bonuses.items():
+        rate, earned = bonus / sum(map(len, words)), 0.0
+        for count, word in enumerate(words, 1):
+            earned += rate * len(word)
+            word_hopes[word] = max(word_hopes.get(word, NGRAM_WEIGHT * bool(model.counts)), rate * len(word))
+            if count < len(words):
+                phrase_hopes[words[:count]] = max(phrase_hopes.get(words[:count], 0), earned)
+    lexicon = sorted(word_hopes)
+    return Compiled(
+        _lexicon(lexicon, np.array([word_hopes[word] for word in lexicon])),
+        _ngrams({word: id for id, word in enumerate(lexicon, 1)}, bonuses, phrase_hopes, model),
+        spellings,
+        frozenset() if model.counts else frozenset(" ".join(words) for words in bonuses),
+        tuple(entry.text for entry in trusted[:100]),
+    )
+
+
+def _bonus(words: Phrase) -> float:
+    return min(BONUS_A_LETTER * max(sum(map(len, words)) - FREE_LETTERS, 0), MOST_BONUS)
+
+
+def _lexicon(words: list[str], hopes: np.ndarray) -> bytes:
+    """A trie of sorted words. Each shares the states of the word before it, for as long as their letters agree."""
+    if not words:
+        return compile_fst("0 0\n")
+    letters = np.array(words).view(np.uint32).reshape(len(words), -1)
+    shared = np.zeros(letters.shape, bool)
+    shared[1:] = np.logical_and.accumulate(letters[1:] == letters[:-1], axis=1)
+    fresh = (letters > 0) & ~shared
+    states = np.maximum.accumulate(fresh.cumsum(dtype=np.int32).reshape(fresh.shape) * fresh, axis=0)
+    before = np.pad(states[:, :-1], ((0, 0), (1, 0)))
+    lengths = np.count_nonzero(letters, axis=1)
+    rows, columns = np.nonzero(letters)
+    promises = np.zeros(states.max() + 1)
+    np.maximum.at(promises, states[rows, columns], hopes[rows] * (columns + 1) / lengths[rows])
+    arcs = zip(before[fresh].tolist(), states[fresh].tolist(), letters[fresh].tolist(), strict=True)
+    ends = enumerate(states[np.arange(len(words)), lengths - 1].tolist(), 1)
+    return compile_fst(
+        "".join(f"{state} {following} {letter} 0\n" for state, following, letter in arcs)
+        + "".join(f"{state} 0 {ord(' ')} {id}\n" for id, state in ends)
+        + "".join(f"{state} {-promise:.2f}\n" for state, promise in enumerate(promises.tolist()))
+    )
+
+
+def _ngrams(ids: dict[str, int], bonuses: dict[Phrase, float], hopes: dict[Phrase, float], model: Ngrams) -> bytes:
+    states = {history: id for id, history in enumerate([(), *sorted(hopes | model.backoffs, key=len)])}
+
+    def longest_history(words: Phrase) -> int:
+        while words not in states:
+            words = words[1:]
+        return states[words]
+
+    lines = [f"{id} {-hopes.get(history, 0):.2f}" for history, id in states.items()]
+    for history, id in states.items():
+        if history:
+            lines.append(
+                f"{id} {longest_history(history[1:])} 0 0 {-NGRAM_WEIGHT * model.backoffs.get(history, 0):.2f}"
+            )
+    for words in bonuses | hopes | model.ratios:
+        bonus = max(bonuses.get(words[first:], 0) for first in range(len(words))) + NGRAM_WEIGHT * model.ratio(words)
+        lines.append(f"{states[words[:-1]]} {longest_history(words)} {ids[words[-1]]} {ids[words[-1]]} {-bonus:.2f}")
+    return compile_fst("\n".join(lines) + "\n")

@@ -1,0 +1,108 @@
+"""A vocabulary at work: it searches again, and takes from that search only what it has a reason for."""
+
+import functools
+import re
+import struct
+import threading
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from pathlib import Path
+
+import msgspec
+
+from appliance import wire
+from appliance.errors import NewswatchError
+from appliance.native.wfst import Graph, read_fst
+from appliance.speech.vocabulary import entries, graph
+from appliance.speech.vocabulary.entries import MOST_WORDS, phrase
+from appliance.timeline import Word
+
+RESPELT_LETTERS = 8  # a shorter listed word may also be a plain one: Pena, Porto, Faro
+_EDGES = re.compile(r"(\W*).*?(\W*)")
+_loading = threading.Lock()
+
+
+class Vocabulary:
+    def __init__(self, compiled: graph.Compiled) -> None:
+        self.compiled = compiled
+        self._graphs: dict[int, Graph] = {}
+
+    def graph(self, pieces: Sequence[str]) -> Graph:
+        """The graph for a recogniser with these word pieces."""
+        with _loading:
+            if id(pieces) not in self._graphs:
+                letters = [re.sub(r"[\W_]+", " ", piece.lower()) for piece in pieces]
+                self._graphs[id(pieces)] = Graph(
+                    read_fst(self.compiled.lexicon), read_fst(self.compiled.ngrams), letters
+                )
+            return self._graphs[id(pieces)]
+
+    def combine(self, plain: Sequence[Word], steered: Sequence[Word]) -> list[Word]:
+        """The model's own words, but for the stretches in which the steered search found an entry."""
+        wanted = self.compiled.wanted
+        listed = {n for first, last, _ in _matches(steered, wanted) for n in range(first, last)}
+        words: list[Word] = []
+        changed: set[int] = set()
+        matcher = SequenceMatcher(None, *([phrase(w.text) for w in side] for side in (plain, steered)), autojunk=False)
+        for kind, a, b, c, d in matcher.get_opcodes():
+            if kind != "equal" and (not wanted or listed.intersection(range(c, d) if c < d else (c - 1, c))):
+                changed.update(range(len(words), len(words) + d - c))
+                words += steered[c:d]
+            else:
+                words += plain[a:b]
+        return self.respell(words, changed)
+
+    def respell(self, words: Sequence[Word], changed: set[int] | frozenset[int] = frozenset()) -> list[Word]:
+        """Entries as the site writes them, capitals and all."""
+        words = list(words)
+        for first, last, heard in reversed(list(_matches(words, self.compiled.spellings))):
+            written, said = self.compiled.spellings[heard], words[first:last]
+            if " ".join(phrase(written)) == heard and (
+                written.islower() or (len(heard) < RESPELT_LETTERS and changed.isdisjoint(range(first, last)))
+            ):
+                continue
+            edges = _EDGES.fullmatch(" ".join(word.text for word in said))
+            assert edges
+            parts = (edges[1] + written + edges[2].removeprefix(written[-1])).split()
+            length, confidence = said[-1].end - said[0].start, min(word.confidence for word in said)
+            times = [said[0].start + length * n // len(parts) for n in range(len(parts) + 1)]
+            words[first:last] = (
+                [msgspec.structs.replace(word, text=part) for word, part in zip(said, parts, strict=True)]
+                if len(parts) == len(said)
+                else [Word(part, times[n], times[n + 1], confidence) for n, part in enumerate(parts)]
+            )
+        return words
+
+
+def load(path: str | Path) -> Vocabulary:
+    """A list of names, or a compiled .graph. A file that has changed is read again, so it can be swapped at any time."""
+    try:
+        status = Path(path).stat()
+    except OSError as error:
+        raise NewswatchError(f"{path}: {error.strerror}") from error
+    with _loading:
+        return _load(Path(path), status.st_mtime_ns, status.st_size)
+
+
+@functools.lru_cache(maxsize=16)
+def _load(path: Path, *_version: int) -> Vocabulary:
+    if path.suffix != ".graph":
+        return Vocabulary(graph.build(entries.read(path)))
+    try:
+        compiled = wire.unpack(path.read_bytes(), graph.Compiled)
+        read_fst(compiled.lexicon), read_fst(compiled.ngrams)
+    except (msgspec.DecodeError, ValueError, struct.error) as error:
+        raise NewswatchError(f"{path}: this vocabulary graph is damaged ({error})") from error
+    return Vocabulary(compiled)
+
+
+def _matches(words: Sequence[Word], known: frozenset[str] | dict[str, str]) -> Iterator[tuple[int, int, str]]:
+    """The longest known phrases, from left to right."""
+    plain = [" ".join(phrase(word.text)) for word in words]
+    first = 0
+    while first < len(words):
+        ends = range(min(first + MOST_WORDS, len(words)), first, -1)
+        last = next((last for last in ends if " ".join(plain[first:last]) in known), first)
+        if last > first:
+            yield first, last, " ".join(plain[first:last])
+        first = max(last, first + 1)

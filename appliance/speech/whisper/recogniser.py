@@ -1,0 +1,78 @@
+"""A clip in, its language or its timed words out."""
+
+import functools
+import os
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+from faster_whisper import WhisperModel
+from faster_whisper.audio import pad_or_trim
+from faster_whisper.tokenizer import _LANGUAGE_CODES, Tokenizer
+
+from appliance import hub
+from appliance.speech.clips import Clip
+from appliance.timeline import RATE, Word
+
+LANGUAGES = frozenset(_LANGUAGE_CODES) - {"yue"}  # only the largest models have Cantonese
+BEAM = 5
+TOKENS_A_SECOND = 16  # more than anyone says, so a loop is cut short
+MOST_REPETITION = 2.4  # text that compresses better than this is a loop
+UNLIKELY, PROBABLY_SILENT = -1.0, 0.6  # both at once mark invented text, as in Whisper's paper
+
+
+class Listening:
+    """One clip through the encoder, which is most of the cost: its language and its words then share that."""
+
+    def __init__(self, name: str, clip: Clip) -> None:
+        self._whisper, self._clip = model(name), clip
+        features = self._whisper.feature_extractor(np.pad(clip.samples, (0, RATE)))
+        self._frames = max(len(clip.samples) // 160, 16)
+        self._encoded = self._whisper.encode(pad_or_trim(features))
+
+    def languages(self) -> dict[str, float]:
+        return {token.strip("<|>"): chance for token, chance in self._whisper.model.detect_language(self._encoded)[0]}
+
+    def words(self, language: str, names: Sequence[str] = ()) -> list[Word]:
+        tokenizer = Tokenizer(self._whisper.hf_tokenizer, multilingual=True, task="transcribe", language=language)
+        tokens = self._generate(tokenizer, ", ".join(names), BEAM)
+        if tokens is None:  # a prompt or a beam can each start a loop
+            tokens = self._generate(tokenizer, "", 1)
+        if not tokens:
+            return []
+        words: list[Word] = []
+        opening = ""
+        for found in self._whisper.find_alignment(tokenizer, [tokens], self._encoded, self._frames)[0]:
+            text = found["word"].strip()
+            if not any(map(str.isalnum, text)):  # punctuation joins the word beside it
+                if words and not found["word"].startswith(" ") and text not in "「『（":
+                    words[-1] = Word(words[-1].text + text, words[-1].start, words[-1].end, words[-1].confidence)
+                else:
+                    opening += text
+                continue
+            start = max(self._clip.instant(round(found["start"] * 1000)), words[-1].end if words else 0)
+            end = max(self._clip.instant(round(found["end"] * 1000), ending=True), start)
+            words.append(Word(opening + text, start, end, round(float(found["probability"]), 3)))
+            opening = ""
+        return words
+
+    def _generate(self, tokenizer: Tokenizer, names: str, beam: int) -> list[int] | None:
+        # Timestamps stay on although alignment gives the times: without them, Whisper drops much of its Japanese.
+        prompt = self._whisper.get_prompt(tokenizer, [], hotwords=names)
+        longest = min(2 * len(prompt) + 2 * (16 + TOKENS_A_SECOND * self._frames // 100), self._whisper.max_length)
+        (result,) = self._whisper.model.generate(
+            self._encoded, [prompt], beam_size=beam, max_length=longest, return_scores=True, return_no_speech_prob=True
+        )
+        if result.no_speech_prob > PROBABLY_SILENT and result.scores[0] < UNLIKELY:
+            return []
+        tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
+        text = tokenizer.decode(tokens).encode()
+        return None if len(text) > MOST_REPETITION * len(zlib.compress(text)) else tokens
+
+
+@functools.cache
+def model(name: str) -> WhisperModel:
+    """Its workers share the weights, and each serves one caller on one thread."""
+    return WhisperModel(
+        str(hub.prepared(name)), "cpu", compute_type="int8", cpu_threads=1, num_workers=os.cpu_count() or 1
+    )

@@ -1,0 +1,59 @@
+"""Fits word confidence on Common Voice, FLEURS and LibriSpeech (CC0 and CC BY 4.0), clean and in noise.
+
+usage: python -m models.confidence.train DATA
+
+Half of the speakers are left out, and the figures printed are theirs.
+"""
+
+import json
+import random
+import sys
+import zlib
+from pathlib import Path
+
+import jiwer
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from appliance.speech.clips import Clip
+from appliance.speech.parakeet import confidence
+from appliance.speech.parakeet.recogniser import parakeet
+from benchmarks import material
+from benchmarks.score import plain
+
+
+def labelled(samples: np.ndarray, text: str) -> list[tuple[np.ndarray, bool]]:
+    """The features of each recognised word, and whether it is right."""
+    model = parakeet()
+    (tokens,) = model.transducer.greedy(*model.encode([Clip(samples.astype(np.float32), ())]))
+    if not (words := model.spell(tokens)):
+        return []
+    rows = [row for (word, _), row in zip(words, confidence.features(words), strict=True) for _ in plain(word).split()]
+    spans = jiwer.process_words(plain(text), plain(" ".join(word for word, _ in words))).alignments[0]
+    right = [span.type == "equal" for span in spans for _ in range(span.hyp_start_idx, span.hyp_end_idx)]
+    return list(zip(rows, right, strict=True))
+
+
+def main(data: Path) -> None:
+    rng, noises = (
+        random.Random(0),
+        [material.load(row["path"]) for row in material.rows(data, "noise") if row["set"] == "esc10"],
+    )
+    halves: tuple[list, list] = ([], [])
+    for row in material.rows(data, "speech"):
+        if row["text"] and row["lang"] != "ja" and float(row["seconds"]) < 18:
+            samples = material.load(row["path"])
+            if rng.random() < 0.3:
+                samples = samples + rng.uniform(0.2, 0.8) * material.bed(noises, len(samples), rng)
+            halves[zlib.crc32((row["speaker"] or row["set"]).encode()) % 2].extend(labelled(samples, row["text"]))
+    (x, y), (unseen, right) = (map(np.array, zip(*half, strict=True)) for half in halves)
+    model = LogisticRegression(fit_intercept=False, C=3, max_iter=1000).fit(x, y)
+    Path(__file__).with_name("weights.json").write_text(json.dumps(model.coef_[0].round(3).tolist()) + "\n")
+    chances = model.predict_proba(unseen)[:, 1]
+    error = np.abs(np.bincount(np.minimum(chances * 10, 9).astype(int), chances - right)).sum() / len(right)
+    print(f"{len(right)} held-out words: AUC {roc_auc_score(right, chances):.3f}, calibration error {error:.2%}")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
