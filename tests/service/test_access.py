@@ -23,12 +23,14 @@ LEAST = {
         api:openapi-json api:api-root""",
     "subscriber": """home search trend trend-csv listen events events-of event archive day programme story picture
         export clip profiles new-profile profile delete-profile topics account keys password delete-account sign-out
+        live live-channel
         api:search api:trend api:listen api:story api:channels api:programmes api:programme_stories api:events
         api:timeline api:follow api:profiles api:add_profile api:preview api:profile api:change_profile
         api:delete_profile api:find_topics api:matching api:alerts api:account api:change_account api:delete_account""",
     "editor": "corrections undo known edit mark-jingle",
-    "operator": "people person",
+    "operator": "people person channels airing-again fault-again",
 }
+OTHERWISE = {"picture": 302, "live-channel": 404}  # there is no recording, and nothing is on air
 NEEDS = {name: role for role, names in LEAST.items() for name in names.split()}
 
 
@@ -68,7 +70,7 @@ def test_each_role_reaches_what_it_may_and_nothing_else(role):
         browser = client(headers=token) if name.startswith("api:") else client(role != "stranger" and user)
         if allowed and NEEDS[name] != "stranger":
             response = browser.get(url)
-            assert response.status_code in (200, 405) or name == "picture", (url, response.status_code)
+            assert response.status_code in (200, 405, OTHERWISE.get(name)), (url, response.status_code)
         elif allowed:
             assert "sismo" not in browser.get(url).text.lower()
         for method in () if allowed else ("get", "post", "put", "patch", "delete"):

@@ -13,6 +13,7 @@ const now = () => current.start + video.currentTime * 1000;
 function load(clip) {
   if (clip === current) return;
   current = clip;
+  if (video.getAttribute("src") === clip[size]) return;
   video.src = clip[size];
   video.querySelector("track").src = clip.captions;
 }
