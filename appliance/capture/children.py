@@ -12,6 +12,7 @@ from contextlib import suppress
 log = logging.getLogger(__name__)
 
 LONGEST_PAUSE_S = 8
+OWN_VARIABLES = ("NOTIFY_SOCKET", "NEWSWATCH_ALIVE")  # only the parent speaks to whatever watches it
 
 
 class Child:
@@ -38,7 +39,7 @@ class Child:
             self._pause_s = 1 if self.age_s > 60 else min(2 * self._pause_s, LONGEST_PAUSE_S)
             self._started = time.monotonic()
             command = [sys.executable, *self._arguments]
-            environment = {name: value for name, value in os.environ.items() if name != "NOTIFY_SOCKET"}
+            environment = {name: value for name, value in os.environ.items() if name not in OWN_VARIABLES}
             self.process = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, env=environment, process_group=0)
             assert self.process.stdin
             with suppress(BrokenPipeError):

@@ -5,10 +5,9 @@ import numpy as np
 
 from appliance.capture.tape import Segment
 from appliance.errors import NewswatchError
-from appliance.media.mixing import Mixer
+from appliance.media.soundtrack import SHORTEST_GAP, Soundtrack
 from appliance.timeline import SAMPLES_A_MS, Audio, Floats
 
-TOLERANCE_MS = 40  # less than this is rounding, and no hole
 # The recorder wrote these files, so there is nothing to find out about them but their streams.
 OPTIONS = {"probesize": "4096", "analyzeduration": "1", "fpsprobesize": "0", "skip_estimate_duration_from_pts": "1"}
 
@@ -19,11 +18,9 @@ class Player:
     def __init__(self, position: int) -> None:
         self.position = position
         self.has_picture = False
-        self._decoder: av.AudioCodecContext | None = None
-        self._mixer = Mixer()
+        self._track: Soundtrack | None = None
+        self._codec = ""
         self._parts: list[Floats] = []
-        self._spare: Floats = np.zeros(0, np.float32)
-        self._fed: float | None = None  # where the sound that the mixer has been given ends
         self._excess = 0  # samples before `position`, still to drop
 
     def play(self, segment: Segment) -> Audio:
@@ -37,7 +34,7 @@ class Player:
 
     def drain(self) -> Audio:
         """What was held back."""
-        self._mixer.flush()
+        self._parts += self._track.pause(0) if self._track else ()
         return self._take()
 
     def _decode(self, container: av.container.InputContainer, segment: Segment) -> None:
@@ -48,43 +45,36 @@ class Player:
                 other.discard = av.stream.Discard.all
         if stream.codec_context is None:
             raise IndexError("no sound")
-        if self._decoder is None or self._decoder.name != stream.codec_context.name:
-            self._decoder = av.AudioCodecContext.create(stream.codec_context.name, "r")
-            self._decoder.thread_count = 1
+        track = self._track_for(stream.codec_context.name, segment)
         first = None
         for packet in container.demux(stream):
-            if not packet.size:
-                continue
-            instant = None
+            instant = track.end
             if packet.pts is not None:
                 first = packet.pts if first is None else first
                 instant = segment.start + (packet.pts - first) % 2**33 / 90
-            try:
-                frames = self._decoder.decode(packet)
-            except av.FFmpegError:
-                continue
-            for frame in frames:
-                self._add(frame, instant if instant is not None and instant < segment.end else None)
-                instant = None
+            # A stamp outside the segment is damaged, and sound that has been had already would push the rest late.
+            if packet.size and track.end - SHORTEST_GAP < instant < segment.end:
+                self._parts += track.add(instant, packet)
+        if track.end <= segment.start:
+            raise IndexError("no sound")
 
-    def _add(self, frame: av.AudioFrame, instant: float | None) -> None:
-        if self._fed is None:
-            self._fed = self.position if instant is None else min(instant, self.position)
-            self._excess = round((self.position - self._fed) * SAMPLES_A_MS)
-        if instant is not None and abs(instant - self._fed) > TOLERANCE_MS:
-            if instant < self._fed:
-                return
-            self._mixer.flush()
-            self._parts += [self._mixer.take(), np.zeros(round((instant - self._fed) * SAMPLES_A_MS), np.float32)]
-            self._fed = instant
-        self._fed += 1000 * frame.samples / frame.sample_rate
-        self._mixer.add(frame)
+    def _track_for(self, codec: str, segment: Segment) -> Soundtrack:
+        if self._track is None:
+            start: float = min(segment.start, self.position)
+            self._excess = round((self.position - start) * SAMPLES_A_MS)
+        elif codec == self._codec:
+            return self._track
+        else:
+            self._parts += self._track.pause(0)
+            start = self._track.end
+        self._track, self._codec = Soundtrack(av.AudioCodecContext.create(codec, "r"), start=start), codec
+        return self._track
 
     def _take(self) -> Audio:
-        samples = np.concatenate([self._spare, *self._parts, self._mixer.take()])
+        samples = np.concatenate([np.zeros(0, np.float32), *self._parts])
         dropped = min(self._excess, len(samples))
         whole = len(samples) - (len(samples) - dropped) % SAMPLES_A_MS
         audio = Audio(self.position, samples[dropped:whole])
-        self._parts, self._spare, self.position = [], samples[whole:], audio.end
+        self._parts, self.position = [samples[whole:]], audio.end
         self._excess -= dropped
         return audio

@@ -94,13 +94,13 @@ def _weekly(rule: Rule, zone: ZoneInfo, start: int, end: int) -> Iterator[Slot]:
 
 def _listed(rule: Rule, zone: ZoneInfo, listings: Sequence[Listing]) -> Iterator[Slot]:
     for listing in listings:
-        if _mentions(listing.titles, rule.title) and _mentions(listing.categories, rule.category):
+        if mentions(listing.titles, rule.title) and mentions(listing.categories, rule.category):
             weekday = datetime.fromtimestamp(listing.start / 1000, UTC).astimezone(zone).weekday()
             if DAYS[weekday][:3] in rule.days:
                 yield Slot(listing.start, listing.end, listing.titles[0])
 
 
-def _mentions(texts: Sequence[str], words: str | None) -> bool:
+def mentions(texts: Sequence[str], words: str | None) -> bool:
     """As whole words, so that Jornal is not Telejornal. Japanese has no spaces to tell."""
     if words is None:
         return True

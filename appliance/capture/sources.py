@@ -4,6 +4,7 @@ import os
 import select
 import signal
 import subprocess
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
@@ -19,6 +20,8 @@ from appliance.media.streams import choose, services
 
 PATIENCE_S = 15
 DATAGRAM_PATIENCE_S = 5
+NAP_S = 0.6
+SETTLED_S = 6.0  # the first arrivals set the clock, so they are taken as they come
 OPTIONS = {"analyzeduration": "4000000", "probesize": "20000000", "merge_pmt_versions": "1"}
 DATAGRAMS = {"protocol_whitelist": "udp,rtp", "overrun_nonfatal": "1", "buffer_size": "4194304", "fifo_size": "50000"}
 
@@ -45,7 +48,7 @@ def connect(source: Source) -> Iterator[Feed]:
                 stream.discard = Discard.all
         places = {stream.index: place for place, stream in enumerate(kept)}
         packets = ((places[packet.stream_index], packet) for packet in container.demux(kept) if packet.size)
-        streams, packets = encoding.fit(kept, packets)
+        streams, packets = encoding.fit(kept, _in_gulps(packets) if source.address.startswith("udp:") else packets)
         patience_s = DATAGRAM_PATIENCE_S if _datagrams(source) else PATIENCE_S
         yield Feed(streams, packets, patience_s, _datagrams(source), container.format.name == "hls")
 
@@ -88,6 +91,19 @@ def _kept(container: InputContainer, source: Source) -> list[Stream]:
     siblings = next(service.streams for service in services(container) if sound in service.streams)
     subtitles = [stream for stream in siblings if stream.type == "subtitle" and encoding.fits(stream)]
     return [sound, *([picture] if picture else []), *subtitles]
+
+
+def _in_gulps(packets: encoding.Packets) -> encoding.Packets:
+    """Waking for every datagram costs more than all the work. FFmpeg's own thread holds them during a nap."""
+    sound_s, asked = -SETTLED_S, time.monotonic()
+    for place, packet in packets:
+        waited = time.monotonic() - asked > 0.002
+        yield place, packet
+        sound_s += 0 if place else (packet.duration or 0) * float(packet.time_base)
+        if waited and sound_s > NAP_S * 1.25:  # so that naps alone can never make it fall behind
+            time.sleep(NAP_S)
+            sound_s = 0
+        asked = time.monotonic()
 
 
 def _datagrams(source: Source) -> bool:

@@ -9,7 +9,7 @@ import msgspec
 
 from appliance.capture import children
 from appliance.capture.order import Order, Shift
-from appliance.capture.tape import Tape, now
+from appliance.capture.tape import END_OF_TIME, Tape, now
 from appliance.files import replacing
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ class Supervisor:
             channel: Shift(str(self._data), channel, order.source, start)
             for channel, order in self.orders.items()
             for start, end in order.windows
-            if start - EARLY_MS <= instant < end
+            if end == END_OF_TIME or start - EARLY_MS <= instant < end  # all day, even if the clock goes back
         }
         over = [
             channel

@@ -34,6 +34,7 @@ class Listing(Struct, frozen=True):
     end: int
     titles: tuple[str, ...]
     categories: tuple[str, ...] = ()
+    people: tuple[str, ...] = ()  # those who will speak
 
 
 class Listings(Struct, frozen=True):
@@ -92,7 +93,8 @@ def _listing(element: Element, zone: str | None, earlier: list[Listing]) -> List
     titles = _texts(element, "title")
     if not titles or (stop and not start < end <= start + LONGEST):
         raise ValueError("no title, or an impossible length")
-    return Listing(start, end, titles, _texts(element, "category"))
+    people = [name for role in ("presenter", "commentator", "guest") for name in _texts(element, f"credits/{role}")]
+    return Listing(start, end, titles, _texts(element, "category"), tuple(people))
 
 
 def _instant(text: str, zone: str | None, after: int) -> int:

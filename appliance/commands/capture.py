@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -43,8 +44,14 @@ def run(args: argparse.Namespace, beside: Sequence[str] = ()) -> None:
     office = Office(watched, supervisor, heartbeats)
     live, *others = (_part(command, args.config) for command in ("live", *beside))
 
+    reloading = threading.Event()
+    heartbeats.on_reload = reloading.set
+
     def tend() -> None:
         supervisor.tend()
+        if reloading.is_set():  # the other parts read the host's settings afresh, and the recorders go on
+            reloading.clear()
+            children.stop([live, *others], within_s=20)
         if live.age_s > HUNG_S and _is_hung(reports.read(data, reports.Live)):
             log.error("the live loop has stopped making progress, and will be started again")
             live.kill()
@@ -56,6 +63,7 @@ def run(args: argparse.Namespace, beside: Sequence[str] = ()) -> None:
             office.report()
 
     office.open()
+    heartbeats.ready()
     heartbeats.start("report", report, 1)
     try:
         heartbeats.repeat("recorders", tend, TEND_S)

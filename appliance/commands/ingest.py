@@ -1,4 +1,5 @@
 import argparse
+import dataclasses
 import re
 import sys
 from datetime import datetime
@@ -38,6 +39,7 @@ def run(args: argparse.Namespace) -> int:
     from appliance.service import clock
     from appliance.service.alerts import sending
     from appliance.service.archive import ingesting, jobs, storing
+    from appliance.service.vocabulary import graphs
 
     configured = settings.channels.get(args.channel)
     channel = storing.channel(args.channel, configured and configured.title, configured and configured.language)
@@ -45,7 +47,9 @@ def run(args: argparse.Namespace) -> int:
         channel.language = ",".join(args.language)
         if not configured:
             channel.save()
-    job = jobs.job(channel)
+    site_list = (configured and configured.vocabulary) or settings.vocabulary
+    graph = graphs.compiled(channel.language.split(","), site_list, [args.programme or ""], clock.now())
+    job = dataclasses.replace(jobs.job(channel), vocabulary=graph)
 
     def process(path: Path, job: Any) -> Any:
         with spread(settings, args.threads or settings.threads) as workers:

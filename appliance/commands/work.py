@@ -6,7 +6,7 @@ import os
 from appliance import config
 from appliance.errors import NewswatchError
 from appliance.job import Job
-from appliance.ops import heartbeat
+from appliance.ops import heartbeat, integrity
 from appliance.ops.queue.cores import Cores
 from appliance.ops.queue.worker import Worker
 from appliance.speech import recognition
@@ -23,7 +23,9 @@ def run(args: argparse.Namespace) -> None:
     heartbeats = heartbeat.begin()
     os.environ.setdefault("C_FORCE_ROOT", "1")  # Celery's objection to root is about pickles, which are refused
     # A box with a missing or damaged model says so now, and never offers to work.
+    integrity.check_models()
     recognition.prepare(("pt",), None)
     _ = Job().indexer
     cores = Cores(max(args.threads or settings.threads, 1))
+    heartbeats.ready()
     Worker(settings.broker, cores, settings.data / "site", heartbeats).run()

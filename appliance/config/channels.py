@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Annotated, Self
 from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from appliance.config.section import Section
-from appliance.config.values import Days, Label, LocalPath, Name, Period, TimeOfDay, Zone, locate
+from appliance.config.values import Days, Label, Languages, LocalPath, Name, Period, TimeOfDay, Zone, locate
 
 STREAMS = ("udp", "rtp", "http", "https")
 MAX_CHANNELS = 500
@@ -85,10 +85,8 @@ class Margins(Section):
 class Channel(Section):
     source: str = Field(min_length=1, max_length=2000, repr=False)
     """A udp, rtp, http or https address (HLS too), device:NAME, command:NAME, or the path of a folder to watch."""
-    language: Annotated[str, BeforeValidator(lambda code: re.split("[-_]", str(code).lower())[0])] = Field(
-        "pt", pattern=r"^([a-z]{2}|auto)$"
-    )
-    """The two-letter code of what is spoken, or auto."""
+    language: Languages = "pt"
+    """The code of what is spoken, such as pt or en-us; a list, such as [gl, es]; or auto."""
     title: Label | None = None
     """The name that subscribers see."""
     paused: bool = False

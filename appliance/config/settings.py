@@ -18,8 +18,14 @@ class Settings(ServiceSettings, Lineup):
     data: LocalPath = Field(default_factory=lambda: platformdirs.user_data_path("newswatch"))
     """The folder for the database, the media and unsent mail."""
     metrics: Metrics = Metrics()
-    broker: str | None = Field(None, pattern=r"^rediss?://\S+$", repr=False)
-    """A redis:// or rediss:// address of Valkey or Redis. With it, processing boxes take the heavy steps."""
+    broker: str | None = Field(
+        default_factory=lambda: os.environ.get("NEWSWATCH_BROKER") or None,
+        validate_default=True,
+        pattern=r"^rediss?://\S+$",
+        repr=False,
+    )
+    """A redis:// or rediss:// address of Valkey or Redis. With it, processing boxes take the heavy steps.
+    By default, the variable NEWSWATCH_BROKER."""
     threads: int = Field(default_factory=lambda: len(os.sched_getaffinity(0)), ge=1, le=1024)
     """How many cores run heavy steps on this machine. By default, all."""
     vocabulary: LocalPath | None = None

@@ -1,5 +1,6 @@
 """Kinds of value that settings share, read as people type them."""
 
+import os
 import re
 from datetime import time, timedelta
 from pathlib import Path
@@ -70,6 +71,16 @@ def _weekday(name: str) -> int:
     raise ValueError("give days such as [mon, wed], mon-fri, weekends or daily")
 
 
+def _read_languages(value: object) -> str:
+    """With commas between them. Only two regions have a spelling of their own."""
+    text = " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    listed = text.lower().replace("_", "-").replace(",", " ").split()
+    codes = list(dict.fromkeys(code if code in ("en-us", "pt-br") else code.partition("-")[0] for code in listed))
+    if codes != ["auto"] and not (0 < len(codes) <= 8 and all(re.fullmatch("[a-z]{2}(-..)?", code) for code in codes)):
+        raise ValueError("give a two-letter code such as pt, a list such as [gl, es], or auto")
+    return ",".join(codes)
+
+
 def _check_zone(name: str) -> str:
     try:
         ZoneInfo(name)
@@ -80,13 +91,16 @@ def _check_zone(name: str) -> str:
 
 def locate(path: Path, info: ValidationInfo) -> Path:
     """Relative paths start at the settings file, so that every process finds the same thing."""
-    return ((info.context or {}).get("folder", Path()) / path.expanduser()).absolute()
+    if "\0" in str(path) or len(str(path)) > 1000:
+        raise ValueError("this is not a path")
+    return ((info.context or {}).get("folder", Path()) / os.path.expanduser(path)).absolute()  # noqa: PTH111 - never raises
 
 
 TEXT = WithJsonSchema({"type": "string"})
 Period = Annotated[timedelta, BeforeValidator(_read_period), PlainSerializer(_write_period, when_used="json"), TEXT]
 TimeOfDay = Annotated[time, BeforeValidator(_read_time), TEXT]
 Days = Annotated[tuple[str, ...], BeforeValidator(_read_days, json_schema_input_type=str | list[str])]
+Languages = Annotated[str, BeforeValidator(_read_languages, json_schema_input_type=str | list[str])]
 Zone = Annotated[str, AfterValidator(_check_zone)]
 LocalPath = Annotated[Path, AfterValidator(locate)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.+-]{0,49}$")]

@@ -44,9 +44,10 @@ class Watched:
         if text == self._text and not self.problem:
             return
         self._text = text
-        settings = parse(text, path)
-        if (running := getattr(self, "settings", settings)).data != settings.data:
-            # An editor that is saving leaves an empty file for a moment, which would be valid.
+        settings, running = parse(text, path), getattr(self, "settings", None)
+        if running and not text.strip():  # an editor that is saving leaves it so for a moment
+            raise NewswatchError(f"{path}: the file is empty")
+        if running and running.data != settings.data:
             raise NewswatchError(f"{path}: data is no longer {running.data}, which takes a restart")
         self.settings, self.problem = settings, ""
         with suppress(OSError):

@@ -16,6 +16,7 @@ from django.db.migrations.executor import MigrationExecutor
 from appliance.config import Settings
 from appliance.errors import NewswatchError
 from appliance.files import replacing
+from appliance.ops.backup import copying, saving
 from appliance.service import translations
 
 HERE = Path(__file__).parent
@@ -30,6 +31,8 @@ APPS = [
     "api",
     "live",
     "channels",
+    "vocabulary",
+    "lineup",
 ]
 
 
@@ -60,7 +63,9 @@ def pending_migrations() -> bool:
 def migrate() -> None:
     try:
         with _alone(host()):
+            copying.applied(connection)  # refuses what a later version wrote
             if pending_migrations():
+                saving.before_upgrade(host())
                 call_command("migrate", verbosity=0, skip_checks=True)
     except DatabaseError as error:
         raise NewswatchError(f"cannot use the database {connection.settings_dict['NAME']}: {error}") from error

@@ -61,13 +61,13 @@ def test_segments_play_as_one_stream_and_a_corrupt_one_is_named(tmp_path):
 
 
 def test_a_change_to_one_channel_leaves_the_others_alone(tmp_path):
-    always, later = Order(STEADY, ((now(), END_OF_TIME),)), Order(STEADY, ((now() + 3_600_000, END_OF_TIME),))
+    always, later = Order(STEADY, ((now(), END_OF_TIME),)), Order(STEADY, ((now() + 3_600_000, now() + 7_200_000),))
     Supervisor(tmp_path).order({"a": always, "b": always, "c": later})
     supervisor = Supervisor(tmp_path)  # as after a restart with the database down
     a, b, c = (Tape(tmp_path, name) for name in "abc")
     try:
         until(lambda: supervisor.tend() or a.status().state == b.status().state == "recording")
-        supervisor.order({"a": Order(STEADY, ((0, END_OF_TIME),)), "c": later})
+        supervisor.order({"a": Order(STEADY, ((now() + 3_600_000, END_OF_TIME),)), "c": later})
         supervisor.tend()
         changed = now()
         assert b.status().state == "stopped"

@@ -32,7 +32,7 @@ channels:
       - category: Informação
   other:
     <<: *usual
-    language: pt-PT
+    language: [pt-PT, en-US]
     programmes:
 """
 
@@ -55,7 +55,7 @@ def test_the_least_that_a_site_writes(load):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_values_are_read_as_people_mean_them(load, tmp_path, encoding):
     first, other = load(FULL, encoding).channels.values()
-    assert (first.language, other.language, other.programmes) == ("no", "pt", ())
+    assert (first.language, other.language, other.programmes) == ("no", "pt,en-us", ())
     assert (first.programmes[0].title, first.programmes[0].at) == ("Edição da noite", time(20))
     assert other.margins.after == timedelta(minutes=90)
     assert first.jingles == tmp_path / "jingles"
@@ -72,6 +72,8 @@ def test_channels_survive_being_written(load):
         ("language: NO", "langauge: pt", "line 6: channels.24.langauge: unknown setting; did you mean language?"),
         ("1h 30 min", "20", "line 10: channels.24.margins.after: give a number and a unit"),
         ("20:00", "25:00", "line 12: channels.24.programmes.1.at: hour must be"),
+        ("language: NO", "language: Português", "line 6: channels.24.language: give a two-letter code"),
+        ("jingles: jingles", 'jingles: "a\\0b"', "line 8: channels.24.jingles: this is not a path"),
         ("Europe/Lisbon", "Lisboa", "line 7: channels.24.zone: give the name of a time zone"),
         ("    zone: Europe/Lisbon\n", "", "line 4: channels.24: weekly programmes need the channel's zone"),
         ("  other:", "  24:", "line 14: channels.24: this is given twice"),

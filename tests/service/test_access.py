@@ -27,10 +27,14 @@ LEAST = {
         api:search api:trend api:listen api:story api:channels api:programmes api:programme_stories api:events
         api:timeline api:follow api:profiles api:add_profile api:preview api:profile api:change_profile
         api:delete_profile api:find_topics api:matching api:alerts api:account api:change_account api:delete_account""",
-    "editor": "corrections undo known edit mark-jingle",
-    "operator": "people person channels airing-again fault-again",
+    "editor": "corrections undo known edit mark-jingle api:add_text",
+    "operator": """people person channels airing-again fault-again
+        lineup lineup-channel lineup-pause lineup-text lineup-version api:settings api:replace_settings
+        api:check_settings api:change_channel api:remove_channel api:settings_versions api:settings_version
+        api:restore_settings""",
 }
 OTHERWISE = {"picture": 302, "live-channel": 404}  # there is no recording, and nothing is on air
+OTHERWISE |= {"lineup-version": 404, "api:settings_version": 404}
 NEEDS = {name: role for role, names in LEAST.items() for name in names.split()}
 
 

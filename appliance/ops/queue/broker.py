@@ -7,6 +7,7 @@ knows who is alive, gives nobody more than it has cores for, and sends again wha
 import hashlib
 import re
 import socket
+import time
 import uuid
 from pathlib import Path
 from typing import Literal
@@ -26,6 +27,7 @@ TASK = "newswatch.step"
 BEAT_S = 1
 NOTICE_S = 12  # a box that has been quiet for this long is dead
 KEPT_S = 3600
+CACHED_S = 24 * 3600
 SITE_NAME = re.compile(r"[0-9a-f]{64}(\.\w{1,10})?")
 
 
@@ -130,6 +132,9 @@ class Broker:
                 self.redis.delete(f"newswatch:site:{name}")
                 raise NewswatchError(f"the broker does not have the site data {name}")
             cache.mkdir(parents=True, exist_ok=True)
+            for old in cache.iterdir():  # what is still wanted is fetched again
+                if time.time() - old.stat().st_mtime > CACHED_S:
+                    old.unlink(missing_ok=True)
             with replacing(cache / name) as draft:
                 draft.write_bytes(data)
         return cache / name

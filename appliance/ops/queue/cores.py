@@ -89,6 +89,9 @@ class Cores:
         for core in self._all:
             core.start()
 
+    def boxes(self) -> int:
+        return 1
+
     def slots(self) -> int:
         return len(self._all)
 

@@ -39,6 +39,9 @@ class Boxes:
         self._look()
         threading.Thread(target=self._watch, name="boxes", daemon=True).start()
 
+    def boxes(self) -> int:
+        return len(self.alive)
+
     def slots(self) -> int:
         return sum(box.slots for box in self.alive.values())
 

@@ -21,6 +21,9 @@ class Crashed(NewswatchError):
 class Workers(Protocol):
     problems: list[str]  # what the operator should know
 
+    def boxes(self) -> int:
+        """How many machines are at work."""
+
     def slots(self) -> int:
         """How many passes can run at once just now."""
 

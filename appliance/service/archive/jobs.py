@@ -21,9 +21,10 @@ def job(channel: Channel, settings: ChannelSettings | None = None) -> "Job":
     from appliance.job import Job
 
     settings = settings or host().channels.get(channel.name)
+    graph = graph_link(channel.name)
     return Job(
         languages=tuple(channel.language.split(",")),
-        vocabulary=(settings and settings.vocabulary) or host().vocabulary,
+        vocabulary=graph.resolve() if graph.exists() else (settings and settings.vocabulary) or host().vocabulary,
         jingles=_jingles(channel, settings.jingles if settings else None),
         thesaurus=host().thesaurus,
         weights=weights(),
@@ -32,6 +33,11 @@ def job(channel: Channel, settings: ChannelSettings | None = None) -> "Job":
         service=settings.service if settings else None,
         track=settings.track if settings else None,
     )
+
+
+def graph_link(channel: str) -> Path:
+    """It leads to the channel's compiled vocabulary, once there is one."""
+    return host().data / "vocabulary" / f"{channel}.current"
 
 
 def voices() -> tuple[Speaker, ...]:

@@ -1,5 +1,6 @@
 """The capture process's work with the database. Each part has a thread, so that none can hold up recording."""
 
+import time
 from collections.abc import Callable
 
 from django.db import close_old_connections
@@ -13,9 +14,11 @@ from appliance.service import setup
 from appliance.service.channels import reports
 from appliance.service.channels.housekeeping import Housekeeper
 from appliance.service.channels.planning import Planner
+from appliance.service.vocabulary import graphs
 
 PLAN_S = 2
 TIDY_S = 20
+VOCABULARY_S = 120
 
 
 class Office:
@@ -27,15 +30,19 @@ class Office:
         self._housekeeper = Housekeeper()
         self._migrated = False
         self._failure = ""
+        self._vocabulary_problems: dict[str, str] = {}
+        self._compiled = 0, 0.0  # for which version, and when
 
     def open(self) -> None:
         self._start("planning", self.plan, PLAN_S, within_s=600)
         self._start("guides", self._planner.read_guides, PLAN_S, within_s=3600)
         self._start("retention", self.tidy, TIDY_S, within_s=6 * 3600)
+        self._start("vocabulary", self.compile_vocabulary, PLAN_S, within_s=3600)
 
     def plan(self) -> None:
         try:
             if not self._migrated:
+                self._heartbeats.beat("planning", 6 * 3600)  # an upgrade begins with a backup
                 setup.migrate()
                 self._migrated = True
             self._supervisor.order(self._planner.plan(self._watched.refresh(), self._supervisor.orders, now()))
@@ -49,12 +56,22 @@ class Office:
         if self._migrated and not self._watched.problem:
             self._housekeeper.tidy(self._watched.settings, now())
 
+    def compile_vocabulary(self) -> None:
+        """Here, as the live loop has no seconds to spare."""
+        number, channels, _ = self._planner.in_force
+        if number and (number != self._compiled[0] or time.monotonic() - self._compiled[1] > VOCABULARY_S):
+            self._compiled = number, time.monotonic()
+            self._vocabulary_problems = graphs.refresh(channels, self._planner.listed, now())
+
     def report(self) -> None:
+        channels = self._planner.problems()
+        for name, problem in self._vocabulary_problems.items():
+            channels.setdefault(name, []).append(problem)
         report = reports.Capture(
             written=now(),
             stalled=self._heartbeats.stalled(),
             problems=list(filter(None, [self._watched.problem, self._failure, self._housekeeper.problem])),
-            channels=self._planner.problems(),
+            channels=channels,
             version=self._planner.in_force.number,
         )
         reports.write(self._watched.settings.data, report)

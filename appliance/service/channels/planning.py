@@ -18,18 +18,20 @@ from appliance.service.channels.models import Airing
 from appliance.timeline import Span
 
 AHEAD = 3 * clock.DAY  # for this long, recording could go on with no database
+REVIEW_EVERY = 10 * clock.SECOND
 
 
 class Planner:
     def __init__(self, host: Settings) -> None:
         self.in_force = versions.InForce(0, {}, {})
         self._guides = Guides(host)
-        self._listed: dict[str, Listed] = {}
+        self.listed: dict[str, Listed] = {}
         self._planned: dict[str, object] = {}
+        self._reviewed = 0
 
     def read_guides(self) -> None:
         """Apart from `plan`, which must never wait for a slow server."""
-        self._listed = self._guides.listed(self.in_force.channels)
+        self.listed = self._guides.listed(self.in_force.channels)
 
     def plan(self, host: Settings, before: Mapping[str, Order], now: int) -> dict[str, Order]:
         versions.adopt(host)
@@ -37,14 +39,16 @@ class Planner:
         active = {name: channel for name, channel in in_force.channels.items() if not channel.paused}
         planned: dict[str, object] = {}
         for name, channel in active.items():
-            listed = self._listed.get(name, Listed())
+            listed = self.listed.get(name, Listed())
             planned[name] = channel, listed, now // clock.HOUR
             if planned[name] != self._planned.get(name):
                 _expect(name, channel, listed, now)
         if planned.keys() != self._planned.keys() or in_force.number != self.in_force.number:
             Airing.objects.filter(file="", opens__gt=now).exclude(channel__name__in=active).delete()
         self._planned, self.in_force = planned, in_force
-        outcomes.review(active, now)
+        if abs(now - self._reviewed) >= REVIEW_EVERY:
+            outcomes.review(active, now)
+            self._reviewed = now
 
         windows: dict[str, list[Span]] = defaultdict(list)
         for name, opens, closes in Airing.objects.filter(start__gt=now - 2 * clock.DAY, closes__gt=now).values_list(
@@ -62,7 +66,7 @@ class Planner:
 
     def problems(self) -> dict[str, list[str]]:
         found = defaultdict(list, {name: [why] for name, why in self.in_force.refused.items()})
-        for name, listed in self._listed.items():
+        for name, listed in self.listed.items():
             found[name] += [listed.problem] if listed.problem else []
         for name, channel in self.in_force.channels.items():
             if channel.folder and not channel.folder.is_dir():
@@ -89,9 +93,11 @@ def _expect(name: str, settings: ChannelSettings, listed: Listed, now: int) -> N
         ]
         airing = same[0] if same else Airing(channel=channel, title=slot.title)
         if airing.state in Airing.OPEN:
+            times = airing.start, airing.end, airing.opens, airing.closes
             airing.start, airing.end = slot.start, slot.end
             airing.opens, airing.closes = outcomes.window(airing, settings)
-            airing.save()
+            if times != (airing.start, airing.end, airing.opens, airing.closes):
+                airing.save()
         kept.add(airing.pk)
     if listed.listings is not None or not settings.guide:  # a guide that is not read yet cancels nothing
         Airing.objects.filter(pk__in=[a.pk for a in known if a.pk not in kept and a.opens > now]).delete()

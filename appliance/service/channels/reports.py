@@ -27,10 +27,12 @@ class Capture(Report, frozen=True):
 
 
 class Live(Report, frozen=True):
+    workers: int = 0  # boxes alive
     cores: int = 0
     queue_age_s: float = 0
     passes: int = 0
     busy_s: float = 0
+    stages: dict[str, float] = {}  # seconds spent in each
 
 
 Kind = TypeVar("Kind", bound=Report)

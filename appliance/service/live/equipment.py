@@ -7,18 +7,18 @@ from pathlib import Path
 
 from appliance.config.channels import Channel as ChannelSettings
 from appliance.errors import NewswatchError
-from appliance.formats.text import read_text
 from appliance.job import Job
 from appliance.ops.queue import identity
 from appliance.service.archive import jobs
 from appliance.service.archive.models import Channel
 from appliance.service.live.models import Provenance
+from appliance.speech.vocabulary import entries
 
 log = logging.getLogger(__name__)
 
 FRESH_S = 20
 CHECKS = {
-    "vocabulary": lambda job: read_text(job.vocabulary),
+    "vocabulary": lambda job: job.vocabulary.suffix == ".graph" or entries.read(job.vocabulary),
     "jingles": lambda job: job.known_jingles,
     "thesaurus": lambda _: jobs.thesaurus(),
 }

@@ -21,6 +21,7 @@ from appliance.errors import NewswatchError
 from appliance.ops.queue.batching import LARGEST_MS, Batcher
 from appliance.ops.queue.spreading import outcome
 from appliance.ops.queue.workers import Unavailable
+from appliance.ops.stages import timed
 from appliance.pipeline import Heard, Request
 from appliance.service.alerts import raising
 from appliance.service.archive import storing
@@ -94,11 +95,12 @@ class Follower:
             return
         self._cutter.wants_shots = not self.settings or self.settings.shots
         cuts = []
-        for cut in self._cutter.cuts():
-            cuts.append(cut)
-            room -= sum(piece.end - piece.start for piece in cut.pieces)
-            if room <= 0:
-                break
+        with timed("cut"):
+            for cut in self._cutter.cuts():
+                cuts.append(cut)
+                room -= sum(piece.end - piece.start for piece in cut.pieces)
+                if room <= 0:
+                    break
         if cuts:
             job = self.equipment.job(self.settings)
             vocabulary = str(job.vocabulary) if job.vocabulary else None
@@ -136,14 +138,16 @@ class Follower:
     def _understand(self, heard: list[Heard], cuts: list[cutting.Cut]) -> tuple[Checkpoint, Timeline]:
         before, last, job = self._checkpoint, cuts[-1], self.equipment.job(self.settings)
         shots = [shot for cut in cuts for shot in cut.shots]
-        follow, part = pipeline.follow(before.follow, heard, job, shots, last.final)
+        with timed("follow"):
+            follow, part = pipeline.follow(before.follow, heard, job, shots, last.final)
         try:
             for prints in (piece.prints for piece in heard if piece.prints):
                 self._week.add(prints)
             part = replace(part, repeats=self._week.find(max(before.compared, last.stretch), part.end))
         except NewswatchError as error:
             log.warning("%s", error)
-        index, stories = self._batcher.workers.index(before.index, part, job, last.final)
+        with timed("index"):
+            index, stories = self._batcher.workers.index(before.index, part, job, last.final)
         after = Checkpoint(last.after) if last.final else Checkpoint(last.after, follow, index, part.end)
         return after, replace(part, stories=tuple(stories))
 
@@ -153,7 +157,7 @@ class Follower:
         ends = [position] if last.final else [story.end for story in part.stories]
         settled = max(reading.settled, last.stretch, heard - LONGEST_STORY, *ends)
         state = wire.pack(checkpoint)
-        with _storing, transaction.atomic():
+        with _storing, timed("store"), transaction.atomic():
             if not Reading.objects.filter(pk=reading.pk, commits=reading.commits).update(
                 commits=reading.commits + 1,
                 state=state,

@@ -11,6 +11,7 @@ from django.db.models import F
 from appliance.capture.tape import Tape, now
 from appliance.config.channels import Channel as ChannelSettings
 from appliance.config.watching import Watched
+from appliance.ops import stages
 from appliance.ops.heartbeat import Heartbeats
 from appliance.ops.queue.batching import Batcher
 from appliance.redaction import redact
@@ -131,6 +132,8 @@ class Loop:
         report = reports.Live(
             written=now(),
             stalled=self._heartbeats.stalled(),
+            workers=batcher.workers.boxes(),
+            stages=stages.seconds() | {"hear": batcher.busy_s},
             cores=batcher.workers.slots(),
             queue_age_s=batcher.age_s(),
             passes=batcher.passes,

@@ -122,7 +122,7 @@ def test_processing_that_lags_makes_a_programme_late(settings):
     assert results()[0] == ("running", "behind", 70, "")
     air(story(QUAKE, T0), "tv")
     Reading.objects.update(heard=T0 + 2 * HOUR, settled=T0 + 2 * HOUR)
-    planner.plan(file, {}, T0 + 2 * HOUR)
+    planner.plan(file, {}, T0 + 3 * HOUR)
     assert results() == [("late", "behind", 70, ""), ("failed", "wordless", 0, "")]
 
 

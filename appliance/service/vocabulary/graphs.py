@@ -1,0 +1,93 @@
+"""Compiling each channel's graph. A graph is named by its inputs, so channels share it and it is built once."""
+
+import hashlib
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from appliance import wire
+from appliance.capture.guide import Listed
+from appliance.config.channels import Channel as ChannelSettings
+from appliance.errors import NewswatchError
+from appliance.files import replacing
+from appliance.service.archive import jobs
+from appliance.service.channels.models import Airing
+from appliance.service.clock import DAY
+from appliance.service.setup import host
+from appliance.service.vocabulary import names, texts
+from appliance.speech.vocabulary import entries
+from appliance.speech.vocabulary.entries import Entry
+
+UNUSED_S = 24 * 3600  # an ingest that is under way may still need it
+
+
+def refresh(channels: Mapping[str, ChannelSettings], listed: Mapping[str, Listed], now: int) -> dict[str, str]:
+    """Brings every channel's graph up to date. Gives the problems, by channel."""
+    # One pool of names for all channels: a worker then holds a few graphs, and not one for each.
+    today = now // DAY * DAY
+    listings = {name: guide.listings or [] for name, guide in listed.items()}
+    known = names.known(
+        item for items in listings.values() for item in items if today - DAY < item.end < today + 2 * DAY
+    )
+    problems = {}
+    for name, channel in channels.items():
+        on_air = list(
+            Airing.objects.filter(channel__name=name, start__lte=now, end__gt=now).values_list("title", flat=True)
+        )
+        for item in listings.get(name, ()):
+            on_air += [*item.titles, *item.categories] if item.start <= now < item.end else []
+        languages = channel.language.split(",")
+        try:
+            _point(name, compiled(languages, channel.vocabulary or host().vocabulary, on_air, now, known))
+        except NewswatchError as error:
+            problems[name] = str(error)
+            _point(name, compiled(languages, None, on_air, now, known))
+    _prune()
+    return problems
+
+
+def compiled(
+    languages: Sequence[str],
+    site_list: Path | None,
+    on_air: Sequence[str],
+    now: int,
+    known: Sequence[Entry] | None = None,
+) -> Path | None:
+    """The graph of these sources, or None if there are none."""
+    known = names.known(()) if known is None else known
+    weighed = texts.weighed(languages, on_air, now)
+    if not (site_list or known or weighed):
+        return None
+    listed = site_list and (str(site_list), site_list.exists() and site_list.stat().st_mtime_ns)
+    inputs = wire.pack([listed, known, [(str(path), *rest) for path, *rest in weighed]])
+    path = (host().data / "vocabulary").resolve() / f"{hashlib.sha256(inputs).hexdigest()[:24]}.graph"
+    if not path.exists():
+        from appliance.speech.vocabulary import graph, ngrams
+
+        scripts = [ngrams.Text(texts.read(text), weight) for text, _, weight in weighed]
+        built = graph.build([*(entries.read(site_list) if site_list else ()), *known], scripts)
+        path.parent.mkdir(exist_ok=True)
+        with replacing(path) as draft:
+            draft.write_bytes(wire.pack(built))
+    return path
+
+
+def _point(channel: str, graph: Path | None) -> None:
+    link = jobs.graph_link(channel)
+    if (before := link.resolve() if link.exists() else None) == graph:
+        return
+    if before:
+        before.touch()  # from now on it is unused
+    if graph:
+        with replacing(link) as draft:
+            draft.symlink_to(graph.name)
+    else:
+        link.unlink()
+
+
+def _prune() -> None:
+    folder = (host().data / "vocabulary").resolve()
+    used = {link.resolve() for link in folder.glob("*.current")}
+    for path in set(folder.glob("*.graph")) - used:
+        if time.time() - path.stat().st_mtime > UNUSED_S:
+            path.unlink()

@@ -1,0 +1,45 @@
+"""Names to listen for. Only the site's own people are trusted: anyone may write a profile, or a guide's title."""
+
+from collections.abc import Iterable
+from itertools import groupby, islice
+
+from appliance.capture.xmltv import Listing
+from appliance.service.archive.models import KnownVoice
+from appliance.service.editing.corrections import corrected_words
+from appliance.service.profiles.models import Profile
+from appliance.speech.vocabulary.entries import Entry
+
+MOST_OF_A_KIND = 5000
+MOST_OF_A_PROFILE = 20
+RARE_LETTERS = 9  # a shorter word in lower case is likely to be a common one, misheard just the once
+
+
+def known(listings: Iterable[Listing]) -> list[Entry]:
+    """In a fixed order, so that the same names give the same graph."""
+    listings = list(listings)
+    wished = Profile.objects.filter(paused=False, user__is_active=True).values_list("names", flat=True)
+    trusted = [
+        KnownVoice.objects.order_by("id").values_list("name", flat=True),
+        (name for text in corrected_words() for name in _notable(text)),
+        sorted(person for listing in listings for person in listing.people),
+    ]
+    untrusted = [
+        (name for names in wished for name in names[:MOST_OF_A_PROFILE]),
+        sorted(title for listing in listings for title in listing.titles),
+    ]
+    return [
+        Entry(text, trusted=trust)
+        for trust, kinds in ((True, trusted), (False, untrusted))
+        for texts in kinds
+        for text in islice(dict.fromkeys(texts), MOST_OF_A_KIND)
+    ]
+
+
+def _notable(correction: str) -> Iterable[str]:
+    """Runs of capitalised words, and long words."""
+    words = [word.strip(".,;:!?¿¡\"'«»“”()") for word in correction.split()]
+    for capitalised, run in groupby(words, lambda word: word[:1].isupper()):
+        if not capitalised:
+            yield from (word for word in run if len(word) >= RARE_LETTERS)
+        elif len(name := " ".join(run)) > 3:
+            yield name
