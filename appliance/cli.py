@@ -26,6 +26,10 @@ COMMANDS = {
     "user": "manage accounts",
     "probe": "list a source's services and audio tracks",
     "schedule": "print what will be recorded",
+    "doctor": "say what is wrong with this installation, and what to do",
+    "config": "check the settings, or change an appliance's channels from afar",
+    "backup": "save the database and the site's own files, while running",
+    "restore": "put a backup into SQLite or PostgreSQL",
 }
 
 

@@ -1,0 +1,27 @@
+"""`newswatch backup`: the database and the site's own files, while the appliance runs."""
+
+import argparse
+import time
+from pathlib import Path
+
+from appliance import config
+from appliance.errors import NewswatchError
+from appliance.ops.backup import saving
+from appliance.service import setup
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("target", type=Path, metavar="FILE", help="a zip file to write, or a folder for a dated one")
+    parser.add_argument("--media", action="store_true", help="with the recordings and the ingested media")
+
+
+def run(args: argparse.Namespace) -> None:
+    settings = config.load(args.config)
+    if not (settings.data / "secret").exists():
+        raise NewswatchError(f"{settings.data} holds no installation: name its settings with --config")
+    setup.configure(settings)
+    target = args.target
+    if target.is_dir():
+        target /= f"newswatch-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}.zip"
+    saving.save(settings, target, args.media)
+    print(f"{target} ({target.stat().st_size / 1e6:.1f} MB). It holds passwords and keys: keep it private.")

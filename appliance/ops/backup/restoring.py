@@ -1,0 +1,104 @@
+"""Putting a backup into the database and the data folder that the settings name."""
+
+import shutil
+import socket
+import tempfile
+import time
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import filelock
+from django.db import DatabaseError, connection, transaction
+
+from appliance.config import Settings
+from appliance.errors import NewswatchError
+from appliance.files import replacing
+from appliance.ops.backup import copying, saving
+
+
+def restore(host: Settings, backup: Path, replace: bool = False) -> str | None:
+    """Nothing is changed until the backup has been found sound. Gives where a replaced database was put."""
+    try:
+        with (
+            _stopped(host),
+            zipfile.ZipFile(backup) as archive,
+            tempfile.TemporaryDirectory(prefix=".restore-", dir=host.data) as scratch,
+        ):
+            if saving.DATABASE not in archive.namelist() or archive.testzip():
+                raise zipfile.BadZipFile
+            file = Path(archive.extract(saving.DATABASE, scratch))
+            with copying.sqlite_file(file) as database:
+                if not copying.applied(database):
+                    raise NewswatchError(f"{backup}: its database is empty")
+            kept = (_into_postgresql if host.database else _into_sqlite)(file, replace)
+            _unpack(archive, host.data)
+            return kept
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise NewswatchError(f"{backup} is damaged, or is not a Newswatch backup") from error
+    except DatabaseError as error:
+        raise NewswatchError(f"cannot restore {backup}: {error}") from error
+
+
+def _into_sqlite(file: Path, replace: bool) -> str | None:
+    """What was there is moved and not read, as it may well be corrupt."""
+    connection.close()
+    target, kept = Path(connection.settings_dict["NAME"]), None
+    if target.exists() and target.stat().st_size:
+        aside = target.parent / "backups" / _aside(replace)
+        aside.mkdir(mode=0o700, parents=True)
+        for part in list(target.parent.glob(f"{target.name}*")):
+            part.rename(aside / part.name)
+        kept = f"the folder {aside}"
+    for journal in target.parent.glob(f"{target.name}-*"):  # left by a deleted database, it would corrupt this one
+        journal.unlink()
+    file.rename(target)
+    return kept
+
+
+def _into_postgresql(file: Path, replace: bool) -> str | None:
+    kept = None
+    with copying.sqlite_file(file) as database, transaction.atomic(), connection.cursor() as cursor:
+        if tables := connection.introspection.table_names():
+            cursor.execute(f"CREATE SCHEMA {(aside := _aside(replace))}")
+            for table in tables:
+                cursor.execute(f"ALTER TABLE {connection.ops.quote_name(table)} SET SCHEMA {aside}")
+            kept = f"the schema {aside}"
+        copying.copy_rows(database, connection)
+        cursor.execute("ANALYZE")
+    return kept
+
+
+def _aside(replace: bool) -> str:
+    if not replace:
+        raise NewswatchError("there is a database already: add --replace, which puts it aside")
+    return time.strftime("replaced_%Y%m%d_%H%M%S", time.gmtime())
+
+
+def _unpack(archive: zipfile.ZipFile, data: Path) -> None:
+    for member in archive.infolist():
+        top, *parts = Path(member.filename).parts
+        if top == "data" and parts and parts[0] in saving.KEPT + saving.MEDIA and ".." not in parts:
+            target = data.joinpath(*parts)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(target) as draft, archive.open(member) as source:
+                draft.touch(member.external_attr >> 16 & 0o644 or 0o600)
+                with draft.open("wb") as copy:
+                    shutil.copyfileobj(source, copy)
+
+
+@contextmanager
+def _stopped(host: Settings) -> Iterator[None]:
+    running = NewswatchError(f"the appliance is running on {host.data}: stop it first")
+    web = urlsplit(f"//{host.web.listen}")
+    with closing(socket.socket(socket.AF_INET6 if ":" in str(web.hostname) else socket.AF_INET)) as probe:
+        if probe.connect_ex((web.hostname, web.port)) == 0:
+            raise running
+    try:
+        with filelock.FileLock(host.data / ".capture.lock", timeout=0), filelock.FileLock(host.data / ".start.lock"):
+            yield
+    except filelock.Timeout:
+        raise running from None

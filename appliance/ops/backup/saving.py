@@ -1,0 +1,60 @@
+"""Making a backup: a zip file of the database and of the files that cannot be made again."""
+
+import logging
+import os
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from django.db import DatabaseError, connection
+
+from appliance.config import Settings
+from appliance.errors import NewswatchError
+from appliance.files import replacing
+from appliance.ops.backup import copying
+
+log = logging.getLogger(__name__)
+
+DATABASE = "newswatch.sqlite"
+SETTINGS = "settings.yaml"
+KEPT = ("secret", "topics.npz", "jingles")  # `secret` signs the links in alerts that were already sent
+MEDIA = ("recordings", "media")
+UPGRADES_KEPT = 3
+
+
+def save(host: Settings, target: Path, media: bool = False) -> None:
+    """The file is whole or absent, and only its owner can read it."""
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(target) as draft, tempfile.TemporaryDirectory(prefix=".backup-", dir=target.parent) as scratch:
+            copying.export(Path(scratch, DATABASE))
+            draft.touch(0o600)
+            with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+                archive.write(Path(scratch, DATABASE), DATABASE)
+                if host.file:
+                    archive.write(host.file, SETTINGS)
+                for path in _files(host.data, KEPT + MEDIA if media else KEPT):
+                    with suppress(FileNotFoundError):  # retention goes on meanwhile
+                        archive.write(path, f"data/{path.relative_to(host.data)}", zipfile.ZIP_STORED)
+            with draft.open("rb") as written:
+                os.fsync(written.fileno())
+    except (OSError, DatabaseError, connection.Database.Error) as error:
+        raise NewswatchError(f"cannot back up to {target}: {error}") from error
+
+
+def before_upgrade(host: Settings) -> None:
+    """Named by the state of the tables, so that an upgrade which keeps failing cannot push the good one out."""
+    if migrations := copying.applied(connection):
+        target = host.data / "backups" / f"before-upgrade-{len(migrations):04}.zip"
+        log.warning("upgrading the database, after a backup to %s", target)
+        save(host, target)
+        for old in sorted(target.parent.glob("before-upgrade-*.zip"))[:-UPGRADES_KEPT]:
+            old.unlink()
+
+
+def _files(data: Path, names: tuple[str, ...]) -> Iterator[Path]:
+    for name in names:
+        found = [data / name, *(data / name).rglob("*")]
+        yield from (path for path in found if path.is_file() and path.suffix != ".part")

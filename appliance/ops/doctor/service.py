@@ -1,0 +1,130 @@
+"""What only the capture and service box has: the database, the running parts, the sources and the mail."""
+
+import urllib.request
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import av
+from django.db import DatabaseError, connection
+
+from appliance.capture import sources as connecting
+from appliance.capture.order import Source
+from appliance.capture.tape import now
+from appliance.config import Settings
+from appliance.config.channels import Channel
+from appliance.errors import NewswatchError
+from appliance.ops.backup import copying
+from appliance.ops.doctor.findings import Finding, doubt, fault, good
+from appliance.service import setup
+from appliance.service.channels import reports
+
+FAR_BEHIND_MS = 120_000
+PROBES_AT_ONCE = 16
+ABOUT_A_SOURCE = "Check the sender, the cable and the firewall. `newswatch probe SOURCE` shows what arrives."
+
+
+def database(host: Settings) -> Iterator[Finding]:
+    name = f"{connection.display_name} {connection.settings_dict['NAME']}"
+    try:
+        if (not host.database and not connection.settings_dict["NAME"].exists()) or not copying.applied(connection):
+            yield good(f"{name} is empty: the first start makes its tables")
+        elif setup.pending_migrations():
+            yield doubt(f"{name} is of an earlier version", "Restart Newswatch: it backs up and migrates by itself.")
+        else:
+            from appliance.service.accounts.models import Role, User
+
+            yield good(f"{name} answers, and is up to date")
+            if not User.objects.filter(role=Role.OPERATOR, is_active=True).exists():
+                yield doubt("there is no operator", "Run `newswatch user add EMAIL --role operator`.")
+    except DatabaseError as error:
+        advice = "Start PostgreSQL, and check the database setting." if host.database else "Restore a backup."
+        yield fault(f"{name}: {str(error).splitlines()[0]}", advice)
+
+
+def parts(host: Settings) -> Iterator[Finding]:
+    capture, live = reports.read(host.data, reports.Capture), reports.read(host.data, reports.Live)
+    stopped = fault if capture.written else doubt  # before its first start, that is as it should be
+    for name, report in (("capture", capture), ("the live loop", live)):
+        if not report.fresh:
+            yield stopped(f"{name} is not running", "Start `newswatch capture` or `newswatch run`, and read its log.")
+            continue
+        if report.stalled:
+            yield fault(
+                f"{name} makes no progress in: {', '.join(report.stalled)}", "It will be restarted: see its log."
+            )
+        else:
+            yield good(f"{name} is running")
+        by_channel = [f"{channel}: {problem}" for channel, found in report.channels.items() for problem in found]
+        yield from (doubt(problem, "See the Channels page.") for problem in report.problems + by_channel)
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    local = host.web.model_copy(update={"url": None}).address
+    try:
+        direct.open(f"{local}/healthz", timeout=10).close()
+        yield good(f"the site answers at {local}")
+    except OSError as error:
+        yield stopped(f"the site does not answer at {local}: {error}", "Start `newswatch serve`, and read its log.")
+
+
+def sources(host: Settings) -> Iterator[Finding]:
+    """What is being recorded is left alone: a board or a port has room for one listener."""
+    from appliance.service.channels import states, versions
+
+    channels = versions.upcoming(host) if _is_usable(host) else host.channels
+    running = reports.read(host.data, reports.Capture).fresh and _is_usable(host)
+    known = {state.name: state for state in states.all_channels(host, now())} if running else {}
+    idle = {}
+    for name, channel in channels.items():
+        state = known.get(name)
+        if channel.paused:
+            yield good(f"{name} is paused")
+        elif not state or state.state in (states.State.WAITING, states.State.WATCHING):
+            idle[name] = channel
+        elif state.state != states.State.RECORDING:
+            yield fault(f"{name}: {state.source}: {state.reason or 'nothing has arrived yet'}", ABOUT_A_SOURCE)
+        elif (state.behind or 0) > FAR_BEHIND_MS:
+            yield doubt(f"{name} is {(state.behind or 0) // 1000} s behind air", "If that grows, add cores.")
+        else:
+            yield good(f"{name} is being recorded")
+    with ThreadPoolExecutor(PROBES_AT_ONCE) as pool:
+        yield from pool.map(lambda name: _probe(name, idle[name], host), idle)
+    if not channels:
+        yield doubt("there are no channels", "Add one on the Channels page, or under channels: in the settings.")
+
+
+def mail(host: Settings) -> Iterator[Finding]:
+    from appliance.service.alerts.models import Delivery
+    from appliance.service.mail import connection as mail_server
+
+    if not host.mail.host:
+        yield doubt(f"messages are only written to {host.data / 'mail'}", "Set mail.host to send them.")
+        return
+    try:
+        with mail_server():
+            yield good(f"{host.mail.host} takes our connection")
+    except (OSError, ValueError) as error:
+        yield fault(
+            f"{host.mail.host}: {error}", "Check mail.port, security, user and password. Alerts wait meanwhile."
+        )
+    failed = Delivery.objects.filter(due__isnull=False, attempts__gt=0).exclude(way=Delivery.Way.WEBHOOK)
+    if _is_usable(host) and (last := failed.last()):
+        yield doubt(
+            f"{failed.count()} alerts wait to be sent again: {last.error}", "They go once the server takes them."
+        )
+
+
+def _probe(name: str, channel: Channel, host: Settings) -> Finding:
+    if channel.folder:
+        text = f"{name}: {channel.folder} is"
+        return good(f"{text} a folder") if channel.folder.is_dir() else fault(f"{text} no folder", "Make or mount it.")
+    try:
+        with connecting.connect(Source.of(channel, host)):
+            return good(f"{name}: {channel.source} sends sound")
+    except (av.FFmpegError, OSError, NewswatchError) as error:
+        return fault(f"{name}: {channel.source}: {connecting.explain(error)}", ABOUT_A_SOURCE)
+
+
+def _is_usable(host: Settings) -> bool:
+    try:
+        return bool(host.database or connection.settings_dict["NAME"].exists()) and not setup.pending_migrations()
+    except DatabaseError:
+        return False

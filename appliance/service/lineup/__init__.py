@@ -1,0 +1,1 @@
+"""Changing the channels from afar: the pages and the API over their versions."""

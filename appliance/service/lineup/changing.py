@@ -1,0 +1,141 @@
+"""Every change from afar. Passwords go out as *** and, where the address comes back unchanged, are put in again."""
+
+import difflib
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import filelock
+import yaml
+from django.utils.translation import gettext as _
+
+from appliance.config import Settings
+from appliance.config.channels import Channel
+from appliance.config.document import Document
+from appliance.config.reading import read_channels, read_stored, write_channels
+from appliance.config.watching import Watched
+from appliance.errors import NewswatchError
+from appliance.redaction import HIDDEN, redact
+from appliance.service.channels import reports, versions
+from appliance.service.channels.models import Version
+from appliance.service.setup import host
+
+
+class Refused(NewswatchError):
+    """Nothing was changed. Each line of the message is a fault."""
+
+
+class Stale(Refused):
+    """Somebody else changed the channels after these were read."""
+
+
+class Author(NamedTuple):
+    name: str
+    origin: Version.Origin
+
+
+def latest() -> Version:
+    return Version.objects.last() or Version(id=0, text="")
+
+
+def applied() -> int | None:
+    """The version that is being recorded, if capture is running."""
+    report = reports.read(host().data, reports.Capture)
+    return report.version if report.fresh else None
+
+
+def shown(version: Version) -> dict[str, Channel]:
+    return {name: _with_addresses(c, *map(redact, _addresses(c))) for name, c in read_stored(version.text).items()}
+
+
+def difference(before: str, after: str) -> list[str]:
+    """Between two stored texts. A new password shows as a changed line, with neither of the two in it."""
+    lines = difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm="", n=4)
+    return ["…" if line.startswith("@@") else redact(line) for line in list(lines)[3:]]
+
+
+def preview(text: str, name: str = "settings") -> list[str]:
+    with _changing(None):
+        return difference(latest().text, write_channels(_read(text, name)))
+
+
+def replace_all(text: str, author: Author, note: str = "", base: int | None = None, name: str = "settings") -> Version:
+    with _changing(base):
+        return _adopt(_read(text, name), author, note)
+
+
+def change_one(
+    name: str, changes: Mapping[str, Any] | None, author: Author, note: str = "", base: int | None = None
+) -> Version:
+    """Adds the channel or sets some of its keys, None being the default. With no changes at all, removes it."""
+    with _changing(base):
+        values = yaml.safe_load(write_channels(shown(latest())))["channels"]
+        if changes is None:
+            values.pop(name, None)
+        else:
+            values[name] = {**values.get(name, {}), **changes}
+        try:
+            channels = _read(yaml.safe_dump({"channels": values}, sort_keys=False))
+        except NewswatchError as error:  # its lines are those of a text that nobody sees
+            raise NewswatchError(re.sub(r"(?m)^settings(, line \d+)?: (channels\.)?", "", str(error))) from None
+        return _adopt(channels, author, note)
+
+
+def roll_back(version: Version, author: Author, note: str = "") -> Version:
+    """As a new version, so the history stays whole. The host must still allow what the old one names."""
+    with _changing(None):
+        channels = read_channels(version.text, _host(), f"version {version.pk}")
+        return _adopt(channels, author, note or _("Back to version %(number)d") % {"number": version.pk})
+
+
+@contextmanager
+def _changing(base: int | None) -> Iterator[None]:
+    with filelock.FileLock(host().data / ".lineup.lock"):
+        if base is not None and base != (last := latest()).pk:
+            text = _("%(author)s has changed the channels meanwhile: version %(number)d is the latest.")
+            raise Stale(text % {"author": last.author, "number": last.pk})
+        try:
+            yield
+        except NewswatchError as error:
+            raise Refused(redact(str(error))) from None
+
+
+def _read(text: str, name: str = "settings") -> dict[str, Channel]:
+    """The channels that a text would put in force. Faults are raised with their lines."""
+    document = Document(text, name)
+    for key in document.values if isinstance(document.values, dict) else ():
+        if key != "channels" and key in Settings.model_fields:
+            raise NewswatchError(document.fault((key,), _("only the host's own file can set this; leave it out")))
+    channels, before = read_channels(text, _host(), name), read_stored(latest().text)
+    if "channels" not in document.values:
+        raise NewswatchError(document.fault(("channels",), _("this is required; to remove them all, write {}")))
+    for label, channel in channels.items():
+        known = _addresses(before[label]) if label in before else []
+        whole = [next((old for old in known if redact(old) == new), new) for new in _addresses(channel)]
+        for key, address in zip(("source", "guide"), whole, strict=False):
+            if HIDDEN in address and address == redact(address):
+                cause = _("the address has changed, so write its password in place of ***")
+                raise NewswatchError(document.fault(("channels", label, key), cause))
+        channels[label] = _with_addresses(channel, *whole)
+    return channels
+
+
+def _adopt(channels: Mapping[str, Channel], author: Author, note: str) -> Version:
+    if channels == read_stored((last := latest()).text):
+        return last
+    return versions.propose(write_channels(channels), _host(), author.origin, author.name, redact(note))
+
+
+def _host() -> Settings:
+    """As its file now stands, so that a folder or a device that was just allowed needs no restart."""
+    return Watched(host().file).settings if host().file else host()
+
+
+def _addresses(channel: Channel) -> list[str]:
+    return [channel.source, *([channel.guide.source] if channel.guide else [])]
+
+
+def _with_addresses(channel: Channel, source: str, guide: str = "") -> Channel:
+    listed = channel.guide and channel.guide.model_copy(update={"source": guide})
+    return channel.model_copy(update={"source": source, "guide": listed})
