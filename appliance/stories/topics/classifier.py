@@ -14,7 +14,7 @@ from appliance.stories.topics.weights import Weights
 from appliance.timeline import Floats, Topic, Word
 
 _LONGEST_QUERY = 500
-_LEAST_SUGGESTED = 0.03
+_LEAST_SUGGESTED, _LEAST_BESIDE_BEST = 0.1, 0.15
 
 
 class Classifier:
@@ -47,7 +47,8 @@ class Classifier:
                 spelt[n] = max(spelt[n], fit * (1 if in_language == language[:2] else 0.85))
         scores = 1 - (1 - meant) * (1 - 0.95 * spelt)
         best = np.argsort(-scores[1:], kind="stable")[:limit] + 1
-        return self._labelled([n for n in best if scores[n] >= _LEAST_SUGGESTED], scores, language)
+        floor = max(_LEAST_SUGGESTED, _LEAST_BESIDE_BEST * scores[1:].max())
+        return self._labelled([n for n in best if scores[n] >= floor], scores, language)
 
     @cached_property
     def _spellings(self) -> list[tuple[int, str, str]]:

@@ -18,7 +18,7 @@ from appliance.stories.topics.weights import Weights
 from appliance.timeline import Floats
 
 NAME_SCALE = 8.0  # from the cosine with a label to log odds
-VECTOR_SHARE, WORD_SHARE = 0.75, 0.85
+VECTOR_SHARE, WORD_SHARE = 0.75, 1.0
 _CONTEXT = 0.25  # how far a sentence is read in the light of its story
 _SENTENCES_A_PASS = 64
 
@@ -47,18 +47,23 @@ class Evidence:
     def cues(self, reading: Reading) -> Floats:
         """[class, 2]: its probability for the text as a whole, and the share of the text that is about it.
 
-        A second subject is drowned in the first, and shows in the second.
+        A second subject is drowned in the whole, but keeps its share.
         """
         if len(reading.terms) == 1:
             return self.tree.upwards(softmax(self.logits(reading.vectors, reading.terms))).repeat(2, axis=1)
         passes = [slice(at, at + _SENTENCES_A_PASS) for at in range(0, len(reading.terms), _SENTENCES_A_PASS)]
         logits = [self.logits(reading.vectors[part], reading.terms[part]) for part in passes]
-        relevance = np.concatenate([1 - softmax(part)[0] for part in logits])
-        vector, terms = reading.whole(relevance)
+        relevance = np.concatenate([_relevance(softmax(part)) for part in logits])
+        vector, terms = reading.whole(relevance / relevance.max())
         whole = self.logits(vector[None], [terms])
         weights = reading.weights * relevance + 1e-9
         shares = sum(softmax(own + _CONTEXT * whole) @ weights[part] for own, part in zip(logits, passes, strict=True))
         return self.tree.upwards(np.column_stack([softmax(whole), shares / weights.sum()]))
+
+
+def _relevance(probabilities: Floats) -> Floats:
+    """Most of a spoken story could be about anything, so the sentences that clearly name a subject count more."""
+    return (1 - probabilities[0]) * (probabilities[1:] ** 2).sum(axis=0) ** 0.25 + 1e-9
 
 
 def softmax(logits: Floats) -> Floats:
@@ -69,7 +74,7 @@ def softmax(logits: Floats) -> Floats:
 def votes(table: NDArray[np.uint32], texts: Sequence[Terms]) -> Votes:
     hashes = np.concatenate([hashes for hashes, _ in texts])
     # By the root of the count, so that evidence grows with length but a long text is not certain of everything.
-    sizes = np.concatenate([sure / np.float32(len(sure) + 12) ** 0.5 for _, sure in texts])
+    sizes = np.concatenate([sure / np.float32(len(sure) + 10) ** 0.5 for _, sure in texts])
     owners = np.arange(len(texts)).repeat([len(hashes) for hashes, _ in texts])
     firsts = np.searchsorted(table, hashes)
     counts = np.searchsorted(table, hashes, "right") - firsts

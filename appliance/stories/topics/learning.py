@@ -23,7 +23,8 @@ _EPOCHS = 4
 _VECTOR_RATE, _WORD_RATE, _BIAS_RATE = 0.7, 10.0, 0.01
 _HIDDEN = 0.25
 _LEAST_SHARE = 0.05  # of a term's texts, for it to be evidence for a class
-_WEAKEST = 0.05
+_FINER_THAN_SUBTOPIC = 0.03  # whoever wrote "football" would have written "futsal" had it been that
+_WEAKEST = 0.1
 
 
 class Lesson(NamedTuple):
@@ -77,7 +78,9 @@ def _error(tree: Hierarchy, logits: Floats, labels: Sequence[tuple[int, ...]]) -
     believed = error.copy()
     for text, classes in enumerate(labels):
         for n in classes:
-            within = believed[n : tree.ends[n], text]
+            within = believed[n : tree.ends[n], text].copy()
+            if tree.depths[n]:
+                within[1:] *= _FINER_THAN_SUBTOPIC
             error[n : tree.ends[n], text] -= within / (within.sum() * len(classes))
     return tree.upwards(error)
 

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from appliance import hub
 from appliance.stories.thesaurus.sheet import plain
 from appliance.timeline import Floats, Word
 
@@ -19,7 +20,8 @@ _KANJI, _HIRAGANA, _KATAKANA = "\u3005\u4e00-\u9fff", "\u3040-\u309f", "\u30a1-\
 _UNSPACED = re.compile(f"[{_KANJI}{_HIRAGANA}{_KATAKANA}]")
 _TOKEN = re.compile(f"[{_KANJI}]|[{_KATAKANA}]+|[^\\W\\d_{_KANJI}{_HIRAGANA}{_KATAKANA}]+")
 _BEGINNING = 5
-_SHORTEST_IN_PAIR = 3  # so that pairs reach across articles and prepositions
+# Three minutes of talk hold so many of these that their stray weights would outvote the subject.
+_EMPTY_WORDS = frozenset((hub.SHIPPED / "topics" / "empty-words.txt").read_text("utf-8").split())
 
 Terms = tuple[NDArray[np.uint32], Floats]  # the distinct hashes, and how sure we are that each was said
 
@@ -59,8 +61,9 @@ def _analyse(token: str) -> tuple[tuple[int, ...], bool]:
     """A token's hashes, and whether it forms pairs."""
     if _UNSPACED.match(token):
         return (zlib.crc32(token.encode()),), True
-    word = plain(token)
+    if (word := plain(token)) in _EMPTY_WORDS:
+        return (), False
     if len(word) > 4:
         word = word.removesuffix("s")
     forms = [word, f"{word[:_BEGINNING]}-"] if len(word) >= _BEGINNING else [word] * (len(word) > 1)
-    return tuple(zlib.crc32(form.encode()) for form in forms), len(word) >= _SHORTEST_IN_PAIR
+    return tuple(zlib.crc32(form.encode()) for form in forms), bool(forms)
