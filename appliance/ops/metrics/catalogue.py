@@ -34,6 +34,7 @@ METRICS = {
     "alert_delay_seconds": Metric("From air to sending, over the last 15 minutes of live alerts.", ("quantile",)),
     "alerts_unsent": Metric("Messages that are due, or have failed and will be tried again.", ("way",)),
     "alerts_unsent_age_seconds": Metric("How long the oldest of them has waited.", ("way",)),
+    "mail_stuck_readers": Metric("Readers whose alerts by mail are among them. One is a bad address, many an outage."),
     "disk_hours_left": Metric("Hours of recording that would fill the disk, at the rate of the last 10 minutes."),
     "disk_free_bytes": Metric("Free on the disk of the recordings, and on that of the data folder.", ("disk",)),
     "disk_reserve_bytes": Metric("What retention.free_gb keeps free."),

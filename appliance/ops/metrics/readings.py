@@ -88,6 +88,7 @@ def alerts(host: Settings, now: int) -> Iterator[Sample]:
         found = waiting.filter(way=way).aggregate(count=Count("pk"), oldest=Min(since, default=moment))
         yield "alerts_unsent", (way,), found["count"]
         yield "alerts_unsent_age_seconds", (way,), max((moment - found["oldest"]).total_seconds(), 0)
+    yield "mail_stuck_readers", (), waiting.filter(way=Delivery.Way.MAIL).values("alert__user").distinct().count()
 
     # Files are ingested long after they aired, and a subscriber's webhook is down through no fault of ours.
     live = set(Reading.objects.values_list("channel", flat=True))

@@ -1,0 +1,19 @@
+# The whole appliance on one box, with SQLite, behind TLS.
+services:
+  newswatch:
+    extends: {file: ../common.yaml, service: newswatch}
+    volumes: ["./settings:/etc/newswatch:ro", "data:/data", "models:/models"]
+    # For a capture board:
+    # devices: [/dev/snd, /dev/video0]
+
+  proxy:
+    extends: {file: ../common.yaml, service: proxy}
+    environment:
+      NEWSWATCH_SITE: ${NEWSWATCH_SITE:?the site's name, in .env}
+      NEWSWATCH_TLS: ${NEWSWATCH_TLS:-internal}
+    volumes: ["certificates:/data"]
+
+volumes:
+  data:
+  models:
+  certificates:
