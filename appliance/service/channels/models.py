@@ -75,6 +75,11 @@ class Airing(models.Model):
         return Slot(self.start, self.end, self.title)
 
     @property
+    def how_much(self) -> str:
+        """With its unit, as 22:00 would read as a time of day."""
+        return f"{round(self.amount / 60_000)} min" if self.amount >= 120_000 else f"{round(self.amount / 1000)} s"
+
+    @property
     def span(self) -> Span:
         """The true edges, as far as they are known. One that began late is taken to end as late."""
         start = self.start if self.began is None else self.began

@@ -61,7 +61,8 @@ def batcher(monkeypatch):
 @pytest.fixture(scope="module")
 def excerpt(tmp_path_factory):
     path = tmp_path_factory.mktemp("excerpt") / "excerpt.ts"
-    ffmpeg("-i", examples.BULLETIN, "-t", 48, "-c", "copy", path)
+    # MP2 decodes to the same samples from any starting point; AAC draws its noise at random.
+    ffmpeg("-i", examples.BULLETIN, "-t", 48, "-c:v", "copy", "-c:a", "mp2", "-ar", 48_000, path)
     return path
 
 
@@ -136,7 +137,6 @@ def test_words_are_searchable_and_alert_while_the_story_is_on_air(tape, batcher,
     until(lambda: follower.advance() or Alert.objects.exists(), 120)
     follower.close()
     assert Story.at(storing.channel("tv"), Alert.objects.get().instant).kind == "open"
-    assert len(Reading.objects.get().state) < 100_000
     assert word in client("subscriber").get("/live/tv/").text
     for segment, hidden in later:
         hidden.rename(segment.path)

@@ -73,7 +73,7 @@ def test_the_transcript_runs_on_by_itself_and_the_operator_sees_each_state(on_ai
     expect(page.locator(".transcript")).to_contain_text("da partida. <b>Fim</b>")
     look("transcript")
     page.goto(f"{address}/channels/")
-    for text in ("A gravar", "Sem sinal", "a fonte terminou", "Começou depois da hora: 22:00", "Parcial"):
+    for text in ("A gravar", "Sem sinal", "a fonte terminou", "Começou depois da hora: 22 min", "Parcial"):
         expect(page.locator("main")).to_contain_text(text)
     look("channels")
     page.get_by_role("button", name="Reprocessar").first.click()
