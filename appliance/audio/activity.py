@@ -14,25 +14,27 @@ from appliance.audio.runs import runs
 from appliance.timeline import Floats
 
 FRAME, CONTEXT = 512, 64  # samples that the detector scores at a time, and that it sees before them
-BLOCK = 30 * FRAME  # also a whole number of feature frames
+BLOCK = 60 * FRAME  # also a whole number of feature frames
 LOUDNESS, MOST_GAIN = 0.15, 300.0  # the detector misses faint speech, so the loudest frame nearby is brought to this
+BEHIND, AHEAD = 20, 4  # frames that are nearby
 SURE, POSSIBLE = 0.4, 0.2  # a voiced run stays over the second chance, and somewhere passes the first
 SHORTEST = 9  # feature frames
 
 
 class Memory(Struct, frozen=True):
     cells: np.ndarray = field(default_factory=lambda: np.zeros((2, 1, 1, 128), np.float32))
-    peak: float = 0.0
+    levels: np.ndarray = field(default_factory=lambda: np.zeros(BEHIND, np.float32))
 
 
 def chances(memory: Memory, samples: Floats) -> tuple[Memory, Floats]:
     """The chance of speech in each 10 ms of a block, which comes with CONTEXT samples before it."""
     frames = sliding_window_view(samples, CONTEXT + FRAME)[::FRAME]
-    peak = float(np.sqrt(np.einsum("ij,ij->i", frames, frames).max() / frames.shape[1]))
-    gain = LOUDNESS / max(peak, memory.peak, LOUDNESS / MOST_GAIN)
-    inputs = {"frames": frames * np.float32(gain), "h": memory.cells[0], "c": memory.cells[1]}
+    levels = np.concatenate([memory.levels, np.sqrt(np.einsum("ij,ij->i", frames, frames) / frames.shape[1])])
+    peaks = sliding_window_view(np.pad(levels, (0, AHEAD)), BEHIND + 1 + AHEAD).max(axis=1, keepdims=True)
+    gains = LOUDNESS / np.maximum(peaks, LOUDNESS / MOST_GAIN)
+    inputs = {"frames": frames * gains, "h": memory.cells[0], "c": memory.cells[1]}
     scores, *cells = _detector().run(["chances", "hn", "cn"], inputs)
-    return Memory(np.stack(cells), peak), scores.ravel()[np.arange(HOP // 2, BLOCK, HOP) // FRAME]
+    return Memory(np.stack(cells), levels[-BEHIND:]), scores.ravel()[np.arange(HOP // 2, BLOCK, HOP) // FRAME]
 
 
 def voiced(chances: Floats) -> list[tuple[int, int]]:

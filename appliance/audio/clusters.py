@@ -7,8 +7,10 @@ import numpy as np
 from appliance.audio import likeness
 from appliance.timeline import Floats
 
-# The log odds of one voice before listening, by the seconds between two stretches.
-GAPS, PRIORS = (1, 15, 60, 600), (-1.0, -1.0, -3.0, -4.0)
+# The log odds of one voice before listening, by the seconds between two stretches. Direct neighbours were
+# cut apart for a reason; a voice that comes back after a quote is the usual thing.
+GAPS, PRIORS = (1, 15, 60, 600), (-2.0, -1.0, -3.0, -4.0)
+BREVITY = 1.5  # is added for one second of speech, and less for more: it is seldom all that a voice says
 
 
 class Heard(NamedTuple):
@@ -37,7 +39,7 @@ def nearest(stretch: Heard, others: Heard, labels: np.ndarray) -> int | None:
     if not len(labels):
         return None
     used, voices = totals(others.tallies, labels)
-    (odds,) = likeness.odds(stretch.tallies, voices) + _best(priors(stretch.spans, others.spans), labels)
+    (odds,) = _odds(stretch.tallies, voices) + _best(priors(stretch.spans, others.spans), labels)
     return int(used[odds.argmax()]) if odds.max() > 0 else None
 
 
@@ -54,7 +56,7 @@ def _agglomerated(tallies: Floats, nearness: Floats, labels: np.ndarray, settled
     """In each round, the surer half of the pairs that are each other's best match are merged."""
     while True:
         used, voices = totals(tallies, labels)
-        odds = likeness.odds(voices, voices) + _best(_best(nearness, labels).T, labels)
+        odds = _odds(voices, voices) + _best(_best(nearness, labels).T, labels)
         odds = np.minimum(odds, odds.T)  # rounding must not leave the best pair one-sided
         np.fill_diagonal(odds, -np.inf)
         odds[:settled, :settled] = -np.inf
@@ -69,11 +71,16 @@ def _reassigned(tallies: Floats, nearness: Floats, labels: np.ndarray) -> np.nda
     """Each row goes to the voice that suits it best, judging its own voice without it."""
     used, voices = totals(tallies, labels)
     rows, own = np.arange(len(labels)), used.searchsorted(labels)
-    odds, rest = likeness.odds(tallies, voices), voices[own] - tallies
-    odds[rows, own] = likeness.odds(tallies, rest).diagonal()
+    odds = _odds(tallies, voices)
+    odds[rows, own] = _odds(tallies, voices[own] - tallies).diagonal()
     odds += _best(nearness, labels)
     alone = np.bincount(own)[own] == 1
     return np.where(alone, labels, used[odds.argmax(axis=1)])
+
+
+def _odds(these: Floats, those: Floats) -> Floats:
+    briefer = np.minimum(these[:, None, likeness.SECONDS], those[:, likeness.SECONDS]).clip(1, 16)
+    return likeness.odds(these, those) + BREVITY * (4 / np.sqrt(briefer) - 1) / 3
 
 
 def _best(values: Floats, labels: np.ndarray) -> Floats:

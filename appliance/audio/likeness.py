@@ -38,6 +38,7 @@ class Scoring(NamedTuple):
     encoded: Floats  # these two play down what varies within a voice
     timbre: Floats
     female: Floats  # log odds, from both raw vectors
+    crowd: Floats  # unit vectors of the training voices
     weights: Floats  # of the terms
 
     @property
@@ -57,16 +58,21 @@ def tallies(measures: Measures, model: Scoring) -> Floats:
 
 def odds(these: Floats, those: Floats) -> Floats:
     """By [these, those]: the log of how much likelier two such tallies are from one voice than from two."""
-    return np.tensordot(scoring().weights, terms(these, those), 1)
+    return np.tensordot(scoring().weights, terms(these, those, scoring().crowd), 1)
 
 
-def terms(these: Floats, those: Floats) -> Floats:
-    """By [term, these, those]. Short or noisy speech is less like the rest of its voice, so less is asked of it."""
+def terms(these: Floats, those: Floats, crowd: Floats) -> Floats:
+    """By [term, these, those].
+
+    Short or noisy speech is less like the rest of its voice, so less is asked of it. More is asked of
+    a common kind of voice.
+    """
     encoded, timbre = (unit(these[:, part]) @ unit(those[:, part]).T for part in (ENCODED, TIMBRE))
     (this_doubt, this_noise), (that_doubt, that_noise) = _conditions(these[:, None]), _conditions(those)
     doubt, noise = this_doubt + that_doubt, this_noise + that_noise
     conditions = [np.ones_like(doubt), doubt, this_doubt * that_doubt, noise, np.abs(this_noise - that_noise)]
-    return np.stack([encoded, timbre, encoded * doubt, timbre * doubt, *conditions])
+    commonness = _commonness(these, crowd)[:, None] + _commonness(those, crowd)
+    return np.stack([encoded, timbre, encoded * doubt, timbre * doubt, commonness, *conditions])
 
 
 def scoring() -> Scoring:
@@ -85,6 +91,10 @@ def _read(path: Path) -> Scoring:
 def _conditions(tallies: Floats) -> tuple[np.ndarray, np.ndarray]:
     seconds = np.maximum(tallies[..., SECONDS], 1e-3)
     return seconds.clip(0.5, AMPLE) ** -0.5, tallies[..., NOISE] / seconds
+
+
+def _commonness(tallies: Floats, crowd: Floats) -> Floats:
+    return np.sort(unit(tallies[:, ENCODED]) @ crowd.T)[:, -10:].mean(axis=1)
 
 
 def _mapped(rows: Floats, matrix: Floats) -> Floats:

@@ -26,7 +26,7 @@ LONGEST_REST = 1000  # a piece with no speech
 FORESIGHT = 220  # heard past a cut before it is made
 
 # Log odds. A needless cut costs words, most of all in running speech; a missed one only a second decoding.
-CHANGE_IN_PAUSE, CHANGE_IN_SPEECH = -0.5, 0.5
+CHANGE_IN_PAUSE, CHANGE_IN_SPEECH = -1.0, -0.2
 
 
 class State(Struct, frozen=True):
@@ -109,7 +109,8 @@ def _next_cut(state: State, final: bool) -> int:
     runs, ended = _until_break(runs, heard)
     if not (ended or final):
         return _cut_in_speech(state, runs, heard - FORESIGHT)
-    return _cut_in_speech(state, runs, heard) or ((runs[-1][1] + MARGIN) // PATCH * PATCH if ended else heard)
+    end = min((runs[-1][1] + MARGIN) // PATCH * PATCH, heard) if ended or heard > LONGEST else heard
+    return _cut_in_speech(state, runs, heard) or end
 
 
 def _until_break(runs: Runs, heard: int) -> tuple[Runs, bool]:

@@ -40,10 +40,13 @@ def roles(turns: Iterable[Visit]) -> dict[int, Role]:
     """The anchors and the reporters among the speakers."""
     order = visits(visit for visit in visits(turns) if visit.end - visit.start >= BRIEFEST)
     anchors = _anchors(order)
+    spoken = Counter[int]()
+    for visit in order:
+        spoken[visit.speaker] += visit.end - visit.start
     reporters = {
         visit.speaker
         for n, visit in enumerate(order)
-        if _frames_a_quote(order[n : n + 5], anchors)
+        if (_frames_a_quote(order[n : n + 5], anchors) and spoken[visit.speaker] > spoken[order[n + 1].speaker])
         or (n and order[n - 1].speaker in anchors and visit.end - visit.start >= REPORT)
     }
     found: dict[int, Role] = dict.fromkeys(reporters, "reporter")

@@ -1,4 +1,4 @@
-"""The voices of a channel so far, in bounded memory: the latest stretches one by one, and a sum for each older voice."""
+"""The voices of a channel in bounded memory: the latest stretches one by one, and a sum for each older voice."""
 
 from collections import Counter
 

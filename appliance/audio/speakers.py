@@ -48,13 +48,15 @@ def step(
     revisions: list[Revision] = []
     speakers: dict[int, Speaker] = {}
     gallery = Gallery(known if spoken or final else ())
-    for piece in [*spoken, *([None] * final)]:
-        changed: set[int] = set()
-        if piece is not None:
+    for piece in [*spoken, None] if final else spoken:
+        previous = set(state.roster.labels[-1:].tolist())
+        changed: set[int] = set()  # the speakers to describe again
+        if piece:
             state = _heard(state, piece, turns, changed)
-        if piece is None or state.unreviewed >= REVIEW:
+        if not piece or state.unreviewed >= REVIEW:
             state = _reviewed(state, revisions, changed)
-        state = _cast(state, changed, everyone=piece is None)
+        if changed != previous or not state.unreviewed:
+            state = _cast(state, changed)
         speakers |= {label: _described(state, label, gallery) for label in sorted(changed)}
     return state, Timeline(until, speakers=tuple(speakers.values()), turns=tuple(turns), revisions=tuple(revisions))
 
@@ -106,12 +108,9 @@ def _reviewed(state: State, revisions: list[Revision], changed: set[int]) -> Sta
     return State(roster, tuple(roles.visits([*state.history, *closed])[-HISTORY:]), state.roles)
 
 
-def _cast(state: State, changed: set[int], everyone: bool) -> State:
+def _cast(state: State, changed: set[int]) -> State:
     """Brings the roles up to date, for those who spoke recently: the others keep what they were last given."""
-    labels = state.roster.labels[state.roster.settled :]
-    if not everyone and not state.unreviewed % 4 == 0 and len(set(labels[-2:])) == 1 and len(changed) == 1:
-        return state  # the same voice goes on
-    present = set(labels.tolist())
+    present = set(state.roster.labels[state.roster.settled :].tolist())
     found = roles.roles([*state.history, *_open_visits(state.roster)])
     changed |= {label for label in present if found.get(label) != state.roles.get(label)}
     return replace(state, roles=found)

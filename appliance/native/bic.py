@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from appliance.native import _bic  # type: ignore[attr-defined]
+from appliance.native import _bic
 from appliance.timeline import Floats
 
 RIDGE = 0.01  # added to every variance, so that constant frames have a finite likelihood

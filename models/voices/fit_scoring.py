@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from appliance.audio import encoder, features, likeness, timbre, voices
+from appliance.audio import clusters, encoder, features, likeness, timbre, voices
 from appliance.audio.likeness import Measures, Scoring
 from appliance.timeline import Floats
 from models.voices.programmes import Studio, coded, load
@@ -78,14 +78,18 @@ def trials(tune: Sample, model: Scoring, rng: np.random.Generator) -> tuple[np.n
         group[np.isin(takes, chosen) if rng.random() < 0.65 else first] = 1
     people, heard = tune.people[groups.argmax(axis=1)], groups @ np.eye(clips.max() + 1, dtype=np.float32)[clips]
     apart = np.triu(heard @ heard.T == 0)
-    return likeness.terms(groups @ tallies, groups @ tallies)[:, apart].T, (people[:, None] == people)[apart]
+    return likeness.terms(groups @ tallies, groups @ tallies, model.crowd)[:, apart].T, (people[:, None] == people)[
+        apart
+    ]
 
 
 def fit(train: Sample, tune: Sample) -> Scoring:
     sizes = [part.stop - part.start for part in (likeness.ENCODED, likeness.TIMBRE)]
-    encoded = projection(train.measures.encoded, train.people, sizes[0], 2)
+    encoded = projection(train.measures.encoded, train.people, sizes[0], 3)
     timbres = projection(train.measures.timbres, train.people, sizes[1], 2)
-    model = Scoring(encoded, timbres, gender(train, tune), np.zeros(0, np.float32))
+    model = Scoring(encoded, timbres, gender(train, tune), *np.zeros((2, 0), np.float32))
+    crowd = clusters.totals(likeness.tallies(train.measures, model), np.unique(train.people, return_inverse=True)[1])[1]
+    model = model._replace(crowd=timbre.unit(crowd[:, likeness.ENCODED]))
     terms, same = trials(tune, model, np.random.default_rng(0))
     odds = LogisticRegression(C=10, class_weight="balanced", fit_intercept=False, solver="newton-cholesky")
     return model._replace(weights=odds.fit(terms, same).coef_[0].astype(np.float32))

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import av
 import numpy as np
+from scipy.signal import resample_poly
 
 from appliance.timeline import RATE, Floats
 from models.voices import corpus
@@ -22,6 +23,13 @@ T = TypeVar("T")
 class Programme:
     samples: Floats
     speakers: np.ndarray  # empty in a gap
+
+    @property
+    def changes(self) -> np.ndarray:
+        """The frames at which the speaker changes."""
+        spoken = np.flatnonzero(self.speakers != "")
+        last = np.flatnonzero(self.speakers[spoken[1:]] != self.speakers[spoken[:-1]])
+        return (spoken[last] + spoken[last + 1]) // 2
 
 
 class Studio:
@@ -45,10 +53,10 @@ class Studio:
             guest = self.rng.integers(len(guests))
             quote = self.excerpt(self.clip(guests[guest]), self.rng.uniform(1, 5))
             parts.append((guests[guest].id, self.over(quote, places[guest], 8, 20) * self.rng.uniform(0.7, 1.4)))
-        programme = self._joined(parts)
+        programme = self.joined(parts)
         return Programme(coded(programme.samples), programme.speakers)
 
-    def bulletin(self, stories: int, longest_gap: float = 0.4) -> Programme:
+    def bulletin(self, stories: int) -> Programme:
         """An anchor who hands over to reporters, each with a guest. Half of the reports have a background."""
         anchor, *reporters = self.some(self.regulars, stories + 1)
         guests = self.some([person for person in self.people if person not in (anchor, *reporters)], stories)
@@ -57,9 +65,24 @@ class Studio:
             behind = self.pick([[], [], self.noise, self.music])
             script = [(anchor, self.pick([[], [], [], self.music])), *[(reporter, behind)] * 2]
             for person, sounds in [*script, *[(guest, [])] * min(len(guest.paths), 2), (reporter, [])]:
-                gap = self.rng.normal(0, 2e-4, self.rng.integers(100 * longest_gap) * HOP)
+                gap = self.rng.normal(0, 2e-4, self.rng.integers(40) * HOP)
                 parts += [(person.id, self.over(self.clip(person), sounds, 10, 14)), ("", gap)]
-        return self._joined(parts)
+        return self.joined(parts)
+
+    def montage(self) -> Programme:
+        """Any voices at any speeds, cut together hard or with pauses; at times over one bed, or between silences."""
+        parts, floor = [], self.pick([0, 1e-4, 1e-3])
+        for person in self.some(self.people, 12):
+            x = self.excerpt(self.clip(person), self.rng.uniform(1.5, 12))
+            x = self.recoloured(resample_poly(x, 20, self.rng.integers(18, 25))) * self.rng.uniform(0.7, 1.4)
+            x, gap = x[: len(x) // HOP * HOP], np.zeros(self.pick([0, self.rng.integers(70)]) * HOP)
+            if len(x) > RATE and self.rng.random() < 0.3:  # a pause in which the voice stays the same
+                at = HOP * (50 + np.convolve(x.reshape(-1, HOP).std(axis=1), np.ones(8), "same")[50:].argmin())
+                x = np.insert(x, at, np.zeros(self.rng.integers(20, 70) * HOP))
+            parts += [(person.id, x), ("", gap)]
+        programme = self.joined(parts)
+        samples = self.over(programme.samples, self.pick([[], [], [], self.music, self.noise]), 8, 22)
+        return Programme((samples + self.rng.normal(0, floor, len(samples))).astype(np.float32), programme.speakers)
 
     def clip(self, person: Person) -> Floats:
         """None comes twice until all have come once."""
@@ -90,7 +113,7 @@ class Studio:
     def some(self, options: list[T], count: int) -> list[T]:
         return [options[n] for n in self.rng.permutation(len(options))[:count]]
 
-    def _joined(self, parts: list[tuple[str, Floats]]) -> Programme:
+    def joined(self, parts: list[tuple[str, Floats]]) -> Programme:
         self._unsaid.clear()
         labels = np.repeat([id for id, _ in parts], [len(samples) // HOP for _, samples in parts])
         return Programme(np.concatenate([samples for _, samples in parts], dtype=np.float32), labels)

@@ -28,9 +28,7 @@ def chances(samples: Floats) -> Floats:
 def examples(programme: Programme, rng: np.random.Generator) -> Iterator[tuple[Floats, np.ndarray]]:
     """Evidence and answers, from windows that begin at a change or anywhere, as pieces do."""
     marks = chances(programme.samples)[: len(programme.speakers)]
-    spoken = np.flatnonzero(programme.speakers != "")
-    turns = np.flatnonzero(programme.speakers[spoken[1:]] != programme.speakers[spoken[:-1]])
-    truth = (spoken[turns] + spoken[turns + 1]) // 2
+    truth = programme.changes
     whole = changes.trace(timbre.mels(features.power(programme.samples)[: len(marks) // 4 * 4]))
     for start in np.r_[truth, rng.integers(len(marks) - 300, size=len(truth))] // 4 * 4:
         end = min(start + 4 * rng.integers(75, 300), len(whole.cepstra))
@@ -47,17 +45,17 @@ def examples(programme: Programme, rng: np.random.Generator) -> Iterator[tuple[F
 
 def main(data: Path) -> None:
     studio = Studio(data, "tune")
-    programmes = [*(studio.report() for _ in range(80)), *(studio.bulletin(6, gap) for gap in [0.05, 0.4, 0.8] * 4)]
+    programmes = [*(studio.report() for _ in range(50)), *(studio.montage() for _ in range(150))]
     found = [example for programme in programmes for example in examples(programme, studio.rng)]
     x, y = (torch.from_numpy(np.concatenate(column)).float() for column in zip(*found, strict=True))
-    net = perceptrons.build(x.shape[1], 32, 32, 1)
+    net = perceptrons.build(x.shape[1], 48, 48, 1)
 
     def loss() -> torch.Tensor:
         batch = torch.randint(len(x), (1024,))
         shaken = x[batch] + 0.05 * torch.randn(len(batch), x.shape[1])
         return torch.nn.functional.binary_cross_entropy_with_logits(net(shaken)[:, 0], y[batch])
 
-    perceptrons.fit([*net.parameters()], loss, 2500)
+    perceptrons.fit([*net.parameters()], loss, 4000)
     perceptrons.save(net, "changes")
 
 

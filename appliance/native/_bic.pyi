@@ -1,0 +1,3 @@
+import numpy as np
+
+def gains(frames: np.ndarray, splits: np.ndarray, ridge: float) -> np.ndarray: ...

@@ -1,0 +1,170 @@
+"""Pieces, speakers, gender, roles and known voices, without recognition: python benchmarks/speakers.py DATA [PART...]
+
+PART is any of: show reports crowd known meetings changes speed. Only voices left out of training and tuning speak.
+"""
+
+import json
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from unittest import mock
+
+import material
+import numpy as np
+import score
+import soundfile
+from msgspec import to_builtins
+from msgspec.structs import replace
+from scipy.signal import resample_poly
+
+from appliance.audio import pieces, sounds, speakers, voices
+from appliance.timeline import RATE, Audio, Floats, Piece, Speaker, Timeline, join
+from models.voices import corpus
+from models.voices.programmes import HOP, Programme, Studio, coded, load
+
+
+def cut(samples: Floats) -> list[Piece]:
+    return pieces.step(pieces.State(), Audio(0, samples), final=True)[1]
+
+
+def hear(samples: Floats) -> list[speakers.Spoken]:
+    confirmed = [replace(piece, speech=sounds.classify(piece).speech) for piece in cut(samples)]
+    return [speakers.Spoken(p.start, p.end, voices.measure(p), (), "en") for p in confirmed if p.speech]
+
+
+def follow(spoken: Sequence[speakers.Spoken], known: Sequence[Speaker] = ()) -> Timeline:
+    return join([speakers.step(speakers.State(), spoken, 0, known, final=True)[1]])
+
+
+def track(timeline: Timeline, key: str, length: int) -> np.ndarray:
+    people = {speaker.id: to_builtins(speaker) for speaker in timeline.speakers}
+    turns = [people[str(t.speaker)] | {"start": t.start / 1000, "end": t.end / 1000} for t in timeline.turns]
+    return score.track(turns, key, length)
+
+
+def error_rate(programmes: Iterable[Programme]) -> float:
+    found = ((p.speakers, track(follow(hear(p.samples)), "id", len(p.speakers))) for p in programmes)
+    wrong, spoken = sum(score.speaker_errors(*pair) for pair in found)
+    return score.percent(wrong / spoken)
+
+
+def show(data: Path) -> dict[str, float]:
+    """The scorer's bulletins, from the test voices alone."""
+    tested, rows = {person.id for person in corpus.people(data, "test")}, material.rows
+    errors, anchor, genders = np.zeros(2), np.zeros(3), []
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch(
+            "material.rows", lambda d, kind: [r for r in rows(d, kind) if kind != "speech" or r["speaker"] in tested]
+        ),
+    ):
+        for seed in range(6):
+            path, labels = material.show(data, seed, Path(folder))
+            _, speaker, gender, _ = labels.T
+            timeline = follow(hear(soundfile.read(path, dtype="float32")[0]))
+            ids, found, roles = (track(timeline, key, len(labels)) for key in ("id", "gender", "role"))
+            errors += score.speaker_errors(speaker, ids)
+            genders += list((found == gender)[(speaker != "") & (ids != "")])
+            said, wanted = roles == "anchor", speaker == "anchor"
+            anchor += [(said & wanted).sum(), said.sum(), wanted.sum()]
+    der = score.percent(errors[0] / errors[1])
+    return {"der": der, "gender": score.percent(np.mean(genders)), "anchor_f1": score.f1(*anchor)}
+
+
+def reports(data: Path) -> dict[str, float]:
+    studio = Studio(data, "test")
+    return {"der_reports": error_rate(studio.report() for _ in range(40))}
+
+
+def crowd(data: Path) -> dict[str, float]:
+    """An hour with 81 voices: each test voice but the anchor's is played at five speeds, and counts as five."""
+    studio, parts = Studio(data, "test"), []
+    anchor, *others = studio.people
+    cast = studio.some([(person, speed) for person in others for speed in (16, 18, 20, 22, 25)], 80)
+    for reporter, guest in zip(cast[::2], cast[1::2], strict=True):
+        behind = studio.pick([[], [], studio.noise, studio.music])
+        for who in [(anchor, 20), *[reporter] * 3, guest, guest, *[reporter] * 2, guest, reporter]:
+            x = resample_poly(studio.clip(who[0]), 20, who[1])
+            x = np.pad(studio.over(x, behind if who == reporter else [], 12, 18), (0, 20 * HOP - len(x) % HOP))
+            parts.append((f"{who[0].id} {who[1]}", x))
+    return {"der_crowd": error_rate([studio.joined(parts)])}
+
+
+def known(data: Path) -> dict[str, float]:
+    """Half of the voices are enrolled from one chapter. All then speak from their other chapters, coded."""
+    studio, counts = Studio(data, "test"), np.zeros(3)
+    prints, heard = {}, {}
+    for person in studio.people:
+        chapter = person.paths[0].name.split("-")[1]
+        samples = [path for path in person.paths if path.name.split("-")[1] == chapter][:4]
+        rest = [path for path in person.paths if path.name.split("-")[1] != chapter] or person.paths[4:]
+        prints[person.id] = voices.enrol(*(Audio(0, load(path)) for path in samples))
+        heard[person.id] = hear(coded(np.concatenate([load(path) for path in rest[:3]])))
+    # Training voices fill the gallery up to twenty. They never speak, so they can only add errors.
+    extras = [person for person in corpus.people(data, "train") if "librispeech" in str(person.paths[0])][:12]
+    prints |= {person.id: voices.enrol(Audio(0, load(person.paths[0]))) for person in extras}
+    for _ in range(10):
+        enrolled = [person.id for person in [*studio.some(studio.people, 8), *extras]]
+        gallery = [Speaker(id, id, voiceprint=prints[id]) for id in enrolled]
+        for id, spoken in heard.items():
+            names = track(follow(spoken, gallery), "name", spoken[-1].end // 10)
+            speaking = track(follow(spoken), "id", len(names)) != ""
+            counts += [(names == id).sum(), (names != "").sum(), speaking.sum() * (id in enrolled)]
+    return {"known_f": score.f1(*counts), "known_precision": round(counts[0] / counts[1], 3)}
+
+
+def meetings(data: Path) -> dict[str, float]:
+    """AMI excerpts: spontaneous, distant and overlapping speech."""
+    programmes = []
+    for row in material.rows(data, "conversation"):
+        samples = soundfile.read(row["path"], dtype="float32")[0][: 30 * RATE]
+        lines = [line.split() for line in row["path"].with_suffix(".rttm").read_text().splitlines()]
+        spans = [{"start": float(f[3]), "end": float(f[3]) + float(f[4]), "id": f[7]} for f in lines]
+        programmes.append(Programme(samples, score.track(spans, "id", len(samples) // HOP)))
+    with mock.patch("score.speaker_errors", lambda truth, found: _errors_or_all(truth, found)):
+        return {"der_meetings": error_rate(programmes)}
+
+
+def _errors_or_all(truth: np.ndarray, found: np.ndarray, errors=score.speaker_errors) -> np.ndarray:
+    """The scorer cannot pair speakers when none was found."""
+    return errors(truth, found) if (found != "").any() else np.full(2, (truth != "").sum())
+
+
+def changes(data: Path) -> dict[str, float]:
+    """Changes of voice with a piece's edge within half a second, and cuts in running speech where there is none."""
+    studio, figures = Studio(data, "test"), {}
+    sets = {"bulletins": [studio.bulletin(8) for _ in range(2)], "reports": [studio.report() for _ in range(20)]}
+    for name, programmes in sets.items():
+        hits, needless = [], 0
+        for programme in programmes:
+            found, truth = cut(programme.samples), 10 * programme.changes
+            hits += [min(abs(piece.end - time) for piece in found) <= 500 for time in truth]
+            running = [p.end for p in found[:-1] if p.speech and p.speech[-1][1] == p.end]
+            needless += sum(np.abs(truth - time).min() > 500 for time in running)
+        minutes = sum(len(programme.samples) for programme in programmes) / RATE / 60
+        figures |= {f"{name}_found": score.percent(np.mean(hits)), f"{name}_needless": round(needless / minutes, 2)}
+    return figures
+
+
+def speed(data: Path) -> dict[str, float]:
+    """Milliseconds of processor time for each second of a bulletin. Following is timed over four hours of it."""
+    samples = Studio(data, "test").bulletin(8).samples
+    follow(hear(samples[: 10 * RATE]))
+    times, length = [time.process_time()], len(samples) // 16
+    found = cut(samples)
+    times.append(time.process_time())
+    spoken = [speakers.Spoken(p.start, p.end, voices.measure(p), (), "en") for p in found if p.speech]
+    times.append(time.process_time())
+    shifts = range(0, 4 * 3_600_000, length)
+    moved = [(s, d, tuple((a + d, b + d) for a, b in s.voice.spans)) for d in shifts for s in spoken]
+    follow([replace(s, start=s.start + d, end=s.end + d, voice=replace(s.voice, spans=spans)) for s, d, spans in moved])
+    spent = np.diff([*times, time.process_time()]) / [1, 1, len(shifts)] / length * 1e6
+    return dict(zip(("pieces_ms", "voices_ms", "speakers_ms"), spent.round(2).tolist(), strict=True))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (show, reports, crowd, known, meetings, changes, speed)}
+    for name in sys.argv[2:] or parts:
+        print(json.dumps(parts[name](Path(sys.argv[1]))), flush=True)

@@ -1,0 +1,121 @@
+"""Long and awkward programmes, with made-up tallies in place of sound."""
+
+import functools
+from collections import Counter
+from itertools import pairwise
+from unittest import mock
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from appliance import wire
+from appliance.audio import likeness, roster, speakers
+from appliance.audio.timbre import unit
+from appliance.audio.voices import Voice
+from appliance.timeline import Revision, Word, join
+
+EPOCH = 1_750_000_000_123
+
+
+@functools.cache
+def centre(person):
+    return np.random.default_rng(person).normal(size=likeness.SECONDS)
+
+
+def tally(vector, seconds, noise=0.05):
+    parts = [unit(vector[likeness.ENCODED]), unit(vector[likeness.TIMBRE]), [1, noise, 1]]
+    return seconds * np.concatenate(parts, dtype=np.float32)
+
+
+def programme(script, start=EPOCH):
+    """A piece for each (person, seconds, noise). Short or noisy speech strays from its voice as real speech does."""
+    rng, spoken = np.random.default_rng(0), []
+    for person, seconds, noise in script:
+        vector = centre(person) + rng.normal(size=likeness.SECONDS) * np.sqrt(0.15 + 1 / seconds + noise)
+        end = start + 1000 * seconds
+        voice = Voice(((start, end),), tally(vector, seconds, noise)[None])
+        spoken.append(speakers.Spoken(start, end + 200, voice, (Word(str(person), start, end),), "en"))
+        start = end + 200
+    return spoken
+
+
+def news(stories):
+    """The anchor, who is sometimes over music; then a new reporter around a new guest."""
+    for story in range(stories):
+        reporter, guest = [(2 * story + 1, 11, 0.1)] * 4, [(2 * story + 2, 7, 0.2)] * 3
+        yield from [*[(0, 12, 0.05 if story % 4 else 0.35)] * 3, *reporter, *guest, *reporter]
+
+
+def follow(spoken, edges=()):
+    state, parts = speakers.State(), []
+    for first, last in pairwise([0, *edges, len(spoken)]):
+        stored = wire.pack(state)
+        following, part = speakers.step(state, spoken[first:last], spoken[last - 1].end if last else 0)
+        assert wire.pack(state) == stored
+        state = wire.unpack(wire.pack(following), speakers.State)
+        parts.append(part)
+    return join([*parts, speakers.step(state, [], spoken[-1].end, final=True)[1]])
+
+
+@settings(max_examples=10)
+@given(st.lists(st.integers(0, 70), max_size=5).map(sorted))
+def test_any_chunking_or_restart_gives_the_same_timeline(edges):
+    spoken = programme(news(5))
+    with mock.patch.object(roster, "OPEN", 30):
+        assert follow(spoken, edges) == follow(spoken)
+
+
+def test_four_hours_with_two_hundred_voices_have_one_anchor():
+    timeline = follow(programme(news(100)))
+    assert timeline.end - EPOCH > 4 * 3_600_000
+    pairs = Counter((word.text, turn.speaker) for turn in timeline.turns for word in turn.words)
+    assert len(pairs) == len(timeline.speakers) == 201
+    assert Counter(speaker.role for speaker in timeline.speakers) == {"anchor": 1, "reporter": 100, "other": 100}
+    assert timeline.speakers[0].role == "anchor"
+
+
+def test_the_state_stops_growing(monkeypatch):
+    monkeypatch.setattr(roster, "REMEMBERED", 20)
+    monkeypatch.setattr(speakers, "HISTORY", 40)
+    monkeypatch.setattr(roster, "OPEN", 40)
+    spoken = programme(news(40))
+    early, _ = speakers.step(speakers.State(), spoken[:280], 0)
+    late, part = speakers.step(early, spoken[280:], 0)
+    assert len(wire.pack(late)) < 1.02 * len(wire.pack(early))
+    assert {turn.speaker for turn in part.turns if turn.words[0].text == "0"} == {"S1"}
+
+
+def test_a_turn_comes_at_once_and_is_revised_when_more_is_known():
+    """The first two stretches are unlike each other, and both like all that follows."""
+    vectors, spoken = [centre(1) + 1.1 * centre(2), centre(1) - 1.1 * centre(2), *[centre(1)] * 3], []
+    for n, vector in enumerate(vectors):
+        span = (5000 * n, 5000 * n + 4800)
+        spoken.append(speakers.Spoken(*span, Voice((span,), tally(vector, 4.8)[None]), (), "en"))
+    state, first = speakers.step(speakers.State(), spoken[:2], 10_000)
+    assert ([turn.speaker for turn in first.turns], first.end) == (["S1", "S2"], 10_000)
+    _, second = speakers.step(state, spoken[2:], 25_000, final=True)
+    (speaker,) = join([first, second]).speakers
+    assert second.revisions == (Revision(5000 if speaker.id == "S1" else 0, speaker.id),)
+
+
+def intervals(most):
+    times = st.lists(st.integers(0, 6000), max_size=2 * most, unique=True).map(sorted)
+    return times.map(lambda times: list(zip(times[::2], times[1::2], strict=False)))
+
+
+@settings(max_examples=100)
+@given(intervals(4), intervals(10))
+def test_every_word_lands_in_exactly_one_turn(spans, times):
+    words = tuple(Word(str(n), *span) for n, span in enumerate(times))
+    voice = Voice(tuple(spans), np.array([tally(centre(n), 2) for n in range(len(spans))]))
+    _, part = speakers.step(speakers.State(), [speakers.Spoken(0, 6000, voice, words, "en")], 6000)
+    assert tuple(part.words) == words
+    assert all(0 <= turn.start < turn.end <= 6000 for turn in part.turns)
+    assert all(before.end <= after.start for before, after in pairwise(part.turns))
+    assert all(turn.start <= word.end and word.start <= turn.end for turn in part.turns for word in turn.words)
+
+
+def test_nothing_heard_gives_an_empty_timeline():
+    _, part = speakers.step(speakers.State(), [], 5000, final=True)
+    assert (part.end, part.turns, part.speakers) == (5000, (), ())
