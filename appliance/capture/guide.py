@@ -50,7 +50,8 @@ class Guides:
         for name, channel in channels.items():
             if (guide := channel.guide) and not channel.paused:
                 aliases[guide.source, guide.zone][name] = _aliases(name, channel, guide)
-        readings, listed = {}, {}
+        readings = {}
+        listed: dict[str, Listed] = {}
         for (source, zone), sharers in aliases.items():
             key = (source, zone, frozenset(alias for names in sharers.values() for alias in names))
             reading = self._readings.get(key)

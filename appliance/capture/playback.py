@@ -67,7 +67,9 @@ class Player:
         else:
             self._parts += self._track.pause(0)
             start = self._track.end
-        self._track, self._codec = Soundtrack(av.AudioCodecContext.create(codec, "r"), start=start), codec
+        decoder = av.CodecContext.create(codec, "r")
+        assert isinstance(decoder, av.AudioCodecContext)
+        self._track, self._codec = Soundtrack(decoder, start=start), codec
         return self._track
 
     def _take(self) -> Audio:

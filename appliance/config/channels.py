@@ -101,7 +101,7 @@ class Channel(Section):
     """The time zone of weekly programmes, such as Europe/Lisbon."""
     guide: Guide | None = None
     """Where the channel's programmes are listed."""
-    programmes: tuple[Rule, ...] = Field((), max_length=200)
+    programmes: tuple[Rule, ...] = Field(default=(), max_length=200)
     """What to record. With none, the channel is monitored all day."""
     margins: Margins = Margins()
     jingles: LocalPath | None = None
@@ -146,5 +146,5 @@ class Channel(Section):
 class Lineup(Section):
     """The part of the settings that may be changed from afar."""
 
-    channels: dict[Name, Channel] = Field({}, max_length=MAX_CHANNELS)
+    channels: dict[Name, Channel] = Field(default={}, max_length=MAX_CHANNELS)
     """The channels, by a short name of letters, digits and . _ + -"""

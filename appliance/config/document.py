@@ -25,7 +25,7 @@ class Document:
         if len(text) > MAX_BYTES:
             raise NewswatchError(f"{name}: settings are limited to {MAX_BYTES >> 20} MB")
         try:
-            root = yaml.compose(text, yaml.SafeLoader)
+            root = yaml.compose(text.replace("\xa0", " "), yaml.SafeLoader)  # as pasted from a web page
         except yaml.MarkedYAMLError as error:
             # The library's own message quotes the line, which may hold a password.
             line = error.problem_mark.line + 1 if error.problem_mark else 1

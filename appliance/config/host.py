@@ -36,7 +36,7 @@ class Retention(Section):
     """How long the parts of them that hold stories are kept, with the clips that were cut."""
     text: Kept = FOREVER
     """How long transcripts and stories are kept."""
-    free_gb: float = Field(5, ge=0)
+    free_gb: float = Field(default=5, ge=0)
     """With less free disk than this, the oldest processed recordings are deleted early."""
 
 

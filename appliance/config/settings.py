@@ -35,7 +35,7 @@ class Settings(ServiceSettings, Lineup):
     retention: Retention = Retention()
     devices: dict[Name, Device] = {}
     """Capture boards, which channels name as device:NAME."""
-    commands: dict[Name, Annotated[tuple[str, ...], Field(min_length=1)]] = Field({}, repr=False)
+    commands: dict[Name, Annotated[tuple[str, ...], Field(min_length=1)]] = Field(default={}, repr=False)
     """Programs, with their arguments, that write a transport stream. Channels name them as command:NAME."""
     folders: tuple[LocalPath, ...] = ()
     """Where channels that are set from afar may read: watched folders, guides, jingles and vocabularies."""
@@ -55,7 +55,7 @@ class Settings(ServiceSettings, Lineup):
         own = {(key, path) for channel in self.channels.values() for key, path in channel.paths().items()}
         for name, channel in channels.items():
             kind, _, target = channel.source.partition(":")
-            known = {"device": self.devices, "command": self.commands}.get(kind)
+            known = {"device": self.devices.keys(), "command": self.commands.keys()}.get(kind)
             if known is not None and target not in known:
                 yield name, "source", f"the host's settings file has no such entry under {kind}s"
             for key, path in channel.paths().items():

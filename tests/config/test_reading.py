@@ -61,6 +61,10 @@ def test_values_are_read_as_people_mean_them(load, tmp_path, encoding):
     assert first.jingles == tmp_path / "jingles"
 
 
+def test_settings_pasted_from_a_web_page(load):
+    assert load(FULL.replace(" ", "\xa0")).channels == load(FULL).channels
+
+
 def test_channels_survive_being_written(load):
     host = load(FULL)
     assert read_channels(write_channels(host.channels), host) == host.channels

@@ -10,7 +10,7 @@ import socket
 import time
 import uuid
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import redis
 from celery import Celery
@@ -70,7 +70,7 @@ class Indexing(Struct, frozen=True):
 
 class Broker:
     def __init__(self, url: str) -> None:
-        self.redis = redis.Redis.from_url(url, socket_timeout=10, socket_connect_timeout=5, retry=None)
+        self.redis: Any = redis.Redis.from_url(url, socket_timeout=10, socket_connect_timeout=5, retry=None)
         serialization.register("newswatch", msgpack.encode, msgpack.decode, "application/x-newswatch", "binary")
         self.celery = Celery("newswatch", broker=url, fixups=[], set_as_current=False)
         self.celery.conf.update(

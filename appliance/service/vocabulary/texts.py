@@ -36,7 +36,7 @@ def add(text: str, block: str = "") -> Path:
 def weighed(languages: Sequence[str], on_air: Sequence[str], now: int) -> list[tuple[Path, int, float]]:
     """The recent texts in these languages: path, time and weight. `on_air` is the programme's titles and categories."""
     files = [path for pattern in ("*", "*/*") for path in _folder().glob(pattern) if path.suffix.lower() == ".txt"]
-    found = []
+    found: list[tuple[Path, int, float]] = []
     for modified, path in sorted(((p.stat().st_mtime_ns, p) for p in files if p.is_file()), reverse=True):
         # Whole days, so that the graph is not built anew every time.
         age = max(now // DAY - modified // 1_000_000 // DAY, 0)
