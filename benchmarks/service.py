@@ -94,8 +94,8 @@ def pages(made, runs: int) -> bool:
     from appliance.service.accounts.models import Token, User
     from appliance.service.archive.models import Story
     from appliance.service.profiles.models import Profile
-    from appliance.service.search import finding, meaning
-    from appliance.service.server import Server
+    from appliance.service.search import finding
+    from appliance.service.server import Server, warm
 
     User.objects.filter(email="reader@example.org").delete()
     reader = User.objects.add("reader@example.org", "operator")
@@ -104,7 +104,7 @@ def pages(made, runs: int) -> bool:
     ids = random.sample(ids := list(Story.objects.exclude(event=None).values_list("id", flat=True)), min(len(ids), 500))
     stories = list(Story.objects.filter(id__in=ids, channel__name__startswith="channel").select_related("channel"))
     finding.CLOSE = -1  # random vectors are near nothing, and an empty page would be too easy
-    meaning.vectors.reload()
+    warm()
     server = Server()
     threading.Thread(target=server._http.run, daemon=True).start()  # without the chores, which would send the alerts
     link = http.client.HTTPConnection("127.0.0.1", server.port)
@@ -138,7 +138,7 @@ def matching(made, runs: int) -> bool:
         part = Timeline(story.end, turns=(Turn(start, story.end, None, "pt", words),), stories=(story,) * finished)
         with transaction.atomic():
             storing.store(channel, part, "run")
-            alerts.append(len(raising.alert(channel, part)))
+            alerts.append(raising.alert(channel, part))
             transaction.set_rollback(True)
 
     held = measure("a story against the profiles", lambda: air(250, True), runs, MATCHING_MS)

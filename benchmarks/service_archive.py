@@ -8,10 +8,10 @@ import itertools
 import random
 
 import numpy as np
-from django.db import connection, transaction
+from django.db import transaction
 
 from appliance import wire
-from appliance.service import clock
+from appliance.service import bulk, clock
 from appliance.service.accounts.models import User
 from appliance.service.archive import jobs, storing, transcripts
 from appliance.service.archive.models import CHANNELS, Programme, Speaker, Story, Turn
@@ -119,7 +119,7 @@ def load_stories(made: Synthetic, count: int) -> None:
             vector = vectors.standard_normal(384, np.float32)
             rows[Meaning].append({"story": id, "vector": (vector / np.linalg.norm(vector)).astype("<f2").tobytes()})
         for model, batch in rows.items():
-            _insert(model, batch)
+            bulk.insert(model, batch)
 
 
 @transaction.atomic
@@ -129,7 +129,7 @@ def load_profiles(made: Synthetic, count: int) -> None:
         {"email": f"{n}@example.org", "feed_key": str(n), "verified": True, "is_active": True}
         for n in range(-(-count // 2))
     ]
-    _insert(User, users)
+    bulk.insert(User, users)
     owners, rows, keys = list(User.objects.values_list("id", flat=True)), [], []
     for number in range(count):
         wishes = made.wishes()
@@ -137,29 +137,6 @@ def load_profiles(made: Synthetic, count: int) -> None:
         fields = {"topics": [], "names": [], "places": [], "text": "", "exclude": "", **wishes}
         rows.append({"user": owners[number // 2], "name": f"Profile {number}", "compiled": wire.pack(query), **fields})
         keys.append(compiling.keys(query))
-    _insert(Profile, rows)
+    bulk.insert(Profile, rows)
     ids = Profile.objects.order_by("id").values_list("id", flat=True)
-    _insert(Key, [{"profile": id, "term": term} for id, terms in zip(ids, keys, strict=True) for term in terms])
-
-
-def _insert(model: type, rows: list[dict]) -> None:
-    """Many times as quick as the ORM. Fields that the rows lack get their defaults."""
-    if not rows:
-        return
-    database = transaction.get_connection()
-    given = [model._meta.get_field(name) for name in rows[0]]
-    rest = [field for field in model._meta.concrete_fields if field not in given and not field.primary_key]
-    defaults = [field.get_db_prep_save(field.get_default(), database) for field in rest]
-    prepared = {field.name for field in given if field.get_internal_type() == "JSONField" or field.name == "terms"}
-    values = (
-        [*(f.get_db_prep_save(row[f.name], database) if f.name in prepared else row[f.name] for f in given), *defaults]
-        for row in rows
-    )
-    table = f"{model._meta.db_table} ({', '.join(database.ops.quote_name(f.column) for f in given + rest)})"
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(given + rest))})", values)
-        else:
-            with cursor.copy(f"COPY {table} FROM STDIN") as copy:
-                for row in values:
-                    copy.write_row(row)
+    bulk.insert(Key, [{"profile": id, "term": term} for id, terms in zip(ids, keys, strict=True) for term in terms])

@@ -18,6 +18,7 @@ from appliance.errors import NewswatchError
 from appliance.service.accounts.models import Attempt, Notice, User
 from appliance.service.alerts import sending
 from appliance.service.alerts.models import Delivery
+from appliance.service.profiles import topics
 from appliance.service.search import meaning
 from appliance.service.setup import host
 
@@ -61,6 +62,7 @@ class Server:
             (sending.send_mail, 0.5),
             (sending.call_webhooks, 0.5),
             (tidy, 3600),
+            (warm, 6 * 3600),
         ]
         threads = [threading.Thread(target=self._repeat, args=chore, daemon=True) for chore in chores]
         for thread in threads:
@@ -90,16 +92,21 @@ class Server:
                 wait = 0 if chore() else pause
             except Exception:
                 log.exception("%s failed, and will be tried again", chore.__name__)
-                wait = max(pause, 5)
+                wait = min(max(pause, 5), 300)
             self._stopping.wait(wait)
         connections.close_all()
 
 
 def tidy() -> None:
     now = timezone.now()
-    meaning.vectors.reload()
     Attempt.objects.filter(expires__lt=now).delete()
     Session.objects.filter(expire_date__lt=now).delete()
     Notice.objects.filter(due=None).delete()
     Delivery.objects.filter(due=None, created__lt=now - timedelta(days=30)).delete()
     User.objects.filter(verified=False, joined__lt=now - timedelta(days=7)).delete()
+
+
+def warm() -> None:
+    """Load what searches need before the first reader does, and let go of the vectors of stories that have gone."""
+    meaning.vectors.reload()
+    topics.suggested("news")

@@ -10,7 +10,6 @@ from django.db import connection
 from playwright.sync_api import expect, sync_playwright
 
 import examples
-from appliance.job import Job
 from appliance.service.archive import ingesting, storing
 from appliance.service.server import Server
 from tests import material
@@ -18,12 +17,14 @@ from tests.service import servers
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 375, "height": 740}}
+# A headless browser has no voice of its own.
+DEVICE_VOICE = """
+    window.spoken = [];
+    window.SpeechSynthesisUtterance = function (text) { this.text = text; };
+    speechSynthesis.getVoices = () => [{ lang: "pt-PT", localService: true }];
+    speechSynthesis.speak = (utterance) => spoken.push(utterance.text);
+"""
 WAIT = servers.PATIENCE * 1000
-
-
-@pytest.fixture(scope="session")
-def processed():
-    return ingesting.processed(examples.BULLETIN, Job(jingles=examples.JINGLES))
 
 
 @pytest.fixture
@@ -87,6 +88,7 @@ def test_from_signing_up_to_a_clip_that_plays(processed, served, chromium, size)
     page.get_by_label("Email address").fill("ana@example.org")
     page.wait_for_load_state()
     page.keyboard.press("Enter")
+    expect(page.get_by_text("Check your mail")).to_be_visible()
     page.goto(link_in(inbox.get(timeout=servers.PATIENCE), "/password/"))
     for field in page.locator("[type=password]").all():
         field.fill("seven blue herons")
@@ -113,14 +115,8 @@ def test_from_signing_up_to_a_clip_that_plays(processed, served, chromium, size)
     reader.goto(link_in(alert, "/stories/"))
     video = reader.locator("video")
 
-    def played_past(seconds):
-        video.evaluate(
-            "(v, s) => new Promise(done => v.addEventListener('timeupdate', () => v.currentTime > s && done()))",
-            seconds,
-        )
-
     expect(reader.locator("#transcript .now")).to_be_visible()
-    played_past(1)
+    expect(reader.locator("#transcript [data-at]").first).not_to_have_class("now")
     state = video.evaluate("v => ({width: v.videoWidth, cues: v.textTracks[0].cues.length, source: v.currentSrc})")
     assert state["width"] and state["cues"] and ("small.mp4" in state["source"]) == (size == "phone")
     assert "sismo" in reader.locator("#transcript mark").first.inner_text().lower()
@@ -129,7 +125,18 @@ def test_from_signing_up_to_a_clip_that_plays(processed, served, chromium, size)
     assert video.evaluate("v => v.currentTime") > 10
     assert fits(reader)
 
-    if size == "phone":
+    if size == "desktop":
+        page.goto(reader.url)
+        page.get_by_role("link", name="bulletin").click()
+        page.locator(".running [data-seek]").first.click()
+        expect(page.locator(".running li").first).to_have_class("now")
+        page.locator("video").evaluate("v => { v.playbackRate = v.defaultPlaybackRate = 8; }")
+        expect(page.locator(".running li").nth(1)).to_have_class("now")  # it has gone on to the next clips
+    else:
+        page.add_init_script(DEVICE_VOICE)
+        page.goto(f"{address}/search/?q=sismo")
+        page.get_by_role("button", name="Read out").click()
+        assert "sismo" in page.evaluate("spoken.join()")
         page.goto(f"{address}/search/")
         speak = page.get_by_role("button", name="Speak the query")
         speak.click()

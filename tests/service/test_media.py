@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 import examples
 from appliance.capture.tape import Tape
-from appliance.service.archive import ingesting, jobs, keeping, media, storing
-from appliance.service.archive.models import Programme
+from appliance.service.archive import ingesting, jobs, keeping, media, storing, transcripts
+from appliance.service.archive.models import Programme, Sound, Story
 from appliance.service.clock import HOUR
 from appliance.service.setup import host
-from appliance.timeline import Segment, Timeline
+from appliance.timeline import RATE, Segment, Timeline
 from tests import material
 from tests.media import making
 from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, bulletin, client, story
@@ -146,3 +146,20 @@ def test_a_spoken_query_is_heard_by_the_recogniser(tmp_path):
     assert heard.lower().split()[:3] == sentence.text.lower().split()[:3]
     assert "30 seconds" in say(material.save(tmp_path / "long.wav", making.talk(36)).read_bytes())["error"]
     assert "not a recording" in say(b"nonsense")["error"]
+
+
+def test_a_named_voice_a_marked_jingle_and_a_report_are_known_in_a_later_programme(processed, tmp_path):
+    channel, editor = storing.channel("rtp1"), client("editor")
+    stories = ingesting.ingest(examples.BULLETIN, channel, T0, process=lambda *_: processed).stories
+    page = Story.at(channel, T0 + 40_000).get_absolute_url()
+    anchor = editor.get(page).context["speakers"][0]
+    editor.post(f"/editing{page}", {"action": "voice", "speaker": anchor.id, "name": "Ana Sá", "enrol": "on"})
+    editor.post(f"/editing/programmes/rtp1/{stories[0].start}/jingle/", {"kind": "opening", "start": 0, "end": 4.5})
+
+    again = material.save(tmp_path / "later.wav", material.load(examples.BULLETIN)[: 40 * RATE])
+    later = ingesting.ingest(again, channel, T0 + HOUR)
+    said = transcripts.read(channel, later.file.start, later.file.end)
+    print([(t.start-T0-HOUR,t.speaker) for t in said.turns], said.speakers, anchor)
+    assert {speaker.name for speaker in said.speakers} == {"Ana Sá", None}
+    assert Sound.at(channel, T0 + HOUR + 2000).jingle == "opening"
+    assert Story.at(channel, later.stories[-1].repeat_of).get_absolute_url() == page

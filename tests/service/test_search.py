@@ -175,7 +175,7 @@ def test_meaning_crosses_languages(block, monkeypatch):
     air(meant(MATCH, T0), "sic")
     assert found("earthquake") == set()
     assert found("earthquake", mode="") == found("地震", mode="meaning") == {QUAKE}
-    assert found("football", mode="meaning", channel="sic") == {MATCH}
+    assert found("football match", mode="meaning", channel="sic") == {MATCH}
     assert (
         found("earthquake", mode="meaning", channel="sic") == found("earthquake", mode="meaning", name="Ana") == set()
     )

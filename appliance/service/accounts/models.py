@@ -19,6 +19,10 @@ def new_key() -> str:
     return secrets.token_urlsafe(24)
 
 
+def zone_of(name: str) -> ZoneInfo:
+    return ZoneInfo(name) if name else host().web.zone
+
+
 class Role(models.TextChoices):
     """Each role can do all that those before it can."""
 
@@ -74,7 +78,7 @@ class User(AbstractBaseUser):
 
     @property
     def tzinfo(self) -> ZoneInfo:
-        return ZoneInfo(self.zone) if self.zone else host().web.zone
+        return zone_of(self.zone)
 
     @contextmanager
     def reading(self) -> Iterator[None]:

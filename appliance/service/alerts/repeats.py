@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from django.db.models import Exists, OuterRef
+
 from appliance.service.alerts.models import Alert
 from appliance.service.archive import transcripts
 from appliance.service.archive.models import Story
@@ -12,7 +14,7 @@ from appliance.service.search.document import Document
 WEEK = 7 * DAY
 RUN = 4  # terms in a row, which two reports on one subject seldom share by chance
 SHARED = 0.6  # of a story's runs: recognition errors and a fresh introduction take the rest
-PROBES = 12
+PROBES, STRETCH = 12, 10
 AIRINGS = 40
 
 
@@ -29,18 +31,19 @@ def told_before(story: Story, document: Document) -> set[int]:
 
 
 def _same_words(story: Story, terms: Sequence[str]) -> list[Story]:
-    """The index finds stories that share a few long phrases with this one, and those are compared in full."""
+    """The index finds stories that have the longest words of some stretch of this one, and those are compared."""
     runs = _runs(terms, RUN)
-    phrases = _runs(terms, 2 * RUN) or runs
-    if not phrases:
+    if not runs:
         return []
-    probes = query.any_of(query.Terms(phrase) for phrase in phrases[:: -(-len(phrases) // PROBES)])
-    ids = [id for id in index.newest(probes, index.aired(story.start - WEEK, story.end + WEEK), 1000) if id != story.pk]
-    alerted = [
-        other
-        for other in Story.objects.filter(pk__in=ids).select_related("channel").order_by("id")
-        if Alert.objects.filter(channel=other.channel, instant__range=(other.start, other.end - 1)).exists()
-    ][:AIRINGS]
+    stretches = _runs(terms, STRETCH) or [tuple(terms)]
+    probes = query.any_of(
+        query.all_of(query.Terms((term,)) for term in sorted(stretch, key=len)[-STRETCH // 2 :])
+        for stretch in stretches[:: -(-len(stretches) // PROBES)]
+    )
+    ids = index.newest(probes, index.aired(story.start - WEEK, story.end + WEEK), 1000)
+    alerts = Alert.objects.filter(channel=OuterRef("channel"), instant__range=(OuterRef("start"), OuterRef("end")))
+    others = Story.objects.filter(Exists(alerts), pk__in=ids).exclude(pk=story.pk).select_related("channel")
+    alerted = list(others.order_by("id")[:AIRINGS])
     mine = set(runs)
     return [
         other

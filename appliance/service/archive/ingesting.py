@@ -5,10 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+import filelock
 from django.db import transaction
 from msgspec.structs import replace
 
 from appliance import formats, hub
+from appliance.capture.tape import Tape
 from appliance.errors import NewswatchError
 from appliance.files import replacing
 from appliance.service import clock
@@ -64,31 +66,25 @@ def ingest(
     timeline, prints = process(path, job or jobs.job(channel))
     if not 0 < timeline.end <= LONGEST:
         raise NewswatchError(f"{path}: the archive takes recordings of up to 24 hours, and no empty ones")
-    kept = _keep(path, Path("media", channel.name, checksum + path.suffix.lower()[:10]))
-    try:
+    # Files take their places one at a time. The database, which live channels share, is held only for the storing.
+    with filelock.FileLock(host().data / ".ingest.lock"):
+        known = same.first()
+        if known and not again:
+            return _known(known)
+        start = known.start if known else _place(path, channel, aired, timeline.end)
+        file = known or MediaFile(channel=channel, checksum=checksum, start=start, end=start + timeline.end)
+        file.path = _keep(path, Path("media", channel.name, checksum + path.suffix.lower()[:10]))
+        timeline = storing.shifted(timeline, start)
+        timeline = replace(timeline, repeats=_repeats(channel, prints, start, timeline.end) or timeline.repeats)
         with transaction.atomic():
-            channel.lock()
-            known = same.first()
-            if known and not again:
-                return _known(known)
-            start = known.start if known else _place(path, channel, aired, timeline.end)
-            file = known or MediaFile(channel=channel, checksum=checksum, start=start, end=start + timeline.end)
-            file.path = kept
             file.save()
-            timeline = storing.shifted(timeline, start)
-            timeline = replace(timeline, repeats=_repeats(channel, prints, start, timeline.end) or timeline.repeats)
-            if known:
-                storing.clear(channel, known.start, known.end)
-            earlier = Programme.during(channel, file.start, file.end).first() if known else None
-            if earlier:
+            storing.clear(channel, file.start, file.end)
+            if earlier := Programme.during(channel, file.start, file.end).first():
                 earlier.delete()
-            storing.programme(channel, title or (earlier.title if earlier else path.stem), *true_edges(timeline, start))
+            title = title or (earlier.title if earlier else path.stem)
+            storing.programme(channel, title, *true_edges(timeline, start))
             stories = storing.store(channel, timeline, run=checksum)
-            return Ingested(file, stories, len(raising.alert(channel, timeline)) if alert and not known else 0)
-    except NewswatchError:
-        if kept and not same.exists():
-            (host().data / kept).unlink(missing_ok=True)
-        raise
+            return Ingested(file, stories, raising.alert(channel, timeline) if alert and not known else 0)
 
 
 def true_edges(timeline: Timeline, start: int) -> Span:
@@ -119,16 +115,18 @@ def _keep(path: Path, name: Path) -> str:
 def _place(path: Path, channel: Channel, aired: int | None, duration: int) -> int:
     """A channel airs one thing at a time. With no time given, a file takes the latest free one."""
     start = clock.now() - duration if aired is None else aired
-    while taken := [
-        row.start
-        for model in (MediaFile, Programme, Turn)
-        if (row := model.during(channel, start, start + duration).first())
-    ]:
+    while (taken := _first_taken(channel, start, start + duration)) is not None:
         if aired is not None:
-            when = f"{clock.local(min(taken)):%Y-%m-%d %H:%M:%S %Z}"
+            when = f"{clock.local(taken):%Y-%m-%d %H:%M:%S %Z}"
             raise NewswatchError(f"{path}: {channel.name} already has a recording at {when}: give another --aired")
-        start = min(taken) - duration
+        start = taken - duration
     return start
+
+
+def _first_taken(channel: Channel, start: int, end: int) -> int | None:
+    rows = [model.during(channel, start, end).first() for model in (MediaFile, Programme, Turn)]
+    segment = next(Tape(host().data, channel.name).scan(start, end), None)
+    return min((one.start for one in (*rows, segment) if one), default=None)
 
 
 def _repeats(channel: Channel, prints: "list[Prints]", start: int, end: int) -> tuple:

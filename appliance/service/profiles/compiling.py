@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import msgpack
 
-from appliance.service.search import filters, query, syntax
+from appliance.service.search import analyser, filters, query, syntax
 from appliance.service.search.query import EVERYTHING, All, Any, Not, Query, Terms
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def _keys(tree: Query) -> tuple[int, set[str]]:
     match tree:
         case Terms(terms):
             longest = max(terms, key=len)
-            return 5 if longest.startswith("0") else len(longest), {longest}
+            return 5 if analyser.is_facet(longest) else len(longest), {longest}
         case Any(parts):
             found = [_keys(part) for part in parts]
             return min(rarity for rarity, _ in found), set().union(*(terms for _, terms in found))

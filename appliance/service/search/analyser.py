@@ -60,6 +60,10 @@ def facet(kind: str, value: object) -> str:
     return "0" + hashlib.blake2b(f"{kind}:{value}".encode(errors="replace"), digest_size=7).hexdigest()
 
 
+def is_facet(term: str) -> bool:
+    return term[0] == "0"
+
+
 @functools.lru_cache(maxsize=1 << 14)
 def spelling(name: str) -> str:
     return " ".join(words(name))

@@ -1,5 +1,6 @@
 """A story as terms: what the databases index, and what a query is tried against in memory."""
 
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ class Document:
         self.terms: list[str] = []
         self._word_of: list[int] = []
         self._positions: defaultdict[str, list[int]] = defaultdict(list)
-        self._language = story.language
+        self._story, self._speakers = story, transcript.speakers
         self._believed: dict[tuple[str, ...], bool] = {}
         spoken = ((word, turn.language) for turn in transcript.turns for word in turn.words)
         for number, (word, language) in enumerate(spoken):
@@ -27,16 +28,24 @@ class Document:
                 self._positions[term].append(len(self.terms))
                 self.terms.append(term)
                 self._word_of.append(number)
-        self.facets = {*EVERYTHING.terms, facet("channel", story.channel.name), facet("kind", story.kind)}
-        self.facets |= {facet("topic", topic.id) for topic in story.record.topics}
-        self.facets |= {facet("event", story.event)} if story.event else set()
-        self.facets |= {facet("speaker", analyser.spelling(s.name)) for s in transcript.speakers if s.name}
-        self._names: defaultdict[str, list[Entity]] = defaultdict(list)
-        for entity in story.record.entities:
-            for term, indexed in _name_facets(entity):
-                self._names[term].append(entity)
-                if indexed:
-                    self.facets.add(term)
+
+    @functools.cached_property
+    def facets(self) -> set[str]:
+        """Those that are indexed. Near spellings are for alerts alone."""
+        story = self._story
+        found = {*EVERYTHING.terms, facet("channel", story.channel.name), facet("kind", story.kind)}
+        found |= {facet("topic", topic.id) for topic in story.record.topics}
+        found |= {facet("event", story.event)} if story.event else set()
+        found |= {facet("speaker", analyser.spelling(speaker.name)) for speaker in self._speakers if speaker.name}
+        return found | {term for entity in story.record.entities for term, exact in _name_facets(entity) if exact}
+
+    @functools.cached_property
+    def _names(self) -> dict[str, list[Entity]]:
+        names = defaultdict(list)
+        for entity in self._story.record.entities:
+            for term, _ in _name_facets(entity):
+                names[term].append(entity)
+        return names
 
     @property
     def keys(self) -> set[str]:
@@ -63,9 +72,9 @@ class Document:
         )
 
     def _mentions(self, terms: tuple[str, ...]) -> list[range]:
-        if terms[0] in self._names:
+        if analyser.is_facet(terms[0]) and terms[0] in self._names:
             spellings = {
-                analyser.terms(text, self._language)
+                analyser.terms(text, self._story.language)
                 for entity in self._names[terms[0]]
                 for text in (entity.text, *entity.variants)
             }
@@ -86,7 +95,7 @@ class Document:
 
 
 def _name_facets(entity: Entity) -> Iterator[tuple[str, bool]]:
-    """Each with whether it is worth its room in the index. Near spellings are for alerts alone."""
+    """Each with whether it is the name itself, and not a near spelling."""
     parts = [word for word in analyser.words(entity.text) if len(word) > 2] if entity.type == "person" else []
     for text in {entity.text, *entity.variants, *parts}:
         exact = analyser.sound(text)

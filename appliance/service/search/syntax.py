@@ -12,6 +12,7 @@ LONGEST = 1000
 MOST_WORDS = 100
 DEEPEST = 8
 AND, OR, NOT = ("AND", "E"), ("OR", "OU"), ("NOT", "NÃO", "NAO", "-")
+OPERATORS = (*AND, *OR, *NOT, "(", ")")
 
 _QUOTES = '"“”„«»「」'
 _TOKEN = re.compile(f"[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]?|[()]|-(?=[^\\s-])|[^\\s(){_QUOTES}]+")
@@ -23,9 +24,10 @@ class BadQuery(ValueError):
 
 def parse(text: str) -> Query:
     """Unclosed quotes and brackets, and operators with nothing to join, are taken as they were surely meant."""
-    if len(text) > LONGEST or len(analyser.words(text)) > MOST_WORDS:
+    tokens = _tokens(text[:LONGEST])[::-1]
+    words = sum(len(analyser.words(token)) for token in tokens if token not in OPERATORS)
+    if len(text) > LONGEST or words > MOST_WORDS:
         raise BadQuery(_("That is too long: use at most 100 words and 1,000 characters."))
-    tokens = _tokens(text)[::-1]
     parts = []
     while tokens:  # a stray closing bracket ends a part early
         parts.append(_alternatives(tokens, 0))
@@ -35,7 +37,7 @@ def parse(text: str) -> Query:
 
 def is_plain(text: str) -> bool:
     """Whether it is only words."""
-    return not any(token in (*AND, *OR, *NOT, "(", ")") or token[0] in _QUOTES for token in _tokens(text))
+    return not any(token in OPERATORS or token[0] in _QUOTES for token in _tokens(text))
 
 
 def _tokens(text: str) -> list[str]:
