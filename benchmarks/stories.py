@@ -7,7 +7,6 @@ MEASURE: broadcasts  F1 of changes in real transcripts, as score.py counts it, f
          events      B-cubed F1 on Wikipedia's current events, for each half of the dates
 """
 
-import datetime
 import json
 import sys
 import tempfile
@@ -23,10 +22,11 @@ from msgspec.structs import replace
 from scipy.optimize import linear_sum_assignment
 
 from appliance.formats import cues
-from appliance.stories import boundaries, events, names, sentences, summaries
+from appliance.stories import boundaries, events, sentences
 from appliance.stories.boundaries import Passage
-from appliance.timeline import Story, Timeline, Turn, Word
-from models.boundaries import crf, items, programmes, train
+from appliance.timeline import Story, Timeline
+from benchmarks import material
+from models.boundaries import crf, items, link_events, programmes, train
 from models.boundaries.programmes import TEXT_ALONE, Programme, Source
 
 KINDS = ("story", "filler", "advert")
@@ -60,8 +60,6 @@ def cut(timeline: Timeline) -> list[Passage]:
 
 def broadcasts(data: Path) -> Iterator[dict]:
     """Features and thresholds were chosen with the even programmes in view, and never the odd ones."""
-    from benchmarks.score import material
-
     for file in sorted(data.glob("text/broadcast-*.jsonl")):
         language, counts, spent, aired = file.stem[-2:], np.zeros((2, 3), int), 0.0, 0.0
         for number, programme in enumerate(material.records(file)):
@@ -144,21 +142,6 @@ def ablation(data: Path) -> Iterator[dict]:
             yield {"without": group} | judge(held_out(data, TEXT_ALONE))
 
 
-def entries(data: Path) -> list[tuple[Story, str]]:
-    """Each entry that belongs to a running story, indexed, in date order."""
-    indexed = []
-    for row in sorted(items.records(data, "topics-wikipedia-events-en"), key=lambda row: row["date"]):
-        if row["story"]:
-            at = round(datetime.datetime.fromisoformat(f"{row['date']}T12Z").timestamp() * 1000)
-            said = sentences.split(
-                [Turn(at, at, None, "en", tuple(Word(word, at, at) for word in row["text"].split()))]
-            )
-            title, summary, vector = summaries.digest(said, sentences.embed(said))
-            story = Story(at, at, "story", title, summary, (), names.find(row["text"], "en"), tuple(vector.tolist()))
-            indexed.append((story, row["story"][-1]))
-    return indexed
-
-
 def linked(stories: Sequence[Story]) -> list[int]:
     known: list[events.Event] = []
     numbers = []
@@ -182,8 +165,8 @@ def b_cubed(found: Sequence[int], wanted: Sequence[str]) -> list[float]:
 
 def event_links(data: Path) -> Iterator[dict]:
     """The weights were fitted on the earlier half. Most events have one entry, so linking nothing scores well too."""
-    rows = entries(data)
-    for name, half in (("earlier", rows[: len(rows) // 2]), ("later", rows[len(rows) // 2 :]), ("all", rows)):
+    earlier, later = link_events.halves(data)
+    for name, half in (("earlier", earlier), ("later", later), ("all", earlier + later)):
         stories, wanted = zip(*half, strict=True)
         yield {
             "dates": name,

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct
 
 from appliance import hub
-from appliance.stories import evidence, lattice, sentences, styles
+from appliance.stories import evidence, lattice, phrases, sentences, styles
 from appliance.stories.evidence import REACH, SLACK, Evidence
 from appliance.stories.sentences import Sentence
 from appliance.timeline import Floats, StoryKind, Timeline
@@ -30,9 +30,9 @@ LONGEST = 20 * 60_000  # a passage is cut here, so that its alerts go out and th
 MOST_SENTENCES = 600
 MOST_PENDING = 30
 LIKELY, CLEAR = 0.4, 0.97
-# The weights come from synthetic programmes. In real ones all evidence is less sure, and words alone mislead more.
+# The weights come from synthetic programmes. In real ones all evidence is less sure.
 DOUBT = 1.2
-RELUCTANCE = 1.0  # to cut where no voices are known
+RELUCTANCE = 2.0  # to cut in untidy speech
 ENDING_JINGLES = ("opening", "closing", "break")
 
 
@@ -75,7 +75,7 @@ def step(state: State, part: Timeline, final: bool = False) -> tuple[State, list
     now = min([part.end, *(sentence.start for sentence in unread)])
     if final:
         cutter.close()
-    cutter.wait(now, now, around)
+    cutter.wait(now, unread[0].end if unread else now, around)
     if not (cutter.passage or cutter.pending):
         around = _after(around, now - SILENCE)  # hours of music must not pile up
     state = State(
@@ -90,7 +90,7 @@ def weigh(found: Evidence) -> Floats:
     weights = _weights()
     scores = np.empty((REACH, len(LAYOUTS)))
     scores[0] = np.fromiter(found.opening.values(), float) @ weights["opening"]
-    scores[0] -= RELUCTANCE * (not found.opening["voice.same"] and not found.opening["voice.changes"])
+    scores[0] -= RELUCTANCE * found.untidiness
     cohesion = np.array(list(found.cohesion.values())).T @ weights["cohesion"]
     scores[1:] = cohesion[np.minimum(np.arange(REACH - 1), len(cohesion) - 1)]
     scores += np.fromiter(found.manner.values(), float) @ weights["manner"]
@@ -158,6 +158,8 @@ class _Cutter:
         lines, self.passage = self.passage, []
         kinds = np.array(list(LAYOUTS.values()))
         kind = max(LAYOUTS.values(), key=lambda kind: layouts[kinds == kind].sum())
+        if not any(_tells_news(line.sentence) for line in lines):
+            kind = "filler"
         vectors = np.array([line.vector for line in lines])
         self.done.append(Passage(kind, tuple(line.sentence for line in lines), vectors))
 
@@ -165,6 +167,11 @@ class _Cutter:
         belief = np.zeros((REACH, len(LAYOUTS)))
         belief[min(len(self.passage), REACH) - 1] = self.layouts
         return lattice.posteriors(belief, np.array(self.odds), self.changes)[1]
+
+
+def _tells_news(sentence: Sentence) -> bool:
+    text = phrases.without_preamble(sentence.text, sentence.language)
+    return sentences.size(text) >= 3 and not phrases.is_ceremony(text, phrases.cues(text, sentence.language))
 
 
 def _extended(around: Timeline, part: Timeline) -> Timeline:

@@ -14,20 +14,21 @@ from appliance.stories import phrases, terms
 from appliance.timeline import Entity, Floats, Story
 
 DAY = 86_400_000
-MEMORY = 60 * DAY
+MEMORY = 30 * DAY
 MOST_NAMES, MOST_TERMS = 40, 120
 RECENT = 8  # an event's vector follows about this many of its latest stories
 SHORTLIST = 10
 RELATED = 0.55
+# Log odds, from models/boundaries/link_events.py.
 WEIGHTS = {
-    "any": -8.0,
-    "meaning": 8.0,
-    "names": 4.0,
-    "places": 1.0,
-    "elsewhere": -1.5,
-    "words": 2.0,
-    "age": -0.4,
-    "size": 0.0,
+    "any": -4.87,
+    "meaning": 5.2,
+    "names": 2.22,
+    "places": 1.21,
+    "elsewhere": -1.33,
+    "words": 3.26,
+    "age": -0.92,
+    "size": 0.51,
 }
 
 

@@ -48,6 +48,7 @@ class Memory(Struct, frozen=True):
     voices: dict[str, tuple[int, int]] = {}  # when each was first and last heard
     theme: np.ndarray = field(default_factory=lambda: np.zeros(SIZE, np.float32))  # what the programme dwells on
     pause: float = 0  # the usual one between sentences
+    stumbling: float = 0  # the share of recent sentences in which a word is said twice
     capitals: float = 0  # the share of recent text in upper case
 
 
@@ -60,6 +61,7 @@ class Evidence(Struct, frozen=True):
     manner: dict[str, float]
     opening: dict[str, float]
     cohesion: dict[str, np.ndarray]
+    untidiness: float  # how far chat and misheard words make the rest unreliable
 
 
 def gather(
@@ -88,7 +90,9 @@ def gather(
     recent = memory.recent or (this,)
     opening = _wording(this, recent) | _voices(this, recent[0], memory) | _gap(this, recent[0], memory, around)
     cohesion = _cohesion(this, recent)
-    evidence = Evidence(_manner(this, memory), opening, cohesion | _turn_taking(this, recent, cohesion))
+    stumbling = memory.stumbling + (bool(phrases.stumbles(text)) - memory.stumbling) / 30
+    untidiness = _untidiness(this, recent, stumbling)
+    evidence = Evidence(_manner(this, memory), opening, cohesion | _turn_taking(this, recent, cohesion), untidiness)
 
     voices = {speaker: heard for speaker, heard in memory.voices.items() if speaker != this.speaker}
     if this.speaker is not None:
@@ -96,6 +100,7 @@ def gather(
     return Memory(
         recent=(this, *memory.recent[: REACH - 2]),
         voices=dict(list(voices.items())[-VOICES:]),
+        stumbling=stumbling,
         theme=memory.theme + (subject - memory.theme) / THEME,
         pause=memory.pause + (min(max(this.start - recent[0].end, 0), 1500) - memory.pause) / min(len(recent), 20),
         capitals=memory.capitals + (this.capitals - memory.capitals) / (len(memory.recent) + 1) ** 1.3,
@@ -240,11 +245,18 @@ def _turn_taking(this: Trace, recent: tuple[Trace, ...], cohesion: dict[str, np.
     changes = bool(others[0]) and this.speaker is not None
     turns = np.cumsum(own & np.r_[True, ~own[:-1]])
     away = np.cumsum(others) > 0
+    asked = (
+        np.cumsum(own & ["question" in trace.cues for trace in recent]) + ("question" in this.cues) * (turns > 0) > 0
+    )
+    opened_by_another = others & (np.arange(len(recent)) < REACH - 2)  # at the last depth, the opener is forgotten
     alone = own & ~away  # what one voice reads from the start is short, and keeps to its subject
     return {
         "voice.alone": alone,
         **{f"voice.alone_{name.split('.')[-1]}": alone * cohesion[name] for name in ALONE},
-        "voice.opener_returns": changes & own & (turns == 1),
+        "voice.opener_returns": changes & own & ~asked & (turns == 1),
+        "voice.interviewer_returns": changes & asked & own,
+        "voice.another_interviews": changes & asked & opened_by_another,
+        "voice.another_hands_over": ("handover" in this.cues) & opened_by_another,
         "voice.opener_goes_on": (not changes) & own & away,
         "voice.returns": changes & (turns > 0),
         "voice.dialogue": changes & (turns > 1),
@@ -252,6 +264,13 @@ def _turn_taking(this: Trace, recent: tuple[Trace, ...], cohesion: dict[str, np.
         "voice.senior_stays": ((not changes) & away) * this.seniority,
         "voice.several": away & (this.speaker is not None),
     }
+
+
+def _untidiness(this: Trace, recent: tuple[Trace, ...], stumbling: float) -> float:
+    """Chat and misheard words fake a change of subject, but neither a set phrase nor a voice."""
+    if "signoff" in recent[0].cues or {"opening", "resuming", "teaser"} & set(this.cues):
+        return 0
+    return (1.6 * _talk(recent) + min(stumbling / 0.06, 1)) * (1 if this.speaker is None else 0.5)
 
 
 def _talk(recent: tuple[Trace, ...]) -> float:

@@ -15,7 +15,8 @@ CUES = (
 CEREMONY = frozenset({"greeting", "resuming", "headlines", "handover", "signoff", "thanks", "farewell"})
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_SHORTHANDS = {"NAME": r"(?-i:[A-Z][a-z]+)", "INITIALS": r"(?-i:[A-Z]{2,5}\d?)"}
+_STUMBLE = re.compile(r"\b(\w+) \1\b", re.IGNORECASE)
+_SHORTHANDS = {"NAME": r"(?-i:[A-ZÀ-Ý][a-zà-ÿ]+)", "INITIALS": r"(?-i:[A-Z]{2,5}\d?)"}
 
 
 def cues(text: str, language: str) -> frozenset[str]:
@@ -26,11 +27,19 @@ def cues(text: str, language: str) -> frozenset[str]:
 
 def without_preamble(text: str, language: str) -> str:
     """A sentence from its news on: "Good evening, and first, a storm…" gives "A storm…"."""
-    text = unicodedata.normalize("NFC", text)
-    plain, preamble, start = fold(text), _patterns(language)["preamble"], 0
-    while len(plain) == len(text) and (found := preamble.match(plain[start:])) and found.end():
-        start += found.end()
-    return text[start : start + 1].upper() + text[start + 1 :]
+    while found := _patterns(language)["preamble"].match(text):
+        text = text[found.end() :]
+    return text[:1].upper() + text[1:]
+
+
+def is_ceremony(text: str, found: frozenset[str]) -> bool:
+    """Whether a sentence with these cues runs the programme and tells no news."""
+    return bool(found & CEREMONY) or ("opening" in found and len(text) < 45 and not found & {"today"})
+
+
+def stumbles(text: str) -> int:
+    """How often a word is said twice running."""
+    return len(_STUMBLE.findall(text))
 
 
 def fold(text: str) -> str:
@@ -47,9 +56,10 @@ def _patterns(language: str) -> dict[str, re.Pattern[str]]:
     tables = [tomllib.loads(path.read_text("utf-8")) for path in sorted(files)]
     patterns = {}
     for cue in {cue for table in tables for cue in table}:
-        phrases = [fold(phrase) for table in tables for phrase in table.get(cue, ())]
+        phrases = [phrase for table in tables for phrase in table.get(cue, ())]
         # Phrases begin and end at a word's edge. Only Latin letters count, as Japanese has no such edges.
         source = rf"(?<![a-z])(?:{'|'.join(phrases)})(?:(?<![a-z])|(?![a-z']))"
-        source = re.sub("|".join(_SHORTHANDS), lambda found: _SHORTHANDS[found[0]], source)
-        patterns[cue] = re.compile(source + (r"[\s,:;.!、。–—-]*" if cue == "preamble" else ""), re.IGNORECASE)
+        # A preamble is cut from the text, so its accents count: "E" may go, but "É" is a verb.
+        source = source + r"[\s,:;.!、。–—-]*" if cue == "preamble" else fold(source)
+        patterns[cue] = re.compile(re.sub("NAME|INITIALS", lambda found: _SHORTHANDS[found[0]], source), re.IGNORECASE)
     return patterns

@@ -1,8 +1,8 @@
 """A story's title and summary, chosen from its own sentences."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from appliance.timeline import Floats
 
 TITLE_WORDS, LONGEST_TITLE = 24, 220  # the second in characters
 SUMMARY_WORDS, SUMMARY_SENTENCES = 65, 3
-PENALTIES = {"personal": 0.5, "question": 0.6, "sequel": 0.15, "teaser": 0.6}
+PENALTIES = {"personal": 0.5, "question": 0.6, "sequel": 0.1, "teaser": 0.6}
 
 
 class Candidate(NamedTuple):
@@ -21,6 +21,7 @@ class Candidate(NamedTuple):
     words: float
     merit: float
     leads: float  # how well it stands with nothing before it
+    depends: bool  # on the sentence before it, as "He denied it" does
     ceremony: bool
     subject: Floats
 
@@ -54,12 +55,14 @@ def _candidates(sentences: Sequence[Sentence], vectors: Floats) -> tuple[list[Ca
     cues = [phrases.cues(text, sentence.language) for text, sentence in zip(texts, sentences, strict=True)]
     looks = [probes.scores(vector) for vector in vectors]
     subjects = np.array([probes.subject(vector) for vector in vectors])
-    ceremony = np.array([bool(found & phrases.CEREMONY) for found in cues])
+    ceremony = np.array(list(map(phrases.is_ceremony, texts, cues)))
     said = np.array([min(size(text), 20) / 20 for text in texts]) * np.where(ceremony, 0.2, 1) + 1e-3
     position = np.cumsum(said) - said  # in full sentences, so that a greeting does not push the lead down
     weights = (said * (1.2 - np.array([look["talk"] for look in looks])) * (1 + 2 / (1 + position))).astype(np.float32)
     centre = weights @ subjects
     centrality = subjects @ centre / np.linalg.norm(centre)
+    stems = [terms.weighted(text, sentence.language) for text, sentence in zip(texts, sentences, strict=True)]
+    uses = Counter(stem for own in stems for stem in own)
     candidates = []
     for n, (sentence, text, look) in enumerate(zip(sentences, texts, looks, strict=True)):
         words = size(text)
@@ -67,19 +70,23 @@ def _candidates(sentences: Sequence[Sentence], vectors: Floats) -> tuple[list[Ca
         merit -= (
             sum(PENALTIES.get(cue, 0) for cue in sorted(cues[n])) + 0.1 * max(8 - words, 0) + 0.02 * max(words - 35, 0)
         )
-        leads = 0.4 * look["lead"] + 0.6 / (1 + 2 * position[n]) - 0.5 * ("sequel" in cues[n])
-        leads -= 0.02 * max(words - TITLE_WORDS, 0)
-        candidates.append(Candidate(text, words, float(merit), float(leads), bool(ceremony[n]), subjects[n]))
+        merit -= 4 * max(0.2 - sum(stems[n].values()) / max(words, 1), 0)  # little but small words
+        keywords = sum(weight * min(uses[stem] - 1, 3) for stem, weight in stems[n].items())
+        leads = (
+            0.8 * min(keywords / 6, 1) + 0.7 * look["lead"] + 0.5 / (1 + 2 * position[n]) - 0.5 * ("sequel" in cues[n])
+        )
+        leads -= 0.01 * max(words - TITLE_WORDS, 0)
+        candidates.append(
+            Candidate(text, words, float(merit), float(leads), "sequel" in cues[n], bool(ceremony[n]), subjects[n])
+        )
     return candidates, weights
 
 
 def _flaws(sentence: Sentence, text: str) -> float:
     """The signs of a sentence that was misheard, stumbled over or broken off."""
     doubt = 1 - float(np.mean([word.confidence for word in sentence.words]))
-    words = re.findall(r"\w+", text.lower())
-    stumbles = sum(a == b for a, b in pairwise(words)) + text.count("--")
-    telling = sum(terms.weighted(text, sentence.language).values()) / max(size(text), 1)
-    return 3 * doubt + 0.4 * stumbles + 4 * max(0.2 - telling, 0)
+    stumbles = phrases.stumbles(text) + text.count("--")
+    return 3 * doubt + 0.4 * stumbles
 
 
 def _summary(candidates: list[Candidate], eligible: list[int], lead: int, repeat: bool) -> list[int]:
@@ -88,17 +95,15 @@ def _summary(candidates: list[Candidate], eligible: list[int], lead: int, repeat
     rest = [n for n in eligible if n != lead]
 
     def gain(n: int) -> float:
-        likeness = max(float(candidates[n].subject @ candidates[other].subject) for other in chosen)
-        # "He denied it" needs the sentence before it.
-        return (
-            candidates[n].merit
-            - 4 * max(likeness - 0.65, 0)
-            + (0.3 if n - 1 in chosen else min(candidates[n].leads, 0))
-        )
+        own = candidates[n]
+        likeness = max(float(own.subject @ candidates[other].subject) for other in chosen)
+        # It must neither repeat the others nor be about something else, as the tail of the story before is.
+        fit = -4 * max(likeness - 0.65, 0) - 6 * max(0.3 - likeness, 0) * (n != lead + 1) - (n < lead)
+        return own.merit + fit + (0.3 if n - 1 in chosen else -0.6 * own.depends)
 
     while rest and len(chosen) - (not repeat) < SUMMARY_SENTENCES:
         best = max(rest, key=gain)
-        if words and (gain(best) < 0.6 or words + candidates[best].words > SUMMARY_WORDS):
+        if words and (gain(best) < 0.8 or words + candidates[best].words > SUMMARY_WORDS):
             break
         rest.remove(best)
         chosen.append(best)

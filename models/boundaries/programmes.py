@@ -77,7 +77,7 @@ def assemble(items: Sequence[Item], source: Source, seed: int, loose: bool = Fal
 
     anchors = ("anchor", "second anchor")[: rng.choice((1, 1, 2))]
     sport = len(order) - rng.choice((0, 0, 3))
-    breaks = {rng.randrange(1, len(order)) for _ in range(rng.choice((0, 1, 1, 2, 3)))}
+    breaks = {1 + rng.randrange(len(order)) for _ in range(rng.choice((0, 1, 1, 2, 3)))}
     signs_off, hands_over, wanders = rng.uniform(0, 0.8), rng.uniform(0, 0.5), rng.uniform(0, 0.5)
     opening = frame("greeting", "A", 0.7)
     studio.play("opening")
@@ -162,6 +162,7 @@ class _Studio:
     def air(self, kind: StoryKind, item: Item | None, lines: Sequence[tuple[str, str]], anchor: str) -> None:
         rng, number, before = self.rng, len(self.passages), None
         cast = {"A": anchor, "R": f"reporter {rng.randrange(25)}", "G": f"guest {number}", "H": f"other {number}"}
+        cast["R"] = anchor if rng.random() < 0.2 and item and item.layout == "report" else cast["R"]  # a voice-over
         music = rng.random() < {"story": 0.08, "filler": 0.9 * self.bedded, "advert": 0.85}[kind]
         in_studio = kind == "story" and item is not None and item.layout == "interview"
         repeated = rng.random() < {"story": 0.1, "filler": 0.05, "advert": 0.8}[kind]
@@ -171,7 +172,7 @@ class _Studio:
                 self.passages.append(Passage(self.now, kind, item))
             if role != before:
                 self._change(cast[role])
-            if rng.random() < (0.75 if role != before and self.turns and cast[role] else 0.1):
+            if rng.random() < (0.75 if role != before else 0.1):
                 returns = rng.random() < (0.75 if role == "A" or in_studio else 0.12)
                 self.shots.append(Shot(self.now + rng.randint(-500, 500), returns))
             start, words = self.now, []
@@ -215,6 +216,8 @@ class _Studio:
         fault = self.rng.random()
         if self.source.speakers == "marked" or (self.source.speakers == "known" and fault < 0.06):
             self.voice = f"stranger {self.now}"
+        elif self.source.speakers == "known" and fault > 0.96 and self.turns:
+            self.voice = self.rng.choice(self.turns).speaker
         elif self.source.speakers == "known" and (fault > 0.1 or self.voice is None):
             self.voice = person
 

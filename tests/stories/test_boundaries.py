@@ -1,0 +1,199 @@
+import functools
+import tomllib
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from appliance import wire
+from appliance.stories import boundaries, evidence, sentences, styles
+from appliance.timeline import Segment, Shot, Timeline
+from models.boundaries import items, programmes
+from models.boundaries.programmes import Source
+from tests.stories.scripts import timeline
+
+EPOCH = 1_800_000_000_000
+BRIEFS = {
+    "pt": [
+        "Um comboio descarrilou esta manhã perto de Santarém. O acidente fez oito feridos ligeiros. A linha do Norte vai estar cortada até ao fim do dia.",
+        "O Governo aprovou hoje um aumento das pensões mais baixas. Os reformados vão receber mais vinte euros por mês. A medida entra em vigor em janeiro.",
+        "O Porto venceu ontem o Marítimo por dois a zero. Os golos foram marcados na segunda parte. A equipa lidera agora o campeonato.",
+    ],
+    "en": [
+        "A ferry has run aground off the coast of Scotland. Lifeboats took all ninety passengers to shore. The ship will be towed to port for repairs.",
+        "The government has announced a new tax on sugary drinks. The tax will add ten pence to a can. Ministers say it will help to cut obesity.",
+        "Spain have won the women's football World Cup. They beat England by one goal in the final. The players return to Madrid with the trophy on Monday.",
+    ],
+    "es": [
+        "Un tren ha descarrilado esta mañana cerca de Toledo. El accidente ha dejado ocho heridos leves. La línea estará cortada hasta la noche.",
+        "El Gobierno ha aprobado hoy una subida de las pensiones más bajas. Los jubilados cobrarán veinte euros más al mes. La medida entra en vigor en enero.",
+        "El Sevilla ganó ayer al Getafe por dos a cero. Los goles llegaron en la segunda parte. El equipo es ahora líder de la liga.",
+    ],
+    "gl": [
+        "Un tren descarrilou esta mañá preto de Ourense. O accidente deixou oito feridos leves. A liña estará cortada ata a noite.",
+        "O Goberno aprobou hoxe unha suba das pensións máis baixas. Os xubilados cobrarán vinte euros máis ao mes. A medida entra en vigor en xaneiro.",
+        "O Deportivo gañou onte ao Lugo por dous a cero. Os goles chegaron na segunda parte. O equipo é agora líder da liga.",
+    ],
+    "ja": [
+        "けさ、長野県で普通列車が脱線しました。この事故で乗客八人が軽いけがをしました。列車は夜まで運転を見合わせます。",
+        "政府はきょう、年金の支給額を引き上げることを決めました。高齢者が受け取る年金は月に二千円増えます。引き上げは四月からです。",
+        "サッカーの日本代表はきのう、オーストラリアに二対〇で勝ちました。後半に二つのゴールが決まりました。日本は予選の首位に立ちました。",
+    ],
+}
+REPORT = [
+    ("anchor", "A ferry has run aground off the coast of Scotland. Ninety passengers had to be rescued."),
+    ("reporter", "The ship struck the rocks in thick fog just after dawn. Lifeboats were there within twenty minutes."),
+    ("guest", "There was a terrible bang and I fell out of my chair. I just wanted to find my children."),
+    ("reporter", "Nobody was badly hurt. The ferry will be towed to port on the next tide."),
+]
+INTERVIEW = [
+    (
+        "second anchor",
+        "Rents have risen faster this year than ever before. Joining me now is the economist Jane Holt. Why is this happening?",
+    ),
+    ("expert", "Well, I think we simply have too few homes. We have not built enough for thirty years."),
+    ("second anchor", "Would a cap on rents help?"),
+    ("expert", "For a while, perhaps. But you know, landlords sell up, and then there is even less to rent."),
+    ("second anchor", "And what about interest rates?"),
+    ("expert", "They matter a lot. I expect them to come down next year, and that should ease things."),
+    ("second anchor", "Jane Holt, thank you."),
+]
+
+
+def cut(whole):
+    return boundaries.step(boundaries.State(), whole, final=True)[1]
+
+
+def outline(passages):
+    return [(passage.sentences[0].start, passage.kind) for passage in passages]
+
+
+def between(whole, start, end):
+    fields = ("segments", "turns", "shots", "repeats")
+    return Timeline(end, **{name: tuple(x for x in getattr(whole, name) if start <= x.start < end) for name in fields})
+
+
+@pytest.fixture(autouse=True, scope="module")
+def remembered_vectors():
+    """These tests say the same sentences many times."""
+    embed = sentences.vectors.embed
+    one = functools.cache(lambda text: embed([text])[0])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sentences.vectors, "embed", lambda texts: np.array([one(text) for text in texts]))
+        yield
+
+
+@pytest.mark.parametrize("speaker", [None, "anchor"])
+@pytest.mark.parametrize("language", BRIEFS)
+def test_a_run_of_briefs_is_several_stories(language, speaker):
+    whole = timeline(*((speaker, brief) for brief in BRIEFS[language]), language=language, start=EPOCH, pause=700)
+    assert outline(cut(whole)) == [(turn.start, "story") for turn in whole.turns]
+
+
+def test_upper_case_captions_with_no_gaps_are_cut_too():
+    whole = timeline(*map(str.upper, BRIEFS["en"]), pause=0)
+    assert outline(cut(whole)) == [(turn.start, "story") for turn in whole.turns]
+
+
+def test_two_anchors_an_interview_and_a_sports_anchor():
+    whole = timeline(*REPORT, *INTERVIEW, ("anchor", BRIEFS["en"][1]), ("sports anchor", BRIEFS["en"][2]))
+    assert outline(cut(whole)) == [(whole.turns[n].start, "story") for n in (0, 4, 11, 12)]
+
+
+def test_headlines_teasers_and_farewells_are_fillers_and_adverts_are_adverts():
+    whole = timeline(
+        (
+            "anchor",
+            "Good evening. The headlines. A ferry runs aground. A new tax on sugar. And Spain are world champions.",
+        ),
+        *REPORT,
+        ("anchor", "Coming up after the break, the dog that can surf. Stay with us."),
+        ("seller", "Want whiter teeth? Try new Brillo, for a smile you'll love. Buy now and get twenty percent off."),
+        ("anchor", "Welcome back. " + BRIEFS["en"][1]),
+        pause=900,
+    )
+    wanted = {0: "filler", 1: "story", 5: "filler", 6: "advert", 7: "story"}
+    assert outline(cut(whole)) == [(whole.turns[n].start, kind) for n, kind in wanted.items()]
+    assert outline(cut(timeline("That's all from us. Good night."))) == [(0, "filler")]
+
+
+def test_silence_closes_a_story():
+    whole = timeline(*REPORT)
+    state, passages = boundaries.step(boundaries.State(), replace(whole, end=whole.end + boundaries.SILENCE - 1))
+    assert not passages
+    assert outline(boundaries.step(state, Timeline(whole.end + boundaries.SILENCE))[1]) == [(0, "story")]
+
+
+def test_a_closing_jingle_closes_a_story_at_once():
+    whole = timeline(*REPORT)
+    jingle = Segment(whole.end + 100, whole.end + 3000, "jingle", "closing")
+    assert outline(boundaries.step(boundaries.State(), replace(whole, end=jingle.end, segments=(jingle,)))[1]) == [
+        (0, "story")
+    ]
+
+
+def held_out(seed, source, stories):
+    stock = [item for item in items.scripted() if item.language == ("pt", "en")[seed % 2] and not item.fold]
+    return programmes.assemble(stock, source, seed, stories=stories)
+
+
+def test_a_story_comes_out_within_the_look_ahead():
+    whole, _ = held_out(1, Source(), 8)
+    state, delays = boundaries.State(), []
+    for before, turn in pairwise([replace(whole.turns[0], end=-1000), *whole.turns]):
+        state, passages = boundaries.step(state, between(whole, before.end, turn.end))
+        delays += [before.end - passage.sentences[-1].end for passage in passages]
+    assert len(delays) > 5
+    assert max(delays) <= boundaries.LOOK_AHEAD
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 5), st.sampled_from(["clean", "unpunctuated"]), st.lists(st.floats(0, 1), max_size=40))
+def test_any_chunking_and_restart_gives_the_same_passages(seed, text, shares):
+    whole, _ = held_out(seed, Source(text=text), 4)
+    state, passages = boundaries.State(), []
+    for start, end in pairwise([-1000, *sorted(round(share * whole.end) for share in shares), whole.end + 1]):
+        packed = wire.pack(state)
+        after, ended = boundaries.step(state, between(whole, start, end), final=end > whole.end)
+        assert wire.pack(state) == packed
+        state, passages = wire.unpack(wire.pack(after), boundaries.State), passages + ended
+    assert wire.pack(passages) == wire.pack(cut(whole))
+    assert [word for p in passages for s in p.sentences for word in s.words] == whole.words
+
+
+def test_a_story_that_never_ends_is_cut_and_its_state_stays_small():
+    state, now, passages, largest = boundaries.State(), 0, [], 0
+    while now < 2.2 * boundaries.LONGEST:
+        part = timeline(
+            *[("anchor", "The ferry is still on the rocks, and the crew of the ferry are waiting for the tide.")] * 20,
+            start=now,
+        )
+        state, ended = boundaries.step(state, part)
+        now, passages, largest = part.end + 400, passages + ended, max(largest, len(wire.pack(state)))
+    assert len(passages) >= 2
+    assert all(p.sentences[-1].end - p.sentences[0].start <= boundaries.LONGEST for p in passages)
+    assert largest < 1_000_000
+
+
+def test_hours_without_words_leave_nothing_behind():
+    state = boundaries.State()
+    for now in range(0, 3_600_000, 10_000):
+        part = Timeline(now + 10_000, (Segment(now, now + 10_000, "music"),), shots=(Shot(now), Shot(now + 5000)))
+        state, passages = boundaries.step(state, part)
+        assert not passages
+    assert len(wire.pack(state)) < 3000
+
+
+def test_the_shipped_weights_are_for_this_evidence():
+    (sentence,) = sentences.split(timeline("It rained.").turns)
+    _, found = evidence.gather(
+        evidence.Memory(), sentence, sentences.embed([sentence])[0], Timeline(), styles.shipped()
+    )
+    tables = tomllib.loads(boundaries.WEIGHTS.read_text("utf-8"))
+    assert list(tables.pop("changes")) == list(boundaries.LAYOUTS)
+    assert {name: list(table) for name, table in tables.items()} == {
+        name: list(getattr(found, name)) for name in tables
+    }
