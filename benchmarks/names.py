@@ -1,24 +1,20 @@
-"""F1 and speed of the name finder on documents that it was not trained on: `python benchmarks/names.py DATA`.
+"""F1 and speed of the name finder on documents that it was not trained on: `python -m benchmarks.names DATA`.
 
 A hit needs the same text and type in the same sentence, as in score.py. That script's `names` figure is higher
 on these sets, because most of their sentences were trained on.
 """
 
 import argparse
-import re
 import runpy
 import time
 from pathlib import Path
 
 from appliance import hub
 from appliance.stories import names, vectors
+from benchmarks.score import plain
 
 corpus = runpy.run_path(str(hub.SHIPPED / "names" / "corpus.py"))
 SETS = {"pt": "uner-bosque-pt", "en": "uner-pud-en", "en_web": "uner-ewt-en", "gl": "sli-gl", "ja": "stockmark-ja"}
-
-
-def plain(text: str) -> str:
-    return " ".join(re.sub(r"[^\w\s]", " ", re.sub("['’]", "", text.lower())).split())
 
 
 def score(name: str, sentences: list, upper: bool, errors: bool) -> None:
