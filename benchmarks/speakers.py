@@ -1,4 +1,4 @@
-"""Pieces, speakers, gender, roles and known voices, without recognition: python benchmarks/speakers.py DATA [PART...]
+"""Pieces, speakers, gender, roles and known voices, without recognition: python -m benchmarks.speakers DATA [PART...]
 
 PART is any of: show reports crowd known meetings changes speed. Only voices left out of training and tuning speak.
 """
@@ -11,9 +11,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from unittest import mock
 
-import material
 import numpy as np
-import score
 import soundfile
 from msgspec import to_builtins
 from msgspec.structs import replace
@@ -21,6 +19,7 @@ from scipy.signal import resample_poly
 
 from appliance.audio import pieces, sounds, speakers, voices
 from appliance.timeline import RATE, Audio, Floats, Piece, Speaker, Timeline, join
+from benchmarks import material, score
 from models.voices import corpus
 from models.voices.programmes import HOP, Programme, Studio, coded, load
 
@@ -46,7 +45,10 @@ def track(timeline: Timeline, key: str, length: int) -> np.ndarray:
 
 def error_rate(programmes: Iterable[Programme]) -> float:
     found = ((p.speakers, track(follow(hear(p.samples)), "id", len(p.speakers))) for p in programmes)
-    wrong, spoken = sum(score.speaker_errors(*pair) for pair in found)
+    wrong, spoken = sum(
+        score.speaker_errors(truth, ids) if (ids != "").any() else np.full(2, (truth != "").sum())
+        for truth, ids in found
+    )
     return score.percent(wrong / spoken)
 
 
@@ -56,8 +58,8 @@ def show(data: Path) -> dict[str, float]:
     errors, anchor, genders = np.zeros(2), np.zeros(3), []
     with (
         tempfile.TemporaryDirectory() as folder,
-        mock.patch(
-            "material.rows", lambda d, kind: [r for r in rows(d, kind) if kind != "speech" or r["speaker"] in tested]
+        mock.patch.object(
+            material, "rows", lambda d, kind: [r for r in rows(d, kind) if kind != "speech" or r["speaker"] in tested]
         ),
     ):
         for seed in range(6):
@@ -103,7 +105,8 @@ def known(data: Path) -> dict[str, float]:
         prints[person.id] = voices.enrol(*(Audio(0, load(path)) for path in samples))
         heard[person.id] = hear(coded(np.concatenate([load(path) for path in rest[:3]])))
     # Training voices fill the gallery up to twenty. They never speak, so they can only add errors.
-    extras = [person for person in corpus.people(data, "train") if "librispeech" in str(person.paths[0])][:12]
+    extras = [person for person in corpus.people(data, "train") if "librispeech" in str(person.paths[0])]
+    extras = [person for person in extras if len(load(person.paths[0])) > 10 * RATE][:12]
     prints |= {person.id: voices.enrol(Audio(0, load(person.paths[0]))) for person in extras}
     for _ in range(10):
         enrolled = [person.id for person in [*studio.some(studio.people, 8), *extras]]
@@ -123,13 +126,7 @@ def meetings(data: Path) -> dict[str, float]:
         lines = [line.split() for line in row["path"].with_suffix(".rttm").read_text().splitlines()]
         spans = [{"start": float(f[3]), "end": float(f[3]) + float(f[4]), "id": f[7]} for f in lines]
         programmes.append(Programme(samples, score.track(spans, "id", len(samples) // HOP)))
-    with mock.patch("score.speaker_errors", lambda truth, found: _errors_or_all(truth, found)):
-        return {"der_meetings": error_rate(programmes)}
-
-
-def _errors_or_all(truth: np.ndarray, found: np.ndarray, errors=score.speaker_errors) -> np.ndarray:
-    """The scorer cannot pair speakers when none was found."""
-    return errors(truth, found) if (found != "").any() else np.full(2, (truth != "").sum())
+    return {"der_meetings": error_rate(programmes)}
 
 
 def changes(data: Path) -> dict[str, float]:
