@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from appliance.timeline import Floats, Piece, Span
+from appliance.timeline import SAMPLES_A_MS, Floats, Piece, Span
 
 MARGIN_MS = 120  # kept on each side of speech: the detector is late for soft onsets
 
@@ -16,9 +16,11 @@ class Clip:
 
     samples: Floats
     spans: tuple[Span, ...]
+    hush: int = 0  # ms of added silence at each end
 
     def instant(self, ms: int, ending: bool = False) -> int:
         """Where a moment of the clip lies on the timeline. An ending stays on the near side of a removed pause."""
+        ms = max(ms - self.hush, 0)
         for start, end in self.spans:
             if ms < end - start + ending:
                 return start + ms
@@ -26,11 +28,12 @@ class Clip:
         return self.spans[-1][1]
 
 
-def cut(piece: Piece, speech: Sequence[Span], margin: int = MARGIN_MS) -> Clip:
+def cut(piece: Piece, speech: Sequence[Span], margin: int = MARGIN_MS, hush: int = 0) -> Clip:
     spans: list[Span] = []
     for start, end in speech:
         start, end = max(start - margin, piece.start), min(end + margin, piece.end)
         if spans and start <= spans[-1][1]:
             start = spans.pop()[0]
         spans.append((start, end))
-    return Clip(np.concatenate([piece.between(*span) for span in spans]), tuple(spans))
+    samples = np.concatenate([piece.between(*span) for span in spans])
+    return Clip(np.pad(samples, hush * SAMPLES_A_MS), tuple(spans), hush)

@@ -8,7 +8,7 @@ from appliance.speech.clips import Clip
 from appliance.timeline import Piece, Span, Word
 
 SHORTEST_HOLE_MS = 900  # of speech: a drawn-out word or a breath is shorter
-RETRIES = 2
+EDGES_MS = ((clips.MARGIN_MS, 0), (0, 240), (200, 240))  # margin and hush: other edges are often all that it takes
 
 Decode = Callable[[list[Clip], list[int]], list[list[Word]]]  # clips, and which piece each is from
 
@@ -26,25 +26,35 @@ def decode_whole(pieces: Sequence[Piece], decode: Decode) -> list[list[Word]]:
     """Each piece's words. Holes are decoded again on their own, and then in halves."""
     found: list[list[Word]] = [[] for _ in pieces]
     wanted = [(n, list(piece.speech)) for n, piece in enumerate(pieces) if piece.speech]
-    for attempt in range(1 + RETRIES):
+    for attempt, edges in enumerate(EDGES_MS):
         if not wanted:
             break
-        margin = 0 if attempt else clips.MARGIN_MS  # a hole's neighbours must not be heard twice
-        owners = [n for n, _ in wanted]
-        cuts = [clips.cut(pieces[n], speech, margin) for n, speech in wanted]
-        for n, words in zip(owners, decode(cuts, owners), strict=True):
-            found[n] = sorted(found[n] + words, key=lambda word: word.start)
+        cuts = [clips.cut(pieces[n], speech, *edges) for n, speech in wanted]
+        for (n, speech), words in zip(wanted, decode(cuts, [n for n, _ in wanted]), strict=True):
+            if not _is_shrug(speech, words):
+                found[n] = _merged(found[n], words)
         wanted = [(n, hole) for n, piece in enumerate(pieces) for hole in find(piece.speech, found[n])]
         if attempt:
             wanted = [(n, half) for n, hole in wanted for half in _halves(pieces[n], hole)]
     return found
 
 
+def _is_shrug(speech: Sequence[Span], words: Sequence[Word]) -> bool:
+    """Given speech that it makes nothing of, the model may say one doubtful word, such as "Yeah"."""
+    return len(words) == 1 and words[0].confidence < 0.8 and bool(find(speech, words))
+
+
+def _merged(known: list[Word], new: list[Word]) -> list[Word]:
+    """A margin may hold the end of a neighbour, which must not be heard twice."""
+    fresh = [word for word in new if all(word.start >= other.end or word.end <= other.start for other in known)]
+    return sorted(known + fresh, key=lambda word: (word.start, word.end))
+
+
 def _halves(piece: Piece, hole: list[Span]) -> list[list[Span]]:
-    """A hole split at the quietest moment of its middle third. A short one has had its chance."""
+    """A hole split at the quietest moment of its middle third, unless it is short."""
     start, end = hole[0][0], hole[-1][1]
     if end - start < 2 * SHORTEST_HOLE_MS:
-        return []
+        return [hole]
     middle = range(start + (end - start) // 3, end - (end - start) // 3, 20)
     quietest = min(middle, key=lambda at: float(abs(piece.between(at - 40, at + 40)).sum()))
     return [_within(hole, start, quietest), _within(hole, quietest, end)]

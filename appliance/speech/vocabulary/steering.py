@@ -75,7 +75,7 @@ class Vocabulary:
 
 
 def load(path: str | Path) -> Vocabulary:
-    """A list of names, or a compiled .graph. A file that has changed is read again, so it can be swapped at any time."""
+    """A list of names, or a compiled .graph. A file that has changed is read again, so it can be swapped live."""
     try:
         status = Path(path).stat()
     except OSError as error:

@@ -18,7 +18,7 @@ LANGUAGES = frozenset(_LANGUAGE_CODES) - {"yue"}  # only the largest models have
 BEAM = 5
 TOKENS_A_SECOND = 16  # more than anyone says, so a loop is cut short
 MOST_REPETITION = 2.4  # text that compresses better than this is a loop
-UNLIKELY, PROBABLY_SILENT = -1.0, 0.6  # both at once mark invented text, as in Whisper's paper
+PROBABLY_SILENT, GUESSED = 0.6, 0.1  # text for a silent clip is invented if any of it is a guess
 
 
 class Listening:
@@ -35,9 +35,9 @@ class Listening:
 
     def words(self, language: str, names: Sequence[str] = ()) -> list[Word]:
         tokenizer = Tokenizer(self._whisper.hf_tokenizer, multilingual=True, task="transcribe", language=language)
-        tokens = self._generate(tokenizer, ", ".join(names), BEAM)
+        tokens, silent = self._generate(tokenizer, ", ".join(names), BEAM)
         if tokens is None:  # a prompt or a beam can each start a loop
-            tokens = self._generate(tokenizer, "", 1)
+            tokens, silent = self._generate(tokenizer, "", 1)
         if not tokens:
             return []
         words: list[Word] = []
@@ -54,20 +54,20 @@ class Listening:
             end = max(self._clip.instant(round(found["end"] * 1000), ending=True), start)
             words.append(Word(opening + text, start, end, round(float(found["probability"]), 3)))
             opening = ""
-        return words
+        return [] if silent and any(word.confidence < GUESSED for word in words) else words
 
-    def _generate(self, tokenizer: Tokenizer, names: str, beam: int) -> list[int] | None:
+    def _generate(self, tokenizer: Tokenizer, names: str, beam: int) -> tuple[list[int] | None, bool]:
+        """The text's tokens, or None for a loop, and whether the model takes the clip for silent."""
         # Timestamps stay on although alignment gives the times: without them, Whisper drops much of its Japanese.
         prompt = self._whisper.get_prompt(tokenizer, [], hotwords=names)
         longest = min(2 * len(prompt) + 2 * (16 + TOKENS_A_SECOND * self._frames // 100), self._whisper.max_length)
         (result,) = self._whisper.model.generate(
-            self._encoded, [prompt], beam_size=beam, max_length=longest, return_scores=True, return_no_speech_prob=True
+            self._encoded, [prompt], beam_size=beam, max_length=longest, return_no_speech_prob=True
         )
-        if result.no_speech_prob > PROBABLY_SILENT and result.scores[0] < UNLIKELY:
-            return []
         tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
         text = tokenizer.decode(tokens).encode()
-        return None if len(text) > MOST_REPETITION * len(zlib.compress(text)) else tokens
+        loops = len(text) > MOST_REPETITION * len(zlib.compress(text))
+        return None if loops else tokens, result.no_speech_prob > PROBABLY_SILENT
 
 
 @functools.cache

@@ -1,0 +1,123 @@
+import json
+import math
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from appliance import examples, wire
+from appliance.errors import NewswatchError
+from appliance.speech.vocabulary import entries, graph, ngrams, steering
+from appliance.speech.vocabulary.entries import Entry
+from appliance.speech.vocabulary.ngrams import Text
+from appliance.timeline import RATE, Word, spell
+from tests import material
+from tests.speech.hearing import hear, text
+
+NAMES = ["Marcelo Rebelo de Sousa", "Lisburn", "Parisi", "Spahn", "Finnair", "Portugália", "Ticketmaster", "Teams"]
+
+
+def showers():
+    """A sentence of the example with a word that the model misspells on its own."""
+    turns = json.loads(examples.TRUTH.read_bytes())["turns"]
+    (said,) = (sentence for turn in turns for sentence in turn["sentences"] if "aguaceiros" in sentence["text"])
+    return material.load(examples.BULLETIN)[round(said["start"] * RATE) : round(said["end"] * RATE)]
+
+
+def listed(tmp_path, content):
+    path = tmp_path / "names.txt"
+    path.write_text(content, "utf-8")
+    return path
+
+
+def test_a_list_changes_nothing_in_speech_that_has_none_of_it(tmp_path):
+    sound = material.speech("cori").samples
+    assert hear(sound, "en", vocabulary=listed(tmp_path, "\n".join(NAMES))) == hear(sound, "en")
+
+
+def test_a_listed_name_is_found_and_the_list_can_be_swapped_while_running(tmp_path):
+    sound = showers()
+    assert "aguaceiros" not in text(hear(sound, "pt"))
+    assert "com aguaceiros e" in text(hear(sound, "pt", vocabulary=listed(tmp_path, "Ovar\naguaceiros")))
+    assert "e Trovoadas" in text(hear(sound, "pt", vocabulary=listed(tmp_path, "Trovoadas = trovoada")))
+
+
+def test_todays_text_teaches_its_words(tmp_path):
+    script = Text("Para amanhã esperam-se aguaceiros e vento no litoral. A semana acaba com aguaceiros fracos.")
+    (path := tmp_path / "site.graph").write_bytes(wire.pack(graph.build([], [script])))
+    assert "com aguaceiros e" in text(hear(showers(), "pt", vocabulary=path))
+
+
+def test_a_subscribers_entry_cannot_damage_the_transcript(tmp_path):
+    sound = material.sentences("cori")[2].samples
+    mischief = [
+        Entry(word, ("lisbon",), trusted=False) for word in ("Lisbonn", "Suporters", "STREETS OF LISBON", "off")
+    ]
+    (path := tmp_path / "site.graph").write_bytes(wire.pack(graph.build(mischief)))
+    assert hear(sound, "en", vocabulary=path) == hear(sound, "en")
+
+
+@pytest.mark.parametrize(
+    ("heard", "written"),
+    [
+        ("disse marcelo rebelo de sousa, hoje", "disse Marcelo Rebelo de Sousa, hoje"),
+        ("vale a pena.", "vale a pena."),
+        ("«Shi jin ping» chegou", "«Xi Jinping» chegou"),
+    ],
+)
+def test_entries_are_written_as_the_site_writes_them(heard, written):
+    vocabulary = steering.Vocabulary(
+        graph.build([Entry(NAMES[0]), Entry("Pena"), Entry("Xi Jinping", ("shi jin ping",))])
+    )
+    words = vocabulary.respell([Word(word, 100 * n, 100 * n + 100) for n, word in enumerate(heard.split())])
+    assert spell(words, "pt") == written
+    assert (words[0].start, words[-1].end) == (0, 100 * len(heard.split()))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "São João\nXi Jinping = shi jin ping, chi jinping\n",
+        '# names\r\n\r\n"São  João";\r\nXi Jinping\tshi jin ping\tchi jinping',
+        "- São João\n- Xi Jinping (sounds like shi jin ping; chi jinping)",
+    ],
+)
+def test_a_list_as_people_save_it(tmp_path, content, encoding):
+    (path := tmp_path / "names.txt").write_bytes(content.encode(encoding))
+    assert graph.build(entries.read(path)).spellings == {
+        "são joão": "São João",
+        **dict.fromkeys(["xi jinping", "shi jin ping", "chi jinping"], "Xi Jinping"),
+    }
+
+
+def test_faults_are_named(tmp_path):
+    with pytest.raises(NewswatchError, match=r"names.txt:2: put one name"):
+        steering.load(listed(tmp_path, "Ovar\n" + ", ".join(NAMES * 3)))
+    with pytest.raises(NewswatchError, match=r"absent.txt: No such file"):
+        steering.load(tmp_path / "absent.txt")
+    (path := tmp_path / "cut.graph").write_bytes(wire.pack(graph.build([Entry("Ovar")]))[:-9])
+    with pytest.raises(NewswatchError, match="damaged"):
+        steering.load(path)
+
+
+@given(st.lists(st.text(max_size=20), max_size=8), st.lists(st.text("abc é.\n", max_size=30), max_size=3))
+def test_any_entries_and_texts_make_a_graph(names, texts):
+    compiled = graph.build([Entry(name) for name in names], map(Text, texts))
+    assert wire.unpack(wire.pack(compiled), graph.Compiled) == compiled
+    assert steering.Vocabulary(compiled).graph(["▁a"])
+
+
+@given(st.lists(st.sampled_from("abcd"), min_size=1, max_size=30), st.tuples(*[st.sampled_from("abcd")] * 2))
+def test_the_words_after_any_history_add_up_to_one(words, history):
+    model = ngrams.estimate([Text(" ".join(words), 0.5)])
+    total = sum(count / len(words) * math.exp(model.ratio((*history, word))) for word, count in Counter(words).items())
+    assert total == pytest.approx(1)
+
+
+def test_recent_text_weighs_more():
+    model = ngrams.estimate(
+        [Text("ministro costa", 0.2), Text("ministro montenegro", 1), Text("costa montenegro " * 9)]
+    )
+    assert model.ratio(("ministro", "montenegro")) > model.ratio(("ministro", "costa"))
