@@ -1,7 +1,7 @@
 """Live channels in real time, and how a backlog scales over workers. Run it from the repository's root:
 
     python -m benchmarks.live channels --channels 32 --minutes 10 [--video] [--speech FILE...]
-    python -m benchmarks.live backlog --minutes 20
+    python -m benchmarks.live backlog --minutes 60
 
 It starts a real appliance in a scratch folder, and sends it prebuilt streams over UDP on loopback.
 """
@@ -22,7 +22,6 @@ import psutil
 import examples
 from appliance import config
 from appliance.capture.tape import Tape, now
-from appliance.media.decoding import Recording
 from appliance.ops.queue.broker import Broker
 from appliance.service import setup
 from tests import material
@@ -93,18 +92,19 @@ def subscribe(names, words, round_):
 
 
 def delays(until_):
-    """From the word, or the story's end, to the stored alert: for what was aired while its profile existed."""
+    """From the word, or the story's end, to the mail being sent: for what was aired while its profile existed."""
     from appliance.service import clock
-    from appliance.service.alerts.models import Alert
+    from appliance.service.alerts.models import Delivery
     from appliance.service.profiles.models import Profile
 
     made = {pk: clock.instant(created) for pk, created in Profile.objects.values_list("pk", "created")}
     found = {kind: [] for kind in TARGETS_S}
-    for alert in Alert.objects.all():
+    for delivery in Delivery.objects.select_related("alert"):
+        alert = delivery.alert
         profile, kind = alert.profiles[0]
         aired = alert.instant if kind == "word" else alert.heard
         if made[profile] < aired < until_:
-            found[kind].append((clock.instant(alert.created) - aired) / 1000)
+            found[kind].append((clock.instant(delivery.sent or alert.created) - aired) / 1000)
     return found
 
 
@@ -155,7 +155,7 @@ def channels(args, folder):
         aired = sum(Reading.objects.values_list("heard", flat=True)) / 1000 - len(ports) * began / 1000
         end = began + measured * 1000
         until(lambda: not Reading.objects.filter(heard__lt=end + (RUN_OUT_S - 10) * 1000).exists(), 3600)
-        unsent = Delivery.objects.filter(due__isnull=False).count()
+        until(lambda: not Delivery.objects.filter(due__isnull=False).exists(), 600)
         appliance.stop()
 
     print(f"{args.channels} channels, {args.minutes:g} min, {len(os.sched_getaffinity(0))} cores, video: {args.video}")
@@ -168,7 +168,6 @@ def channels(args, folder):
         hole.end - hole.start for tape, start in zip(tapes, first, strict=True) for hole in tape.holes(start, end, 100)
     )
     print(f"  lost {lost / 1000:.1f} s; tapes began {min(first) - began} to {max(first) - began} ms after the senders")
-    print(f"  messages waiting to be sent at the end: {unsent}")
     holds = not lost
     for kind, found in delays(end).items():
         median, late, worst = np.percentile(found or [np.nan], [50, 95, 100])
@@ -182,8 +181,7 @@ def channels(args, folder):
 def backlog(args, folder):
     """`process` through the broker. The sender needs some processor too, so one worker is timed in two ways."""
     sound = programme(args.speech, args.minutes * 60, folder / "speech.wav")
-    with Recording(sound) as recording:
-        length = recording.duration / 1000
+    warm_up, length = programme(args.speech, 40, folder / "warm-up.wav"), args.minutes * 60
     cores, taken = sorted(os.sched_getaffinity(0))[:2], {}
     trials = {
         "one worker, the sender on another core": (1, cores),
@@ -197,6 +195,7 @@ def backlog(args, folder):
             for core in cores[:workers]:
                 stack.enter_context(box.start("work", prefix=["taskset", "-c", core]))
             until(lambda: len(broker.boxes()) == workers, 300)  # noqa: B023
+            box.run("process", warm_up, "--out", folder, "--language", args.language)
             began = time.monotonic()
             box.run("process", sound, "--out", folder, "--language", args.language)
             taken[trial] = time.monotonic() - began

@@ -1,7 +1,9 @@
 """`newswatch work`: a processing box."""
 
 import argparse
-import os
+import warnings
+
+from celery.exceptions import SecurityWarning
 
 from appliance import config
 from appliance.errors import NewswatchError
@@ -21,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
     if not settings.broker:
         raise NewswatchError("set `broker:` in the settings, or use `newswatch run`, which needs none")
     heartbeats = heartbeat.begin()
-    os.environ.setdefault("C_FORCE_ROOT", "1")  # Celery's objection to root is about pickles, which are refused
+    warnings.simplefilter("ignore", SecurityWarning)  # Celery's objection to root is about pickles, which are refused
     # A box with a missing or damaged model says so now, and never offers to work.
     integrity.check_models()
     recognition.prepare(("pt",), None)
