@@ -106,8 +106,8 @@ def pages(made, runs: int) -> bool:
     finding.CLOSE = -1  # random vectors are near nothing, and an empty page would be too easy
     warm()
     server = Server()
-    threading.Thread(target=server._http.run, daemon=True).start()  # without the chores, which would send the alerts
-    link = http.client.HTTPConnection("127.0.0.1", server.port)
+    threading.Thread(target=server.answer, daemon=True).start()  # without the chores, which would send the alerts
+    link = http.client.HTTPConnection(setup.host().web.listen)
 
     def fetch(address: str) -> None:
         link.request("GET", quote(address, safe="/?&=:"), headers=headers)

@@ -4,8 +4,8 @@ import tempfile
 from pathlib import Path
 
 from appliance import config
-from appliance.commands.serve import serve
 from appliance.config import Settings
+from appliance.ops import heartbeat
 from appliance.service import setup
 
 
@@ -30,9 +30,10 @@ def run(args: argparse.Namespace) -> None:
     print(f"\n{demo.alert_text(user)}\n")
     print(f"Mail goes to {settings.mail.host}." if settings.mail.host else f"The mail is in {settings.data / 'mail'}")
     if server:
+        server.heartbeats = heartbeat.begin()  # only now, so that Ctrl+C could interrupt the processing
         print(f"The site is at {settings.web.address}")
         print(f"Sign in: {settings.web.address}{links.to_sign_in(user)}\nCtrl+C stops it.", flush=True)
-        serve(server)
+        server.run()
 
 
 def _scratch() -> Settings:

@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     from appliance.service.vocabulary import graphs
 
     configured = settings.channels.get(args.channel)
-    channel = storing.channel(args.channel, configured and configured.title, configured and configured.language)
+    channel = storing.channel(args.channel, *((configured.title, configured.language) if configured else ()))
     if args.language:
         channel.language = ",".join(args.language)
         if not configured:

@@ -1,14 +1,12 @@
 import argparse
 import logging
-import signal
-import sys
-from typing import TYPE_CHECKING
 
 from appliance.config.watching import Watched
+from appliance.errors import NewswatchError
+from appliance.ops import heartbeat
 from appliance.service import setup
 
-if TYPE_CHECKING:
-    from appliance.service.server import Server
+log = logging.getLogger(__name__)
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,20 +14,22 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    setup.start(Watched(args.config).settings)
+    heartbeats = heartbeat.begin()
+    settings = Watched(args.config).settings
+    setup.start(settings)
+    from appliance.ops.metrics import exporter
     from appliance.service.accounts.models import Role, User
     from appliance.service.server import Server
 
-    server = Server()
-    print(f"Serving at {setup.host().web.address}", flush=True)
+    server = Server(heartbeats)
+    try:
+        exporter.start(settings)
+    except NewswatchError as error:
+        if "metrics" in settings.model_fields_set:
+            raise
+        log.warning("no metrics: %s", error)  # nobody asked for that port
+    print(f"Serving at {settings.web.address}", flush=True)
     if not User.objects.filter(role=Role.OPERATOR).exists():
         print("There is no operator yet. Make one with: newswatch user add EMAIL --role operator", flush=True)
-    serve(server)
-
-
-def serve(server: "Server") -> None:
-    logging.basicConfig(format="%(levelname)s %(name)s: %(message)s")
-    logging.getLogger("django.request").setLevel(logging.ERROR)  # its warnings hold addresses, and those hold keys
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    heartbeats.ready()
     server.run()

@@ -4,14 +4,14 @@ import dataclasses
 
 from django.template.loader import render_to_string
 
-from appliance import examples
+from appliance.examples import BULLETIN, JINGLES
 from appliance.service.accounts.models import Role, User
 from appliance.service.alerts import content, sending
 from appliance.service.archive import ingesting, jobs, storing
 from appliance.service.archive.models import Story
 from appliance.service.profiles.models import Profile
 
-PROFILES = {
+PROFILES: dict[str, dict[str, object]] = {
     "Sismos": {"text": "sismo, terramoto"},
     "Desporto": {"topics": ["medtop:15000000"]},
 }
@@ -28,8 +28,8 @@ def subscriber(email: str, language: str) -> User:
 
 def air() -> list[Story]:
     channel = storing.channel("demo", "Demo", "pt")
-    job = dataclasses.replace(jobs.job(channel), jingles=examples.JINGLES)
-    stories = ingesting.ingest(examples.BULLETIN, channel, title="Jornal da Noite", alert=True, job=job).stories
+    job = dataclasses.replace(jobs.job(channel), jingles=JINGLES)
+    stories = ingesting.ingest(BULLETIN, channel, title="Jornal da Noite", alert=True, job=job).stories
     sending.send_mail()
     return stories
 

@@ -1,20 +1,21 @@
 """The web server, and the threads that work beside it."""
 
+import functools
 import logging
-import threading
-import time
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
 from django.contrib.sessions.models import Session
 from django.core.handlers.wsgi import WSGIHandler
-from django.db import close_old_connections, connections
+from django.db import close_old_connections
 from django.urls import get_resolver
 from django.utils import timezone
-from waitress import create_server
+from waitress import wasyncore
+from waitress.server import create_server
 
 from appliance.errors import NewswatchError
+from appliance.ops.heartbeat import Heartbeats
 from appliance.service.accounts.models import Attempt, Notice, User
 from appliance.service.alerts import sending
 from appliance.service.alerts.models import Delivery
@@ -22,79 +23,62 @@ from appliance.service.profiles import topics
 from appliance.service.search import meaning
 from appliance.service.setup import host
 
-log = logging.getLogger(__name__)
-
 LARGEST_REQUEST = 8 << 20
+LONGEST_CHORE = 900  # seconds, past which the watchdog takes it for a hang
 
 
 class Server:
-    """Listens from the moment it is made. `run` serves until `stop`, or an interrupt."""
+    """Listens from the moment it is made, and serves until its heartbeats stop."""
 
-    def __init__(self) -> None:
+    def __init__(self, heartbeats: Heartbeats | None = None) -> None:
         web = host().web
         behind: dict[str, Any] = {
             "trusted_proxy": web.proxy,
             "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
         }
+        self.heartbeats = heartbeats or Heartbeats()
+        self._sockets: dict[int, Any] = {}
         try:
-            self._http: Any = create_server(
+            self._http = create_server(
                 WSGIHandler(),
+                map=self._sockets,
                 listen=web.listen,
                 threads=web.threads,
                 ident="Newswatch",
                 max_request_body_size=LARGEST_REQUEST,
                 connection_limit=500,
-                asyncore_use_poll=True,
                 **(behind if web.proxy else {}),
             )
         except (OSError, ValueError) as error:
             raise NewswatchError(f"cannot listen on {web.listen}: {error}; set another web.listen") from error
         get_resolver().check()
-        self._stopping = threading.Event()
-        self.progress: dict[str, float] = {}  # when each chore last came round, on the monotonic clock
-
-    @property
-    def port(self) -> int:
-        return int(self._http.effective_port)
+        logging.getLogger("django.request").setLevel(logging.ERROR)  # its warnings hold addresses, and those hold keys
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 
     def run(self) -> None:
-        chores: list[tuple[Callable[[], int | None], float]] = [
-            (sending.send_mail, 0.5),
-            (sending.call_webhooks, 0.5),
-            (tidy, 3600),
-            (warm, 6 * 3600),
+        chores = [(sending.send_mail, 0.5), (sending.call_webhooks, 0.5), (tidy, 3600), (warm, 6 * 3600)]
+        threads = [
+            self.heartbeats.start(chore.__name__, functools.partial(self._drain, chore), every, LONGEST_CHORE)
+            for chore, every in chores
         ]
-        threads = [threading.Thread(target=self._repeat, args=chore, daemon=True) for chore in chores]
+        self.answer()
         for thread in threads:
-            thread.start()
-        try:
-            self._http.run()
-        finally:
-            self._stopping.set()
-            for thread in threads:
-                thread.join(15)
+            thread.join(15)
 
-    def stop(self) -> None:
-        """From another thread."""
+    def answer(self) -> None:
+        """Requests alone."""
+        while not self.heartbeats.stopping.is_set():
+            self.heartbeats.beat("requests")
+            wasyncore.loop(0.25, use_poll=True, map=self._sockets, count=1)
+        self.heartbeats.retire("requests")
+        self._http.task_dispatcher.shutdown()
+        wasyncore.close_all(self._sockets)
 
-        def close() -> None:
-            for channel in list(self._http._map.values()):
-                channel.close()
-
-        self._http.trigger.pull_trigger(close)
-
-    def _repeat(self, chore: Callable[[], int | None], pause: float) -> None:
+    def _drain(self, chore: Callable[[], int | None]) -> None:
         """A chore that found work goes again at once."""
-        while not self._stopping.is_set():
-            self.progress[chore.__name__] = time.monotonic()
-            try:
-                close_old_connections()
-                wait = 0 if chore() else pause
-            except Exception:
-                log.exception("%s failed, and will be tried again", chore.__name__)
-                wait = min(max(pause, 5), 300)
-            self._stopping.wait(wait)
-        connections.close_all()
+        close_old_connections()
+        while chore() and not self.heartbeats.stopping.is_set():
+            self.heartbeats.beat(chore.__name__, LONGEST_CHORE)
 
 
 def tidy() -> None:

@@ -2,10 +2,10 @@
 
 from django import template
 from django.templatetags.static import static
-from django.utils import formats, translation
+from django.utils import formats
 from django.utils.html import format_html
 
-from appliance.service import clock
+from appliance.service import clock, translations
 from appliance.service.archive import jobs
 from appliance.timeline import Topic
 
@@ -50,7 +50,7 @@ def topic_label(topic: Topic | str) -> str:
     terms = jobs.thesaurus()
     if isinstance(topic, Topic) and topic.id not in terms:
         return topic.label
-    return terms.label(topic.id if isinstance(topic, Topic) else topic, translation.get_language())
+    return terms.label(topic.id if isinstance(topic, Topic) else topic, translations.current())
 
 
 @register.simple_tag

@@ -4,6 +4,8 @@ import hashlib
 from pathlib import Path
 
 import polib
+from django.conf import settings
+from django.utils.translation import get_language
 
 from appliance.files import replacing
 
@@ -29,3 +31,8 @@ def compiled(service: Path, cache: Path) -> Path:
         with replacing(target) as draft:
             catalogue.save_as_mofile(str(draft))
     return folder
+
+
+def current() -> str:
+    """The language of the page or message in hand."""
+    return get_language() or settings.LANGUAGE_CODE

@@ -36,7 +36,7 @@ def served(site):
         thread = threading.Thread(target=server.run)
         thread.start()
         yield address, inbox
-        server.stop()
+        server.heartbeats.stopping.set()
         thread.join()
 
 

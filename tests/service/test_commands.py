@@ -39,9 +39,9 @@ def texts(tmp_path):
 @pytest.fixture
 def settings_file(tmp_path):
     with scratch_database() as database:
-        port = servers.free_port()
+        ports = {part: {"listen": f"127.0.0.1:{servers.free_port()}"} for part in ("web", "metrics")}
         path = tmp_path / "newswatch.yaml"
-        path.write_text(json.dumps({"data": "own", "database": database, "web": {"listen": f"127.0.0.1:{port}"}}))
+        path.write_text(json.dumps({"data": "own", "database": database, **ports}))
         yield path
 
 

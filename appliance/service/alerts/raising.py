@@ -31,7 +31,7 @@ def alert(channel: Channel, part: Timeline) -> int:
     Whoever has an alert for any instant of a story is not told of it again, so calling this twice is harmless.
     Returns how many alerts it raised.
     """
-    spans = [(record.start, record.end) for record in (*part.turns, *part.stories)]
+    spans = [(turn.start, turn.end) for turn in part.turns] + [(story.start, story.end) for story in part.stories]
     if not spans:
         return 0
     channel.lock()

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from django.utils import timezone, translation
+from django.utils import timezone
 from ninja import Path, Query, Schema
 from pydantic import BaseModel, Field
 
-from appliance.service import clock
+from appliance.service import clock, translations
 from appliance.service.accounts.access import Request
 from appliance.service.api.routing import Paged, api, next_page, valid
 from appliance.service.archive import browsing, downloads, playing, transcripts
@@ -121,7 +121,7 @@ def trend(request: Request, asked: Query[Search]) -> dict[str, Any]:
 @api.post("listen", tags=["search"], openapi_extra={"requestBody": {"content": {"audio/*": {}}}})
 def listen(request: Request) -> dict[str, str]:
     """The words of a spoken query of up to 30 seconds."""
-    return {"text": listening.hear(request.user, request.body, translation.get_language())}
+    return {"text": listening.hear(request.user, request.body, translations.current())}
 
 
 @api.get("stories/{channel}/{instant}", response=WholeStory, tags=["archive"])

@@ -14,6 +14,6 @@ for _module in (f"appliance.service.{app}.api" for app in APPS):
 
 _urls = api.urls
 for _pattern in _urls[0]:
-    login_not_required(_pattern.callback)  # type: ignore[union-attr]  # the API asks for a token instead
+    login_not_required(_pattern.callback)  # type: ignore[type-var]  # the API asks for a token instead
 
 urlpatterns = [path("api/v1/", _urls)]

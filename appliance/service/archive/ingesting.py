@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import filelock
 from django.db import transaction
@@ -35,17 +35,15 @@ class Ingested(NamedTuple):
     known: bool = False  # it was in the archive already, and was left alone
 
 
-def processed(path: Path, job: "Job", **options: object) -> "tuple[Timeline, list[Prints]]":
+def processed(path: Path, job: "Job", **options: Any) -> "tuple[Timeline, list[Prints]]":
     """A file's timeline and its fingerprints. The options are those of `batch.run`."""
     from appliance import batch
 
-    prints: list[Prints] = []
-    ((_, result),) = batch.run(
-        [path], job, watch=lambda _path, heard, _duration: prints.append(heard.prints), **options
-    )  # type: ignore[arg-type]
+    prints = []
+    ((_, result),) = batch.run([path], job, watch=lambda _path, heard, _: prints.append(heard.prints), **options)
     if isinstance(result, NewswatchError):
         raise result
-    return result, prints
+    return result, list(filter(None, prints))
 
 
 def ingest(

@@ -66,9 +66,11 @@ def programme_clips(programme: Programme) -> Iterator[Clip]:
 
 def paragraphs(transcript: Timeline, hits: Collection[int] = ()) -> list[Paragraph]:
     """`hits` are the times of the words to mark."""
-    speakers = {speaker.id: (speaker, number) for number, speaker in enumerate(transcript.speakers, 1)}
+    speakers = {speaker.id: speaker for speaker in transcript.speakers}
+    numbers = {id: number for number, id in enumerate(speakers, 1)}
     return [
-        Paragraph(turn, *speakers.get(turn.speaker or "", (None, 0)), _html(turn, hits)) for turn in transcript.turns
+        Paragraph(turn, speakers.get(turn.speaker or ""), numbers.get(turn.speaker or "", 0), _html(turn, hits))
+        for turn in transcript.turns
     ]
 
 

@@ -170,10 +170,3 @@ def _first_airing(story: Story, repeats: Iterable[Repeat]) -> int | None:
         return None
     length, longest = max(shared, key=lambda pair: pair[0])
     return longest.first + max(story.start - longest.start, 0) + length // 2
-
-
-def republish() -> None:
-    """Make every story and both search indexes again, as after a move to another database."""
-    for channel in Channel.objects.all():
-        for start, end in list(Story.objects.filter(channel=channel).order_by("start").values_list("start", "end")):
-            publish(channel, start, end)

@@ -21,7 +21,7 @@ def link(story: timeline.Story) -> int:
     vector = np.array(story.vector, np.float32)
     near = _around(story.start // WEEK).nearest(vector, NEIGHBOURS, lambda ids: (ids >= first) & (ids < last))
     rows = list(Event.objects.filter(id__in=Story.objects.filter(id__in=[id for id, _ in near]).values("event")))
-    candidates = [wire.unpack(row.state, events.Event) for row in rows]
+    candidates = [wire.unpack(bytes(row.state), events.Event) for row in rows]
     chosen = events.link(story, candidates)
     event = events.begin(story) if chosen is None else events.extend(candidates[chosen], story)
     row = Event() if chosen is None else rows[chosen]

@@ -17,17 +17,14 @@ _SEPARATOR = re.compile(r"[;\n、，]|,(?!\d)|(?<!\d),")
 
 def query_of(profile: "Profile") -> Query:
     join = {"any": query.any_of, "all": query.all_of}
-    subjects = [
-        join[how](parts)
-        for how, parts in [
-            (profile.topics_join, [query.facet("topic", id) for id in profile.topics]),
-            ("any", [query.name(name) for name in profile.names]),
-            ("any", [filters.place(place) for place in profile.places]),
-            ("any", free_text(profile.text)),
-            ("any", [query.facet("event", profile.event)] if profile.event else []),
-        ]
-        if parts
+    groups: list[tuple[str, list[Query]]] = [
+        (profile.topics_join, [query.facet("topic", id) for id in profile.topics]),
+        ("any", [query.name(name) for name in profile.names]),
+        ("any", [filters.place(place) for place in profile.places]),
+        ("any", free_text(profile.text)),
+        ("any", [query.facet("event", profile.event)] if profile.event else []),
     ]
+    subjects = [join[how](parts) for how, parts in groups if parts]
     parts = [join[profile.join](subjects)] if subjects else []
     if profile.channels:
         parts.append(query.any_of(query.facet("channel", name) for name in profile.channels))

@@ -44,7 +44,7 @@ class Profile(models.Model):
     class Meta:
         ordering = ["id"]
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         query = compiling.query_of(self)
         self.compiled = wire.pack(query)
         with transaction.atomic():

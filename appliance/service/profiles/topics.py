@@ -1,8 +1,8 @@
 """Finding a topic: from one's own words, or down the tree."""
 
-from django.utils.translation import get_language
 from pydantic import BaseModel
 
+from appliance.service import translations
 from appliance.service.archive import jobs
 from appliance.service.setup import host
 
@@ -17,7 +17,7 @@ class Choice(BaseModel):
 def suggested(text: str) -> list[Choice]:
     from appliance.stories import topics
 
-    found = topics.load(host().thesaurus, jobs.weights()).suggest(text[:200], get_language())
+    found = topics.load(host().thesaurus, jobs.weights()).suggest(text[:200], translations.current())
     return [choice(topic.id) for topic in found]
 
 
@@ -28,7 +28,7 @@ def below(parent: str | None) -> list[Choice]:
 
 
 def choice(id: str) -> Choice:
-    terms, language = jobs.thesaurus(), get_language()
+    terms, language = jobs.thesaurus(), translations.current()
     above = terms.ancestors(id) if id in terms else ()
     path = [terms.label(ancestor, language) for ancestor in reversed(above)]
     return Choice(

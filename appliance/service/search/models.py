@@ -1,4 +1,4 @@
-"""The two indexes. Both are made from the archive, and `publishing.republish` makes them again."""
+"""The two indexes. Both are made from the archive, whenever a story is published."""
 
 from collections import defaultdict
 from typing import Any
@@ -14,6 +14,14 @@ class TermsField(models.TextField):
 
     def db_type(self, connection: BaseDatabaseWrapper) -> str:
         return "tsvector" if connection.vendor == "postgresql" else "text"
+
+    def from_db_value(self, value: str, expression: object, connection: BaseDatabaseWrapper) -> str:
+        """So that a row can be copied into a database of the other kind."""
+        if connection.vendor != "postgresql":
+            return value
+        lexemes = (lexeme.split(":") for lexeme in value.split())
+        placed = sorted((int(place), term.strip("'")) for term, places in lexemes for place in places.split(","))
+        return " ".join(term for _, term in placed)
 
     def get_db_prep_value(self, value: Any, connection: BaseDatabaseWrapper, prepared: bool = False) -> str:
         if connection.vendor != "postgresql":

@@ -1,8 +1,8 @@
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
-from django.utils import translation
 from django.views.decorators.http import require_POST
 
+from appliance.service import translations
 from appliance.service.accounts.access import Request
 from appliance.service.search import finding, listening, trends
 from appliance.service.search.forms import SearchForm
@@ -40,6 +40,6 @@ def trend_csv(request: Request) -> HttpResponse:
 @require_POST
 def listen(request: Request) -> HttpResponse:
     try:
-        return JsonResponse({"text": listening.hear(request.user, request.body, translation.get_language())})
+        return JsonResponse({"text": listening.hear(request.user, request.body, translations.current())})
     except BadQuery as error:
         return JsonResponse({"error": str(error)}, status=400)
