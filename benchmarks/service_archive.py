@@ -6,9 +6,11 @@ Import this after `setup.start`.
 
 import itertools
 import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
-from django.db import transaction
+from django.db import connection, transaction
 
 from appliance import wire
 from appliance.service import bulk, clock
@@ -73,7 +75,22 @@ class Synthetic:
         return "".join(self.random.choices(SYLLABLES, k=self.random.randint(3, 4)))
 
 
+@contextmanager
+def _indexed_afterwards() -> Iterator[None]:
+    """PostgreSQL builds a GIN index in one go much faster than it grows one."""
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_get_indexdef('search_words'::regclass)")
+        (definition,) = cursor.fetchone()
+        cursor.execute("DROP INDEX search_words; SET CONSTRAINTS ALL IMMEDIATE")
+        yield
+        cursor.execute(f"SET LOCAL maintenance_work_mem = '512MB'; {definition}")
+
+
 @transaction.atomic
+@_indexed_afterwards()
 def load_stories(made: Synthetic, count: int) -> None:
     channels = [storing.channel(f"channel{n}") for n in range(STATIONS)]
     for channel in channels:

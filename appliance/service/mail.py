@@ -1,10 +1,12 @@
 """Mail: how a message is put together, and where it goes."""
 
 import smtplib
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from email.utils import formataddr
+from itertools import takewhile
 from typing import Any
 
 from django.core.mail import EmailMessage, EmailMultiAlternatives
@@ -19,6 +21,7 @@ from appliance.service.outbox import Outgoing, Refused
 from appliance.service.setup import host
 
 PORTS = {"starttls": 587, "tls": 465, "none": 25}
+LONGEST_BATCH = 60  # seconds; what a slow server leaves untried goes first in the next one
 REFUSALS_LAST = timedelta(days=7)  # a refusal is as often the site's mistake as a dead address
 
 Letter = tuple[Sequence[Outgoing], Callable[[], EmailMessage]]
@@ -69,9 +72,9 @@ def compose(
 
 def post(letters: Iterable[Letter]) -> None:
     """Send each message and settle its rows. Nothing is marked as sent before the server has taken it."""
-    server, down = connection(), None
+    server, down, deadline = connection(), None, time.monotonic() + LONGEST_BATCH
     try:
-        for rows, write in letters:
+        for rows, write in takewhile(lambda _: time.monotonic() < deadline, letters):
             error: Exception | None = down
             if not down:
                 try:

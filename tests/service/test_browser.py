@@ -142,7 +142,5 @@ def test_from_signing_up_to_a_clip_that_plays(processed, served, chromium, size)
         speak.click()
         expect(speak).to_have_attribute("aria-pressed", "true")
         page.wait_for_url("**/search/?q=*")  # the recording ends by itself
-        assert (
-            material.sentences("ljspeech")[0].text.split()[1].lower() in page.locator("[name=q]").input_value().lower()
-        )
+        assert "welcome to the news" in page.locator("[name=q]").input_value().lower()
     assert faults == []
