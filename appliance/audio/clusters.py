@@ -9,8 +9,9 @@ from appliance.timeline import Floats
 
 # The log odds of one voice before listening, by the seconds between two stretches. Direct neighbours were
 # cut apart for a reason; a voice that comes back after a quote is the usual thing.
-GAPS, PRIORS = (1, 15, 60, 600), (-2.5, -2.0, -3.0, -4.0)
-BREVITY = 2.5  # is added for one second of speech, and less for more: it is seldom all that a voice says
+GAPS, PRIORS = (1, 15, 60, 600), (-2.5, -1.7, -3.0, -4.0)
+BREVITY = 3.4  # favours a match for less than BRIEF seconds of speech, which is seldom all that a voice says
+BRIEF = 6
 
 
 class Heard(NamedTuple):
@@ -79,10 +80,10 @@ def _reassigned(tallies: Floats, nearness: Floats, labels: np.ndarray) -> np.nda
 
 
 def _odds(these: Floats, those: Floats) -> Floats:
-    briefer = np.minimum(these[:, None, likeness.SECONDS], those[:, likeness.SECONDS]).clip(1, 16)
+    briefer = np.minimum(these[:, None, likeness.SECONDS], those[:, likeness.SECONDS]).clip(1, BRIEF)
     this, that = (rows[..., likeness.FEMALE] / (rows[..., likeness.SECONDS] + 1e-3) for rows in (these[:, None], those))
     unlike = np.minimum(abs(this), abs(that)) * (this * that < 0)  # how surely one is a man and the other a woman
-    return likeness.odds(these, those) + BREVITY * (4 / np.sqrt(briefer) - 1) / 3 - unlike
+    return likeness.odds(these, those) + BREVITY * (briefer**-0.5 - BRIEF**-0.5) - unlike
 
 
 def _best(values: Floats, labels: np.ndarray) -> Floats:

@@ -22,8 +22,8 @@ def odds(one, other):
 
 
 def test_a_quote_of_two_seconds_is_found_inside_a_piece():
-    samples, ends = conversation([said("ljspeech", 1), said("george", 1)[: 2 * RATE], said("ljspeech", 2)], pause=0)
-    assert [end for _, end in measure(samples).spans] == pytest.approx(ends, abs=250)
+    samples, ends = conversation([said("ljspeech", 1), said("george", 1)[-2 * RATE :], said("ljspeech", 2)], pause=0)
+    assert [end for _, end in measure(samples).spans] == pytest.approx(ends.tolist(), abs=250)
 
 
 @given(st.integers(1, 3000), st.data())
