@@ -62,7 +62,8 @@ class Supervisor:
         self._recorders.clear()
 
     def _watch(self, channel: str, recorder: children.Child) -> None:
-        if recorder.age_s > HUNG_S and now() - Tape(self._data, channel).status().written > HUNG_S * 1000:
+        settled = recorder.process and recorder.age_s > HUNG_S
+        if settled and now() - Tape(self._data, channel).status().written > HUNG_S * 1000:
             log.warning("%s has made no progress for %d s", recorder.name, HUNG_S)
             recorder.kill()
         recorder.tend()

@@ -52,7 +52,7 @@ def run(args: argparse.Namespace, beside: Sequence[str] = ()) -> None:
         if reloading.is_set():  # the other parts read the host's settings afresh, and the recorders go on
             reloading.clear()
             children.stop([live, *others], within_s=20)
-        if live.age_s > HUNG_S and _is_hung(reports.read(data, reports.Live)):
+        if live.process and live.age_s > HUNG_S and _is_hung(reports.read(data, reports.Live)):
             log.error("the live loop has stopped making progress, and will be started again")
             live.kill()
         for part in (live, *others):

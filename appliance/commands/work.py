@@ -5,7 +5,7 @@ import warnings
 
 from celery.exceptions import SecurityWarning
 
-from appliance import config
+from appliance.config.watching import Watched
 from appliance.errors import NewswatchError
 from appliance.job import Job
 from appliance.ops import heartbeat, integrity
@@ -19,10 +19,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    settings = config.load(args.config)
+    heartbeats = heartbeat.begin()
+    settings = Watched(args.config).settings
     if not settings.broker:
         raise NewswatchError("set `broker:` in the settings, or use `newswatch run`, which needs none")
-    heartbeats = heartbeat.begin()
     warnings.simplefilter("ignore", SecurityWarning)  # Celery's objection to root is about pickles, which are refused
     # A box with a missing or damaged model says so now, and never offers to work.
     integrity.check_models()
