@@ -1,6 +1,6 @@
 """How well stories are given topics, on texts that were neither learnt from nor tuned on.
 
-    python benchmarks/topics.py DATA [--tuning]
+    python -m benchmarks.topics DATA [--tuning]
 
 --tuning measures the half of the press items that settings are chosen on, in place of the other half.
 topics-labels.csv holds model-labelled subtopics for 200 stories of DATA, by id.
@@ -20,12 +20,18 @@ import numpy as np
 from appliance.models.topics import sets
 
 from appliance.stories import topics
+from appliance.stories.thesaurus import Concept, Thesaurus
 from appliance.stories.topics import examples
+from appliance.stories.topics.adapting import adapt
 from appliance.stories.topics.reading import Reading
 from appliance.timeline import Topic
 
 CLASSIFIER = topics.load()
 TREE = CLASSIFIER.thesaurus
+SECTIONS = (  # in the order of IPTC's codes
+    "Cultura, Justiça, Acidentes e catástrofes, Economia, Educação, Ambiente, Saúde, Famosos, Trabalho, Lazer, "
+    "Política, Religião, Ciência e tecnologia, Sociedade, Desporto, Guerra, Meteorologia"
+)
 with Path(__file__).with_name("topics-labels.csv").open() as file:
     LABELS = list(csv.DictReader(file))
 
@@ -111,6 +117,14 @@ def subtopic_figures(data: Path) -> dict:
     return {key: percent(hits[key]) for key in sorted(hits)}
 
 
+def own_thesaurus_figures(press: list[dict]) -> dict:
+    """A site's flat list of 17 sections, with nothing but their names."""
+    sections = Thesaurus(Concept(f"{n:02}", None, {"pt": name}) for n, name in enumerate(SECTIONS.split(", "), 1))
+    site = topics.Classifier(sections, adapt(CLASSIFIER.weights, sections))
+    found = ((row["iptc"][7:9], site.topics(Reading.of_text(text_of(row)), "pt")) for row in press)
+    return {"own thesaurus, press": percent(bool(listed) and listed[0].id == right for right, listed in found)}
+
+
 def speed() -> dict:
     """CPU milliseconds for a story of 30 sentences, whose vectors the caller already has."""
     reading = Reading.of_text(" ".join(example.text for example in examples.texts()[100:130]))
@@ -125,8 +139,6 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("--tuning", action="store_true")
     args = parser.parse_args()
-    print(
-        json.dumps(
-            top_level_figures(held_out(args.data, args.tuning)) | subtopic_figures(args.data) | speed(), indent=1
-        )
-    )
+    rows = held_out(args.data, args.tuning)
+    figures = top_level_figures(rows) | subtopic_figures(args.data) | own_thesaurus_figures(rows["press-2025-pt"])
+    print(json.dumps(figures | speed(), indent=1))

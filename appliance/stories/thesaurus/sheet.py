@@ -18,6 +18,11 @@ def plain(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", bare)))
 
 
+def tidy(cell: str) -> str:
+    """A code that was exported as a number loses its ".0"."""
+    return re.sub(r"^(\d+)\.0$", r"\1", unicodedata.normalize("NFC", cell.strip()))
+
+
 def rows(text: str, is_header: Callable[[list[str]], bool], wanted: str) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row's line number and its filled cells by `plain` heading.
 
@@ -52,7 +57,7 @@ def _read(text: str, separator: str, strict: bool) -> Iterator[tuple[int, list[s
     line = 1
     try:
         for cells in reader:
-            yield line, [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
+            yield line, [tidy(cell) for cell in cells]
             line = reader.line_num + 1
     except csv.Error as error:
         if strict:

@@ -1,6 +1,7 @@
 """A thesaurus from SKOS, with plain or SKOS-XL labels."""
 
 from collections.abc import Iterator
+from xml.etree import ElementTree
 
 from rdflib import OWL, RDF, SKOS, Graph, Literal, Namespace
 from rdflib.term import Node
@@ -14,6 +15,8 @@ _IPTC = "http://cv.iptc.org/newscodes/mediatopic/"
 
 def read(data: bytes, syntax: str) -> list[Concept]:
     try:
+        if syntax == "xml":  # expat refuses outside and runaway entities at once, where rdflib would grind on
+            data = ElementTree.tostring(ElementTree.fromstring(data), encoding="utf-8")
         # A fixed base keeps relative ids the same wherever the file lies.
         graph = Graph().parse(data=data, format=syntax, publicID="http://thesaurus.invalid/")
     except Exception as error:  # each of rdflib's parsers has its own family of errors

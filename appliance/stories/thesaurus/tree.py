@@ -106,7 +106,7 @@ def _check(concept: Concept) -> None:
 
 def _cycle(given: dict[str, Concept], rooted: dict[str, Concept]) -> str:
     """A concept that the top level does not reach leads up into a loop."""
-    id, walked = next(id for id in given if id not in rooted), {}
+    id, walked = next(id for id in given if id not in rooted), dict[str, int]()
     while id not in walked:
         walked[id] = len(walked)
         id = str(given[id].parent)

@@ -27,5 +27,7 @@ def _load(thesaurus: Thesaurus, path: Path, _stamp: object) -> Classifier:
     known = Weights.read(path)
     if known.thesaurus == thesaurus.digest:
         return Classifier(thesaurus, known)
+    if path != SHIPPED and 2 * sum(id in thesaurus for id in known.ids) < len(known.ids):
+        return _load(thesaurus, SHIPPED, cache.stamp(SHIPPED))  # they were trained for another thesaurus altogether
     name = hashlib.sha256(f"{thesaurus.digest} {hub.checksum(path)}".encode()).hexdigest()
     return Classifier(thesaurus, Weights.unpack(cache.kept(f"weights-{name}", lambda: adapt(known, thesaurus).pack())))

@@ -17,32 +17,32 @@ from appliance.stories.topics.hierarchy import Hierarchy
 from appliance.stories.topics.weights import Weights
 from appliance.timeline import Floats
 
-_NAMES_EMBEDDED = 5
+_NAMES_EMBEDDED, _NAMES_A_PASS = 5, 1000
 _PARENT = 0.4  # a label is read with its parent's: "training" under sport is not "training" under labour
 _LEAST_LOAN = 0.15
 _LABEL_STRENGTH = 5.0
-_MOST_BORROWED_TERMS = 2_000_000
+_MOST_BORROWED_TERMS = 1_000_000
 
 Table = tuple[NDArray[np.uint32], NDArray[np.int32], Floats]
 
 
 def adapt(known: Weights, thesaurus: Thesaurus) -> Weights:
     tree, evidence = Hierarchy.of(thesaurus), Evidence(known)
-    # A site may number its topics afresh, so a bare id counts as known only beside a like label.
     labels = [[], *(thesaurus[id].names for id in thesaurus)]
     names = _names(tree, labels, known)
+    # A site may number its topics afresh, so an id counts as known only beside a like label.
     same = np.array([evidence.tree.index.get(id, -1) for id in tree.ids])
     same[(np.einsum("kd,kd->k", names, known.names[same]) < 0.4 * views.VIEWS) & (same > 0)] = -1
     found = [terms.together(map(terms.of_text, own or [""])) for own in labels]
-    borrowers, lenders, amounts = map(np.concatenate, zip(*_loans(tree, evidence, same, names, found), strict=True))
-    shifts, biases = np.zeros_like(names), np.zeros(len(tree), np.float32)
-    np.add.at(shifts, borrowers, amounts[:, None] * known.shifts[lenders])
-    np.add.at(biases, borrowers, amounts * known.biases[lenders])
+    loans = list(_loans(tree, evidence, same, names, found))
+    shifts = np.stack([amounts @ known.shifts[lenders] for _, lenders, amounts in loans])
+    biases = np.stack([amounts @ known.biases[lenders] for _, lenders, amounts in loans])
+    borrowers, lenders, amounts = map(np.concatenate, zip(*loans, strict=True))
     tables = _borrowed_terms(known, borrowers, lenders, amounts), _label_terms(found, same < 0)
-    hashes, classes, strengths = map(np.concatenate, zip(*tables, strict=True))
+    hashes, classes, strengths = (np.concatenate(list(column)) for column in zip(*tables, strict=True))
     order = np.argsort(hashes, kind="stable")
     thresholds = np.where(same < 0, common_thresholds(tree), known.thresholds[same])
-    table = hashes[order], classes[order], strengths[order]
+    table: Table = hashes[order], classes[order], strengths[order]
     return Weights(
         thesaurus.digest,
         tree.ids,
@@ -58,10 +58,11 @@ def adapt(known: Weights, thesaurus: Thesaurus) -> Weights:
 
 
 def _names(tree: Hierarchy, labels: list[list[str]], known: Weights) -> Floats:
-    owners = [n for n, own in enumerate(labels) for _ in own[:_NAMES_EMBEDDED]]
-    texts = [label.lower() for own in labels for label in own[:_NAMES_EMBEDDED]]
+    named = [(n, label.lower()) for n, own in enumerate(labels) for label in own[:_NAMES_EMBEDDED]]
     names = np.zeros((len(tree), len(known.centre)), np.float32)
-    np.add.at(names, owners, views.unit(views.embed(texts) - known.centre))
+    for at in range(0, len(named), _NAMES_A_PASS):
+        owners, texts = zip(*named[at : at + _NAMES_A_PASS], strict=True)
+        np.add.at(names, list(owners), views.unit(views.embed(texts) - known.centre))
     names = views.unit(names)
     for n in np.flatnonzero(tree.parents >= 0):
         names[n] = views.unit(names[n] + _PARENT * names[tree.parents[n]])

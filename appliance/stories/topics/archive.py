@@ -71,7 +71,7 @@ def _json_lines(text: str) -> Iterator[Row]:
 def _cell(value: object) -> str:
     """A list of ids, or of topics as our own JSON writes them, becomes what a table's cell would hold."""
     values = value if isinstance(value, list) else [value]
-    return "|".join(str(one.get("id", "") if isinstance(one, dict) else one).strip() for one in values)
+    return "|".join(sheet.tidy(str(one.get("id", "") if isinstance(one, dict) else one)) for one in values)
 
 
 def _names(row: dict[str, str], thesaurus: Thesaurus, spellings: dict[str, set[str]]) -> Iterator[str]:

@@ -27,18 +27,18 @@ def scores(tree: Hierarchy, cues: Floats, calibration: Floats) -> Floats:
     ranks = _ranks(tree, cues)
     odds = np.einsum("kc,kc->k", _features(tree, cues), calibration[ranks])
     odds[ranks == _MAIN] = odds[1:][ranks[1:] != _LOWER].max() + 1e-3
-    return np.exp(tree.downwards(-np.logaddexp(0, -odds)))
+    return (1 - cues[0, 0]) * np.exp(tree.downwards(-np.logaddexp(0, -odds)))
 
 
 def chosen(tree: Hierarchy, scores: Floats, thresholds: Floats) -> list[int]:
     """The classes to list, with their ancestors, best first."""
-    listed = set(np.flatnonzero(scores[1:] >= thresholds[1:]) + 1)
+    listed = {int(n) + 1 for n in np.flatnonzero(scores[1:] >= thresholds[1:])}
     best = _best_child(tree, scores, -1)
     if best and scores[best] >= _LEAST_FOR_BEST:
         listed.add(best)
         if (child := _best_child(tree, scores, best)) and scores[child] >= _LEAST_FOR_BEST_SUBTOPIC * scores[best]:
             listed.add(child)
-    return sorted({above for n in listed for above in tree.path(int(n))}, key=lambda n: (-scores[n], n))
+    return sorted({above for n in listed for above in tree.path(n)}, key=lambda n: (-scores[n], n))
 
 
 def fit(weights: Weights, stories: Iterable[tuple[Reading, Sequence[int]]]) -> Weights:

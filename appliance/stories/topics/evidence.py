@@ -58,7 +58,9 @@ class Evidence:
         whole = self.logits(vector[None], [terms])
         weights = reading.weights * relevance + 1e-9
         shares = sum(softmax(own + _CONTEXT * whole) @ weights[part] for own, part in zip(logits, passes, strict=True))
-        return self.tree.upwards(np.column_stack([softmax(whole), shares / weights.sum()]))
+        cues = self.tree.upwards(np.column_stack([softmax(whole), shares / weights.sum()]))
+        cues[0] = min(softmax(part)[0].min() for part in logits)  # it is about nothing only if every sentence is
+        return cues
 
 
 def _relevance(probabilities: Floats) -> Floats:

@@ -25,7 +25,7 @@ def keywords() -> list[Example]:
 
 def _lines() -> Iterator[Example]:
     """A line "# CODE… name" gives the topics of the lines below it, and one with no code stands for no topic."""
-    topics = (NO_TOPIC,)
+    topics: tuple[str, ...] = (NO_TOPIC,)
     for path in sorted(FOLDER.glob("*.txt")):
         for line in filter(None, path.read_text("utf-8").splitlines()):
             if line.startswith("#"):

@@ -54,7 +54,8 @@ def learn(start: Weights, lessons: Sequence[Lesson]) -> Weights:
         labels = [lessons[n].classes for n in batch]
 
         shown = random.random((len(batch), VIEWS)) >= _HIDDEN  # so that neither view leans on the other
-        x = vectors[batch] * (shown / np.float32(1 - _HIDDEN)).repeat(vectors.shape[1] // VIEWS, axis=1)
+        gains = (shown / (1 - _HIDDEN)).astype(np.float32)
+        x = vectors[batch] * gains.repeat(vectors.shape[1] // VIEWS, axis=1)
         error = _error(tree, names @ x.T + tree.downwards(shifts @ x.T + biases[:, None]), labels) * pace
         shifts -= (_VECTOR_RATE * error) @ x
         biases -= _BIAS_RATE * error.sum(axis=1)

@@ -8,6 +8,7 @@ import numpy as np
 
 from appliance.stories import sentences
 from appliance.stories.topics import terms, views
+from appliance.stories.topics.terms import Terms
 from appliance.timeline import Floats, Turn, Word, spell
 
 _WORD = re.compile(r"[^\s。]+。?")
@@ -16,7 +17,7 @@ _KANA = re.compile("[\u3040-\u30ff]")
 
 class Reading(NamedTuple):
     vectors: Floats
-    terms: list[terms.Terms]
+    terms: list[Terms]
     weights: Floats
 
     @classmethod
@@ -39,7 +40,7 @@ class Reading(NamedTuple):
         vectors, found, weights = zip(*parts, strict=True)
         return cls(np.concatenate(vectors), [one for part in found for one in part], np.concatenate(weights))
 
-    def whole(self, relevance: Floats | None = None) -> tuple[Floats, terms.Terms]:
+    def whole(self, relevance: Floats | None = None) -> tuple[Floats, Terms]:
         """One vector and one set of terms for it all. `relevance`, from 0 to 1, quietens some sentences."""
         if len(self.terms) == 1:
             return self.vectors[0], self.terms[0]

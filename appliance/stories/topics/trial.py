@@ -17,7 +17,7 @@ from appliance.stories.topics.weights import Weights
 
 Part = Literal["learn", "calibrate", "test"]
 _LEAST_TO_CALIBRATE = 100
-_MOST_TO_CALIBRATE = 30_000_000  # stories times classes
+_MOST_TO_CALIBRATE = 10_000_000  # stories times classes
 
 
 class Figures(NamedTuple):
