@@ -62,7 +62,7 @@ def follow(
     spoken = [
         speakers.Spoken(h.start, h.end, h.voice, h.utterance.words, h.utterance.language, h.sounds.background)
         for h in heard
-        if h.voice is not None
+        if h.voice is not None and h.utterance.words  # a voice with no words is a noise that passed for one
     ]
     talk, said = speakers.step(state.talk, spoken, until, job.voices, final)
     prints = [h.prints for h in heard if h.prints is not None]

@@ -17,14 +17,12 @@ from benchmarks import material
 
 
 def main(data: Path, lengths: list[float]) -> None:
-    rows = [row for row in material.rows(data, "speech") if row["lang"] == "en"]
+    rows = itertools.cycle(row for row in material.rows(data, "speech") if row["lang"] == "en")
     for minutes in lengths:
         with tempfile.TemporaryDirectory() as folder:
             with soundfile.SoundFile(path := f"{folder}/long.wav", "w", material.RATE, 1) as file:
-                for row in itertools.takewhile(
-                    lambda _: file.tell() < minutes * 60 * material.RATE, itertools.cycle(rows)
-                ):
-                    file.write(material.load(row["path"]).clip(-1, 1))
+                while file.tell() < minutes * 60 * material.RATE:
+                    file.write(material.load(next(rows)["path"]).clip(-1, 1))
                     file.write(material.pause(0.25))
             start = time.perf_counter()
             job = subprocess.Popen(

@@ -12,11 +12,12 @@ import pytest
 from appliance import hub
 
 WEIGHTS = bytes(range(256)) * 4000
+CHECKSUM = hashlib.sha256(WEIGHTS).hexdigest()
 FIRST_USE = f"""
 import sys
 from appliance import hub
 from appliance.errors import NewswatchError
-model = hub.Model("MIT", {{"weights.bin": "{hashlib.sha256(WEIGHTS).hexdigest()}"}}, repository="a/b", revision="0" * 40)
+model = hub.Model("MIT", {{"weights.bin": "{CHECKSUM}"}}, repository="a/b", revision="0" * 40)
 hub.manifest = lambda: {{"toy": model}}
 try:
     print(hub.checksum(hub.prepared("toy") / "weights.bin"))
@@ -62,7 +63,7 @@ def use(server, tmp_path):
 
 
 def whole(process):
-    return process.communicate()[0].strip() == hashlib.sha256(WEIGHTS).hexdigest()
+    return process.communicate()[0].strip() == CHECKSUM
 
 
 def test_first_uses_at_once_download_once_and_later_ones_need_no_network(server, use):

@@ -74,7 +74,7 @@ def test_namesakes_in_a_folder_do_not_replace_each_other(tmp_path):
         (path := tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(NEWS, "utf-8")
     assert newswatch("process", tmp_path / "in", "--out", tmp_path / "out") == 0
-    assert sorted(os.listdir(tmp_path / "out")) == ["late.json", "mon-news.txt.json", "tue-news.txt.json"]
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["late.json", "mon-news.txt.json", "tue-news.txt.json"]
 
 
 def test_a_result_never_replaces_an_input(tmp_path, capsys):
@@ -98,7 +98,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_no_file(tmp_path):
         job.send_signal(signal.SIGINT)
     os.close(screen)
     assert job.returncode == 130
-    assert os.listdir(tmp_path) == []
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_python_of_the_manual_runs(tmp_path, monkeypatch, capsys):
