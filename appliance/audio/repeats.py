@@ -147,8 +147,9 @@ class Week:
 
 
 def _keys(peaks: np.ndarray, first: int, slack: int = 0) -> list[tuple[int, int]]:
-    """(key, frame): the two lower peaks of a pair of frames, wherever the pair is louder than those around it.
+    """(key, frame): five peaks of a pair of frames, wherever the pair is louder than those around it.
 
+    In a week of speech, a key has about 0.3 twins by chance. With four peaks it would have 20.
     Another airing lies differently on the grid, so a search also tries `slack` frames at each side.
     """
     wide = peaks.astype(np.int64)
@@ -156,8 +157,8 @@ def _keys(peaks: np.ndarray, first: int, slack: int = 0) -> list[tuple[int, int]
     around = sliding_window_view(np.pad(level, 3), 7)
     frames = np.flatnonzero((around.argmax(1) == 3) & (level > 0))
     frames = np.unique((frames[:, None] + np.arange(-slack, slack + 1)).clip(0, len(level) - 1))
-    halves = wide[:, 0] << 6 | wide[:, 1]
-    keys = halves[frames] << 12 | halves[frames + REACH]
+    lower = wide[:, 0] << 6 | wide[:, 1]
+    keys = wide[frames, 2] << 24 | lower[frames] << 12 | lower[frames + REACH]
     return list(zip(keys.tolist(), (frames + first).tolist(), strict=True))
 
 

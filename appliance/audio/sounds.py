@@ -16,8 +16,10 @@ from appliance.timeline import Background, Piece, Segment, SoundKind, Span
 
 BACKGROUNDS: tuple[Background, ...] = get_args(Background)  # the network's classes: these three, then the others
 OTHERS: tuple[SoundKind, ...] = ("music", "noise", "silence")
-DOUBT = 0.15  # the chance of speech under which the detector is overruled
-LIKELY, SURE = 0.5, 0.95  # over which a step is speech, and over which a run needs no word from the detector
+DOUBT = 0.08  # the chance of speech under which the detector is overruled
+TRUST = 0.2  # in the network's noise and silence, where the detector hears speech
+LIKELY = 0.5  # over which a step is speech without the detector
+CONFIRMED, SURE = 0.8, 0.95  # which a run must reach somewhere, with the detector and without it
 PAUSE = 1000 // STEP_MS
 SHORTEST = 2  # steps
 SWITCH = 12.0  # what it costs to change between the other kinds, in nats
@@ -36,7 +38,7 @@ def classify(piece: Piece, layers: Layers | None = None) -> Sounds:
         return Sounds(())
     chances = sounds_network.chances(piece.samples, layers or sounds_network.load())
     behind, others = chances[:, : len(BACKGROUNDS)], chances[:, len(BACKGROUNDS) :]
-    spoken, spans = _speech(piece, behind.sum(1))
+    spoken, spans = _speech(piece, behind.sum(1), others[:, 0])
     kinds: list[tuple[int, int, SoundKind]] = [(first, last, "speech") for first, last in runs(spoken)]
     for first, last in runs(~spoken):
         path = _steadiest(np.log(others[first:last] + 1e-4))
@@ -49,16 +51,18 @@ def _span(piece: Piece, first: int, last: int) -> Span:
     return piece.start + first * STEP_MS, min(piece.start + last * STEP_MS, piece.end)
 
 
-def _speech(piece: Piece, chance: np.ndarray) -> tuple[np.ndarray, tuple[Span, ...]]:
+def _speech(piece: Piece, chance: np.ndarray, music: np.ndarray) -> tuple[np.ndarray, tuple[Span, ...]]:
     """Which steps are speech, and the spans in which there are words to find."""
     detected = np.zeros(len(chance), bool)
     for start, end in piece.speech:
         detected[max(start - piece.start, 0) // STEP_MS : -((piece.start - end) // STEP_MS)] = True
-    spoken = bridged((chance > LIKELY) | detected & (chance > DOUBT), PAUSE)
+    # Singing fools the detector and noise seldom does, so noise must be all but certain to overrule it.
+    weighed = np.where(detected, chance / (chance + music + TRUST * (1 - chance - music)), chance)
+    spoken = bridged(weighed > np.where(detected, DOUBT, LIKELY), PAUSE)
     spans: list[Span] = []
     for first, last in runs(spoken):
         sure = (chance[first:last] > SURE).sum() >= PAUSE
-        likely = (chance[first:last] > LIKELY)[detected[first:last]].sum() >= SHORTEST
+        likely = (detected & (weighed > CONFIRMED))[first:last].sum() >= SHORTEST
         if not (sure or likely):
             spoken[first:last] = False
             continue

@@ -1,6 +1,6 @@
 """Collects the training recordings: python -m models.sounds.gather DATA BANKS [--debian /usr/share]
 
-Every recording is stored in the same low-rate Opus, so that no class can be told by its codec.
+Recordings are stored as Opus, which keeps the banks near 50 MB.
 """
 
 import argparse
@@ -20,6 +20,7 @@ from appliance.timeline import RATE, SAMPLES_A_MS, Audio, Floats
 from models.sounds.music import DRUMS, PITCHES, PROGRAMS, SLOT
 
 EXCERPT = 25
+KILOBITS = 22
 
 
 def decode(path: Path, seconds: int | None = None) -> Floats:
@@ -64,10 +65,15 @@ def notes(soundfont: Path) -> Floats:
         return soundfile.read(f"{folder}/notes.wav", dtype="float32")[0].mean(1)
 
 
-def store(path: Path, samples: Floats) -> None:
+def store(path: Path, samples: Floats, kilobits: int = KILOBITS) -> None:
+    samples = np.pad(samples, (0, max(3 * RATE // 2 - len(samples), 0)))  # libsndfile refuses a file of one page
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w", format="ogg") as media:
-        options = {"application": "lowdelay", "b": "22000", "compression_level": "5"}  # one coder for speech and music
+        options = {
+            "application": "lowdelay",
+            "b": f"{kilobits}k",
+            "compression_level": "5",
+        }  # one coder for speech and music
         stream = media.add_stream("libopus", RATE, layout="mono", options=options)
         frame = av.AudioFrame.from_ndarray((samples * 0.7 / np.abs(samples).max())[None], "flt", "mono")
         frame.sample_rate = RATE
@@ -93,7 +99,7 @@ def main() -> None:
                         samples = decode(path, source.get("seconds"))
                         samples = spoken(samples) if bank in ("speech", "rough") else samples
                         if len(samples) > RATE // 4:
-                            store(target, samples)
+                            store(target, samples, source.get("kilobits", KILOBITS))
     store(arguments.banks / "notes.opus", notes(arguments.debian / "sounds/sf2/FluidR3_GM.sf2"))
 
 

@@ -24,20 +24,33 @@ def compose(rng: np.random.Generator, notes: Floats, seconds: int = 16) -> Float
     scale, key, beat = SCALES[rng.integers(len(SCALES))], rng.uniform(50, 62), 60 / rng.uniform(55, 180)
     bar, roots, looseness = int(rng.choice([3, 4, 4, 4])), rng.integers(0, 7, 64), rng.choice([0, 0.008, 0.02])
     parts = [part for part in ("melody", "melody", "chords", "arpeggio", "bass", "drums") if rng.random() < 0.5]
-    whole = np.zeros(seconds * RATE, np.float32)
+    whole, electronic = np.zeros(seconds * RATE, np.float32), rng.random() < 0.15
     for part in parts or ["melody"]:
         if part == "drums":
             played = _drums(rng, slots[PROGRAMS * len(PITCHES) :], beat, bar, seconds)
         else:
             program = int(rng.choice(COMMON) if rng.random() < 0.5 else rng.integers(PROGRAMS))
             program = int(rng.integers(32, 40)) if part == "bass" and rng.random() < 0.7 else program
-            played = _part(rng, part, slots[program * len(PITCHES) :], scale, key, beat, roots.repeat(bar), seconds)
+            instrument = _synthesiser(rng) if electronic else slots[program * len(PITCHES) :]
+            played = _part(rng, part, instrument, scale, key, beat, roots.repeat(bar), seconds)
         track = np.zeros(len(whole) + 8 * RATE, np.float32)
         for time, sound in played:
             at = int(abs(time + rng.normal(0, looseness)) * RATE)
             track[at : at + len(sound)] += sound * rng.uniform(0.55, 1)
         whole += track[: len(whole)] * rng.uniform(0.3, 1) / (track.std() + 1e-6)
     return whole
+
+
+def _synthesiser(rng: np.random.Generator) -> Floats:
+    """Pure tones, which would otherwise be heard only from alarms and birds."""
+    times = np.arange(SLOT, dtype=np.float32) / RATE
+    harmonics = np.arange(1, rng.choice([2, 4, 9]), rng.choice([1, 1, 2]), dtype=np.float32)[:, None]
+    decays = np.exp(-times * rng.choice([0, 2, 5, 10]) * harmonics**0.4) * np.minimum(
+        times / rng.choice([0.002, 0.05]), 1
+    )
+    levels = decays / harmonics ** rng.uniform(0.5, 2)
+    hertz = [440 * 2 ** ((pitch - 69) / 12) for pitch in PITCHES]
+    return np.array([(np.sin(2 * np.pi * one * harmonics * times) * levels).sum(0) for one in hertz])
 
 
 def _part(

@@ -91,7 +91,7 @@ def _knocks(rng: np.random.Generator) -> np.ndarray:
 
 def _calls(rng: np.random.Generator) -> np.ndarray:
     """Birds, dogs, cattle or whales: gliding cries with gaps between them."""
-    pitch, usual, rough = _between(rng, 200, 4500), _between(rng, 0.06, 1.3), rng.uniform(0, 0.04)
+    pitch, usual, rough = _between(rng, 260, 4500), _between(rng, 0.06, 1.3), rng.uniform(0, 0.04)
     whole, at = np.zeros(LENGTH + 2 * RATE), 0
     while at < LENGTH:
         length = int(usual * rng.uniform(0.6, 1.4) * RATE)

@@ -8,11 +8,12 @@ from appliance.audio.sounds_network import CLASSES, STEP_MS
 from appliance.timeline import RATE, SAMPLES_A_MS, Floats
 
 # How often each bank is drawn.
-SPEECH = {"speech": 0.52, "rough": 0.3, "respoken": 0.18}
+SPEECH = {"speech": 0.5, "rough": 0.25, "respoken": 0.25}
 SINGING = {"singing": 0.93, "sung": 0.07}
 MUSIC = {"music": 0.55, "played": 0.13, "composed": 0.32}
 NOISE = {"noise": 0.17, "scattered": 0.23, "field": 0.28, "invented": 0.32}
 NOTHING, TUNE, DIN = 0, 1, 2  # what a bed is: the order of the backgrounds in CLASSES
+TALK = 3  # around a voice there may also be another speaker
 
 
 class Mixer:
@@ -46,11 +47,11 @@ class Mixer:
         voice = self._colour(voice * inside, np.where(sings, 0.7, 0.3), 0.1)
         voice = _unit(voice, inside) * self._column(role < 2)
 
-        under = np.where(sings, self._some(count, 0.9), rng.choice(3, count, p=[0.3, 0.4, 0.3]))
+        under = np.where(sings, self._some(count, 0.96), rng.choice(3, count, p=[0.3, 0.4, 0.3]))
         under = np.where(role == 2, rng.choice(3, count, p=[0.06, 0.47, 0.47]), under)
-        goes_on = sings | self._some(count, 0.5)
-        around = np.where(goes_on, under, rng.choice(3, count, p=[0.24, 0.38, 0.38]))
-        margin = np.where(sings, rng.uniform(-6, 12, count), rng.triangular(-4, 9, 32, count))  # of the voice, in dB
+        goes_on = sings | self._some(count, 0.42)
+        around = np.where(goes_on, under, rng.choice(4, count, p=[0.16, 0.27, 0.27, 0.3]))
+        margin = np.where(sings, rng.uniform(-6, 12, count), rng.triangular(-6, 7, 32, count))  # of the voice, in dB
         margin = np.where(role == 2, rng.uniform(-3, 10, count), margin)
         ducked = ~sings & (role < 2) & self._some(count, 0.5) | ~goes_on
         outside = np.where(ducked, rng.uniform(-4, 14, count), margin)
@@ -67,11 +68,12 @@ class Mixer:
         sound = torch.where(self._column(self._some(count, 0.5)) > 0, (sound * 32768).round() / 32768, sound)
 
         within, without = np.zeros((2, count, len(CLASSES)), bool)
-        plain = np.array([CLASSES.index(name) for name in ("silence", "music", "noise")])
+        plain = np.array([CLASSES.index(name) for name in ("silence", "music", "noise", "clean speech")])
         within[np.arange(count), np.where(speaks, under, np.where(sings, plain[TUNE], plain[under]))] = True
         within[:, NOTHING] |= speaks & (margin > np.where(under == TUNE, 27, 21))  # too faint to insist on
         within[:, DIN] |= speaks & within[:, NOTHING] & (self.bank[clip] != "speech")
         without[np.arange(count), plain[around]] = True
+        without[:, DIN] |= around == TALK
         step = STEP_MS * SAMPLES_A_MS
         within_, without_ = (torch.from_numpy(right).to(self.device)[:, None] for right in (within, without))
         return sound, torch.where(inside[:, step // 2 :: step, None], within_, without_)
@@ -109,8 +111,10 @@ class Mixer:
 
     def _bed(self, kind: np.ndarray, length: int) -> Tensor:
         count = len(kind)
-        clip = np.where(kind == TUNE, self._draw(2, count), self._draw(3, count))
-        speed = np.exp(self.rng.uniform(-0.33, 0.33, count) * np.where(self._some(count, 0.3), 0.2, 1))
+        clip = np.select(
+            [kind == TUNE, kind == TALK], [self._draw(2, count), self._draw(0, count)], self._draw(3, count)
+        )
+        speed = np.exp(self.rng.uniform(-0.33, 0.33, count) * np.where(self._some(count, 0.3) | (kind == TALK), 0.4, 1))
         bed = self._colour(self._play(clip, self.rng.uniform(0, self.lengths[clip]), speed, length), 0.3, 0.05)
         return _unit(bed) * self._column(kind != NOTHING)
 

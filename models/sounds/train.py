@@ -1,11 +1,12 @@
 """Trains the sound classifier: python -m models.sounds.train BANKS WEIGHTS [--hold-out]
 
 BANKS comes from gather.py. The network is appliance/audio/sounds_network.py, here with batch normalisation,
-which is folded into the weights at the end. The shipped weights took a few minutes on one H100.
+which is folded into the weights at the end. The shipped weights took a few minutes on one GPU.
 """
 
 import argparse
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +54,21 @@ class Network(nn.Module):
             x = x + along(self.dropout(x))
         return self.classes(x[..., 0].transpose(1, 2))
 
+    def resume(self, arrays: Mapping[str, np.ndarray]) -> None:
+        """From saved weights. Their normalisation is folded in, so it stays as it is."""
+        for name, array in arrays.items():
+            module, values = self.get_submodule(name), torch.from_numpy(array).float()
+            weight, bias = values[:, :-1], values[:, -1]
+            if isinstance(module, nn.Sequential):
+                outputs, inputs, *size = module[0].weight.shape
+                scale = weight.norm(dim=1) + 1e-6  # unit filters let one learning rate suit every layer
+                weight = (weight / scale[:, None]).reshape(outputs, *size, inputs).permute(0, 3, 1, 2)
+                module[0].weight.data.copy_(weight)
+                module[1].eval().requires_grad_(False).weight.data.copy_(scale)
+                module[1].bias.data.copy_(bias)
+            else:
+                module.load_state_dict({"weight": weight, "bias": bias})
+
     def arrays(self) -> dict[str, np.ndarray]:
         """Each layer as [outputs, inputs + 1], with the bias last."""
         layers = {"whole": (self.whole.weight, self.whole.bias), "classes": (self.classes.weight, self.classes.bias)}
@@ -75,25 +91,29 @@ def main() -> None:
     parser.add_argument("banks", type=Path)
     parser.add_argument("weights", type=Path)
     parser.add_argument("--hold-out", action="store_true", help="leave out what benchmarks/sounds.py measures on")
-    parser.add_argument("--seconds", type=float, default=240, help="how long to train")
-    parser.add_argument("--batch", type=int, default=700, help="seconds of sound in a step")
-    parser.add_argument("--clips", type=int, default=1500, help="made by each synthesiser")
+    parser.add_argument("--resume", type=Path, help="weights to go on from, at a low rate")
+    parser.add_argument("--seconds", type=float, default=300, help="how long to train")
+    parser.add_argument("--batch", type=int, default=1000, help="seconds of sound in a step")
+    parser.add_argument("--clips", type=int, default=1100, help="made by each synthesiser")
     arguments = parser.parse_args()
     clips = banks.load(arguments.banks, arguments.hold_out, arguments.clips)
     print({name: f"{sum(map(len, bank)) / RATE / 60:.0f} min" for name, bank in clips.items()}, flush=True)
     torch.manual_seed(0)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     mixer, model = Mixer(clips, device, seed=0), Network().to(device, memory_format=torch.channels_last)
+    if arguments.resume:
+        model.resume(np.load(arguments.resume))
+    rate = 1e-4 if arguments.resume else 3e-3
     window = torch.from_numpy(hann(network.WINDOW)).to(device)
     filters = torch.from_numpy(mel_filters(network.BANDS, network.WINDOW)).to(device)
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
     began, losses = time.monotonic(), []
     while (done := (time.monotonic() - began) / arguments.seconds) < 1:
-        optimiser.param_groups[0]["lr"] = 3e-3 * min(done / 0.08 + 0.01, 1 - done)
+        optimiser.param_groups[0]["lr"] = rate * min(done / 0.08 + 0.01, 1 - done)
         length = LENGTHS[len(losses) % len(LENGTHS)]
         sound, right = mixer.scenes(max(int(arguments.batch / max(length, 3)), 2), round(length * RATE))
         heard = spectra(sound, window, filters)
-        with torch.autocast("cuda", torch.bfloat16, enabled=device.type == "cuda"):
+        with torch.autocast(device.type, torch.bfloat16):
             logs = model(heard).float().log_softmax(2)
         loss = -logs.masked_fill(~right, -1e4).logsumexp(2).mean() - 0.01 * logs.mean()  # never quite certain
         optimiser.zero_grad()

@@ -50,9 +50,9 @@ def analyse(samples: Floats) -> Analysis | None:
 
 def speak(rng: np.random.Generator, voice: Analysis) -> Floats:
     """The utterance higher or lower, flatter or livelier, faster or slower."""
-    frames = np.arange(0, len(voice.pitch) - 1, rng.uniform(0.75, 1.35))
+    frames = np.arange(0, len(voice.pitch) - 1, rng.uniform(0.65, 1.35))
     usual = np.median(voice.pitch[voice.voiced])
-    contour = (ndimage.uniform_filter1d(voice.pitch, 3)[frames.astype(int)] / usual) ** rng.uniform(0.6, 1.7)
+    contour = (ndimage.uniform_filter1d(voice.pitch, 3)[frames.astype(int)] / usual) ** rng.uniform(0.45, 1.7)
     return _vocode(rng, voice, frames, usual * rng.uniform(0.8, 1.7) * contour, np.ones(len(frames)))
 
 
