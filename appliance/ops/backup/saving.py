@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 DATABASE = "newswatch.sqlite"
 SETTINGS = "settings.yaml"
-KEPT = ("secret", "topics.npz", "jingles")  # `secret` signs the links in alerts that were already sent
+KEPT = ("secret", "topics.npz", "jingles", "texts")  # `secret` signs the links in alerts that were already sent
 MEDIA = ("recordings", "media")
 UPGRADES_KEPT = 3
 

@@ -1,0 +1,105 @@
+"""Backups, restores and upgrades, by the real commands, on the installations that earlier versions stored."""
+
+import sqlite3
+import threading
+import zipfile
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from tests.capture.rack import until
+from tests.ops.harness import PATIENCE, newswatch, sql
+from tests.service.live.boxes import Installation, postgresql
+
+STORED = sorted(Path(__file__).with_name("stored").glob("*.zip"))
+LATEST = Path(__file__).with_name("stored") / f"{version('newswatch')}.zip"
+TOKEN = "nw_stored"
+
+
+def rows(backup, folder):
+    """Every table, but for the record of migrations and the inner tables of the word index."""
+    with (
+        zipfile.ZipFile(backup) as archive,
+        closing(sqlite3.connect(archive.extract("newswatch.sqlite", folder))) as db,
+    ):
+        tables = [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        kept = [name for name in tables if not name.startswith(("django_migrations", "search_words", "sqlite_"))]
+        return {name: sorted(map(repr, db.execute(f"SELECT * FROM {name}"))) for name in kept}
+
+
+def assert_it_serves_what_was_stored(box):
+    with box.start("serve"):
+        until(box.serves, PATIENCE)
+        (found,) = box.api(TOKEN, "search?q=%22ilha+terceira%22")["results"]
+        assert found["title"].startswith("Um sismo")
+        assert len(box.api(TOKEN, "alerts")["results"]) == 1
+        assert "rtp1" in box.api(TOKEN, "settings")["text"]
+        assert box.api(TOKEN, "profiles", {"name": "New", "text": "greve"})["id"] == 2
+        assert "stop it first" in newswatch("restore", LATEST, "--replace", "--config", box.file)[1]
+
+
+@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.stem)
+def test_what_any_version_stored_opens(stored, tmp_path):
+    box = Installation(tmp_path)
+    assert "Restored 3 stories and 1 accounts" in box.run("restore", stored)
+    assert (box.data / "secret").read_text().startswith("the key of a stored installation")
+    assert (box.data / "secret").stat().st_mode & 0o077 == 0
+    assert_it_serves_what_was_stored(box)
+
+
+def test_from_sqlite_into_postgresql_and_back_while_it_is_written_to(tmp_path):
+    with postgresql() as url, psycopg.connect(url, autocommit=True) as other:
+        box = Installation(tmp_path, database=url)
+        box.run("restore", LATEST)
+        done = threading.Event()
+
+        def write():
+            """Rows of two tables that appear together, so a copy that is not of one instant has them unequal."""
+            while not done.wait(0.002):
+                with other.transaction():
+                    other.execute("INSERT INTO accounts_attempt (key, expires) VALUES ('x', now())")
+                    other.execute("INSERT INTO django_session VALUES (md5(random()::text), '', now())")
+
+        (writer := threading.Thread(target=write)).start()
+        try:
+            box.run("backup", tmp_path / "back.zip")
+        finally:
+            done.set()
+            writer.join()
+        before, after = rows(LATEST, tmp_path / "before"), rows(tmp_path / "back.zip", tmp_path / "after")
+        assert len(after.pop("accounts_attempt")) == len(after.pop("django_session")) > 0
+        assert after == {table: before[table] for table in after} and len(after) == len(before) - 2
+        assert "now in the schema replaced_" in box.run("restore", LATEST, "--replace")
+        assert_it_serves_what_was_stored(box)
+
+
+def test_an_upgrade_backs_up_first_and_a_downgrade_is_refused(tmp_path):
+    box = Installation(tmp_path)
+    box.run("restore", LATEST)
+    sql(box, "DROP TABLE django_session")  # as a version that had no such table left it
+    sql(box, "DELETE FROM django_migrations WHERE app = 'sessions'")
+    assert "ana@example.org" in box.run("user", "list")
+    assert sql(box, "SELECT COUNT(*) FROM django_session") == [(0,)]
+    kept = rows(min(box.data.glob("backups/before-upgrade-*.zip")), tmp_path)
+    assert "django_session" not in kept and len(kept["archive_story"]) == 3
+
+    sql(box, "INSERT INTO django_migrations (app, name, applied) VALUES ('archive', '9999_later', '2099-01-01')")
+    status, said = newswatch("user", "list", "--config", box.file)
+    assert status == 1 and "written by a later version" in said
+
+
+def test_a_restore_loses_nothing_that_was_there(tmp_path):
+    box = Installation(tmp_path)
+    box.data.mkdir()
+    (box.data / "newswatch.sqlite").write_bytes(b"corrupt")
+    damaged = bytearray(LATEST.read_bytes())
+    damaged[len(damaged) // 2] ^= 1
+    (tmp_path / "damaged.zip").write_bytes(damaged)
+    assert "is damaged" in newswatch("restore", tmp_path / "damaged.zip", "--replace", "--config", box.file)[1]
+    assert "add --replace" in newswatch("restore", LATEST, "--config", box.file)[1]
+    assert (box.data / "newswatch.sqlite").read_bytes() == b"corrupt"
+    box.run("restore", LATEST, "--replace")
+    assert [path.read_bytes() for path in box.data.glob("backups/replaced_*/newswatch.sqlite")] == [b"corrupt"]

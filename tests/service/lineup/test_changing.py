@@ -1,0 +1,141 @@
+"""Channels changed from afar, on the pages and through the API."""
+
+import pytest
+
+from appliance.service.accounts.models import Token
+from appliance.service.channels import versions
+from appliance.service.channels.models import Version
+from appliance.service.setup import host
+from tests.service.builders import client, person
+
+SOURCE, GUIDE = "http://ana:s3cret@tv.example/1", "https://tv.example/guide.xml?key=s3cret"
+TEXT = f"""channels:
+  rtp1:
+    source: {SOURCE}
+    guide: {GUIDE}
+  sic: {{source: "udp://239.0.0.1:1234"}}
+"""
+
+
+@pytest.fixture
+def api():
+    browser = client(headers={"Authorization": f"Bearer {Token.issue(person('operator', 'rui@example.org'))}"})
+
+    def call(method, path="", **body):
+        response = getattr(browser, method)(f"/api/v1/settings{path}", body, content_type="application/json")
+        assert "s3cret" not in response.text
+        return response
+
+    call("put", text=TEXT, note="first")
+    return call
+
+
+def channels():
+    return versions.in_force(host()).channels
+
+
+def faults(response):
+    assert response.status_code == 422
+    return "\n".join(fault["msg"] for fault in response.json()["detail"])
+
+
+def test_add_pause_remove_and_roll_back_are_each_a_version_with_its_author(api):
+    first = api("get").json()["version"]
+    api("patch", "/channels/tvi", source="udp://239.0.0.2:1234", service=1101)
+    api("patch", "/channels/rtp1", paused=True)
+    api("delete", "/channels/sic")
+    assert {name: channel.paused for name, channel in channels().items()} == {"rtp1": True, "tvi": False}
+    assert channels()["rtp1"].source == SOURCE
+    api("post", f"/versions/{first}/restore")
+    assert list(channels()) == ["rtp1", "sic"] and channels()["rtp1"].guide.source == GUIDE
+    history = api("get", "/versions").json()["results"]
+    assert [(made["author"], made["origin"]) for made in history] == [("rui@example.org", "api")] * 5
+    assert (history[0]["note"], history[-1]["note"]) == (f"Back to version {first}", "first")
+    assert api("delete", "/channels/none").status_code == 404
+
+
+def test_what_is_shown_can_be_sent_back_and_changes_nothing(api):
+    shown = api("get").json()
+    assert "ana:***@" in shown["text"]
+    assert api("put", text=shown["text"]).json()["version"] == shown["version"]
+
+
+def test_a_hidden_password_is_not_carried_to_another_address(api):
+    moved = api("get").json()["text"].replace("tv.example/1", "other.example/1")
+    assert "line 3: channels.rtp1.source: the address has changed" in faults(api("put", text=moved))
+
+
+def test_a_new_password_is_a_change_that_shows_neither(api):
+    lines = api("post", "/check", text=TEXT.replace("ana:s3cret", "ana:s3cret2")).json()["lines"]
+    assert [line for line in lines if line[0] in "+-"] == [f"{s}    source: http://ana:***@tv.example/1" for s in "-+"]
+    assert Version.objects.count() == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        (TEXT + "  tvi: {sorce: x}\n", "line 6: channels.tvi.sorce: unknown setting; did you mean source?"),
+        (TEXT + "\ttvi: x\n", "line 6: not valid YAML"),
+        ("", "channels: this is required"),
+        ("channels:\n", "channels: this is required"),
+        ("- a\n", "expected settings"),
+        (TEXT + "commands: {x: [sh]}\n", "line 6: commands: only the host's own file"),
+        (TEXT + "folders: [/]\n", "line 6: folders: only the host's own file"),
+        ("channels:\n  a: {source: 'command:sh'}", "line 2: channels.a.source: the host's settings file has no such"),
+        ("channels:\n  a: {source: 'file:///a.ts'}", "line 2: channels.a.source: an address has no spaces"),
+        ("channels:\n  a: {source: 'concat:a.ts|b.ts'}", "line 2: channels.a.source: an address has no spaces"),
+        ("channels:\n  a: {source: .}", "line 2: channels.a.source: this path is outside"),
+        ("channels:\n  a: {source: 'udp://a:1', vocabulary: secret}", "channels.a.vocabulary: this path is outside"),
+        ("channels:\n  a: {source: 'udp://a:1', guide: ../secret}", "channels.a.guide: this path is outside"),
+        ("channels: !!python/object/apply:print [x]", "line 1: channels: expected settings"),
+        ("#" * (2 << 20), "limited to 1 MB"),
+        ("channels: " + "[" * 5000, "nested too deep"),
+    ],
+    ids=lambda value: value[-30:],
+)
+def test_a_fault_is_refused_with_its_line_and_the_last_good_channels_stay(api, text, fault):
+    assert fault in faults(api("put", text=text))
+    assert (Version.objects.count(), list(channels())) == (1, ["rtp1", "sic"])
+
+
+def test_a_link_cannot_lead_out_of_an_allowed_folder(api, site, tmp_path):
+    (allowed := tmp_path / "allowed").mkdir()
+    (allowed / "out").symlink_to(tmp_path / "data")
+    site(folders=[allowed])
+    assert api("patch", "/channels/sic", vocabulary=str(allowed / "names.txt")).status_code == 200
+    assert "sic.jingles: this path is outside" in faults(api("patch", "/channels/sic", jingles=str(allowed / "out")))
+
+
+def test_two_operators_do_not_overwrite_each_other(api):
+    base = api("get").json()["version"]
+    api("patch", "/channels/sic", paused=True)
+    assert api("put", text=TEXT, base=base).status_code == 409
+    page = client("operator").post("/channels/settings/text/", {"text": TEXT, "base": base})
+    assert "rui@example.org has changed the channels meanwhile" in page.text
+    assert channels()["sic"].paused
+
+
+def test_the_pages(api):
+    first, browser = Version.objects.get().pk, client(person("operator", "eva@example.org"))
+
+    def send(path, **fields):
+        page = browser.post(f"/channels/settings/{path}", {"base": Version.objects.last().pk, **fields}, follow=True)
+        assert "s3cret" not in page.text
+        return page.text
+
+    assert "&lt;b&gt;TVI" in send("channel/", name="tvi", source="udp://239.0.0.2:1", language="pt", title="<b>TVI")
+    assert "with this name already" in send("channel/", name="tvi", source="udp://239.0.0.3:1", language="pt")
+    assert "tvi.source: give the port" in send("channel/?name=tvi", source="udp://239.0.0.2", language="pt")
+    send("channel/?name=rtp1", source="http://ana:***@tv.example/1", language="gl, es", note="Galician now")
+    send("pause/", name="sic")
+    rtp1 = channels()["rtp1"]
+    assert (rtp1.source, rtp1.guide.source, rtp1.language, channels()["sic"].paused) == (SOURCE, GUIDE, "gl,es", True)
+    send("pause/", name="sic", resume="")
+    send("channel/?name=tvi", source="x", language="pt", remove="")
+    assert {name: channel.paused for name, channel in channels().items()} == {"rtp1": False, "sic": False}
+    assert "line 2: channels.a.source: this is required" in send("text/", text="channels:\r\n  a: {title: A}\r\n")
+    for path in ("", "text/", "channel/?name=rtp1", f"versions/{first}/"):
+        assert "ana:***@" in (page := browser.get(f"/channels/settings/{path}").text) and "s3cret" not in page
+    send(f"versions/{first}/")
+    last = Version.objects.last()
+    assert (last.text, last.author, last.origin) == (Version.objects.get(pk=first).text, "eva@example.org", "page")
