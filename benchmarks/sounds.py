@@ -1,7 +1,7 @@
 """Sound classes, jingles and repeats, without recognition: python -m benchmarks.sounds DATA [PART...]
 
-The shipped classifier has heard most of DATA. For figures that mean something, pass --weights from
-`train.py --hold-out`: only the recordings that it left out are then used. Times are processor time.
+With --weights, the classes are measured only on the recordings that `train.py --hold-out` leaves out.
+Times are processor time.
 """
 
 import argparse

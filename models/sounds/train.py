@@ -1,7 +1,7 @@
 """Trains the sound classifier: python -m models.sounds.train BANKS WEIGHTS [--hold-out]
 
 BANKS comes from gather.py. The network is appliance/audio/sounds_network.py, here with batch normalisation,
-which is folded into the weights at the end. The shipped weights took a few minutes on one GPU.
+which is folded into the weights at the end.
 """
 
 import argparse
