@@ -86,8 +86,8 @@ def evidence(trace: Trace, runs: Runs, places: Places) -> tuple[np.ndarray, Floa
     cuts, pauses, depths = cuts[judged, None], places.pause[judged], places.depth[judged]
     first, last = np.maximum(cuts - REACH[:, 0], 0), np.minimum(cuts + REACH[:, 1], count)
     before, after = cuts - first, last - cuts
-    ends = (PATCH * end.ravel() for end in np.broadcast_arrays(first, cuts, last))
-    gains = bic.distances(cepstra, *ends, penalty=0.5).reshape(first.shape) * (1 / before + 1 / after) / 16
+    low, middle, high = (PATCH * end.ravel() for end in np.broadcast_arrays(first, cuts, last))
+    gains = bic.distances(cepstra, low, middle, high, penalty=0.5).reshape(first.shape) * (1 / before + 1 / after) / 16
 
     def sides(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         totals = np.zeros((count + 1, rows.shape[1]), rows.dtype)

@@ -9,7 +9,7 @@ from appliance.timeline import Floats
 
 # The log odds of one voice before listening, by the seconds between two stretches. Direct neighbours were
 # cut apart for a reason; a voice that comes back after a quote is the usual thing.
-GAPS, PRIORS = (1, 15, 60, 600), (-2.5, -1.7, -3.0, -4.0)
+GAPS, PRIORS = (1, 15, 60, 180, 600), (-2.5, -1.7, -3.75, -6.0, -7.5)
 BREVITY = 3.4  # favours a match for less than BRIEF seconds of speech, which is seldom all that a voice says
 BRIEF = 6
 

@@ -14,7 +14,8 @@ NEIGHBOURS = np.array([-8, -4, -2, -1, 1, 2, 4, 8])  # patches
 
 def shares(mels: Floats) -> Floats:
     """From 0 to 1, for each of the mel powers of a few seconds of speech."""
-    return 0.5 + 0.5 * np.tanh(networks.perceptron("foreground", inputs(mels)) / 2).reshape(mels.shape)
+    odds = networks.perceptron("foreground", inputs(mels)).reshape(mels.shape)
+    return (np.tanh(odds / 2) + np.float32(1)) / np.float32(2)
 
 
 def inputs(mels: Floats) -> Floats:

@@ -26,7 +26,7 @@ LONGEST_REST = 1000  # a piece with no speech
 FORESIGHT = 220  # heard past a cut before it is made
 
 # Log odds. A needless cut costs words, most of all in running speech; a missed one only a second decoding.
-CHANGE_IN_PAUSE, CHANGE_IN_SPEECH = -1.0, -0.2
+CHANGE_IN_PAUSE, CHANGE_IN_SPEECH = -0.5, -0.2
 
 
 class State(Struct, frozen=True):

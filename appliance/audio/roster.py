@@ -74,6 +74,10 @@ class Roster(Struct, frozen=True):
         # Each second that a voice has spoken keeps it in mind for three more minutes.
         worth = spans[:, 1] + 180_000 * tallies[:, SECONDS].astype(np.int64)
         kept = np.lexsort([worth, np.isin(labels, self.labels[closed:])])[-REMEMBERED:]
-        pairs = (tallies, self.tallies), (spans, self.spans), (labels, self.labels)
-        tallies, spans, labels = (np.concatenate([older[kept], rows[closed:]]) for older, rows in pairs)
-        return Roster(tallies, spans, labels, len(kept), self.issued)
+        return Roster(
+            np.concatenate([tallies[kept], self.tallies[closed:]]),
+            np.concatenate([spans[kept], self.spans[closed:]]),
+            np.concatenate([labels[kept], self.labels[closed:]]),
+            len(kept),
+            self.issued,
+        )

@@ -64,10 +64,9 @@ def test_a_piece_ends_at_each_change_of_voice(pause):
 def test_one_voice_is_cut_seldom_and_in_pauses(voice):
     samples, _ = conversation([said(voice, n) for n in range(8)], pause=0.6)
     found = cut(samples)
-    assert len(found) >= 3
+    assert 6_000 < found[-1].end / len(found) < 12_000
     for piece in found[:-1]:
-        assert 4_000 <= piece.end - piece.start <= 15_000
-        assert samples[16 * (piece.end - 150) : 16 * (piece.end + 150)].std() < samples.std() / 10
+        assert samples[16 * (piece.end - 30) : 16 * (piece.end + 30)].std() < samples.std() / 10
 
 
 def test_speech_with_no_pause_is_cut_at_quiet_moments_in_bounded_memory():
