@@ -2,7 +2,7 @@
 
 usage: python -m models.confidence.train DATA
 
-Half of the speakers are left out, and the figures printed are theirs.
+A third of the speakers are left out, and the figures printed are theirs.
 """
 
 import json
@@ -27,7 +27,8 @@ def labelled(samples: np.ndarray, text: str) -> list[tuple[np.ndarray, bool]]:
     """The features of each recognised word, and whether it is right."""
     model = parakeet()
     (tokens,) = model.transducer.greedy(*model.encode([Clip(samples.astype(np.float32), ())]))
-    if not (words := model.spell(tokens)):
+    words = model.spell(tokens)
+    if not words or any(letter.isdigit() for word, _ in words for letter in word):  # "4" for "four" is no error
         return []
     rows = [row for (word, _), row in zip(words, confidence.features(words), strict=True) for _ in plain(word).split()]
     spans = jiwer.process_words(plain(text), plain(" ".join(word for word, _ in words))).alignments[0]
@@ -40,14 +41,14 @@ def main(data: Path) -> None:
         random.Random(0),
         [material.load(row["path"]) for row in material.rows(data, "noise") if row["set"] == "esc10"],
     )
-    halves: tuple[list, list] = ([], [])
+    parts: tuple[list, list] = ([], [])
     for row in material.rows(data, "speech"):
         if row["text"] and row["lang"] != "ja" and float(row["seconds"]) < 18:
             samples = material.load(row["path"])
             if rng.random() < 0.3:
                 samples = samples + rng.uniform(0.2, 0.8) * material.bed(noises, len(samples), rng)
-            halves[zlib.crc32((row["speaker"] or row["set"]).encode()) % 2].extend(labelled(samples, row["text"]))
-    (x, y), (unseen, right) = (map(np.array, zip(*half, strict=True)) for half in halves)
+            parts[zlib.crc32((row["speaker"] or row["set"]).encode()) % 3 == 0].extend(labelled(samples, row["text"]))
+    (x, y), (unseen, right) = (map(np.array, zip(*part, strict=True)) for part in parts)
     model = LogisticRegression(fit_intercept=False, C=3, max_iter=1000).fit(x, y)
     Path(__file__).with_name("weights.json").write_text(json.dumps(model.coef_[0].round(3).tolist()) + "\n")
     chances = model.predict_proba(unseen)[:, 1]

@@ -27,14 +27,13 @@ def features(words: Spelt) -> np.ndarray:
             np.ones(len(words)),
             doubt,
             np.sqrt(costs.clip(0, 4)),
-            around[:-2],
-            around[2:],
-            np.full(len(words), doubt.mean()),
+            np.log([1e-4 - tokens[0].log_probability for _, tokens in words]),
+            around[:-2] + around[2:],
             timings,
-            np.log([len(tokens) for _, tokens in words]),
-            np.log([len(text) for text, _ in words]),
+            [len(tokens) / len(text) for text, tokens in words],  # a rare word is spelt in small pieces
+            [(tokens[-1].frame + tokens[-1].frames - tokens[0].frame) / len(text) for text, tokens in words],
+            ["'" in text for text, _ in words],
             [n > 0 and text[0].isupper() for n, (text, _) in enumerate(words)],
-            [n in (0, len(words) - 1) for n in range(len(words))],
         ]
     )
 
