@@ -19,13 +19,14 @@ from unittest import mock
 
 import numpy as np
 from msgspec.structs import replace
-from scipy.optimize import linear_sum_assignment
 
 from appliance.formats import cues
 from appliance.stories import boundaries, events, sentences
 from appliance.stories.boundaries import Passage
+from appliance.stories.sentences import Sentence
 from appliance.timeline import Story, Timeline
 from benchmarks import material
+from benchmarks.score import f1, matches
 from models.boundaries import crf, items, link_events, programmes, train
 from models.boundaries.programmes import TEXT_ALONE, Programme, Source
 
@@ -42,16 +43,6 @@ SOURCES = {
     "television, unpunctuated": Source(text="unpunctuated"),
     "captions in upper case": replace(TEXT_ALONE, text="capitals"),
 }
-
-
-def matches(found: Sequence[float], wanted: Sequence[float], tolerance: float) -> int:
-    near = np.abs(np.subtract.outer(found, wanted)).reshape(len(found), len(wanted)) <= tolerance
-    return int(near[linear_sum_assignment(near, maximize=True)].sum())
-
-
-def f1(counts: np.ndarray) -> float:
-    hits, found, wanted = counts.tolist()
-    return round(2 * hits / (found + wanted), 3)
 
 
 def cut(timeline: Timeline) -> list[Passage]:
@@ -77,7 +68,7 @@ def broadcasts(data: Path) -> Iterator[dict]:
             counts[number % 2] += hits, hits + len(charged) - matches(charged, wanted, 5), len(wanted)
         halves = {"seen": counts[0], "held_out": counts[1], "all": counts.sum(0)}
         yield {"language": language, "times_real_time": round(aired / spent)} | {
-            name: [f1(half), half.tolist()] for name, half in halves.items()
+            name: [f1(*half), half.tolist()] for name, half in halves.items()
         }
 
 
@@ -106,7 +97,7 @@ def judge(aired: Iterator[Programme], live: bool = False) -> dict:
                 kinds[[p.kind for p in truth if p.start <= sentence.start][-1], passage.kind] += 1
     right = {kind: round(kinds[kind, kind] / sum(kinds[kind, other] for other in KINDS), 3) for kind in KINDS}
     waits = {"delay_median_95_max": (np.percentile(delays, (50, 95, 100)) / 1000).round().tolist()} if live else {}
-    return {"f1": f1(counts), "counts": counts.tolist(), **right, **waits}
+    return {"f1": f1(*counts), "counts": counts.tolist(), **right, **waits}
 
 
 def follow(timeline: Timeline) -> tuple[list[Passage], list[int]]:
@@ -121,8 +112,12 @@ def follow(timeline: Timeline) -> tuple[list[Passage], list[int]]:
     return passages, delays
 
 
+def remembered(said: Sequence[Sentence]) -> np.ndarray:
+    return train.embed([sentence.text for sentence in said])
+
+
 def synthetic(data: Path) -> Iterator[dict]:
-    with mock.patch.object(sentences, "embed", lambda said: train.embed([sentence.text for sentence in said])):
+    with mock.patch.object(sentences, "embed", remembered):
         for name, source in SOURCES.items():
             yield {"source": name} | judge(held_out(data, source), live=name == "television")
 
@@ -130,16 +125,16 @@ def synthetic(data: Path) -> Iterator[dict]:
 def ablation(data: Path) -> Iterator[dict]:
     stock = [item for item in (*items.scripted(), *items.borrowed(data)) if item.fold]
     probes = train.fit_styles(stock)
-    aired = train.schedule(stock, 30, lambda _: TEXT_ALONE)
+    aired = train.schedule(stock, 24, lambda _: TEXT_ALONE)
     examples = [example for programme in aired for example in train.examples(programme, probes)]
     for group in ("nothing", "vectors", "words", "names", "phrase", "style"):
         fitted = crf.fit(examples, lambda name, group=group: not name.startswith(f"{group}."))
         weights = {table: np.array(list(rows.values())) for table, rows in fitted.items()}
         with (
             mock.patch.object(boundaries, "_weights", return_value=weights),
-            mock.patch.object(sentences, "embed", lambda said: train.embed([sentence.text for sentence in said])),
+            mock.patch.object(sentences, "embed", remembered),
         ):
-            yield {"without": group} | judge(held_out(data, TEXT_ALONE))
+            yield {"without": group} | judge(held_out(data, TEXT_ALONE, 12))
 
 
 def linked(stories: Sequence[Story]) -> list[int]:

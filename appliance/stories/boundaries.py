@@ -1,7 +1,7 @@
 """Cutting a programme into stories, fillers and adverts while it is on air.
 
-Each sentence's evidence is weighed as it arrives. A cut is decided as soon as it is clear, and at the latest
-LOOK_AHEAD after the words before it.
+Each sentence's evidence is weighed as it arrives. A cut is decided as soon as it is clear, usually PROMPT after
+the words before it, and at the latest LOOK_AHEAD after them.
 """
 
 import functools
@@ -24,12 +24,14 @@ LAYOUTS: dict[str, StoryKind] = {
     "teaser": "filler",
     "advert": "advert",
 }
-LOOK_AHEAD = 38_000
+# An alert may take a minute, and recording, recognition and queues need their share of it.
+PROMPT, LOOK_AHEAD = 22_000, 29_000
+TEXT_LOOK_AHEAD = 38_000  # subtitles with no voices need more words, and wait for no recogniser
 SILENCE = 20_000  # so long without words ends a passage
 LONGEST = 20 * 60_000  # a passage is cut here, so that its alerts go out and the state stays small
 MOST_SENTENCES = 600
 MOST_PENDING = 30
-LIKELY, CLEAR = 0.4, 0.97
+LIKELY, CLEAR, DOUBTFUL = 0.4, 0.97, (0.04, 0.7)
 # The weights come from synthetic programmes. In real ones all evidence is less sure.
 DOUBT = 1.2
 RELUCTANCE = 2.0  # to cut in untidy speech
@@ -126,7 +128,7 @@ class _Cutter:
         jingles = (s.start for s in around.segments if s.kind == "jingle" and s.jingle in ENDING_JINGLES)
         if start - last >= SILENCE or any(last - SLACK <= jingle < start for jingle in jingles):
             self.close()
-        while self.pending and end - self.passage[-1].sentence.end > LOOK_AHEAD:
+        while self.pending and self._due(end - self.passage[-1].sentence.end):
             self._decide()
 
     def close(self) -> None:
@@ -134,6 +136,14 @@ class _Cutter:
             self._decide()
         if self.passage:
             self._emit(self.layouts)
+
+    def _due(self, waited: int) -> bool:
+        """Only a doubtful cut waits for the whole look-ahead."""
+        if self.passage[-1].sentence.speaker is None:
+            return waited > TEXT_LOOK_AHEAD
+        if not PROMPT < waited <= LOOK_AHEAD:
+            return waited > LOOK_AHEAD
+        return not DOUBTFUL[0] < self._posteriors()[0, 0].sum() < DOUBTFUL[1]
 
     def _decide(self) -> None:
         states = self._posteriors()

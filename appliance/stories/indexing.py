@@ -45,4 +45,6 @@ class Indexer:
 def step(state: State, part: Timeline, indexer: Indexer, final: bool = False) -> tuple[State, list[Story]]:
     """The stories that end with this part of the timeline."""
     state, passages = boundaries.step(state, part, final)
-    return state, [indexer.describe(passage) for passage in passages]
+    # A word or two alone, such as a recogniser hears in a jingle, are not even a filler.
+    spoken = [p for p in passages if sum(sentences.size(sentence.text) for sentence in p.sentences) > 2]
+    return state, [indexer.describe(passage) for passage in spoken]

@@ -100,8 +100,12 @@ def size(text: str) -> float:
 
 
 def embed(sentences: Sequence[Sentence]) -> Floats:
-    """A unit vector for each sentence. The encoder reads capitals poorly, so captions are put in sentence case."""
+    """A unit vector for each sentence."""
     if not sentences:
-        return np.zeros((0, 384), np.float32)
-    texts = (sentence.text for sentence in sentences)
-    return vectors.embed([text.capitalize() if text.isupper() else text for text in texts])
+        return np.zeros((0, vectors.SIZE), np.float32)
+    return vectors.embed([legible(sentence.text) for sentence in sentences])
+
+
+def legible(text: str) -> str:
+    """The encoder reads capitals poorly, so captions are put in sentence case for it."""
+    return text.capitalize() if text.isupper() else text

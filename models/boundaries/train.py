@@ -40,7 +40,7 @@ _vectors: dict[str, Floats] = {}
 
 def embed(texts: Sequence[str]) -> Floats:
     """Programmes share their sentences, so each is embedded once."""
-    texts = [text.capitalize() if text.isupper() else text for text in texts]
+    texts = list(map(sentences.legible, texts))
     new = list(dict.fromkeys(text for text in texts if text not in _vectors))
     _vectors.update(zip(new, vectors.embed(new) if new else (), strict=True))
     return np.array([_vectors[text] for text in texts])

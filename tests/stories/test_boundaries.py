@@ -18,24 +18,36 @@ from tests.stories.scripts import timeline
 EPOCH = 1_800_000_000_000
 BRIEFS = {
     "pt": [
-        "Um comboio descarrilou esta manhã perto de Santarém. O acidente fez oito feridos ligeiros. A linha do Norte vai estar cortada até ao fim do dia.",
-        "O Governo aprovou hoje um aumento das pensões mais baixas. Os reformados vão receber mais vinte euros por mês. A medida entra em vigor em janeiro.",
-        "O Porto venceu ontem o Marítimo por dois a zero. Os golos foram marcados na segunda parte. A equipa lidera agora o campeonato.",
+        "Um comboio descarrilou esta manhã perto de Santarém. O acidente fez oito feridos ligeiros. "
+        "A linha do Norte vai estar cortada até ao fim do dia.",
+        "O Governo aprovou hoje um aumento das pensões mais baixas. "
+        "Os reformados vão receber mais vinte euros por mês. A medida entra em vigor em janeiro.",
+        "O Porto venceu ontem o Marítimo por dois a zero. Os golos foram marcados na segunda parte. "
+        "A equipa lidera agora o campeonato.",
     ],
     "en": [
-        "A ferry has run aground off the coast of Scotland. Lifeboats took all ninety passengers to shore. The ship will be towed to port for repairs.",
-        "The government has announced a new tax on sugary drinks. The tax will add ten pence to a can. Ministers say it will help to cut obesity.",
-        "Spain have won the women's football World Cup. They beat England by one goal in the final. The players return to Madrid with the trophy on Monday.",
+        "A ferry has run aground off the coast of Scotland. Lifeboats took all ninety passengers to shore. "
+        "The ship will be towed to port for repairs.",
+        "The government has announced a new tax on sugary drinks. The tax will add ten pence to a can. "
+        "Ministers say it will help to cut obesity.",
+        "Spain have won the women's football World Cup. They beat England by one goal in the final. "
+        "The players return to Madrid with the trophy on Monday.",
     ],
     "es": [
-        "Un tren ha descarrilado esta mañana cerca de Toledo. El accidente ha dejado ocho heridos leves. La línea estará cortada hasta la noche.",
-        "El Gobierno ha aprobado hoy una subida de las pensiones más bajas. Los jubilados cobrarán veinte euros más al mes. La medida entra en vigor en enero.",
-        "El Sevilla ganó ayer al Getafe por dos a cero. Los goles llegaron en la segunda parte. El equipo es ahora líder de la liga.",
+        "Un tren ha descarrilado esta mañana cerca de Toledo. El accidente ha dejado ocho heridos leves. "
+        "La línea estará cortada hasta la noche.",
+        "El Gobierno ha aprobado hoy una subida de las pensiones más bajas. "
+        "Los jubilados cobrarán veinte euros más al mes. La medida entra en vigor en enero.",
+        "El Sevilla ganó ayer al Getafe por dos a cero. Los goles llegaron en la segunda parte. "
+        "El equipo es ahora líder de la liga.",
     ],
     "gl": [
-        "Un tren descarrilou esta mañá preto de Ourense. O accidente deixou oito feridos leves. A liña estará cortada ata a noite.",
-        "O Goberno aprobou hoxe unha suba das pensións máis baixas. Os xubilados cobrarán vinte euros máis ao mes. A medida entra en vigor en xaneiro.",
-        "O Deportivo gañou onte ao Lugo por dous a cero. Os goles chegaron na segunda parte. O equipo é agora líder da liga.",
+        "Un tren descarrilou esta mañá preto de Ourense. O accidente deixou oito feridos leves. "
+        "A liña estará cortada ata a noite.",
+        "O Goberno aprobou hoxe unha suba das pensións máis baixas. "
+        "Os xubilados cobrarán vinte euros máis ao mes. A medida entra en vigor en xaneiro.",
+        "O Deportivo gañou onte ao Lugo por dous a cero. Os goles chegaron na segunda parte. "
+        "O equipo é agora líder da liga.",
     ],
     "ja": [
         "けさ、長野県で普通列車が脱線しました。この事故で乗客八人が軽いけがをしました。列車は夜まで運転を見合わせます。",
@@ -52,7 +64,8 @@ REPORT = [
 INTERVIEW = [
     (
         "second anchor",
-        "Rents have risen faster this year than ever before. Joining me now is the economist Jane Holt. Why is this happening?",
+        "Rents have risen faster this year than ever before. Joining me now is the economist Jane Holt. "
+        "Why is this happening?",
     ),
     ("expert", "Well, I think we simply have too few homes. We have not built enough for thirty years."),
     ("second anchor", "Would a cap on rents help?"),

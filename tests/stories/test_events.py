@@ -9,7 +9,10 @@ from appliance.timeline import Entity, Story
 from tests.stories.scripts import turns
 
 NOW = 1_800_000_000_000
-QUAKE = "A strong earthquake has struck Morocco, killing hundreds of people near Marrakesh. Rescuers are searching the rubble."
+QUAKE = (
+    "A strong earthquake has struck Morocco, killing hundreds of people near Marrakesh. "
+    "Rescuers are searching the rubble."
+)
 OTHERS = [
     "A strong earthquake has struck Japan, killing dozens of people near Osaka. Rescuers are searching the rubble.",
     "Morocco have beaten Egypt in the final of the Africa Cup of Nations. The only goal came in extra time.",
@@ -28,18 +31,21 @@ def test_stories_are_linked_across_days_and_languages():
         (
             0,
             "pt",
-            "Um forte sismo em Marrocos fez centenas de mortos perto de Marraquexe. As equipas procuram sobreviventes nos escombros.",
+            "Um forte sismo em Marrocos fez centenas de mortos perto de Marraquexe. "
+            "As equipas procuram sobreviventes nos escombros.",
         ),
         (
             1,
             "es",
-            "Sube a dos mil el número de muertos por el terremoto de Marruecos. Los equipos de rescate buscan entre los escombros.",
+            "Sube a dos mil el número de muertos por el terremoto de Marruecos. "
+            "Los equipos de rescate buscan entre los escombros.",
         ),
         (2, "ja", "モロッコで起きた地震で、死者は二千人を超えました。がれきの中で救助活動が続いています。"),
         (
             4,
             "en",
-            "Hopes of finding survivors of the earthquake in Morocco are fading. Aid is reaching villages near Marrakesh.",
+            "Hopes of finding survivors of the earthquake in Morocco are fading. "
+            "Aid is reaching villages near Marrakesh.",
         ),
     ]:
         assert events.link(story(text, language, day), known) == 3, language

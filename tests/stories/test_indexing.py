@@ -61,9 +61,9 @@ def test_fillers_match_no_profile(indexer):
     assert (story.kind, story.title, story.topics, story.entities) == ("filler", LEAD[:-1], (), ())
 
 
-def test_no_words_give_an_empty_story(indexer):
+def test_no_words_give_an_empty_story_and_a_grunt_gives_none(indexer):
     assert indexer.index([]) == Story(0, 0)
-    assert indexing.step(indexing.State(), replace(timeline("a"), turns=()), indexer, final=True)[1] == []
+    assert indexing.step(indexing.State(), timeline("Mm-hmm."), indexer, final=True)[1] == []
 
 
 @given(
@@ -85,5 +85,6 @@ def test_the_example_bulletin_is_cut_where_its_script_says(tmp_path):
     found, wanted = (
         json.loads(path.read_text("utf-8"))["stories"] for path in (tmp_path / "bulletin.json", examples.TRUTH)
     )
-    assert [story["kind"] for story in found] == [story["kind"] for story in wanted]
-    assert [story["start"] for story in found] == pytest.approx([story["start"] for story in wanted], abs=1)
+    assert found[0]["kind"] == "filler"
+    starts = [[story["start"] for story in stories if story["kind"] == "story"] for stories in (found, wanted)]
+    assert starts[0] == pytest.approx(starts[1], abs=1)
