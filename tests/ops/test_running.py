@@ -100,9 +100,9 @@ def test_a_push_applies_without_disturbing_the_other_channel_and_shows_no_passwo
 
     status, said = newswatch("doctor", "--config", rack.box.file)
     assert re.findall(r"(?m)^FAIL +(.*)", said) == [
-        "sources    new: http://ana:***@127.0.0.1:1/tv?token=***: Connection refused"
+        "sources    new: Connection refused, at http://ana:***@127.0.0.1:1/tv?token=***"
     ]
-    for text in ("a known sentence is recognised", "has 1 cores", "tv is", "takes our connection", "up to date"):
+    for text in ("known speech is recognised", "has 1 cores", "tv is", "takes our connection", "up to date"):
         assert text in said
     assert status == 1 and "s3cret" not in said + (rack.folder / "log").read_text()
 

@@ -106,5 +106,5 @@ def _known_answer() -> Finding:
     likeness = SequenceMatcher(None, *(re.findall(r"\w+", text.lower()) for text in (turn["text"], said))).ratio()
     if likeness < LEAST_LIKENESS:
         advice = f"Delete {hub.store()} and run `newswatch models fetch`. If it stays wrong, test the memory."
-        return fault(f"the known sentence was heard as {said!r}", advice)
-    return good("a known sentence is recognised")
+        return fault(f"known speech was heard as {said!r}", advice)
+    return good("known speech is recognised")

@@ -80,7 +80,7 @@ def sources(host: Settings) -> Iterator[Finding]:
         elif not state or state.state in (states.State.WAITING, states.State.WATCHING):
             idle[name] = channel
         elif state.state != states.State.RECORDING:
-            yield fault(f"{name}: {state.source}: {state.reason or 'nothing has arrived yet'}", ABOUT_A_SOURCE)
+            yield fault(f"{name}: {state.reason or 'nothing has arrived yet'}, at {state.source}", ABOUT_A_SOURCE)
         elif (state.behind or 0) > FAR_BEHIND_MS:
             yield doubt(f"{name} is {(state.behind or 0) // 1000} s behind air", "If that grows, add cores.")
         else:
@@ -120,7 +120,7 @@ def _probe(name: str, channel: Channel, host: Settings) -> Finding:
         with connecting.connect(Source.of(channel, host)):
             return good(f"{name}: {channel.source} sends sound")
     except (av.FFmpegError, OSError, NewswatchError) as error:
-        return fault(f"{name}: {channel.source}: {connecting.explain(error)}", ABOUT_A_SOURCE)
+        return fault(f"{name}: {connecting.explain(error)}, at {channel.source}", ABOUT_A_SOURCE)
 
 
 def _is_usable(host: Settings) -> bool:

@@ -1,6 +1,7 @@
 """Every change from afar. Passwords go out as *** and, where the address comes back unchanged, are put in again."""
 
 import difflib
+import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -76,7 +77,7 @@ def change_one(
         else:
             values[name] = {**values.get(name, {}), **changes}
         try:
-            channels = _read(yaml.safe_dump({"channels": values}, sort_keys=False))
+            channels = _read(json.dumps({"channels": values}, ensure_ascii=False))
         except NewswatchError as error:  # its lines are those of a text that nobody sees
             raise NewswatchError(re.sub(r"(?m)^settings(, line \d+)?: (channels\.)?", "", str(error))) from None
         return _adopt(channels, author, note)
@@ -114,7 +115,7 @@ def _read(text: str, name: str = "settings") -> dict[str, Channel]:
         known = _addresses(before[label]) if label in before else []
         whole = [next((old for old in known if redact(old) == new), new) for new in _addresses(channel)]
         for key, address in zip(("source", "guide"), whole, strict=False):
-            if HIDDEN in address and address == redact(address):
+            if HIDDEN in address and address not in known:
                 cause = _("the address has changed, so write its password in place of ***")
                 raise NewswatchError(document.fault(("channels", label, key), cause))
         channels[label] = _with_addresses(channel, *whole)
