@@ -5,8 +5,6 @@ import numpy as np
 
 from appliance.timeline import Floats
 
-POSITION_SLACK: int
-
 class Activation(Enum):
     none = 0
     relu = 1
@@ -30,7 +28,11 @@ def use_kernels(name: str) -> None: ...
 def linear(packed: np.ndarray, x: Floats, activation: Activation, residual: Floats | None) -> Floats: ...
 def layer_norm(x: Floats, affine: Floats, epsilon: float = 1e-5) -> Floats: ...
 def attend(
-    qkv: Floats, lengths: Sequence[int], heads: int, positions: Floats | None = None, query_bias: Floats | None = None
+    qkv: Floats,
+    lengths: Sequence[int],
+    heads: int,
+    positions: np.ndarray | None = None,
+    query_bias: Floats | None = None,
 ) -> Floats: ...
 def convolve(x: Floats, lengths: Sequence[int], filters: Floats) -> Floats: ...
 def halve(x: Floats, filters: Floats, stem: Floats | None = None) -> Floats: ...

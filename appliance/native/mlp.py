@@ -9,7 +9,6 @@ import numpy as np
 from appliance.errors import NewswatchError
 from appliance.native import _mlp
 from appliance.native._mlp import (
-    POSITION_SLACK,
     Token,
     Transducer,
     attend,
@@ -23,7 +22,6 @@ from appliance.native._mlp import (
 from appliance.timeline import Floats
 
 __all__ = [
-    "POSITION_SLACK",
     "Linear",
     "Token",
     "Transducer",
@@ -50,7 +48,7 @@ def pack(weight: np.ndarray, bias: np.ndarray | None = None) -> np.ndarray:
     outputs, inputs = weight.shape
     padded = np.pad(weight.astype(np.float32, copy=False), ((0, -outputs % PANEL), (0, -inputs % 4)))
     scale = np.maximum(np.abs(padded).max(axis=1) / 127, np.float32(1e-12))
-    whole = np.rint(padded / scale[:, None]).astype(np.int8)
+    whole = np.rint(padded / scale[:, None]).astype(np.int8, order="C")
     parts = (
         np.array([inputs, outputs] + [0] * 14, np.int32),
         scale,

@@ -21,16 +21,26 @@ Array layer_norm(const Array& array, const Array& gains_and_biases, float epsilo
   return computed(x.rows, x.columns, [&](Output y) { kernels().layer_norm(x, affine, epsilon, y); });
 }
 
-Array attend(const Array& array, const Lengths& lengths, int heads, const std::optional<Array>& keys,
+std::vector<Packed> views(const Bytes& layers) {
+  require(layers.ndim() == 2 && layers.size() > 0, "expected one packed layer a row");
+  std::vector<Packed> all;
+  for (py::ssize_t i = 0; i < layers.shape(0); ++i) all.emplace_back(layers.data(i), layers.shape(1));
+  return all;
+}
+
+Array attend(const Array& array, const Lengths& lengths, int heads, const std::optional<Bytes>& keys,
              const std::optional<Array>& query_bias) {
   const Input qkv = view(array);
-  const Positions positions{view(keys), view(query_bias)};
+  const Positions positions{keys ? views(*keys) : std::vector<Packed>{}, view(query_bias)};
   const int size = qkv.columns / 3;
   require(heads > 0 && heads <= size && qkv.columns % (3 * 16 * heads) == 0, "a head's size must be a multiple of 16");
-  require(!keys || (positions.keys.rows == size && positions.query_bias.rows == 2 &&
-                    positions.query_bias.columns == size && positions.longest() > 0),
-          "the positions do not fit");
-  check(lengths, qkv, keys ? positions.longest() : 1 << 16);
+  for (const Packed& head : positions.heads) {
+    require(int(positions.heads.size()) == heads && head.inputs == size / heads &&
+                head.outputs == positions.heads[0].outputs && positions.query_bias.rows == 2 &&
+                positions.query_bias.columns == size,
+            "the positions do not fit");
+  }
+  check(lengths, qkv, keys ? positions.longest() : 1 << 12);
   return computed(qkv.rows, size,
                   [&](Output y) { kernels().attend(qkv, lengths, heads, keys ? &positions : nullptr, y); });
 }
@@ -62,7 +72,6 @@ PYBIND11_MODULE(_mlp, m) {
       .value("relu", Activation::kRelu)
       .value("silu", Activation::kSilu)
       .value("gelu", Activation::kGelu);
-  m.attr("POSITION_SLACK") = Positions::kSlack;
   m.def("supported_kernels", [] {
     std::vector<std::string> names;
     for (const Kernels* set : supported()) names.push_back(set->name);
@@ -86,10 +95,7 @@ PYBIND11_MODULE(_mlp, m) {
   // The model keeps views of its arguments, so none may be a converted copy.
   py::class_<Transducer>(m, "Transducer")
       .def(py::init([](const Array& embeddings, const Bytes& layers, const Bytes& projection, const Bytes& head) {
-             require(layers.ndim() == 2, "expected one packed layer a row");
-             std::vector<Packed> views;
-             for (py::ssize_t i = 0; i < layers.shape(0); ++i) views.emplace_back(layers.data(i), layers.shape(1));
-             return lstm_transducer(view(embeddings), views, view(projection), view(head));
+             return lstm_transducer(view(embeddings), views(layers), view(projection), view(head));
            }),
            "embeddings"_a.noconvert(), "layers"_a.noconvert(), "projection"_a.noconvert(), "head"_a.noconvert(),
            py::keep_alive<1, 2>(), py::keep_alive<1, 3>(), py::keep_alive<1, 4>(), py::keep_alive<1, 5>())

@@ -19,13 +19,13 @@ enum class Activation { kNone, kRelu, kSilu, kGelu };
 // Several sequences lie one after another in the rows of a pass, with no padding.
 using Lengths = std::vector<int>;
 
-// Transformer-XL relative positions, already projected. Row `head * size + d` of `keys` has a column for each
-// distance from the query to the key, starting at `1 - longest`, and then kSlack columns of zeros.
+// Transformer-XL relative positions, already projected. Each head's layer scores a query against every distance from
+// it to a key, from `1 - longest` to `longest - 1`.
 struct Positions {
-  static constexpr int kSlack = 33;
-  Input keys, query_bias;  // the bias has a row for content and a row for position
+  std::vector<Packed> heads;
+  Input query_bias;  // a row for content and a row for position
 
-  int longest() const { return (keys.columns - kSlack + 1) / 2; }
+  int longest() const { return (heads[0].outputs + 1) / 2; }
 };
 
 // One filter a channel: a row for each tap, and the bias as the last row.

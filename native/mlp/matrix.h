@@ -29,6 +29,7 @@ struct Packed {
   static constexpr int kPanel = 64;
   static constexpr int kHeader = 64;
 
+  Packed() = default;
   Packed(const std::uint8_t* bytes, std::size_t size) {
     require(size >= kHeader && reinterpret_cast<std::uintptr_t>(bytes) % 4 == 0, "not a packed layer");
     const auto* header = reinterpret_cast<const std::int32_t*>(bytes);
@@ -42,6 +43,15 @@ struct Packed {
     bias = scale + width;
     sum = reinterpret_cast<const std::int32_t*>(bias + width);
     panels = reinterpret_cast<const std::int8_t*>(sum + width);
+  }
+
+  // The whole panels that hold some of the outputs. `first` becomes the first output that they hold.
+  Packed slice(int& first, int last) const {
+    Packed part = *this;
+    first -= first % kPanel;
+    part.outputs = last - first;
+    part.scale += first, part.bias += first, part.sum += first, part.panels += std::size_t(first) * depth;
+    return part;
   }
 
   int inputs, outputs, depth;

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from appliance.native import mlp
 
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
-lengths = st.lists(st.integers(1, 40), min_size=1, max_size=4)
+lengths = st.lists(st.integers(1, 90), min_size=1, max_size=4)
 
 
 def everywhere(operation):
@@ -91,9 +91,9 @@ def test_attention_stays_within_each_sequence(rng, lengths, heads, size, relativ
         far = np.einsum("hid,hdij->hij", q + w, positions.reshape(heads, size, -1)[:, :, distance])
         weights = np.exp(((q + u) @ k.transpose(0, 2, 1) + far * relative) / size**0.5)
         wanted.append((weights / weights.sum(2, keepdims=True) @ v).transpose(1, 0, 2).reshape(len(rows), -1))
-    extra = (np.pad(positions, ((0, 0), (0, mlp.POSITION_SLACK))), bias) if relative else ()
+    extra = (np.stack([mlp.pack(head.T) for head in np.split(positions, heads)]), bias) if relative else ()
     np.testing.assert_allclose(
-        everywhere(lambda: mlp.attend(qkv, lengths, heads, *extra)), np.vstack(wanted), atol=2e-3
+        everywhere(lambda: mlp.attend(qkv, lengths, heads, *extra)), np.vstack(wanted), atol=0.08
     )
 
 

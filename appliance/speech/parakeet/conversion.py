@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from safetensors import safe_open
 
-from appliance.native.mlp import POSITION_SLACK, pack
-from appliance.speech.parakeet.encoder import LAYERS, LONGEST_FRAMES, SIZE
+from appliance.native.mlp import pack
+from appliance.speech.parakeet.encoder import HEADS, LAYERS, LONGEST_FRAMES, SIZE
 
 Read = Callable[[str], np.ndarray]
 
@@ -60,7 +60,9 @@ def _block(read: Read) -> Iterator[tuple[str, np.ndarray]]:
     distances = np.arange(LONGEST_FRAMES - 1, -LONGEST_FRAMES, -1)
     angles = np.outer(10_000.0 ** (-np.arange(0, SIZE, 2) / SIZE), distances)
     waves = np.stack([np.sin(angles), np.cos(angles)], axis=1).reshape(SIZE, -1).astype(np.float32)
-    yield "positions", np.pad(read("self_attn.relative_k_proj.weight") @ waves, ((0, 0), (0, POSITION_SLACK)))
+    keys = read("self_attn.relative_k_proj.weight") @ waves
+    keys -= keys.mean(axis=1, keepdims=True)  # what all distances share changes no weight, and would cost precision
+    yield "positions", np.stack([pack(head.T) for head in np.split(keys, HEADS)])
     yield "merge", pack(read("self_attn.o_proj.weight"))
 
     gain = read("conv.norm.weight") / np.sqrt(read("conv.norm.running_var") + 1e-5)  # batch norm, folded in

@@ -32,13 +32,41 @@ void product_of(int rows, Arguments... arguments) {
   product<R>(arguments...);
 }
 
+// What turns a panel's sums back into floats.
+struct Columns {
+  static constexpr int kVectors = Packed::kPanel / kLanes;
+  Ints sum[kVectors];
+  Floats scale[kVectors], bias[kVectors];
+};
+
+template <Activation activation>
+inline void finish(const std::int32_t* sums, Scaling row, const Columns& columns, const float* residual, float* y,
+                   int width) {
+  Floats v[Columns::kVectors];
+#pragma GCC unroll 16
+  for (int i = 0; i < Columns::kVectors; ++i) {
+    const Floats exact = __builtin_convertvector(load<Ints>(sums + i * kLanes) - row.zero * columns.sum[i], Floats);
+    v[i] = activate(exact * (columns.scale[i] * row.scale) + columns.bias[i], activation);
+  }
+  if (__builtin_expect(width >= Packed::kPanel, 1)) {
+#pragma GCC unroll 16
+    for (int i = 0; i < Columns::kVectors; ++i)
+      store(y + i * kLanes, residual ? v[i] + load(residual + i * kLanes) : v[i]);
+  } else {
+    float all[Packed::kPanel];
+    std::memcpy(all, v, sizeof all);
+    for (int c = 0; c < width; ++c) y[c] = residual ? all[c] + residual[c] : all[c];
+  }
+}
+
 template <Activation activation>
 void linear_with(const Packed& layer, Input x, Input residual, Output y) {
   constexpr int kPanel = Packed::kPanel;
   const int stride = round_up(layer.depth, 64) | 64;  // an odd number of lines, or rows would share cache sets
   thread_local std::vector<std::int8_t> memory;
   std::int8_t* bytes = room(memory, std::size_t(x.rows) * stride);
-  std::vector<Scaling> scalings(x.rows);
+  thread_local std::vector<Scaling> kept;
+  Scaling* scalings = room(kept, x.rows);
   for (int r = 0; r < x.rows; ++r) scalings[r] = quantise(x[r], x.columns, bytes + std::size_t(r) * stride);
 
   // The tiles of one panel share out the fetching of the next, so that memory is read while the core multiplies.
@@ -50,6 +78,10 @@ void linear_with(const Packed& layer, Input x, Input residual, Output y) {
     const std::int8_t* panel = layer.panels + first / kPanel * panel_size;
     const std::int8_t* next = first + kPanel < layer.outputs ? panel + panel_size : panel;
     const int width = layer.outputs - first;
+    Columns columns;
+    std::memcpy(columns.sum, layer.sum + first, sizeof columns.sum);
+    std::memcpy(columns.scale, layer.scale + first, sizeof columns.scale);
+    std::memcpy(columns.bias, layer.bias + first, sizeof columns.bias);
     for (int top = 0; top < x.rows; top += kTileRows) {
       const int rows = std::min(x.rows - top, int{kTileRows});
       for (int r = 0; r < rows; ++r) {
@@ -60,16 +92,9 @@ void linear_with(const Packed& layer, Input x, Input residual, Output y) {
       }
       const std::int8_t* ahead = next + std::min(top / kTileRows * share, panel_size - share);
       product_of(rows, bytes + std::size_t(top) * stride, stride, panel, layer.depth, ahead, step, sums);
-      for (int c = 0; c < std::min(width, int{kPanel}); c += kLanes) {
-        const Ints sum = load<Ints>(layer.sum + first + c);
-        const Floats scale = load(layer.scale + first + c), bias = load(layer.bias + first + c);
-        for (int r = 0; r < rows; ++r) {
-          const Scaling row = scalings[top + r];
-          const Floats exact = __builtin_convertvector(load<Ints>(sums + r * kPanel + c) - row.zero * sum, Floats);
-          Floats v = activate(exact * (scale * row.scale) + bias, activation);
-          if (residual.data) v += load_some(residual[top + r] + first + c, width - c, 0);
-          store_some(y[top + r] + first + c, width - c, v);
-        }
+      for (int r = 0; r < rows; ++r) {
+        const float* added = residual.data ? residual[top + r] + first : nullptr;
+        finish<activation>(sums + r * kPanel, scalings[top + r], columns, added, y[top + r] + first, width);
       }
     }
   }

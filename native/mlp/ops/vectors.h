@@ -2,6 +2,7 @@
 
 using Floats = float __attribute__((vector_size(4 * kLanes)));
 using Ints = std::int32_t __attribute__((vector_size(4 * kLanes)));
+using Bits = std::uint32_t __attribute__((vector_size(4 * kLanes)));
 
 template <class V = Floats>
 inline V load(const void* from) {
@@ -23,11 +24,6 @@ inline Floats load_some(const float* from, int count, float filler) {
   return v;
 }
 
-inline void store_some(float* to, int count, Floats v) {
-  if (__builtin_expect(count >= kLanes, 1)) return store(to, v);
-  if (count > 0) std::memcpy(to, &v, 4 * count);
-}
-
 // Adding this leaves the nearest whole number in the low bits of a float.
 constexpr float kRounder = 12582912.0f;
 constexpr float kNothing = -1e30f;  // a score with no probability
@@ -37,7 +33,6 @@ inline Floats exponential(Floats x) {
   const Floats power = smaller(larger(x, splat(-60.0f)), splat(60.0f)) * 1.44269504f;
   const Floats whole = power + kRounder, f = power - (whole - kRounder);
   const Floats fraction = 0.99999926f + f * (0.69312181f + f * (0.24024745f + f * (0.05591786f + f * 0.00957010f)));
-  using Bits = std::uint32_t __attribute__((vector_size(4 * kLanes)));
   return Floats(Bits(fraction) + (Bits(whole) << 23));
 }
 
@@ -63,22 +58,27 @@ struct Total {
 
   void add(int index, Floats v) { parts[index % 16 / kLanes] += v; }
   float value() const {
-    float lanes[16];
-    std::memcpy(lanes, parts, sizeof lanes);
-    for (int half = 8; half; half /= 2) {
-      for (int i = 0; i < half; ++i) lanes[i] += lanes[i + half];
-    }
-    return lanes[0];
+    float __attribute__((vector_size(16))) fours[4];
+    std::memcpy(fours, parts, sizeof fours);
+    const auto four = (fours[0] + fours[2]) + (fours[1] + fours[3]);
+    return (four[0] + four[2]) + (four[1] + four[3]);
   }
 };
 
-inline float largest(Floats v) {
-  float lanes[kLanes];
-  store(lanes, v);
-  for (int half = kLanes / 2; half; half /= 2) {
-    for (int i = 0; i < half; ++i) lanes[i] = lanes[i] > lanes[i + half] ? lanes[i] : lanes[i + half];
+template <int N>
+struct Narrow {
+  typedef float Vector __attribute__((vector_size(4 * N)));
+};
+
+template <int N = kLanes>
+inline float largest(typename Narrow<N>::Vector v) {
+  if constexpr (N == 4) {
+    return std::max(std::max(v[0], v[1]), std::max(v[2], v[3]));
+  } else {
+    typename Narrow<N / 2>::Vector halves[2];
+    std::memcpy(halves, &v, sizeof v);
+    return largest<N / 2>(halves[0] > halves[1] ? halves[0] : halves[1]);
   }
-  return lanes[0];
 }
 
 inline float largest(const float* row, int size) {
