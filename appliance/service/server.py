@@ -1,6 +1,7 @@
 """The web server, and the threads that work beside it."""
 
 import functools
+import gc
 import logging
 from collections.abc import Callable
 from datetime import timedelta
@@ -52,6 +53,7 @@ class Server:
         except (OSError, ValueError) as error:
             raise NewswatchError(f"cannot listen on {web.listen}: {error}; set another web.listen") from error
         get_resolver().check()
+        gc.freeze()  # or some request pays for a collection over everything that has been imported
         logging.getLogger("django.request").setLevel(logging.ERROR)  # its warnings hold addresses, and those hold keys
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 

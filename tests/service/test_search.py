@@ -171,7 +171,8 @@ def test_meaning_crosses_languages(block, monkeypatch):
     monkeypatch.setattr(meaning, "vectors", meaning.Vectors())
     air(meant(STRIKE, T0))
     assert found("earthquake", mode="meaning") == set()
-    air(meant(QUAKE, T0 + MINUTE))
+    air(meant(QUAKE, T0 + MINUTE, entities=[("Açores", "place")]))
+    assert found("earthquake", mode="meaning", place="acores") == {QUAKE}
     air(meant(MATCH, T0), "sic")
     assert found("earthquake") == set()
     assert found("earthquake", mode="") == found("地震", mode="meaning") == {QUAKE}

@@ -16,7 +16,7 @@ from appliance.stories import events
 PAGE = 20
 BY_MEANING = 200  # the most that a search by meaning gives
 CLOSE = 0.3  # the least likeness of a query and a story
-FILTERED = 30_000  # a search by meaning looks at this many of the latest stories that pass its filters
+SHORTLIST, FILTERED = 1500, 30_000
 
 
 class Page(NamedTuple):
@@ -66,16 +66,19 @@ def _by_meaning(form: SearchForm, offset: int) -> Page:
     first, last = form.aired
     channel = form.cleaned_data["channel"]
 
-    def allowed(ids: meaning.Ids) -> NDArray[np.bool_]:
+    def aired(ids: meaning.Ids) -> NDArray[np.bool_]:
         kept = (ids >= first) & (ids < last)
-        if channel:
-            kept &= ids % CHANNELS == channel.pk
-        if form.subjects != query.EVERYTHING:
-            kept &= np.isin(ids, index.newest(form.filters, form.aired, FILTERED))
-        return kept
+        return kept & (ids % CHANNELS == channel.pk) if channel else kept
 
-    vector = embed([form.cleaned_data["q"]])[0]
-    near = meaning.vectors.nearest(vector, min(offset + PAGE + 1, BY_MEANING), allowed)
+    vector, limit = embed([form.cleaned_data["q"]])[0], min(offset + PAGE + 1, BY_MEANING)
+    if form.subjects == query.EVERYTHING:
+        near = meaning.vectors.nearest(vector, limit, aired)
+    else:
+        # A wide filter leaves enough of the nearest stories. A narrow one has few enough to list.
+        passing = index.among(form.filters, meaning.vectors.shortlist(vector, SHORTLIST, aired))
+        if len(passing) < limit:
+            passing += index.newest(form.filters, form.aired, FILTERED)
+        near = meaning.vectors.nearest(vector, limit, lambda ids: np.isin(ids, passing))
     scores = {id: score for id, other in near if (score := float(other @ vector)) >= CLOSE}
     found = cards.by_id(list(scores)[offset : offset + PAGE], form.words)
     for card in found:

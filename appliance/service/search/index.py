@@ -5,7 +5,7 @@ from django.db import connection
 from appliance.service.archive.models import CHANNELS, Story
 from appliance.service.clock import HOUR
 from appliance.service.search.document import Document
-from appliance.service.search.models import Entry, Meaning
+from appliance.service.search.models import Entry, Meaning, short_pairs
 from appliance.service.search.query import EVERYTHING, All, Any, Not, Query, Terms
 from appliance.timeline import Timeline
 
@@ -39,6 +39,15 @@ def newest(query: Query, ids: Ids = ALWAYS, limit: int = 20) -> list[int]:
     return _column(f"SELECT story_id {_POSTGRESQL} ORDER BY story_id + 0 DESC LIMIT %s", _tsquery(query), *ids, limit)
 
 
+def among(query: Query, ids: list[int]) -> list[int]:
+    """Those of some stories that match. Neither planner may take the other way round, which is far slower."""
+    if connection.vendor == "sqlite":
+        sql = f"SELECT rowid {_SQLITE} AND +rowid IN (SELECT value FROM json_each(%s))"
+        return _column(sql, _fts5(query), *ALWAYS, str(ids))
+    sql = "SELECT story_id FROM search_entry WHERE story_id = ANY(%s::bigint[]) AND (terms @@ %s::tsquery) IS TRUE"
+    return _column(sql, ids, _tsquery(query))
+
+
 def hourly(query: Query, start: int, end: int) -> list[tuple[int, int, int]]:
     """For each hour from `start` with a match: its first instant, its stories, and their milliseconds on air."""
     if connection.vendor == "sqlite":
@@ -56,7 +65,7 @@ _SQLITE = "FROM search_words WHERE search_words MATCH %s AND rowid >= %s AND row
 _POSTGRESQL = "FROM search_entry WHERE terms @@ %s::tsquery AND story_id >= %s AND story_id < %s"
 
 
-def _column(sql: str, *parameters: int | str) -> list[int]:
+def _column(sql: str, *parameters: int | str | list[int]) -> list[int]:
     with connection.cursor() as cursor:
         cursor.execute(sql, parameters)
         return [row[0] for row in cursor.fetchall()]
@@ -80,7 +89,7 @@ def _fts5(query: Query) -> str:
 def _tsquery(query: Query) -> str:
     match query:
         case Terms(terms):
-            return f"({' <-> '.join(terms)})"
+            return f"({' & '.join([' <-> '.join(terms), *sorted(short_pairs(terms))])})"
         case Any(parts):
             return f"({' | '.join(map(_tsquery, parts))})"
         case All(parts):

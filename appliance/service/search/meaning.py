@@ -14,6 +14,7 @@ from appliance.service.search.models import Meaning
 from appliance.timeline import Floats
 
 Ids = NDArray[np.int64]
+Mask = Callable[[Ids], NDArray[np.bool_]]
 Block = tuple[Ids, Callable[[Floats], Floats]]
 BLOCK = 2048
 OVERLAP = 100  # rows looked at again, since PostgreSQL may commit them out of order
@@ -29,10 +30,15 @@ class Vectors:
         self._tail: tuple[Ids, Floats] | None = None  # too few yet to pack
         self._latest: set[int] = set()
 
-    def nearest(
-        self, vector: Floats, limit: int, allowed: Callable[[Ids], NDArray[np.bool_]] | None = None
-    ) -> list[tuple[int, Floats]]:
+    def nearest(self, vector: Floats, limit: int, allowed: Mask | None = None) -> list[tuple[int, Floats]]:
         """Story ids with their vectors, nearest first."""
+        best = self.shortlist(vector, 2 * limit + 50, allowed)
+        rows = Meaning.objects.filter(story__in=best).values_list("story", "vector")
+        found = [(id, unpack_vector(data)) for id, data in rows]
+        return sorted(found, key=lambda row: -float(row[1] @ vector))[:limit]
+
+    def shortlist(self, vector: Floats, count: int, allowed: Mask | None = None) -> list[int]:
+        """The ids of about the nearest, in no order."""
         blocks = self._current()
         if not blocks:
             return []
@@ -41,10 +47,7 @@ class Vectors:
         if allowed:
             kept = allowed(ids)
             ids, scores = ids[kept], scores[kept]
-        wanted = 2 * limit + 50
-        best = ids[np.argpartition(-scores, wanted)[:wanted]] if len(ids) > wanted else ids
-        rows = Meaning.objects.filter(story__in=best.tolist()).values_list("story", "vector")
-        return sorted(((id, unpack_vector(data)) for id, data in rows), key=lambda row: -float(row[1] @ vector))[:limit]
+        return (ids[np.argpartition(-scores, count)[:count]] if len(ids) > count else ids).tolist()
 
     def reload(self) -> None:
         fresh = Vectors(self._stories)

@@ -1,12 +1,19 @@
 """The two indexes. Both are made from the archive, whenever a story is published."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from appliance.service.archive.models import Story
+
+
+def short_pairs(terms: Sequence[str]) -> set[str]:
+    """Neighbours as one term, for PostgreSQL. GIN holds no positions, and short words are in nearly every story."""
+    return {f"1{first}{second[2:]}" for first, second in pairwise(terms) if len(first) + len(second) <= 13}
 
 
 class TermsField(models.TextField):
@@ -19,7 +26,7 @@ class TermsField(models.TextField):
         """So that a row can be copied into a database of the other kind."""
         if connection.vendor != "postgresql":
             return value
-        lexemes = (lexeme.split(":") for lexeme in value.split())
+        lexemes = (lexeme.split(":") for lexeme in value.split() if ":" in lexeme)
         placed = sorted((int(place), term.strip("'")) for term, places in lexemes for place in places.split(","))
         return " ".join(term for _, term in placed)
 
@@ -29,7 +36,8 @@ class TermsField(models.TextField):
         positions = defaultdict(list)
         for position, term in enumerate(value.split(), 1):
             positions[term].append(str(position))
-        return " ".join(f"{term}:{','.join(places)}" for term, places in positions.items())
+        placed = (f"{term}:{','.join(places)}" for term, places in positions.items())
+        return " ".join([*placed, *short_pairs(value.split())])
 
 
 class Entry(models.Model):

@@ -46,6 +46,9 @@ function follow() {
 
 const next = () => clips[clips.indexOf(current) + 1];
 
+video.querySelector("track").addEventListener("load", ({ target }) => {
+  for (const cue of target.track.cues) cue.line = -5; // above the names and headlines in the picture
+});
 video.addEventListener("timeupdate", follow);
 video.addEventListener("ended", () => next() && play(next().start));
 video.addEventListener("error", () => (document.getElementById("unplayable").hidden = false));
