@@ -17,6 +17,7 @@ from appliance.job import Job
 from appliance.media.decoding import Recording
 from appliance.pipeline import Heard, Request
 from appliance.speech import recognition
+from appliance.stories import vectors
 from appliance.timeline import Piece, Shot, Timeline, join
 
 PASS_MS = 48_000  # of speech: enough to hide the reading of the weights
@@ -54,7 +55,7 @@ def run(
     if hear is pipeline.hear and any(path.suffix.lower() not in TRANSCRIPTS for path in paths):
         recognition.prepare(job.languages, vocabulary)
     if not words_only:
-        _ = job.known_jingles, job.indexer
+        _ = job.known_jingles, job.indexer, vectors.splitter()
 
     def work(steps: list[_Step]) -> list[Heard]:
         for step in steps:

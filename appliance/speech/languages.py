@@ -24,8 +24,8 @@ def written(words: Sequence[Word], expected: Sequence[str]) -> str:
     if not any(map(str.isalpha, text)):
         return expected[0]
     with _loading:
-        identifier = _identifier()
-    scores = dict(identifier.rank(text))
+        rank = identifier().rank
+    scores = dict(rank(text))
     usual, best = max(expected, key=scores.__getitem__), max(scores, key=scores.__getitem__)
     # Names are foreign in every language. Another script is telling even in one word.
     telling = sum(word.text.islower() for word in words) >= 2 or any("\u0370" <= letter <= "\u04ff" for letter in text)
@@ -38,9 +38,9 @@ def spoken(chances: dict[str, float], expected: Sequence[str]) -> str:
 
 
 @functools.cache
-def _identifier() -> Any:
+def identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
-    identifier.set_languages(sorted(LANGUAGES))
-    return identifier
+    model = LanguageIdentifier.from_model_file(MODEL_FILE)
+    model.set_languages(sorted(LANGUAGES))
+    return model

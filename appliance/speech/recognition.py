@@ -48,6 +48,7 @@ def prepare(listed: Sequence[str], vocabulary: str | None) -> None:
         recogniser.model(WHISPER)
     if not expected or LANGUAGES.intersection(expected):
         parakeet()
+        languages.identifier()
 
 
 def recognise(batch: Sequence[Speech]) -> list[Utterance]:
