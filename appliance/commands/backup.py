@@ -17,7 +17,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     settings = config.load(args.config)
-    if not (settings.data / "secret").exists():
+    if not (settings.data / ("secret" if settings.database else saving.DATABASE)).exists():
         raise NewswatchError(f"{settings.data} holds no installation: name its settings with --config")
     setup.configure(settings)
     target = args.target

@@ -28,6 +28,8 @@ def run(args: argparse.Namespace) -> None:
     integrity.check_models()
     recognition.prepare(("pt",), None)
     _ = Job().indexer
+    if heartbeats.stopping.is_set():  # Celery would not hear of a signal that came before it
+        return
     cores = Cores(max(args.threads or settings.threads, 1))
     heartbeats.ready()
     Worker(settings.broker, cores, settings.data / "site", heartbeats).run()

@@ -92,13 +92,12 @@ def _unpack(archive: zipfile.ZipFile, data: Path) -> None:
 
 @contextmanager
 def _stopped(host: Settings) -> Iterator[None]:
-    running = NewswatchError(f"the appliance is running on {host.data}: stop it first")
     web = urlsplit(f"//{host.web.listen}")
     with closing(socket.socket(socket.AF_INET6 if ":" in str(web.hostname) else socket.AF_INET)) as probe:
         if probe.connect_ex((web.hostname, web.port)) == 0:
-            raise running
+            raise NewswatchError(f"a site is running at {host.web.listen}: stop it first")
     try:
         with filelock.FileLock(host.data / ".capture.lock", timeout=0), filelock.FileLock(host.data / ".start.lock"):
             yield
     except filelock.Timeout:
-        raise running from None
+        raise NewswatchError(f"capture is running on {host.data}: stop it first") from None
