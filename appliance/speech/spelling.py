@@ -9,12 +9,11 @@ from appliance.timeline import Word
 
 _OUR = "arm|behavi|cand|clam|col|demean|endeav|fav|ferv|flav|harb|hon|hum|lab|neighb|od|parl|rig|rum|savi|splend|tum|val|vap|vig"  # noqa: E501
 _LL = "cancel|channel|counsel|dial|fuel|jewel|label|level|marvel|model|panel|quarrel|rival|signal|total|travel|tunnel"
+_IZE = "e[sdr]?|ers|ing|ations?|ational|able"  # not after the s of a size: downsize, supersize
 _BRITISH = [
-    (rf"(dis|un|mis|multi)?({_OUR})or(s|ed|ing|ers?|ites?|itism|abl[ey]|ful|less|hoods?|ly|al)?", r"\1\2our\3"),
-    (
-        r"(?!\w*(?:capsiz|downsiz|oversiz|undersiz|resiz|outsiz|midsiz|seiz|priz|maiz))(\w{3,})iz(e[sdr]?|ers|ing|ations?|ational|able)",
-        r"\1is\2",
-    ),
+    (rf"(dis|un|mis|multi)?({_OUR})or(s|ed|ing|ers?|ites?|itism|abl[ey]|ful|less|hoods?|ly)?", r"\1\2our\3"),
+    (r"behavioral(ly)?", r"behavioural\1"),
+    (rf"(?!belize|\w*(?:seiz|priz|maiz))(\w{{2,}}[^\Ws]|\w*(?:empha|the|fanta|metasta)s)iz({_IZE})", r"\1is\2"),
     (r"(anal|paral|catal)yz(e[sd]?|ing)", r"\1ys\2"),
     (r"(cent|epicent|theat|lit|fib|calib|somb|meag|kilomet|centimet|millimet)er(s?)", r"\1re\2"),
     (r"(cent)ered", r"\1red"),
@@ -27,9 +26,10 @@ _BRITISH = [
     (r"(p|orthop)edi(atrics?|atricians?|c)", r"\1aedi\2"),
     (r"jewelry", "jewellery"),
 ]
+_NASAL = r"[mn](?!es?$)[aeiou]\w*"  # but not the French of Jérôme, Rhône and Angoulême
 _EUROPEAN = [
-    (r"(?!estômago|cômoro|fêmea|sêmea|sêmola)(\w*)ô([mn][aeiou]\w*)", r"\1ó\2"),  # económico, António
-    (r"(?!fêmea|sêmea|sêmola)(\w*)ê([mn][aeiou]\w*)", r"\1é\2"),  # prémio, género
+    (rf"(?!estômago|cômoro)(\w*)ô({_NASAL})", r"\1ó\2"),  # económico, António
+    (rf"(?!fêmea|sêmea|sêmola|dêmos)(\w*)ê({_NASAL})", r"\1é\2"),  # prémio, género
     (r"(id|assembl|europ|estr|plat)éia(s?)", r"\1eia\2"),
     (r"conta(to|tos|tar|tou|tad[oa]s?)", r"contac\1"),
     (r"(rece|perce|dece|conce)pç(ão|ões)", r"\1ç\2"),
@@ -43,6 +43,9 @@ _RULES = {
     for language, rules in (("en", _BRITISH), ("pt", _EUROPEAN))
 }
 _LETTERS = re.compile(r"[^\W\d_]{4,}")
+_ABBREVIATION = re.compile(r"(?:[A-Z][a-z]{0,3}\.)+")  # Mr. and U.S. end no sentence
+_CAPITAL = re.compile(r"\b[A-Z]")
+_SURNAME = re.compile(r"\bGray\b")
 
 
 def follow(words: Sequence[Word], language: str) -> list[Word]:
@@ -51,9 +54,9 @@ def follow(words: Sequence[Word], language: str) -> list[Word]:
         return list(words)
     spelt = []
     for n, word in enumerate(words):
-        opens = n == 0 or words[n - 1].text[-1] in ".?!"
+        opens = n == 0 or (words[n - 1].text[-1] in ".?!" and not _ABBREVIATION.fullmatch(words[n - 1].text))
         followed = n + 1 < len(words) and words[n + 1].text[0].isupper()
-        if language == "en" and word.text[0].isupper() and (followed or not opens):
+        if language == "en" and _CAPITAL.search(word.text) and (followed or not opens or _SURNAME.search(word.text)):
             spelt.append(word)  # names keep their own: Pearl Harbor, the World Health Organization
         else:
             spelt.append(replace(word, text=_LETTERS.sub(lambda found: _respell(found[0], language), word.text)))
