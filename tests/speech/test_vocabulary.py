@@ -31,6 +31,14 @@ def listed(tmp_path, content):
     return path
 
 
+def knowing(*names):
+    return steering.Vocabulary(graph.build(names))
+
+
+def timed(sentence, start=0):
+    return [Word(word, start + 100 * n, start + 100 * n + 100) for n, word in enumerate(sentence.split())]
+
+
 def test_a_list_changes_nothing_in_speech_that_has_none_of_it(tmp_path):
     sound = material.speech("cori").samples
     assert hear(sound, "en", vocabulary=listed(tmp_path, "\n".join(NAMES))) == hear(sound, "en")
@@ -64,15 +72,40 @@ def test_a_subscribers_entry_cannot_damage_the_transcript(tmp_path):
         ("disse marcelo rebelo de sousa, hoje", "disse Marcelo Rebelo de Sousa, hoje"),
         ("vale a pena.", "vale a pena."),
         ("«Shi jin ping» chegou", "«Xi Jinping» chegou"),
+        ("shi jin ping's visit to mcdonald's.", "Xi Jinping's visit to McDonald's."),
+        ("no Porto. Santo António", "no Porto. Santo António"),
+        ("a 'ndrangheta", "a 'Ndrangheta"),
     ],
 )
 def test_entries_are_written_as_the_site_writes_them(heard, written):
-    vocabulary = steering.Vocabulary(
-        graph.build([Entry(NAMES[0]), Entry("Pena"), Entry("Xi Jinping", ("shi jin ping",))])
-    )
-    words = vocabulary.respell([Word(word, 100 * n, 100 * n + 100) for n, word in enumerate(heard.split())])
+    names = [NAMES[0], "Pena", "McDonald's", "Porto Santo", "'Ndrangheta"]
+    words = knowing(*map(Entry, names), Entry("Xi Jinping", ("shi jin ping",))).respell(timed(heard))
     assert spell(words, "pt") == written
     assert (words[0].start, words[-1].end) == (0, 100 * len(heard.split()))
+
+
+def test_japanese_is_respelt_however_it_was_parted():
+    words = knowing(Entry("石破", ("石場",))).respell(timed("石 場 首相 は、"))
+    assert spell(words, "ja") == "石破首相は、"
+
+
+@pytest.mark.parametrize(
+    ("plain", "steered", "combined"),
+    [
+        ("span's plan is hear", "Spahn's plan is here", "Spahn's plan is hear"),
+        ("but not Spahn", "but Spahn", "but not Spahn"),
+        ("Porto e Santo", "Porto Santo", "Porto Santo"),
+    ],
+)
+def test_only_entries_are_taken_from_the_steered_search(plain, steered, combined):
+    assert spell(knowing(Entry("Spahn"), Entry("Porto Santo")).combine(timed(plain), timed(steered)), "en") == combined
+
+
+@given(*[st.lists(st.sampled_from(["a", "b.", "Ovar", "o", "var"]), max_size=8)] * 2, st.integers(0, 300))
+def test_combined_words_never_overlap(plain, steered, lag):
+    words = knowing(Entry("Ovar", ("o var",))).combine(timed(" ".join(plain)), timed(" ".join(steered), lag))
+    times = [time for word in words for time in (word.start, word.end)]
+    assert times == sorted(times)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -81,6 +114,7 @@ def test_entries_are_written_as_the_site_writes_them(heard, written):
     [
         "São João\nXi Jinping = shi jin ping, chi jinping\n",
         '# names\r\n\r\n"São  João";\r\nXi Jinping\tshi jin ping\tchi jinping',
+        "1. São João  # a feast\n2) \x1b[32mXi Jinping = shi jin ping, chi jinping\x1b[0m",
         "- São João\n- Xi Jinping (sounds like shi jin ping; chi jinping)",
     ],
 )
@@ -93,6 +127,9 @@ def test_a_list_as_people_save_it(tmp_path, content, encoding):
 
 
 def test_faults_are_named(tmp_path):
+    for row in ("Ovar;Aveiro", '"Ovar","o var"'):
+        with pytest.raises(NewswatchError, match=r"names.txt:1: put one name .* = before how it sounds"):
+            entries.read(listed(tmp_path, row))
     with pytest.raises(NewswatchError, match=r"names.txt:2: put one name"):
         steering.load(listed(tmp_path, "Ovar\n" + ", ".join(NAMES * 3)))
     with pytest.raises(NewswatchError, match=r"absent.txt: No such file"):

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from appliance.native.wfst import compile_fst
 from appliance.speech.vocabulary import ngrams
-from appliance.speech.vocabulary.entries import Entry, Phrase, fits, phrase
+from appliance.speech.vocabulary.entries import Entry, Phrase, fits, key, phrase
 from appliance.speech.vocabulary.ngrams import Ngrams, Text
 
 # The model's own doubt of a rare word grows with its length, and a short one too easily replaces another.
@@ -40,7 +40,7 @@ def build(entries: Sequence[Entry], texts: Iterable[Text] = ()) -> Compiled:
         for words in filter(fits, map(phrase, (entry.text, *entry.sounds_like) if entry.trusted else (entry.text,))):
             if entry.trusted:
                 bonus = max(_bonus(words) - crowding, 0)
-                spellings.setdefault(" ".join(words), entry.text)
+                spellings.setdefault(key(words), entry.text)
             else:
                 bonus = UNTRUSTED_BONUS * (sum(map(len, words)) >= UNTRUSTED_LETTERS)
             bonuses[words] = max(bonuses.get(words, 0), bonus)
@@ -59,7 +59,7 @@ def build(entries: Sequence[Entry], texts: Iterable[Text] = ()) -> Compiled:
         _lexicon(lexicon, np.array([word_hopes[word] for word in lexicon])),
         _ngrams({word: id for id, word in enumerate(lexicon, 1)}, bonuses, phrase_hopes, model),
         spellings,
-        frozenset() if model.counts else frozenset(" ".join(words) for words in bonuses),
+        frozenset() if model.counts else frozenset(map(key, bonuses)),
         tuple(entry.text for entry in trusted[:100]),
     )
 

@@ -9,16 +9,19 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from appliance import wire
 from appliance.errors import NewswatchError
 from appliance.native.wfst import Graph, read_fst
 from appliance.speech.vocabulary import entries, graph
-from appliance.speech.vocabulary.entries import MOST_WORDS, phrase
+from appliance.speech.vocabulary.entries import MOST_WORDS, key, phrase
 from appliance.timeline import Word
 
 RESPELT_LETTERS = 8  # a shorter listed word may also be a plain one: Pena, Porto, Faro
-_EDGES = re.compile(r"(\W*).*?(\W*)")
+_EDGES = re.compile(r"(\W*).*?((?:['’]s)?\W*)")
+_POSSESSIVE = re.compile(r"['’]s\W*$")
+_SENTENCE_END = re.compile(r"\w{4}[.?!]$|。$")  # a shorter word may be an abbreviation
 _loading = threading.Lock()
 
 
@@ -40,34 +43,38 @@ class Vocabulary:
     def combine(self, plain: Sequence[Word], steered: Sequence[Word]) -> list[Word]:
         """The model's own words, but for the stretches in which the steered search found an entry."""
         wanted = self.compiled.wanted
-        listed = {n for first, last, _ in _matches(steered, wanted) for n in range(first, last)}
+        listed = [(first, last) for first, last, _ in _matches(steered, wanted)]
         words: list[Word] = []
         changed: set[int] = set()
         matcher = SequenceMatcher(None, *([phrase(w.text) for w in side] for side in (plain, steered)), autojunk=False)
         for kind, a, b, c, d in matcher.get_opcodes():
-            if kind != "equal" and (not wanted or listed.intersection(range(c, d) if c < d else (c - 1, c))):
+            if kind != "equal" and (not wanted or any(first < d and c < last for first, last in listed)):
                 changed.update(range(len(words), len(words) + d - c))
                 words += steered[c:d]
             else:
                 words += plain[a:b]
-        return self.respell(words, changed)
+        return self.respell(_in_order(words), changed)
 
     def respell(self, words: Sequence[Word], changed: set[int] | frozenset[int] = frozenset()) -> list[Word]:
         """Entries as the site writes them, capitals and all."""
         words = list(words)
         for first, last, heard in reversed(list(_matches(words, self.compiled.spellings))):
             written, said = self.compiled.spellings[heard], words[first:last]
-            if " ".join(phrase(written)) == heard and (
-                written.islower() or (len(heard) < RESPELT_LETTERS and changed.isdisjoint(range(first, last)))
+            # "… no Porto. Santo António …" is not about Porto Santo.
+            chance = len(heard) < RESPELT_LETTERS or any(_SENTENCE_END.search(word.text) for word in said[:-1])
+            if key(phrase(written)) == heard and (
+                written.islower() or (chance and changed.isdisjoint(range(first, last)))
             ):
                 continue
             edges = _EDGES.fullmatch(" ".join(word.text for word in said))
             assert edges
-            parts = (edges[1] + written + edges[2].removeprefix(written[-1])).split()
+            ending = "'s" if _POSSESSIVE.search(written) else written[-1]
+            closing = edges[2].replace("’s", "'s").removeprefix(ending)
+            parts = (edges[1].removesuffix(written[0]) + written + closing).split()
             length, confidence = said[-1].end - said[0].start, min(word.confidence for word in said)
             times = [said[0].start + length * n // len(parts) for n in range(len(parts) + 1)]
             words[first:last] = (
-                [msgspec.structs.replace(word, text=part) for word, part in zip(said, parts, strict=True)]
+                [replace(word, text=part) for word, part in zip(said, parts, strict=True)]
                 if len(parts) == len(said)
                 else [Word(part, times[n], times[n + 1], confidence) for n, part in enumerate(parts)]
             )
@@ -97,12 +104,23 @@ def _load(path: Path, *_version: int) -> Vocabulary:
 
 
 def _matches(words: Sequence[Word], known: frozenset[str] | dict[str, str]) -> Iterator[tuple[int, int, str]]:
-    """The longest known phrases, from left to right."""
-    plain = [" ".join(phrase(word.text)) for word in words]
+    """The longest known phrases, from left to right. One may end in a possessive."""
+    plain = [key(phrase(word.text)) for word in words]
+    endings = [(whole, key(phrase(_POSSESSIVE.sub("", word.text)))) for whole, word in zip(plain, words, strict=True)]
     first = 0
     while first < len(words):
         ends = range(min(first + MOST_WORDS, len(words)), first, -1)
-        last = next((last for last in ends if " ".join(plain[first:last]) in known), first)
-        if last > first:
-            yield first, last, " ".join(plain[first:last])
-        first = max(last, first + 1)
+        forms = ((last, key([*plain[first : last - 1], ending])) for last in ends for ending in endings[last - 1])
+        last, heard = next((form for form in forms if form[1] in known), (first + 1, None))
+        if heard:
+            yield first, last, heard
+        first = last
+
+
+def _in_order(words: Sequence[Word]) -> list[Word]:
+    """Two searches time their words apart, so those of one may overlap those of the other."""
+    ordered: list[Word] = []
+    for word in words:
+        start = max(word.start, ordered[-1].end) if ordered else word.start
+        ordered.append(replace(word, start=start, end=max(start, word.end)))
+    return ordered
