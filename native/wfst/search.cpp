@@ -57,6 +57,7 @@ class Sequence {
         const float width = h.promise > 0 ? beam_.width : beam_.width / 2;
         if (room && !(h.hoped() < best - width) && std::none_of(kept.begin(), kept.end(), same)) kept.push_back(h);
       }
+      if (kept.empty() && waiting_.empty()) kept.push_back(all.front());  // whatever the graph's weights are
     }
     return kept;
   }
