@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import signal
 import sys
@@ -23,6 +24,7 @@ COMMANDS = {
     "serve": "run the web service and its alerts",
     "work": "take heavy steps from the broker",
     "ingest": "process files into the archive",
+    "enrol": "learn a person's voice from samples, so that the archive names it",
     "user": "manage accounts",
     "probe": "list a source's services and audio tracks",
     "schedule": "print what will be recorded",
@@ -37,6 +39,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = list(sys.argv[1:] if argv is None else argv)
     # Each core runs its own pass, so a library's own threads would only get in the way.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name need not be valid Unicode
     parser = argparse.ArgumentParser(prog="newswatch", description="Broadcast news in, indexed stories and alerts out.")
     parser.add_argument("--version", action="version", version=version("newswatch"))
     subcommands = parser.add_subparsers(required=True, metavar="COMMAND")

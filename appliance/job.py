@@ -4,15 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
 from appliance.audio.jingles import Jingles
 from appliance.audio.jingles import load as load_jingles
 from appliance.audio.jingles import samples as jingle_samples
-from appliance.media.decoding import Recording
+from appliance.media.decoding import sample
 from appliance.speech.languages import base
 from appliance.stories.indexing import Indexer
-from appliance.timeline import Audio, Floats, Speaker
+from appliance.timeline import Speaker
 
 
 @dataclass(frozen=True)
@@ -36,13 +34,9 @@ class Job:
 
     @cached_property
     def known_jingles(self) -> Jingles:
-        return load_jingles({path.name: _sound(path) for path in jingle_samples(self.jingles)} if self.jingles else {})
+        paths = jingle_samples(self.jingles) if self.jingles else []
+        return load_jingles({path.name: sample(path).samples for path in paths})
 
     @cached_property
     def indexer(self) -> Indexer:
         return Indexer(self.language if len(self.languages) == 1 else "auto", self.thesaurus, self.weights)
-
-
-def _sound(path: Path) -> Floats:
-    with Recording(path) as recording:
-        return np.concatenate([audio.samples for audio in recording.read() if isinstance(audio, Audio)])

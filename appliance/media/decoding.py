@@ -16,7 +16,20 @@ from appliance.media.source import open_source
 from appliance.timeline import SAMPLES_A_MS, Audio, Floats, Shot
 
 LONGEST = 7 * 24 * 3_600_000  # a few stamps in a tiny file could otherwise stand for years of silence
+LONGEST_SAMPLE = 15 * 60_000
 PATIENCE = 15_000  # sound waits this long for the picture's next key frame
+
+
+def sample(path: Path) -> Audio:
+    """All the sound of a short recording, such as a jingle or a voice."""
+    parts = [np.zeros(0, np.float32)]
+    with Recording(path) as recording:
+        for audio in recording.read():
+            assert isinstance(audio, Audio)
+            if audio.end > LONGEST_SAMPLE:
+                raise NewswatchError(f"{path}: a sample may last up to {LONGEST_SAMPLE // 60_000} minutes")
+            parts.append(audio.samples)
+    return Audio(0, np.concatenate(parts))
 
 
 class Recording:
