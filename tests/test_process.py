@@ -69,12 +69,39 @@ def test_bad_inputs_are_named_and_the_others_finish(tmp_path, capsys):
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["good.json"]
 
 
+def test_a_result_that_cannot_be_written_and_a_name_that_is_not_unicode_stop_nothing(tmp_path, capsys):
+    names = [os.fsdecode("ação".encode("cp1252")), "blocked", "last"]
+    for name in names:
+        (tmp_path / f"{name}.txt").write_text(NEWS, "utf-8")
+    (tmp_path / "out/blocked.json").mkdir(parents=True)
+    assert newswatch("process", tmp_path, "--out", tmp_path / "out") == 1
+    assert "blocked.json: cannot write this result: Is a directory" in capsys.readouterr().err
+    assert [len(read(tmp_path / f"out/{name}.json")["stories"]) for name in names[::2]] == [1, 1]
+    assert newswatch("process", tmp_path / "last.txt", "--out", tmp_path / "blocked.txt") == 1
+    assert "blocked.txt: --out must be a folder" in capsys.readouterr().err
+
+
+def test_auto_finds_the_language_of_each_transcript(tmp_path):
+    (tmp_path / "pt.txt").write_text(NEWS, "utf-8")
+    (tmp_path / "ja.txt").write_text("首相は東京で記者会見を開き、新しい経済対策を発表しました。", "utf-8")
+    (tmp_path / "en.srt").write_text("1\n00:00:00,000 --> 00:00:05,000\nTHE MINISTER SAID THAT PRICES WOULD FALL.\n")
+    assert newswatch("process", tmp_path, "--out", tmp_path / "out", "--language", "auto") == 0
+    for language in ("pt", "ja", "en"):
+        (turn,) = read(tmp_path / f"out/{language}.json")["turns"]
+        assert turn["language"] == language
+        assert len(turn["words"]) > 5
+
+
 def test_namesakes_in_a_folder_do_not_replace_each_other(tmp_path):
     for name in ("mon/news.txt", "tue/news.txt", "tue/late.TXT", "tue/cover.jpg", "tue/._news.txt"):
         (path := tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(NEWS, "utf-8")
     assert newswatch("process", tmp_path / "in", "--out", tmp_path / "out") == 0
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["late.json", "mon-news.txt.json", "tue-news.txt.json"]
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+        "late.json",
+        "mon-news.txt.json",
+        "tue-news.txt.json",
+    ]
 
 
 def test_a_result_never_replaces_an_input(tmp_path, capsys):

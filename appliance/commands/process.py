@@ -1,9 +1,10 @@
 """`newswatch process`: recordings and transcripts in, a file of each format out."""
 
 import argparse
+import os
 import sys
 from collections import Counter
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,21 +39,33 @@ def run(args: argparse.Namespace, words_only: bool = False) -> int:
     for target in (target for by_format in targets.values() for target in by_format.values()):
         if target.resolve() in inputs:
             raise NewswatchError(f"{target}: a result would replace this input; choose another --out")
-    args.out.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):
+        args.out.mkdir(parents=True, exist_ok=True)
+    if not (args.out.is_dir() and os.access(args.out, os.W_OK)):
+        raise NewswatchError(f"{args.out}: --out must be a folder that you may write to")
     job = Job(args.language, args.vocabulary, args.jingles, args.thesaurus, service=args.service, track=args.track)
     failed = False
     with closing(Progress()) as progress, _workers(args) as workers:
         for path, outcome in batch.run(paths, job, words_only=words_only, watch=progress, **workers):
             progress.close()
-            if isinstance(outcome, NewswatchError):
-                print(f"newswatch: {outcome}", file=sys.stderr)
+            try:
+                if isinstance(outcome, NewswatchError):
+                    raise outcome
+                _write(outcome, path, targets[path])
+                print(f"{path}: {_account(outcome, words_only)}")
+            except NewswatchError as error:
+                print(f"newswatch: {error}", file=sys.stderr)
                 failed = True
-                continue
-            for name, target in targets[path].items():
-                with replacing(target) as draft:
-                    draft.write_text(WRITERS[name][1](outcome, path.name), "utf-8")
-            print(f"{path}: {_account(outcome, words_only)}")
     return int(failed)
+
+
+def _write(timeline: Timeline, source: Path, targets: dict[str, Path]) -> None:
+    for name, target in targets.items():
+        try:
+            with replacing(target) as draft:
+                draft.write_text(WRITERS[name][1](timeline, source.name), "utf-8")
+        except OSError as error:
+            raise NewswatchError(f"{target}: cannot write this result: {error.strerror}") from error
 
 
 def _workers(args: argparse.Namespace) -> AbstractContextManager[dict[str, Any]]:

@@ -14,7 +14,13 @@ def _write(module: str, timeline: Timeline, source_name: str) -> str:
 
 
 def _read(module: str, path: Path, language: str) -> Timeline:
-    return import_module(f"{__name__}.{module}").read(path, language)
+    read = import_module(f"{__name__}.{module}").read
+    if language == "auto":
+        import py3langid
+
+        text = " ".join(word.text for word in read(path, "pt").words)[:10_000]
+        language = py3langid.classify(text.lower())[0]  # captions in capitals would mislead it
+    return read(path, language)
 
 
 _SUFFIXES = {
