@@ -83,6 +83,7 @@ class Broker:
             broker_use_ssl={"ssl_cert_reqs": "required"} if url.startswith("rediss:") and "?" not in url else None,
             # Senders send again, so Celery need keep no copy of a message.
             broker_transport_options={"ack_emulation": False, "socket_timeout": 10, "socket_keepalive": True},
+            worker_cancel_long_running_tasks_on_connection_loss=True,
             worker_enable_remote_control=False,
             worker_prefetch_multiplier=0,  # senders keep to the number of cores
             worker_hijack_root_logger=False,
@@ -92,7 +93,7 @@ class Broker:
     def announce(self, box: Box) -> None:
         with self.redis.pipeline(transaction=False) as calls:
             calls.set(f"newswatch:box:{box.id}", msgpack.encode(box), ex=NOTICE_S).sadd("newswatch:boxes", box.id)
-            calls.expire(f"_kombu.binding.{box.queue}", KEPT_S).execute()
+            calls.execute()
 
     def withdraw(self, box: Box) -> None:
         self.redis.delete(f"newswatch:box:{box.id}")
@@ -103,7 +104,9 @@ class Broker:
         notices = dict(zip(ids, self.redis.mget(f"newswatch:box:{id}" for id in ids) if ids else (), strict=True))
         for id in (id for id, notice in notices.items() if not notice):
             self.redis.srem("newswatch:boxes", id)
-            self.redis.delete(f"newswatch.{id}")
+            self.redis.delete(
+                *(f"{kind}newswatch.{id}" for kind in ("", "_kombu.binding.", "_kombu.binding_permanent."))
+            )
         return [msgpack.decode(notice, type=Box) for notice in notices.values() if notice]
 
     def reply(self, task: str, body: bytes) -> None:

@@ -74,6 +74,7 @@ def test_nothing_recorded_is_lost_and_nothing_is_stored_twice(tmp_path):
 
         def settled():
             status = tape.status()
+            assert "refusing" not in (box.data / "live.json").read_text()
             return status.state == "down" and sql("SELECT settled FROM live_reading").fetchone()[0] > status.end - 200
 
         until(settled, 600)
