@@ -42,6 +42,16 @@ def test_a_recording_in_every_format(tmp_path):
     assert result["stories"][0]["topics"][0]["id"] == "medtop:15000000"
 
 
+def test_the_sites_settings_apply(tmp_path):
+    source = material.save(tmp_path / "a.wav", material.sentences("george")[3].samples)
+    (tmp_path / "names.txt").write_text("Sun = the sun")
+    (settings := tmp_path / "site.yaml").write_text("gender: false\nvocabulary: names.txt\n")
+    assert newswatch("process", source, "--out", tmp_path, "--language", "en", "--config", settings) == 0
+    result = read(tmp_path / "a.json")
+    assert [word["text"] for word in result["turns"][0]["words"]][:2] == ["Sun", "should"]
+    assert [speaker.get("gender") for speaker in result["speakers"]] == [None]
+
+
 def test_transcribe_gives_words_alone(tmp_path):
     source = material.save(tmp_path / "a.wav", material.sentences("george")[3].samples)
     assert newswatch("transcribe", source, "--out", tmp_path, "--language", "en") == 0

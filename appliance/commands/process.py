@@ -5,6 +5,7 @@ import os
 import sys
 from collections import Counter
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -43,9 +44,9 @@ def run(args: argparse.Namespace, words_only: bool = False) -> int:
         args.out.mkdir(parents=True, exist_ok=True)
     if not (args.out.is_dir() and os.access(args.out, os.W_OK)):
         raise NewswatchError(f"{args.out}: --out must be a folder that you may write to")
-    job = Job(args.language, args.vocabulary, args.jingles, args.thesaurus, service=args.service, track=args.track)
+    job, spreading = _setting(args)
     failed = False
-    with closing(Progress()) as progress, _workers(args) as workers:
+    with closing(Progress()) as progress, spreading as workers:
         for path, outcome in batch.run(paths, job, words_only=words_only, watch=progress, **workers):
             progress.close()
             try:
@@ -68,14 +69,18 @@ def _write(timeline: Timeline, source: Path, targets: dict[str, Path]) -> None:
             raise NewswatchError(f"{target}: cannot write this result: {error.strerror}") from error
 
 
-def _workers(args: argparse.Namespace) -> AbstractContextManager[dict[str, Any]]:
+def _setting(args: argparse.Namespace) -> tuple[Job, AbstractContextManager[dict[str, Any]]]:
+    """The job and its workers. An option comes before the site's settings."""
+    job = Job(args.language, args.vocabulary, args.jingles, args.thesaurus, service=args.service, track=args.track)
     if not args.config:
-        return nullcontext({"threads": args.threads})
+        return job, nullcontext({"threads": args.threads})
     from appliance import config
     from appliance.ops.queue.spreading import spread
 
     settings = config.load(args.config)
-    return spread(settings, args.threads or settings.threads)
+    vocabulary, thesaurus = job.vocabulary or settings.vocabulary, job.thesaurus or settings.thesaurus
+    job = replace(job, vocabulary=vocabulary, thesaurus=thesaurus, gender=settings.gender)
+    return job, spread(settings, args.threads or settings.threads)
 
 
 def _formats(text: str) -> list[str]:
