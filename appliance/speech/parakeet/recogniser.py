@@ -60,7 +60,7 @@ class Parakeet:
             if self.pieces[token.id].startswith(WORD_START) or not groups:
                 groups.append([])
             groups[-1].append(token)
-        words = []
+        words: list[tuple[str, list[Token]]] = []
         for group in groups:
             text = "".join(self.pieces[token.id] for token in group).replace(WORD_START, "")
             # Punctuation comes when the pause has been heard, so it tells nothing of the word's time or confidence.

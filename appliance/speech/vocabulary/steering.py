@@ -46,8 +46,8 @@ class Vocabulary:
         listed = [(first, last) for first, last, _ in _matches(steered, wanted)]
         words: list[Word] = []
         changed: set[int] = set()
-        matcher = SequenceMatcher(None, *([phrase(w.text) for w in side] for side in (plain, steered)), autojunk=False)
-        for kind, a, b, c, d in matcher.get_opcodes():
+        before, after = ([phrase(word.text) for word in side] for side in (plain, steered))
+        for kind, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
             if kind != "equal" and (not wanted or any(first < d and c < last for first, last in listed)):
                 changed.update(range(len(words), len(words) + d - c))
                 words += steered[c:d]
