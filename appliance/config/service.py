@@ -27,15 +27,15 @@ class Web(Section):
     """The site's address as readers reach it, for links in mail. With `https`, cookies are sent over TLS only."""
     proxy: str | None = None
     """The address of a reverse proxy whose X-Forwarded-For and X-Forwarded-Proto are believed, or `*`."""
-    name: str = Field("Newswatch", min_length=1, max_length=60)
+    name: str = Field(default="Newswatch", min_length=1, max_length=60)
     """The name on the pages and in mail."""
     language: Literal["pt", "en"] = "pt"
     """The language of mail and pages for a reader who has chosen none."""
-    zone: ZoneInfo = Field(default="UTC", validate_default=True)  # type: ignore[assignment]
+    zone: ZoneInfo = Field(default="UTC", validate_default=True)
     """The time zone of a reader who has chosen none, and of `ingest --aired`."""
-    threads: int = Field(8, ge=4, le=64)
+    threads: int = Field(default=8, ge=4, le=64)
     """How many requests are served at once."""
-    clip_cache_gb: float = Field(20, gt=0)
+    clip_cache_gb: float = Field(default=20, gt=0)
     """The most disk that cached clips take. Those played longest ago go first."""
 
     @field_validator("url")
@@ -62,7 +62,7 @@ class Mail(Section):
     """The name to sign in to the server with."""
     password: SecretStr = SecretStr("")
     """Its password."""
-    sender: str = Field("newswatch@localhost", pattern=r"^[^\s@<>]+@[^\s@<>]+$")
+    sender: str = Field(default="newswatch@localhost", pattern=r"^[^\s@<>]+@[^\s@<>]+$")
     """The address that mail comes from."""
 
 
@@ -71,7 +71,7 @@ class Access(Section):
     """Whether people can ask for an account on the site."""
     domains: tuple[str, ...] = ()
     """Mail domains whose verified addresses need no approval from an operator."""
-    link_days: int = Field(14, ge=1, le=365)
+    link_days: int = Field(default=14, ge=1, le=365)
     """For how many days an alert's link plays its story without signing in."""
 
 
