@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/newswatch demo $(DEMO)
 
 test: .venv/installed-for-tests
-	$(BIN)/python -m pytest $(TESTS)
+	$(BIN)/python -m pytest $(if $(filter 0,$(shell id -u)),,-m 'not root') $(TESTS)
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check
@@ -31,5 +31,6 @@ $(BIN)/pip:
 	touch $@
 
 .venv/installed-for-tests: pyproject.toml setup.py requirements.lock $(NATIVE) $(wildcard native/bic/*) | $(BIN)/pip
+	bash .ci/packages
 	$(INSTALL) --editable '.[test,systemd]'
 	touch .venv/installed $@

@@ -58,6 +58,7 @@ def test_datagrams_are_copied_and_stamped_with_the_wall_clock(tmp_path, scheme, 
     assert pitch(sound_of([segment])) == 440
 
 
+@pytest.mark.root
 def test_multicast_in_a_network_of_its_own(tmp_path):
     address = "udp://239.0.0.1:1234"
     send = " ".join([*FFMPEG, "-re", *TONE, "-f", "mpegts", address])

@@ -11,6 +11,7 @@ from itertools import pairwise
 
 import jiwer
 import psycopg
+import pytest
 
 import examples
 from appliance import batch
@@ -38,6 +39,7 @@ def own_word(story):
     return max((word for word in inside if word[:5] not in outside), key=len)
 
 
+@pytest.mark.root
 def test_nothing_recorded_is_lost_and_nothing_is_stored_twice(tmp_path):
     source = f"udp://127.0.0.1:{free_port()}"
     with ExitStack() as stack:
