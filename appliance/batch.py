@@ -52,6 +52,7 @@ def run(
     threads = threads or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
     vocabulary = str(job.vocabulary) if job.vocabulary else None
     # A fault in the job is no one input's fault, so it is raised here.
+    recognition.check(job.languages)
     if hear is pipeline.hear and any(path.suffix.lower() not in TRANSCRIPTS for path in paths):
         recognition.prepare(job.languages, vocabulary)
     if not words_only:

@@ -144,3 +144,9 @@ def test_the_python_of_the_manual_runs(tmp_path, monkeypatch, capsys):
     material.save(tmp_path / "telejornal.mp4", material.speech("pt_female").samples)
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
     assert "greve" in capsys.readouterr().out
+
+
+def test_an_unknown_language_is_refused_for_a_text_too(tmp_path, capsys):
+    (path := tmp_path / "a.txt").write_text(NEWS, "utf-8")
+    assert newswatch("process", path, "--out", tmp_path, "--language", "jp") == 1
+    assert "jp is not a language" in capsys.readouterr().err

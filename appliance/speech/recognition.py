@@ -31,18 +31,25 @@ class Speech(Struct, frozen=True):
     vocabulary: str | None = None
 
 
+def check(listed: Sequence[str]) -> None:
+    if rare := set(_expected(listed)) - LANGUAGES - set(languages.FIRST):
+        from appliance.speech.whisper import recogniser
+
+        if unknown := rare - recogniser.LANGUAGES:
+            raise NewswatchError(
+                f"{min(unknown)} is not a language that we know: use a code such as pt, en, es, gl or ja"
+            )
+
+
 def prepare(listed: Sequence[str], vocabulary: str | None) -> None:
     """Load what these settings need, so that a fault in them shows before any work is done."""
+    check(listed)
     expected = _expected(listed)
     if vocabulary:
         steering.load(vocabulary)
     if _needs_whisper(expected):
         from appliance.speech.whisper import recogniser
 
-        if unknown := set(expected) - recogniser.LANGUAGES:
-            raise NewswatchError(
-                f"{min(unknown)} is not a language that we know: use a code such as pt, en, es, gl or ja"
-            )
         if WHISPER not in hub.manifest() or not WHISPER.startswith("whisper"):
             raise NewswatchError(f"NEWSWATCH_WHISPER is {WHISPER}: `newswatch models` lists the Whisper models")
         recogniser.model(WHISPER)
@@ -120,4 +127,5 @@ def _whisper(speech: Speech, listening: "Listening", language: str) -> Found:
 def _utterance(speech: Speech, words: list[Word], language: str) -> Utterance:
     variety = next((listed for listed in speech.languages if languages.base(listed) == language), language)
     unheard = tuple((hole[0][0], hole[-1][1]) for hole in holes.find(speech.piece.speech, words))
-    return Utterance(tuple(spelling.follow(words, variety)), language, unheard)
+    listed = vocabulary.listed_words if (vocabulary := _vocabulary(speech)) else frozenset()
+    return Utterance(tuple(spelling.follow(words, variety, listed)), language, unheard)

@@ -48,15 +48,17 @@ _CAPITAL = re.compile(r"\b[A-Z]")
 _SURNAME = re.compile(r"\bGray\b")
 
 
-def follow(words: Sequence[Word], language: str) -> list[Word]:
-    """Words in the channel's spelling. `en-us` and `pt-br` keep the model's own."""
+def follow(words: Sequence[Word], language: str, listed: frozenset[str] = frozenset()) -> list[Word]:
+    """Words in the channel's spelling, but for those that the site has listed. `en-us` and `pt-br` keep the model's own."""
     if language not in _RULES:
         return list(words)
     spelt = []
     for n, word in enumerate(words):
         opens = n == 0 or (words[n - 1].text[-1] in ".?!" and not _ABBREVIATION.fullmatch(words[n - 1].text))
         followed = n + 1 < len(words) and words[n + 1].text[0].isupper()
-        if language == "en" and _CAPITAL.search(word.text) and (followed or not opens or _SURNAME.search(word.text)):
+        if word.text.strip(".,;:!?") in listed:
+            spelt.append(word)
+        elif language == "en" and _CAPITAL.search(word.text) and (followed or not opens or _SURNAME.search(word.text)):
             spelt.append(word)  # names keep their own: Pearl Harbor, the World Health Organization
         else:
             spelt.append(replace(word, text=_LETTERS.sub(lambda found: _respell(found[0], language), word.text)))

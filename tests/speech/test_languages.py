@@ -111,3 +111,8 @@ def test_spelling_follows_the_channel(language, heard, written):
     once = spelling.follow(words(heard), language)
     assert spell(once, language) == written
     assert spelling.follow(once, language) == once
+
+
+def test_a_listed_name_keeps_the_sites_spelling():
+    spelt = spelling.follow(words("o prêmio de Antônio."), "pt", frozenset({"Antônio", "Fagundes"}))
+    assert spell(spelt, "pt") == "o prémio de Antônio."

@@ -30,6 +30,10 @@ class Vocabulary:
         self.compiled = compiled
         self._graphs: dict[int, Graph] = {}
 
+    @functools.cached_property
+    def listed_words(self) -> frozenset[str]:
+        return frozenset(word for written in self.compiled.spellings.values() for word in written.split())
+
     def graph(self, pieces: Sequence[str]) -> Graph:
         """The graph for a recogniser with these word pieces."""
         with _loading:
