@@ -20,6 +20,8 @@ from tests.capture.rack import free_port, until
 from tests.ops.harness import PATIENCE, newswatch, scrape, speaking, sql, words_arrive
 from tests.service.live.boxes import Installation
 
+pytestmark = pytest.mark.root
+
 # Loaded by every process of the appliance. A hearing one is killed by any piece that holds the instant in a file.
 POISON = """
 import os, pathlib, sys

@@ -5,6 +5,8 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 from tests.capture.rack import running, until
 from tests.ops.harness import PATIENCE, notices
 
@@ -71,6 +73,7 @@ def test_with_no_systemd_it_touches_a_file_and_ends_itself_when_it_hangs(tmp_pat
         assert part.wait(PATIENCE) == os.EX_SOFTWARE
 
 
+@pytest.mark.root
 def test_the_journal_gets_fields_and_no_password():
     inside = ["sh", "-c", 'mount -t tmpfs -o size=1m none /run && exec "$@"', "sh", sys.executable, "-c", JOURNAL]
     entry = subprocess.run(["unshare", "--mount", *inside], check=True, stdout=subprocess.PIPE, timeout=PATIENCE).stdout

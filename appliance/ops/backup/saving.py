@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sqlite3
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -40,7 +41,7 @@ def save(host: Settings, target: Path, media: bool = False) -> None:
                         archive.write(path, f"data/{path.relative_to(host.data)}", zipfile.ZIP_STORED)
             with draft.open("rb") as written:
                 os.fsync(written.fileno())
-    except (OSError, DatabaseError, connection.Database.Error) as error:
+    except (OSError, DatabaseError, sqlite3.Error) as error:
         raise NewswatchError(f"cannot back up to {target}: {error}") from error
 
 

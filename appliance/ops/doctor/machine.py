@@ -88,14 +88,15 @@ def _known_answer() -> Finding:
     """One turn of the example bulletin."""
     import numpy as np
 
-    from appliance import examples, pipeline
+    from appliance import pipeline
     from appliance.audio import pieces
+    from appliance.examples import BULLETIN, TRUTH
     from appliance.media.decoding import Recording
 
-    turn = json.loads(examples.TRUTH.read_bytes())["turns"][1]
+    turn = json.loads(TRUTH.read_bytes())["turns"][1]
     start, end = round(turn["start"] * 1000) - 300, round(turn["end"] * 1000) + 300
     sound = []
-    with Recording(examples.BULLETIN) as recording:
+    with Recording(BULLETIN) as recording:
         for audio in (part for part in recording.read() if isinstance(part, Audio)):
             if audio.start > end:
                 break
