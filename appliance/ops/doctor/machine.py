@@ -17,7 +17,7 @@ from appliance.config import Settings
 from appliance.native import mlp
 from appliance.ops import integrity
 from appliance.ops.doctor.findings import Finding, doubt, fault, good
-from appliance.timeline import Audio, Piece
+from appliance.timeline import Audio
 
 UNSYNCHRONISED = 5  # the kernel's TIME_ERROR
 MOST_AHEAD_MS = 60_000
@@ -101,11 +101,11 @@ def _known_answer() -> Finding:
             if audio.start > end:
                 break
             sound.append(audio.between(start, end))
-    found: list[Piece] = pieces.step(pieces.State(), Audio(0, np.concatenate(sound)), final=True)[1]
+    found = pieces.step(pieces.State(), Audio(0, np.concatenate(sound)), final=True)[1]
     heard = pipeline.hear([pipeline.Request(piece, ("pt",)) for piece in found])
     said = " ".join(word.text for piece in heard for word in piece.utterance.words)
-    likeness = SequenceMatcher(None, *(re.findall(r"\w+", text.lower()) for text in (turn["text"], said))).ratio()
-    if likeness < LEAST_LIKENESS:
+    expected, words = (re.findall(r"\w+", text.lower()) for text in (turn["text"], said))
+    if SequenceMatcher(None, expected, words).ratio() < LEAST_LIKENESS:
         advice = f"Delete {hub.store()} and run `newswatch models fetch`. If it stays wrong, test the memory."
         return fault(f"known speech was heard as {said!r}", advice)
     return good("known speech is recognised")
