@@ -12,6 +12,7 @@ from typing import Any
 from django.core.mail import EmailMessage, EmailMultiAlternatives
 from django.core.mail.backends import smtp
 from django.core.mail.backends.base import BaseEmailBackend
+from django.db import transaction
 from django.template.loader import render_to_string
 from django.utils import timezone
 
@@ -83,8 +84,9 @@ def post(letters: Iterable[Letter]) -> None:
                     error = down = failure
                 else:
                     error = _send(server, rows[0], write)
-            for row in rows:
-                row.settle(error)
+            with transaction.atomic():  # or a crash would send the rest of a digest again, as another message
+                for row in rows:
+                    row.settle(error)
     finally:
         _hang_up(server)
 

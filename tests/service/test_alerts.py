@@ -189,3 +189,32 @@ def test_an_alert_that_has_not_gone_yet_is_dropped_if_its_words_were_an_advert()
     air(join([story(MATCH, kind="advert")]))
     assert not mailbox()
     assert Delivery.objects.get().due is None
+
+
+@pytest.mark.parametrize(("on_air", "at_the_end"), [("none", "mail"), ("digest", "mail"), ("none", "digest")])
+def test_a_quiet_profile_that_matches_on_air_does_not_silence_one_that_waits_for_the_end(on_air, at_the_end):
+    user = profile(name="Words", text="sismo", delivery=on_air).user
+    profile(user, "Topic", topics=[DISASTER], delivery=at_the_end.replace("mail", "immediate"))
+    air(words(QUAKE))
+    for _ in range(2):
+        air(story(QUAKE, topics=[DISASTER]))
+    assert [name for _, name in user.alerts.get().profiles] == ["Words", "Topic"]
+    assert Delivery.objects.get().way == at_the_end
+    assert len(mailbox()) == (at_the_end == "mail")
+
+
+def test_a_digest_is_settled_whole_or_not_at_all(monkeypatch):
+    profile(text="sismo, greve", delivery="digest")
+    air(bulletin(QUAKE, STRIKE))
+    Delivery.objects.update(due=timezone.now())
+    settle = Delivery.settle
+
+    def crash_on_the_second(row, error):
+        if Delivery.objects.filter(due=None).exists():
+            raise SystemExit
+        settle(row, error)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(Delivery, "settle", crash_on_the_second)
+        mailbox()
+    assert [message["Subject"] for message in mailbox()] == ["Your digest: 2 stories"]

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from appliance.service import bulk
@@ -50,10 +50,13 @@ def _alert_story(story: Story) -> int:
     finished = story.kind != Story.Kind.OPEN
     document = Document(story, transcripts.read_many([story])[0])
     matches = matching(document, finished)
-    for user in repeats.told(story.channel_id, story.start, story.end) if matches else ():
-        matches.pop(user, None)
+    told = repeats.told(story.channel_id, story.start, story.end) if matches else set()
+    if not finished:
+        matches = {user: found for user, found in matches.items() if user not in told}
     for user in repeats.told_before(story, document) if matches else ():
         matches.pop(user, None)
+    if told_on_air := {user: matches.pop(user) for user in told & matches.keys()}:
+        _complete(story, told_on_air)
 
     queries = {match.query for found in matches.values() for match in found}
     said_at = {query: [document.words[hit].start for hit in document.hits(query)[:MOST_HITS]] for query in queries}
@@ -73,6 +76,24 @@ def _alert_story(story: Story) -> int:
         new = Alert.objects.filter(channel=story.channel, instant__range=(story.start, story.end), created=now)
         bulk.insert(Delivery, list(_deliveries(new, matches, now)), created=now)
     return len(rows)
+
+
+def _complete(story: Story, matches: dict[int, list[Match]]) -> None:
+    """An alert raised on air by a profile that asks for a digest, or for no mail, must not silence the others."""
+    alerts = Alert.objects.filter(channel=story.channel, instant__range=(story.start, story.end - 1))
+    settled = Q(way=Delivery.Way.MAIL) | Q(way=Delivery.Way.DIGEST, due=None)
+    mailed = Delivery.objects.filter(settled, alert__in=alerts).values("alert__user")
+    now = timezone.now()
+    for alert in {alert.user_id: alert for alert in alerts.exclude(user__in=mailed)}.values():
+        known = {id for id, _ in alert.profiles}
+        if later := [[m.profile, m.name] for m in matches.get(alert.user_id, ()) if m.profile not in known]:
+            own = Alert.objects.filter(pk=alert.pk)
+            own.update(profiles=alert.profiles + later)
+            for row in _deliveries(own, matches, now):
+                if row["way"] != Delivery.Way.WEBHOOK:
+                    wish = {"way": row["way"], "due": row["due"]}
+                    if not Delivery.objects.filter(alert=alert, way=Delivery.Way.DIGEST).update(**wish):
+                        Delivery.objects.create(alert=alert, **wish)
 
 
 def _may_be_adverts(story: Story) -> bool:
