@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from appliance.service import clock
+from appliance.service.accounts.models import Token
 from appliance.service.archive import transcripts
 from appliance.service.archive.models import Story
 from appliance.service.clock import DAY, HOUR, MINUTE
@@ -59,6 +60,8 @@ def test_words_phrases_and_operators(archive):
         "«terceira ilha»": set(),
         "“ilha Terceira": {QUAKE},
         "sismo AND": {QUAKE},
+        "Ovar - Porto": {STRIKE},
+        "Ovar -- Porto --greve": {STRIKE},
         ") sismo (": {QUAKE},
         "porta": set(),
         "porto": {STRIKE},
@@ -213,3 +216,13 @@ def test_the_trend_counts_mentions_and_airtime_by_the_reader_s_days():
     assert rows("UTC") == [("1", "7"), ("1", "7")]
     assert rows("America/New_York") == [("2", "14"), ("0", "0")]
     assert client("subscriber").get("/search/trend/", asked).text.count("<title>" + str(day)) == 2
+
+
+def test_a_search_that_fell_back_on_meaning_goes_on_by_meaning(monkeypatch):
+    monkeypatch.setattr(meaning, "vectors", meaning.Vectors())
+    air(bulletin(*[QUAKE] * 21, vector=embed([QUAKE])[0]))
+    reader = client(headers={"Authorization": f"Bearer {Token.issue(person())}"})
+    first = reader.get("/api/v1/search?q=earthquake").json()
+    second = reader.get(first["next"]).json()
+    assert len({found["id"] for found in first["results"] + second["results"]}) == 21
+    assert 'rel="next" href="?q=earthquake&amp;cursor=20&amp;mode=meaning"' in reader.get("/search/?q=earthquake").text

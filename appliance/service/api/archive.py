@@ -100,15 +100,15 @@ class Event(BaseModel):
     latest: Story
 
 
-def stories(request: Request, page: finding.Page) -> dict[str, Any]:
-    return {"results": [describe(card) for card in page.cards], "next": next_page(request, page.cursor)}
+def stories(request: Request, page: finding.Page, **fixed: str) -> dict[str, Any]:
+    return {"results": [describe(card) for card in page.cards], "next": next_page(request, page.cursor, **fixed)}
 
 
 @api.get("search", response=Found, tags=["search"])
 def search(request: Request, asked: Query[Search]) -> dict[str, Any]:
     """The latest stories first, or by meaning, the nearest."""
     page = finding.search(valid(SearchForm(asked.dict())))
-    return {**stories(request, page), "mode": page.mode}
+    return {**stories(request, page, mode=page.mode), "mode": page.mode}
 
 
 @api.get("trend", response=Paged[Day], tags=["search"])

@@ -49,9 +49,10 @@ api = NinjaAPI(
 )
 
 
-def next_page(request: HttpRequest, cursor: int | None) -> str | None:
+def next_page(request: HttpRequest, cursor: int | None, **fixed: str) -> str | None:
     asked = request.GET.copy()
-    asked["cursor"] = str(cursor)
+    for name, value in {"cursor": str(cursor), **fixed}.items():
+        asked[name] = value
     return None if cursor is None else f"{host().web.address}{request.path}?{asked.urlencode()}"
 
 

@@ -15,7 +15,9 @@ AND, OR, NOT = ("AND", "E"), ("OR", "OU"), ("NOT", "NÃO", "NAO", "-")
 OPERATORS = (*AND, *OR, *NOT, "(", ")")
 
 _QUOTES = '"“”„«»「」'
-_TOKEN = re.compile(f"[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]?|[()]|-(?=[^\\s-])|[^\\s(){_QUOTES}]+")
+QUOTED = re.compile(f"[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]?")
+# A minus excludes only what it touches: in "Benfica - Porto" or "--", it is punctuation.
+_TOKEN = re.compile(f"{QUOTED.pattern}|[()]|(?<!-)-(?=[^\\s-])|[^\\s(){_QUOTES}-][^\\s(){_QUOTES}]*")
 
 
 class BadQuery(ValueError):
