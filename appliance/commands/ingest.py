@@ -6,6 +6,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from django.utils.dateparse import parse_datetime
+
 from appliance import config
 from appliance.commands import inputs
 from appliance.errors import NewswatchError
@@ -81,12 +83,14 @@ def _name(text: str) -> str:
 
 
 def _time(text: str) -> datetime:
+    """The year comes first, since 01/03 is March to some and January to others."""
+    iso = " ".join(text.upper().split()).replace("/", "-").replace("H", ":").replace("UTC", "Z")
     try:
-        moment = datetime.fromisoformat(text.strip())
+        moment = parse_datetime(iso)
     except ValueError:
-        raise argparse.ArgumentTypeError(
-            f"{text!r} is not a time such as '2026-03-01 20:00' or 2026-03-01T20:00Z"
-        ) from None
+        moment = None
+    if not moment:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time such as '2026-03-01 20:00' or 2026-03-01T20:00Z")
     if not 1971 <= moment.year < 2200:
         raise argparse.ArgumentTypeError("the archive holds what was aired from 1971 on")
     return moment

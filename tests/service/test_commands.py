@@ -1,6 +1,7 @@
 """`user`, `ingest`, `serve` and `demo`, as a person at a terminal runs them."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -135,3 +136,16 @@ def test_the_demo_goes_from_media_to_an_alert_and_serve_carries_on(settings_file
         assert fetch(f"{address}/healthz") == "ok\n"
         results = json.loads(fetch(f"{address}/api/v1/search?q=earthquake", token))["results"]
         assert "sismo" in results[0]["summary"] + results[0]["title"]
+
+
+@pytest.mark.parametrize(
+    "typed", ["2026-03-01 8:05", "2026/3/1 08h05", "2026-03-01 08:05:00 UTC", "2026-03-01 9:05 +01:00"]
+)
+def test_aired_as_people_type_it(newswatch, texts, typed):
+    assert "2026-03-01 08:05:00 UTC" in newswatch("ingest", texts[0], "--channel", "rtp1", "--aired", typed)
+
+
+def test_a_file_whose_name_is_not_utf_8_is_stored(newswatch, texts):
+    old = texts[0].rename(texts[0].with_name(os.fsdecode("Açores.txt".encode("cp1252"))))
+    newswatch("ingest", old, "--channel", "rtp1")
+    assert Programme.objects.get().title == "A\ufffdores"

@@ -1,5 +1,6 @@
 """A file into the archive: processed, placed on its channel's time, and kept for clips."""
 
+import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -80,6 +81,7 @@ def ingest(
             if earlier := Programme.during(channel, file.start, file.end).first():
                 earlier.delete()
             title = title or (earlier.title if earlier else path.stem)
+            title = os.fsencode(title).decode(errors="replace")  # the name of an old file need not be UTF-8
             storing.programme(channel, title, *true_edges(timeline, start))
             stories = storing.store(channel, timeline, run=checksum)
             return Ingested(file, stories, raising.alert(channel, timeline) if alert and not known else 0)
