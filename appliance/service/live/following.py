@@ -36,6 +36,7 @@ log = logging.getLogger(__name__)
 
 LIVE_AHEAD = 2 * LARGEST_MS
 LONGEST_STORY = 25 * MINUTE
+CHECKPOINT_EVERY = MINUTE  # it is many times the size of the words, which can be heard again
 STRIKES = 3
 CRASHED = "a piece crashes its worker"
 UNINDEXED = "speakers and stories could not be found"
@@ -48,6 +49,8 @@ class Checkpoint(Struct, frozen=True):
     follow: pipeline.State = field(default_factory=pipeline.State)
     index: pipeline.IndexState = field(default_factory=pipeline.IndexState)
     compared: int = 0  # with the week before, up to here
+    afresh: int = 0  # where the steps last started again inside a stretch
+    heard: int | None = None  # where the stored words ended when this was stored
 
 
 @dataclass
@@ -70,6 +73,7 @@ class Follower:
         self._cutter = cutting.Cutter(Tape(host().data, reading.channel.name), self._checkpoint.tape, reading.end)
         self._week = Week(host().data / "repeats" / f"{reading.channel.name}.sqlite")
         self._sent: deque[_Sent] = deque()
+        self._saved: int | None = None
         self._strikes = 0
         self._not_before = 0.0
 
@@ -127,7 +131,7 @@ class Follower:
                 return
             # The words are kept and the steps start afresh, so that one bad state cannot stop a channel for good.
             log.exception("%s: %s", self.reading.channel.name, UNINDEXED)
-            checkpoint = Checkpoint(done[-1].cut.after)
+            checkpoint = Checkpoint(done[-1].cut.after, afresh=heard[-1].end if heard else 0)
             part = join(map(pipeline.words_alone, heard))
             faults.append(Gap(self.reading.settled, checkpoint.tape.position, UNINDEXED))
         self._store(checkpoint, part, faults, done[-1].cut)
@@ -143,30 +147,37 @@ class Follower:
         try:
             for prints in (piece.prints for piece in heard if piece.prints):
                 self._week.add(prints)
-            part = replace(part, repeats=self._week.find(max(before.compared, last.stretch), part.end))
+            part = replace(part, repeats=self._week.find(max(before.compared, self._run(last)), part.end))
         except NewswatchError as error:
             log.warning("%s", error)
         with timed("index"):
             index, stories = self._batcher.workers.index(before.index, part, job, last.final)
-        after = Checkpoint(last.after) if last.final else Checkpoint(last.after, follow, index, part.end)
+        after = Checkpoint(last.after) if last.final else Checkpoint(last.after, follow, index, part.end, before.afresh)
         return after, replace(part, stories=tuple(stories))
+
+    def _run(self, cut: cutting.Cut) -> int:
+        """Since when the steps have run unbroken, and so speakers have kept their numbers."""
+        return max(cut.stretch, self._checkpoint.afresh)
 
     def _store(self, checkpoint: Checkpoint, part: Timeline, faults: list[Gap], last: cutting.Cut) -> None:
         reading, channel, position = self.reading, self.reading.channel, checkpoint.tape.position
         heard = position if last.final else last.pieces[-1].end
         ends = [position] if last.final else [story.end for story in part.stories]
         settled = max(reading.settled, last.stretch, heard - LONGEST_STORY, *ends)
-        state = wire.pack(checkpoint)
+        # Only words and sounds are ever stored ahead of the checkpoint.
+        due = self._saved is None or heard - self._saved >= CHECKPOINT_EVERY
+        saves = due or last.final or part.stories or part.unheard or faults
+        state = {"state": wire.pack(replace(checkpoint, heard=heard))} if saves else {}
         with _storing, timed("store"), transaction.atomic():
             if not Reading.objects.filter(pk=reading.pk, commits=reading.commits).update(
                 commits=reading.commits + 1,
-                state=state,
                 heard=heard,
                 settled=settled,
                 unheard=F("unheard") + sum(end - start for start, end in part.unheard),
+                **state,
             ):
                 raise NewswatchError(f"{channel.name}: its reading was moved on from elsewhere")
-            storing.store(channel, part, run=f"{reading.pk}-{last.stretch}")
+            storing.store(channel, part, run=f"{reading.pk}-{self._run(last)}")
             if reading.alerts:
                 raising.alert(channel, part)
             self.equipment.record(max(reading.heard, last.stretch))
@@ -174,13 +185,16 @@ class Follower:
                 log.error("%s: %s, from %d to %d", channel.name, fault.reason, fault.start, fault.end)
                 Fault.objects.create(channel=channel, start=fault.start, end=fault.end, reason=fault.reason)
         reading.commits, reading.heard, reading.settled = reading.commits + 1, heard, settled
+        self._saved = heard if saves else self._saved
 
 
 def _restore(reading: Reading) -> Checkpoint:
+    """The last checkpoint. What was stored after it is taken out, as it may not be heard quite the same again."""
     try:
-        return wire.unpack(bytes(reading.state), Checkpoint)
+        checkpoint = wire.unpack(bytes(reading.state), Checkpoint)
     except (DecodeError, ValueError):
         # It is new, or another version wrote it. The story on air is heard again from its start.
-        if reading.heard > reading.settled:
-            storing.clear(reading.channel, reading.settled, reading.heard)
-        return Checkpoint(cutting.State(reading.settled))
+        checkpoint = Checkpoint(cutting.State(reading.settled), heard=reading.settled)
+    if checkpoint.heard is not None and (since := max(checkpoint.heard, reading.settled)) < reading.heard:
+        storing.clear(reading.channel, since, reading.heard)
+    return checkpoint

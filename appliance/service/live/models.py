@@ -15,7 +15,7 @@ class Reading(models.Model):
     end = models.BigIntegerField(null=True)
     heard = models.BigIntegerField()  # words are stored up to here,
     settled = models.BigIntegerField()  # and stories up to here
-    state = models.BinaryField(default=b"")  # a Checkpoint, written in the same transaction as the output before it
+    state = models.BinaryField(default=b"")  # the last Checkpoint, written with the output before it
     commits = models.BigIntegerField(default=0)
     alerts = models.BooleanField(default=True)
     unheard = models.BigIntegerField(default=0)  # milliseconds of speech left without words, in all

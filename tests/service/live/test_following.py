@@ -1,6 +1,7 @@
 """The live loop in this process, on a prepared tape, with the real models."""
 
 import json
+import re
 import shutil
 from itertools import islice
 
@@ -8,6 +9,7 @@ import pytest
 
 import examples
 from appliance import batch, pipeline
+from appliance.audio.repeats import Week
 from appliance.capture.tape import Status, Tape, now
 from appliance.config.channels import Channel
 from appliance.errors import NewswatchError
@@ -18,7 +20,7 @@ from appliance.ops.queue.cores import Cores
 from appliance.ops.queue.workers import Crashed
 from appliance.service.alerts.models import Alert
 from appliance.service.archive import storing, transcripts
-from appliance.service.archive.models import Story
+from appliance.service.archive.models import Story, Turn
 from appliance.service.channels import outcomes
 from appliance.service.channels.models import Airing
 from appliance.service.live import backlog, cutting, folders, following
@@ -72,15 +74,15 @@ def tape():
     return Tape(host().data, "tv")
 
 
-def follow(batcher, end, restarts=False, settings=SETTINGS, **which):
-    """Until the stories are stored up to `end`."""
+def follow(batcher, end, restarts=0, settings=SETTINGS, **which):
+    """Until the stories are stored up to `end`, with a restart after every so many commits."""
     follower = Follower(Reading.objects.get(**which or {"end": None}), batcher)
 
     def advance():
         nonlocal follower
         commits, follower.settings = follower.reading.commits, settings
         follower.advance()
-        if restarts and follower.reading.commits > commits and not follower.finished:
+        if restarts and follower.reading.commits // restarts > commits // restarts and not follower.finished:
             follower.close()
             follower = Follower(Reading.objects.get(pk=follower.reading.pk), batcher)
         return follower.finished or follower.reading.settled >= end - 100
@@ -92,6 +94,12 @@ def follow(batcher, end, restarts=False, settings=SETTINGS, **which):
 
 def words(start=0):
     return [(w.text, w.start) for w in transcripts.read(storing.channel("tv"), start, now()).words]
+
+
+def long_words():
+    """The longest word of the first sentence of each of the example's first turns."""
+    turns = json.loads(examples.TRUTH.read_text())["turns"][:4]
+    return [max(re.findall(r"\w+", turn["sentences"][0]["text"]), key=len) for turn in turns]
 
 
 def stories():
@@ -111,21 +119,71 @@ def test_a_programme_processed_live_gives_the_same_stories_as_its_recording(tape
     assert "the version" in Provenance.objects.get().made_with
 
 
-def test_a_restart_after_every_commit_changes_nothing(tape, batcher, excerpt, monkeypatch):
+@pytest.fixture
+def piece_by_piece(monkeypatch):
+    def begin():
+        monkeypatch.setattr(following, "LIVE_AHEAD", following.LARGEST_MS)
+        cuts = cutting.Cutter.cuts
+        monkeypatch.setattr(cutting.Cutter, "cuts", lambda cutter: islice(cuts(cutter), 1))
+
+    return begin
+
+
+@pytest.mark.parametrize("restarts", [1, 3])
+def test_restarts_change_nothing(tape, batcher, excerpt, piece_by_piece, restarts):
+    profile(text=" OR ".join(long_words()))
     end = lay(tape, excerpt, T0)
     follow(batcher, end)
     unbroken = words(), stories()
     storing.clear(storing.channel("tv"), 0, end)
     Reading.objects.update(state=b"", heard=0, settled=0, commits=0)
-    monkeypatch.setattr(following, "LIVE_AHEAD", following.LARGEST_MS)
-    cuts = cutting.Cutter.cuts
-    monkeypatch.setattr(cutting.Cutter, "cuts", lambda cutter: islice(cuts(cutter), 1))
-    assert follow(batcher, end, restarts=True).reading.commits > 4
+    Alert.objects.all().delete()
+    piece_by_piece()
+    assert follow(batcher, end, restarts=restarts).reading.commits > 4
     assert (words(), stories()) == unbroken
+    told = [Story.at(storing.channel("tv"), alert.instant).pk for alert in Alert.objects.all()]
+    assert len(set(told)) == len(told) > 0
+
+
+def test_words_run_ahead_of_the_checkpoint_and_a_restart_takes_them_out(tape, batcher, excerpt, piece_by_piece):
+    lay(tape, excerpt, T0)
+    piece_by_piece()
+    follower, seen = Follower(Reading.objects.get(), batcher), {}
+
+    def has_run_ahead():
+        follower.advance()
+        return seen.setdefault(bytes(Reading.objects.get().state), words()) != words()
+
+    until(has_run_ahead, 120)
+    follower.close()
+    Follower(Reading.objects.get(), batcher).close()
+    assert words() == seen[bytes(Reading.objects.get().state)]
+
+
+def test_steps_that_start_afresh_leave_the_past_alone(tape, batcher, excerpt, piece_by_piece, monkeypatch):
+    index, find, compared = batcher.workers.index, Week.find, []
+
+    def fails_once(*arguments):
+        if words() and not Fault.objects.exists():
+            raise ValueError("a bad state")
+        return index(*arguments)
+
+    def noting(week, start, end):
+        compared.extend(start - fault.start for fault in Fault.objects.all())
+        return find(week, start, end)
+
+    monkeypatch.setattr(following, "STRIKES", 1)
+    monkeypatch.setattr(batcher.workers, "index", fails_once)
+    monkeypatch.setattr(Week, "find", noting)
+    piece_by_piece()
+    follow(batcher, lay(tape, excerpt, T0))
+    assert Fault.objects.get().reason == following.UNINDEXED
+    assert min(compared) > 0  # the stretch may have begun weeks ago
+    assert len(set(Turn.objects.values_list("run"))) == 2  # the new first speaker is not the old one
 
 
 def test_words_are_searchable_and_alert_while_the_story_is_on_air(tape, batcher, excerpt):
-    word = max(json.loads(examples.TRUTH.read_text())["turns"][0]["sentences"][0]["text"].strip(".").split(), key=len)
+    word = long_words()[0]
     profile(text=word)
     end = lay(tape, excerpt, T0)
     later = [
