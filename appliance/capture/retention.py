@@ -27,8 +27,12 @@ def removable(tape: Tape, start: int, end: int, kept: Kept) -> Iterator[Segment]
 
 
 def free_bytes(data: Path) -> int:
-    recordings = data / "recordings"  # which may be a disk of its own
-    return shutil.disk_usage(recordings if recordings.exists() else data).free
+    return shutil.disk_usage(_recordings(data)).free
+
+
+def makes_room(data: Path, folder: Path) -> bool:
+    """Whether deleting from this folder leaves more room for recordings."""
+    return folder.exists() and folder.stat().st_dev == _recordings(data).stat().st_dev
 
 
 def hours_left(data: Path, now: int) -> float | None:
@@ -38,3 +42,8 @@ def hours_left(data: Path, now: int) -> float | None:
         return None
     hours = (now - min(segment.start for segment in recent)) / 3_600_000
     return free_bytes(data) * hours / max(sum(s.path.stat().st_size for s in recent if s.path.exists()), 1)
+
+
+def _recordings(data: Path) -> Path:
+    recordings = data / "recordings"  # which may be a disk of its own
+    return recordings if recordings.exists() else data

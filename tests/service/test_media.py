@@ -10,7 +10,7 @@ from msgspec.structs import replace
 import examples
 from appliance.capture.tape import Tape
 from appliance.service.archive import ingesting, jobs, keeping, media, storing, transcripts
-from appliance.service.archive.models import Programme, Sound, Story
+from appliance.service.archive.models import MediaFile, Programme, Sound, Story
 from appliance.service.clock import HOUR
 from appliance.service.setup import host
 from appliance.timeline import RATE, Segment, Timeline
@@ -59,7 +59,7 @@ def test_a_clip_is_made_once_in_two_sizes_and_served_in_ranges():
     assert reader.get(f"{row.get_absolute_url()}picture.jpg").content.startswith(b"\xff\xd8")
     assert "00:00:00.000 -->" in reader.get(clip["captions"]).text
 
-    keeping.forget_files(row.channel, T0 + HOUR)
+    keeping.forget_file(MediaFile.objects.get())
     assert content(reader.get(clip["normal"])) == normal
     keeping.forget_clips(row.channel, T0 + HOUR)
     assert "No recording of this is kept" in reader.get(row.get_absolute_url()).text
@@ -160,5 +160,6 @@ def test_a_named_voice_a_marked_jingle_and_a_report_are_known_in_a_later_program
     later = ingesting.ingest(again, channel, T0 + HOUR)
     said = transcripts.read(channel, later.file.start, later.file.end)
     assert said.speakers[0].name == "Ana Sá"
+    assert {speaker.name for speaker in said.speakers[1:]} == {None}
     assert Sound.at(channel, T0 + HOUR + 2000).jingle == "opening"
     assert Story.at(channel, later.stories[-1].repeat_of).get_absolute_url() == page

@@ -41,13 +41,18 @@ def forget_clips(channel: Channel, before: int) -> None:
             path.unlink(missing_ok=True)
 
 
-def forget_files(channel: Channel, before: int) -> None:
-    """Ingested media. The row stays with the text, so that the file is still known if it comes again."""
+def old_files(channel: Channel, before: int) -> list[tuple[int, MediaFile]]:
+    """Unpinned ingested media, oldest first. An old programme's age counts from when it was ingested."""
     kept = pinned(channel)
-    for file in MediaFile.objects.filter(channel=channel, end__lte=before).exclude(path=""):
-        if not _touches(file.start, file.end, kept):
-            (host().data / file.path).unlink(missing_ok=True)
-            MediaFile.objects.filter(pk=file.pk).update(path="")
+    files = MediaFile.objects.filter(channel=channel, end__lte=before).exclude(path="")
+    dated = [(max(file.end, _copied(file)), file) for file in files if not _touches(file.start, file.end, kept)]
+    return sorted(((since, file) for since, file in dated if since <= before), key=lambda pair: pair[0])
+
+
+def forget_file(file: MediaFile) -> None:
+    """The row stays with the text, so that the file is still known if it comes again."""
+    (host().data / file.path).unlink(missing_ok=True)
+    MediaFile.objects.filter(pk=file.pk).update(path="")
 
 
 def forget_text(channel: Channel, before: int) -> None:
@@ -68,6 +73,11 @@ def forget_text(channel: Channel, before: int) -> None:
     silent.exclude(run__in=Turn.objects.filter(channel=channel, start__lt=before).values("run")).delete()
     Event.objects.filter(last__lt=before).exclude(Exists(Story.objects.filter(event=OuterRef("pk")))).delete()
     channel.alert_set.filter(instant__lt=before).delete()  # type: ignore[attr-defined]
+
+
+def _copied(file: MediaFile) -> int:
+    path = host().data / file.path
+    return path.stat().st_mtime_ns // 1_000_000 if path.exists() else 0
 
 
 def _touches(start: int, end: int, spans: list[Span]) -> bool:

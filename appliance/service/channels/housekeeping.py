@@ -16,7 +16,7 @@ from appliance.config.values import milliseconds
 from appliance.service import clock
 from appliance.service.accounts.notices import tell_operators
 from appliance.service.archive import keeping
-from appliance.service.archive.models import Channel, MediaFile, Story
+from appliance.service.archive.models import Channel, Story
 from appliance.service.channels.models import Airing
 from appliance.service.live.models import Fault, Reading
 from appliance.timeline import Span
@@ -55,7 +55,8 @@ class Housekeeper:
         for segment in retention.removable(tape, since, whole, Kept([*kept, *stories])):
             tape.remove(segment)
         self._thinned[channel.name] = whole
-        keeping.forget_files(channel, everything)
+        for _since, file in keeping.old_files(channel, everything):
+            keeping.forget_file(file)
         keeping.forget_clips(channel, clips)
         if text > 0:
             keeping.forget_text(channel, text)
@@ -94,9 +95,9 @@ def _candidates(host: Settings, channel: Channel, before: int) -> Iterator[tuple
     """What may go, oldest first, each with the call that deletes it."""
     tape = Tape(host.data, channel.name)
     segments = retention.removable(tape, 0, before, Kept(_kept(channel)))
-    files = MediaFile.objects.filter(channel=channel, end__lte=before).exclude(path="").order_by("end")
+    files = keeping.old_files(channel, before) if retention.makes_room(host.data, host.data / "media") else []
     return heapq.merge(
         ((segment.end, partial(tape.remove, segment)) for segment in segments),
-        [(end, partial(keeping.forget_files, channel, end)) for end in files.values_list("end", flat=True)],
+        ((since, partial(keeping.forget_file, file)) for since, file in files),
         key=lambda candidate: candidate[0],
     )

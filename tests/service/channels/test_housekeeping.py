@@ -1,3 +1,6 @@
+import os
+from pathlib import Path
+
 import pytest
 
 from appliance.capture import retention
@@ -7,7 +10,7 @@ from appliance.config.watching import Watched
 from appliance.ops.heartbeat import Heartbeats
 from appliance.service import clock
 from appliance.service.archive import storing
-from appliance.service.archive.models import Correction, Story
+from appliance.service.archive.models import Correction, MediaFile, Story
 from appliance.service.channels.capturing import Office
 from appliance.service.channels.housekeeping import Housekeeper
 from appliance.service.clock import DAY
@@ -60,6 +63,38 @@ def test_a_low_disk_takes_the_oldest_first_and_the_operator_is_told_once(site, m
     assert ages() == left
     (message,) = mailbox()
     assert text in message.get_body(("plain",)).get_content()
+
+
+def ingest(name, aired, ingested):
+    """Both in days ago."""
+    (path := host().data / "media" / name).parent.mkdir(exist_ok=True)
+    path.touch()
+    os.utime(path, ((NOW - ingested * DAY) / 1000,) * 2)
+    start = NOW - aired * DAY
+    channel = storing.channel("tv")
+    MediaFile.objects.create(channel=channel, start=start, end=start + 1000, checksum=name, path=f"media/{name}")
+
+
+def media():
+    return sorted(path.name for path in (host().data / "media").iterdir())
+
+
+def test_an_old_programme_keeps_its_media_for_the_period_after_it_is_ingested(site):
+    ingest("new", aired=9000, ingested=1)
+    ingest("expired", aired=8000, ingested=31)
+    ingest("pinned", aired=50, ingested=50)
+    Housekeeper().tidy(site(retention={"free_gb": 0}), NOW)
+    assert media() == ["new", "pinned"]
+
+
+@pytest.mark.parametrize(("apart", "left"), [(False, []), (True, ["film"])])
+def test_a_low_disk_takes_ingested_media_only_if_that_makes_room(site, monkeypatch, apart, left):
+    ingest("film", aired=9000, ingested=1)
+    monkeypatch.setattr(retention, "free_bytes", lambda _: 0)
+    if apart:
+        monkeypatch.setattr(retention, "_recordings", lambda _: Path("/dev"))
+    Housekeeper().tidy(site(), NOW)
+    assert media() == left
 
 
 def test_nothing_is_deleted_while_the_settings_are_invalid(tmp_path):
