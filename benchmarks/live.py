@@ -128,7 +128,10 @@ def channels(args, folder):
     measured = args.minutes * 60
     sound = programme(args.speech, measured + RUN_OUT_S + STAGGER_S + 5, folder / "speech.wav")
     data, rate = stream(sound, args.video, folder / "stream.ts")
-    ports = {f"tv{n}": free_port() for n in range(args.channels)}
+    free = set()
+    while len(free) < args.channels:  # the same port may be offered twice
+        free.add(free_port())
+    ports = {f"tv{n}": port for n, port in enumerate(free)}
     lineup = {name: {"source": f"udp://127.0.0.1:{port}", "language": args.language} for name, port in ports.items()}
     box = Installation(folder, channels=lineup, **({"database": args.database} if args.database else {}))
     setup.start(config.load(box.file))
