@@ -173,3 +173,43 @@ def test_a_pinned_story_outlives_retention(edit):
     keeping.forget_text(storing.channel("rtp1"), T0 + DAY)
     assert [said(row) for row in stories()] == [STRIKE, "Palavras de hoje"]
     assert search("greve") and not search("sismo OR golos")
+
+
+@pytest.mark.parametrize(("mark", "field"), [("withdrawal", "withdrawn"), ("pin", "pinned")])
+def test_unmarking_one_part_of_a_split_story_leaves_the_other_marked(edit, mark, field):
+    edit(0, "mark", mark=mark)
+    edit(0, "split", at=T0 + 13 * 400)
+    edit(0, "mark", unmark=mark)
+    reprocess()
+    assert [getattr(one, field) for one in stories()] == [False, True, False, False]
+
+
+def test_withdrawn_words_stay_hidden_while_and_after_reprocessing_cuts_them_elsewhere(edit):
+    edit(1, "mark", mark="withdrawal")
+    storing.clear(storing.channel("rtp1"), T0, EDGES[3])
+    reader = client("subscriber")
+    captions = [reader.get(f"/clips/rtp1/{a}-{b}/captions.vtt").status_code for a, b in (EDGES[:2], EDGES[1:3])]
+    assert captions == [200, 404]
+    said = STRIKE.split()
+    air(bulletin(" ".join([QUAKE, *said[:8]]), " ".join(said[8:]), MATCH), alert=False, run="again")
+    assert not search("greve OR escolas") and search("golos")
+
+
+def test_a_nudge_hands_words_from_a_withdrawn_story_to_its_neighbour(edit):
+    edit(1, "mark", mark="withdrawal")
+    edit(1, "nudge", seconds=4)
+    assert [one.withdrawn for one in stories()] == [False, True, False]
+
+
+def test_words_can_be_added_on_both_sides_of_the_first(edit):
+    right = QUAKE.replace("Um", "Atenção: Um forte")
+    edit(0, "words", start=T0, end=EDGES[1], text=right)
+    assert said(stories()[0]) == right
+
+
+def test_a_title_given_on_air_does_not_finish_the_story():
+    (row,) = air(words(QUAKE))
+    values = {"action": "details", "title": "Terra treme", "kind": "story"}
+    client("editor").post(f"/editing{row.get_absolute_url()}", values)
+    air(words(STRIKE, row.end))
+    assert [(one.kind, one.title) for one in stories()] == [("open", "Terra treme")]

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_safe
 
 from appliance.service.accounts import links
 from appliance.service.accounts.models import User
-from appliance.service.archive.models import Channel, Story
+from appliance.service.archive.models import Channel, Correction, Story
 from appliance.service.clock import MINUTE
 
 LONGEST_PART = 3 * MINUTE  # of a clip that is not a story's
@@ -58,8 +58,15 @@ class Visitor:
             raise Unknown
         if not (whole or 0 < end - start <= LONGEST_PART):
             raise Http404
-        if any(story.withdrawn for story in stories) and not self.sees_withdrawn:
+        if not self.sees_withdrawn and (
+            any(story.withdrawn for story in stories) or (not whole and self._awaits_withdrawal(start, end))
+        ):
             raise Http404
+
+    def _awaits_withdrawal(self, start: int, end: int) -> bool:
+        """While an interval is processed again, it has no story to bear the mark."""
+        withdrawals = Correction.in_force(self.channel, start, end).filter(kind=Correction.Kind.WITHDRAWAL)
+        return any(not Story.at(self.channel, withdrawal.middle) for withdrawal in withdrawals)
 
 
 def admitted(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:

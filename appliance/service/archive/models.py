@@ -16,9 +16,10 @@ from django.utils.translation import gettext_lazy as _
 from msgspec import convert
 
 from appliance import timeline
-from appliance.service.clock import HOUR, MINUTE
+from appliance.service.clock import HOUR, MINUTE, SECOND
 
 CHANNELS = 1 << 16  # a story's id is its start times this, plus its channel: ids run in the order of airing
+SLIVER = 3 * SECOND  # what is left over beside an edge that has moved, and is too short to count
 
 
 class Channel(models.Model):
@@ -209,7 +210,9 @@ class Correction(Interval):
         return cls.during(channel, start, end).filter(undone=None).order_by("id")
 
     def concerns(self, story: Interval) -> bool:
-        """Whether it holds for a story, whose edges may have moved since."""
+        """Whether it holds for a story, whose edges may have moved since. A withdrawal follows all of its words."""
+        if self.kind == self.Kind.WITHDRAWAL and min(self.end, story.end) - max(self.start, story.start) >= SLIVER:
+            return True
         return self.covers(story.middle) or story.covers(self.middle)
 
 

@@ -13,6 +13,7 @@ from appliance import timeline
 from appliance.service.archive import jobs, transcripts
 from appliance.service.archive.models import (
     CHANNELS,
+    SLIVER,
     Channel,
     Correction,
     Finding,
@@ -23,12 +24,11 @@ from appliance.service.archive.models import (
     pack_vector,
     unpack_vector,
 )
-from appliance.service.clock import MINUTE, SECOND
+from appliance.service.clock import MINUTE
 from appliance.service.events import linking
 from appliance.service.search import index
 from appliance.timeline import Span, Timeline
 
-SLIVER = 3 * SECOND  # what is left of a finding beside an editor's boundary, and is too short to be a story
 OPEN_PAUSE = MINUTE  # words with no finished story stay together across a pause up to this long,
 OPEN_LONGEST = 30 * MINUTE  # and for this long at most
 

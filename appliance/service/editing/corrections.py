@@ -42,8 +42,8 @@ class Desk:
         if language in ("ja", "zh"):
             new = _cut_like(old, "".join(new))
         for change, i, j, k, n in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-            if change == "insert":  # it shares the time of the word beside it
-                i, j, k, n = (i - 1, j, k - 1, n) if i else (i, j + 1, k, n + 1)
+            if change == "insert":  # it shares the time of the word beside it; the first word may gain on both sides
+                i, j, k, n = (i - 1, j, k - 1 if i > 1 else 0, n) if i else (i, j + 1, k, n + 1)
             if change != "equal":
                 until = max(words[j - 1].end, words[j - 1].start + 1)
                 self._write(Kind.WORDS, words[i].start, until, {"text": " ".join(new[k:n])}, " ".join(old[i:j]))
@@ -68,17 +68,21 @@ class Desk:
         old = story.end if end else story.start
         new = old + by
         if other and end and other.start <= max(old, new) + SHORTEST:
-            self._cut(story, story.start, new, other.end)
+            self._move_edge(story, story, new, other)
         elif other and not end and other.end >= min(old, new) - SHORTEST:
-            self._cut(story, other.start, new, story.end)
+            self._move_edge(story, other, new, story)
         else:
             edges = [story.start, new] if end else [new, story.end]
             self._cut(story, *edges, loose=(min(old, new), max(old, new)) if (by < 0) == end else None)
 
+    @transaction.atomic
     def unmark(self, story: Story, kind: str) -> None:
-        """Take back a pin or a withdrawal."""
+        """Take back a pin or a withdrawal from this story alone: after a split, the other parts keep it."""
         for correction in Correction.in_force(self.channel, story.start, story.end).filter(kind=kind):
             if correction.concerns(story):
+                for other in Story.during(self.channel, correction.start, correction.end).exclude(pk=story.pk):
+                    if correction.concerns(other):
+                        self._write(kind, other.start, other.end, {}, other.title)
                 self.undo(correction)
 
     @transaction.atomic
@@ -91,6 +95,14 @@ class Desk:
         correction.undone, correction.undone_by = timezone.now(), self.editor
         correction.save()
         publishing.publish(self.channel, correction.start, correction.end)
+
+    @transaction.atomic
+    def _move_edge(self, story: Story, first: Story, edge: int, second: Story) -> None:
+        """What an editor hands from a withdrawn story to its neighbour does not withdraw the neighbour."""
+        self._cut(story, first.start, edge, second.end)
+        for old, instant in ((first, first.start), (second, second.end - 1)):
+            if not old.withdrawn and (new := Story.at(self.channel, instant)):
+                self.unmark(new, Kind.WITHDRAWAL)
 
     def _cut(self, story: Story, *edges: int, loose: tuple[int, int] | None = None) -> None:
         if any(not SHORTEST <= b - a <= LONGEST for a, b in pairwise(edges)) or story.kind == Story.Kind.OPEN:

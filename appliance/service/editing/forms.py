@@ -65,7 +65,9 @@ class Details(Action):
             for type in ("person", "organisation", "place")
             for text in values[type]
         ]
-        details = {field: values[field] for field in ("title", "summary", "kind")}
+        details = {field: values[field] for field in ("title", "summary")}
+        if values["kind"] != old.kind:  # an unfinished story is shown as a story, and must stay unfinished
+            details["kind"] = values["kind"]
         if set(topics) != set(old.topics):
             details["topics"] = to_builtins(sorted(topics, key=lambda topic: -topic.score))
         if set(entities) != set(old.entities):
