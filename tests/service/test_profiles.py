@@ -42,6 +42,11 @@ def test_what_profiles_match(strike):
         {"text": "salários AND professores"},
         {"text": "greve", "exclude": "médicos, enfermeiros", "channels": ["rtp1", "sic"]},
         {"text": "NOT sismo"},
+        {"text": '"ilha Terceira", greve'},
+        {"text": "Partido Socialista (PS); greve"},
+        {"text": "(sismo, greve) AND escolas"},
+        {"text": "sismo, greve, -médicos"},
+        {"text": '"salários, muitas escolas"'},
     ]
     no = [
         {"topics": [EDUCATION, SPORT], "topics_join": "all"},
@@ -49,6 +54,12 @@ def test_what_profiles_match(strike):
         {"text": "salários melhores"},
         {"text": "greve", "exclude": "médicos; escolas"},
         {"text": "greve", "channels": ["sic"]},
+        {"text": "greve", "exclude": '"ilha Terceira", escolas'},
+        {"text": "sismo, tsunami, -médicos"},
+        {"text": "sismo, greve\nNOT escolas"},
+        {"text": '"sismo, greve"'},
+        {"text": compiling.as_entry("sismo, greve")},
+        {"text": compiling.as_entry('"ilha Terceira", greve')},
         {"places": ["Lisboa"]},
         {"names": ["Mário Soares"]},
     ]
@@ -143,3 +154,8 @@ def test_following_an_event_alerts_on_its_later_stories():
     assert [alert.channel.name for alert in user.alerts.all()] == ["sic"]
     client(user).post(f"/events/{first.event}/")
     assert not user.profiles.exists()
+
+
+def test_a_null_character_in_a_name_is_refused():
+    response = client("subscriber").post("/profiles/new/", {**FORM, "names": "Ana\0 Sá", "save": ""})
+    assert "names" in response.context["form"].errors and not Profile.objects.exists()

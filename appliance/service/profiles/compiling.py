@@ -37,10 +37,34 @@ def entries(text: str) -> list[str]:
 
 
 def free_text(text: str) -> list[Query]:
-    """Alternatives. Plain words are a phrase; a line with quotes or operators is a search."""
-    found = []
-    for line in filter(str.strip, text.splitlines()):
-        found += [query.phrase(entry) for entry in entries(line)] if syntax.is_plain(line) else [syntax.parse(line)]
+    """Alternatives. Plain words are a phrase; an entry with quotes or operators is a search.
+
+    An entry that only excludes, as in "sismo, tsunami, -Japão", holds for all the others.
+    """
+    found = [
+        query.phrase(entry) if syntax.is_plain(entry) else syntax.parse(entry)
+        for line in text.splitlines()
+        for entry in _searches(line)
+    ]
+    unwanted = [part for part in found if not any(query.wanted(part))]
+    wanted = [part for part in found if part not in unwanted]
+    return [query.all_of([query.any_of(wanted) if wanted else EVERYTHING, *unwanted])] if unwanted else wanted
+
+
+def as_entry(search: str) -> str:
+    """A search as free text that finds the same. There, commas would be alternatives and plain words a phrase."""
+    text = _SEPARATOR.sub(" ", search)
+    return (" AND " if syntax.is_plain(text) else " ").join(text.split())
+
+
+def _searches(line: str) -> list[str]:
+    """Its entries. A separator is punctuation within quotes, and OR within brackets."""
+    found: list[str] = []
+    for entry in entries(syntax.QUOTED.sub(lambda quoted: _SEPARATOR.sub(" ", quoted[0]), line)):
+        if found and found[-1].count("(") > found[-1].count(")"):
+            found[-1] += f" OR {entry}"
+        else:
+            found.append(entry)
     return found
 
 

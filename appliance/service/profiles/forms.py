@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.core.validators import ProhibitNullCharactersValidator
 from django.utils.translation import gettext_lazy as _
 
 from appliance.service.archive import jobs
@@ -20,7 +21,9 @@ class Entries(forms.CharField):
     """Names, typed with commas between them or given as a list."""
 
     def to_python(self, value: Any) -> list[str]:  # type: ignore[override]
-        entries = compiling.entries(super().to_python("\n".join(value) if isinstance(value, list) else value) or "")
+        text = super().to_python("\n".join(value) if isinstance(value, list) else value) or ""
+        ProhibitNullCharactersValidator()(text)  # the field's own sees only the list
+        entries = compiling.entries(text)
         if len(entries) > MOST_ENTRIES or any(len(entry) > 100 for entry in entries):
             raise forms.ValidationError(_("Give at most 50, each of at most 100 characters."))
         return [entry for entry in entries if analyser.words(entry)]

@@ -8,7 +8,7 @@ from appliance.service.accounts.access import Request
 from appliance.service.profiles import compiling, matches, topics
 from appliance.service.profiles.forms import ProfileForm
 from appliance.service.profiles.models import Profile
-from appliance.service.search import filters, finding, query, syntax
+from appliance.service.search import filters, finding, query
 from appliance.service.search.forms import cursor
 
 
@@ -66,12 +66,11 @@ def topic_choices(request: Request) -> HttpResponse:
 
 
 def _from_search(request: Request) -> dict[str, object]:
-    """A search becomes a profile. There, plain words would be a phrase, so they are joined outright."""
     asked = request.GET.get
     text = asked("q", "")
     return {
         "name": (text or asked("name") or asked("place", ""))[:100],
-        "text": " AND ".join(text.split()) if syntax.is_plain(text) else text,
+        "text": compiling.as_entry(text),
         "names": asked("name", ""),
         "places": asked("place", ""),
         "topics": filters.topic_ids(asked("topic", "")),
