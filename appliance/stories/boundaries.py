@@ -35,6 +35,8 @@ LIKELY, CLEAR, DOUBTFUL = 0.4, 0.97, (0.04, 0.7)
 # The weights come from synthetic programmes. In real ones all evidence is less sure.
 DOUBT = 1.2
 RELUCTANCE = 2.0  # to cut in untidy speech
+# In training a jingle always comes with a long pause, which takes the credit that the jingle deserves.
+STING = 3.0
 ENDING_JINGLES = ("opening", "closing", "break")
 
 
@@ -92,7 +94,7 @@ def weigh(found: Evidence) -> Floats:
     weights = _weights()
     scores = np.empty((REACH, len(LAYOUTS)))
     scores[0] = np.fromiter(found.opening.values(), float) @ weights["opening"]
-    scores[0] -= RELUCTANCE * found.untidiness
+    scores[0] += STING * found.opening["jingle.between"] - RELUCTANCE * found.untidiness
     cohesion = np.array(list(found.cohesion.values())).T @ weights["cohesion"]
     scores[1:] = cohesion[np.minimum(np.arange(REACH - 1), len(cohesion) - 1)]
     scores += np.fromiter(found.manner.values(), float) @ weights["manner"]

@@ -20,6 +20,7 @@ REACH = 32  # a sentence is compared with fewer than this many before it
 ALONE = ("early", "depth", "known", "vectors.angle", "words.shared", "style.early_lead")
 THEME = 150  # sentences
 VOICES = 64
+BLIP = 2000  # a voice heard for no longer may be a word that was given to the wrong speaker
 SLACK = 700  # how far a cut or a jingle may lie inside the words beside it
 GAP = 10_000  # how much of a gap between sentences is looked at
 PICTURE = 120_000  # with no shot for so long, there is no picture
@@ -150,7 +151,11 @@ def _voices(this: Trace, last: Trace, memory: Memory) -> dict[str, float]:
     """The anchor is known by having been there longest, which needs no role and follows a change of anchor."""
     known = this.speaker is not None and last.speaker is not None
     change = known and this.speaker != last.speaker
-    present = {speaker: first for speaker, (first, end) in memory.voices.items() if this.start - end < 400_000}
+    present = {
+        speaker: first
+        for speaker, (first, end) in memory.voices.items()
+        if this.start - end < 400_000 and end - first > BLIP
+    }
     eldest = min(present, key=present.__getitem__, default=None)
     return {
         "voice.same": known and not change,

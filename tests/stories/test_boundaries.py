@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from appliance import wire
 from appliance.stories import boundaries, evidence, sentences, styles
-from appliance.timeline import Segment, Shot, Timeline
+from appliance.timeline import Segment, Shot, Timeline, Turn, Word
 from models.boundaries import items, programmes
 from models.boundaries.programmes import Source
 from tests.stories.scripts import timeline
@@ -146,6 +146,40 @@ def test_a_closing_jingle_closes_a_story_at_once():
     assert outline(boundaries.step(boundaries.State(), replace(whole, end=jingle.end, segments=(jingle,)))[1]) == [
         (0, "story")
     ]
+
+
+def stung(*passages):
+    """Passages of (speaker, text), with a filler jingle after each. Returns the timeline and where each starts."""
+    turns, jingles, starts, now = [], [], [], 0
+    for passage in passages:
+        starts.append(now)
+        for speaker, text in passage:
+            words = tuple(Word(word, now + 350 * n, now + 350 * (n + 1)) for n, word in enumerate(text.split()))
+            turns.append(Turn(now, words[-1].end, speaker, "en", words))
+            now = words[-1].end + 500
+        jingles.append(Segment(now, now + 2500, "jingle", "filler"))
+        now += 3000
+    return Timeline(now, segments=tuple(jingles), turns=tuple(turns)), starts
+
+
+INFLATION = [
+    ("A", "Inflation has climbed to 5%, and the central bank is now expected to raise interest rates next week."),
+    ("R", "Bread, rent and electricity all cost more than they did in the spring. The economy has barely grown."),
+]
+
+
+def test_a_jingle_parts_the_headlines_from_the_story_that_they_announce():
+    whole, starts = stung([("A", "Prices are rising faster again, and interest rates may follow.")], INFLATION)
+    assert starts[1] in [passage.sentences[0].start for passage in cut(whole)]
+
+
+def test_a_stray_first_word_does_not_make_its_speaker_the_anchor():
+    whole, _ = stung([("stray", "Hello."), *INFLATION, ("A", "An oil slick is drifting towards the coast.")])
+    memory, returns = evidence.Memory(), []
+    for sentence in sentences.split(whole.turns):
+        memory, found = evidence.gather(memory, sentence, sentences.embed([sentence])[0], Timeline(), styles.shipped())
+        returns += [sentence.speaker] * found.opening["voice.eldest_returns"]
+    assert returns == ["A"]
 
 
 def held_out(seed, source, stories):
