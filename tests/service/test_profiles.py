@@ -3,6 +3,7 @@
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from appliance.service.archive import transcripts
 from appliance.service.clock import DAY, HOUR
@@ -13,6 +14,7 @@ from appliance.service.search import syntax
 from appliance.service.search.document import Document
 from appliance.stories import places
 from appliance.stories.vectors import embed
+from appliance.timeline import Topic
 from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, bulletin, client, person, profile, story
 
 EDUCATION, LABOUR, SPORT = "medtop:05000000", "medtop:09000000", "medtop:15000000"
@@ -83,6 +85,34 @@ def test_what_profiles_match(strike):
 def test_names_match_near_spellings(wanted, said, matches):
     profile(names=[wanted])
     assert bool(matching(document(story(f"Hoje {said} falou.", entities=[(said, "person")])))) == matches
+
+
+@pytest.mark.parametrize(
+    ("wanted", "said", "sure", "matches"),
+    [
+        ("Daniel Okafor", "Daniel Ockeffer", False, True),
+        ("Ingrid Lindqvist", "Ingrid Lindvest", False, True),
+        ("Daniel Okafor", "Daniel Ockeffer", True, False),
+        ("Daniel Okafor", "David Ockeffer", False, False),
+        ("Okafor", "Daniel Ockeffer", False, False),
+        ("Ana Pereira", "Ana Parra", False, False),
+    ],
+)
+def test_a_full_name_matches_a_doubtful_guess_at_its_surname(wanted, said, sure, matches):
+    profile(names=[wanted])
+    heard = story(f"Hoje {said} falou.", entities=[(said, "person")], doubtful=[] if sure else said.split()[1:])
+    assert bool(matching(document(heard))) == matches
+
+
+@pytest.mark.parametrize(
+    ("best", "branch", "matches"), [(0.9, 0.3, False), (0.9, 0.5, True), (0.9, 0.9, True), (0.4, 0.3, True)]
+)
+def test_a_topic_alerts_unless_its_branch_is_far_behind_the_best(best, branch, matches):
+    teachers = "medtop:20000416"
+    profile(topics=[teachers])
+    told = story(STRIKE)
+    topics = Topic(LABOUR, "", best), Topic(EDUCATION, "", branch), Topic(teachers, "", 0.3), Topic("gone", "", 0.1)
+    assert bool(matching(document(replace(told, stories=(replace(told.stories[0], topics=topics),))))) == matches
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=200)

@@ -89,6 +89,17 @@ def near(name: str) -> frozenset[str]:
     return frozenset({key, *(key[:at] + key[at + 1 :] for at in inner)})
 
 
+@functools.lru_cache(maxsize=1 << 12)
+def outlines(name: str) -> frozenset[str]:
+    """Keys that a full name shares with a guess at its surname: other vowels, and a consonant lost from a long one."""
+    given, _, surname = sound(name).rpartition(" ")
+    outline = surname[:1] + re.sub("[aeiou]", "", surname[1:])
+    if not given or len(outline) < 4:
+        return frozenset()
+    inner = range(1, len(outline) - 1) if len(outline) > 5 else ()
+    return frozenset(f"{given} {key}" for key in (outline, *(outline[:at] + outline[at + 1 :] for at in inner)))
+
+
 def _stem(word: str, language: str) -> str:
     if language == UNSTEMMED:
         return word

@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
+from appliance.service.archive import jobs
 from appliance.service.archive.models import Story
 from appliance.service.search import analyser
 from appliance.service.search.analyser import facet
@@ -12,6 +13,7 @@ from appliance.service.search.query import EVERYTHING, All, Any, Not, Query, Ter
 from appliance.timeline import Entity, Timeline
 
 BELIEVED = 0.5  # an alert needs better than even odds that one of the mentions was really said
+SIDELINE = 0.45  # a top-level topic under this share of the best score raises no alert, nor do those below it
 
 
 class Document:
@@ -45,18 +47,27 @@ class Document:
         for entity in self._story.record.entities:
             for term, _ in _name_facets(entity):
                 names[term].append(entity)
+            if entity.type == "person" and self._is_guess(entity.text):
+                for key in analyser.outlines(entity.text):
+                    names[facet("outline", key)].append(entity)
         return names
+
+    @functools.cached_property
+    def _sidelines(self) -> set[str]:
+        scores, ancestors = {topic.id: topic.score for topic in self._story.record.topics}, jobs.thesaurus().ancestors
+        floor = SIDELINE * max(scores.values(), default=0)
+        return {facet("topic", id) for id in scores if all(scores.get(up, 0) < floor for up in (id, *ancestors(id)))}
 
     @property
     def keys(self) -> set[str]:
         return {*self.terms, *self.facets, *self._names}
 
     def matches(self, query: Query, careful: bool = False) -> bool:
-        """With `careful`, doubtful words count only as far as they are likely to be right."""
+        """With `careful`, doubtful words count only as far as they are likely to be right, and sidelines not at all."""
         match query:
             case Terms(terms):
                 if terms[0] not in self._positions and terms[0] not in self._names:
-                    return terms[0] in self.facets
+                    return terms[0] in self.facets and not (careful and terms[0] in self._sidelines)
                 return self._is_believed(terms) if careful else terms[0] in self._names or bool(self._mentions(terms))
             case All(parts):
                 return all(self.matches(part, careful) for part in parts)
@@ -84,6 +95,12 @@ class Document:
             for at in self._positions.get(terms[0], ())
             if tuple(self.terms[at : at + len(terms)]) == terms
         ]
+
+    def _is_guess(self, name: str) -> bool:
+        """Whether the recogniser was never sure how to spell the surname."""
+        terms = analyser.terms(name, self._story.language)
+        mentions = self._mentions(terms) if terms else []
+        return bool(mentions) and all(self.words[mention[-1]].confidence < BELIEVED for mention in mentions)
 
     def _is_believed(self, terms: tuple[str, ...]) -> bool:
         if terms not in self._believed:

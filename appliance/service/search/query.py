@@ -58,6 +58,7 @@ def phrase(text: str) -> Query:
 def name(text: str) -> Query:
     """Someone or something named. One word must have been taken for a name: "Pena", but not "vale a pena"."""
     named = [facet("name", key) for key in sorted(analyser.near(text))]
+    named += [facet("outline", key) for key in sorted(analyser.outlines(text))]
     return any_of([*named, phrase(text)] if len(analyser.words(text)) > 1 else named)
 
 
