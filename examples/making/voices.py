@@ -1,18 +1,22 @@
-"""Synthetic speech from Kokoro-82M (Apache 2.0), with eSpeak's phonemes. It is slow, so sentences are cached."""
+"""Synthetic speech from Piper, and from Kokoro-82M (Apache 2.0), which is slow, so its sentences are cached."""
 
 import functools
 import hashlib
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download
+from piper import PiperConfig, PiperVoice
 from piper.phonemize_espeak import EspeakPhonemizer
+from scipy.signal import resample_poly
 
 RATE = 24_000
 MODEL = "onnx-community/Kokoro-82M-v1.0-ONNX"
+PIPER = "rhasspy/piper-voices"
 # Kokoro writes a diphthong as one letter, and never learnt the European Portuguese mute e.
 SPELLING = (("aɪ", "I"), ("aʊ", "W"), ("eɪ", "A"), ("oʊ", "O"), ("ʲ", ""), (r"ɨ\b", "ɪ"), ("ɨ", "ə"))
 
@@ -42,6 +46,18 @@ class Kokoro:
             inputs = {"input_ids": [[0, *ids, 0]], "style": style, "speed": np.ones(1, np.float32)}
             np.save(kept, self.session.run(None, inputs)[0].ravel())
         return trimmed(np.load(kept))
+
+
+def piper(model: str) -> Callable[[str], np.ndarray]:
+    """A voice that says one sentence at a time."""
+    config = json.loads(Path(hf_hub_download(PIPER, f"{model}.json")).read_bytes())
+    voice = PiperVoice(session=one_thread(hf_hub_download(PIPER, model)), config=PiperConfig.from_dict(config))
+
+    def say(sentence: str) -> np.ndarray:
+        (chunk,) = voice.synthesize(sentence)
+        return trimmed(resample_poly(chunk.audio_float_array, RATE, chunk.sample_rate))
+
+    return say
 
 
 def one_thread(model: str) -> onnxruntime.InferenceSession:

@@ -9,14 +9,10 @@ from pathlib import Path
 
 import av
 import numpy as np
-from huggingface_hub import hf_hub_download
-from piper import PiperConfig, PiperVoice
-from scipy.signal import resample_poly
 
-from examples.making.voices import RATE, Kokoro, one_thread, sentences, trimmed
+from examples.making.voices import RATE, Kokoro, piper, sentences
 
 HERE = Path(__file__).parent
-PIPER = "rhasspy/piper-voices"
 # name: language, gender, voice, text
 SCRIPT = {
     "ljspeech": ("en", "female", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
@@ -71,11 +67,8 @@ PHONEMES = {
 
 def speak(kokoro, language, voice, text):
     if voice.endswith(".onnx"):
-        config = json.loads(Path(hf_hub_download(PIPER, f"{voice}.json")).read_bytes())
-        piper = PiperVoice(session=one_thread(hf_hub_download(PIPER, voice)), config=PiperConfig.from_dict(config))
-        for sentence in sentences(text):
-            (chunk,) = piper.synthesize(sentence)
-            yield sentence, trimmed(resample_poly(chunk.audio_float_array, RATE, chunk.sample_rate))
+        say = piper(voice)
+        yield from ((sentence, say(sentence)) for sentence in sentences(text))
     elif language == "ja":
         yield from ((sentence, kokoro.pronounce(PHONEMES[sentence], voice)) for sentence in text.split())
     else:
