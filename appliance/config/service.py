@@ -54,7 +54,7 @@ class Web(Section):
 class Mail(Section):
     host: str | None = None
     """The SMTP server. Without one, each message is a file under `mail/` in the data folder."""
-    port: int | None = Field(None, ge=1, le=65535)
+    port: int | None = Field(default=None, ge=1, le=65535)
     """By default 587 for `starttls`, 465 for `tls` and 25 for `none`."""
     security: Literal["starttls", "tls", "none"] = "starttls"
     """How the connection is encrypted. Certificates are checked."""

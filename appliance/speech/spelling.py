@@ -49,7 +49,7 @@ _SURNAME = re.compile(r"\bGray\b")
 
 
 def follow(words: Sequence[Word], language: str, listed: frozenset[str] = frozenset()) -> list[Word]:
-    """Words in the channel's spelling, but for those that the site has listed. `en-us` and `pt-br` keep the model's own."""
+    """Words in the channel's spelling, unless the site has listed them. `en-us` and `pt-br` have no rules."""
     if language not in _RULES:
         return list(words)
     spelt = []
