@@ -169,6 +169,8 @@ def growth(laps):
             early, late = median(values[:third]), median(values[-third:])
             print(f"{name}: {early:.0f} in the first third, {late:.0f} in the last")
             yield f"{name} grows", late > allowed * early
+        else:
+            print(f"{name}: too few laps to judge")
 
 
 def main():
