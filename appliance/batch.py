@@ -169,7 +169,8 @@ class _Source:
 
     def add(self, heard: Heard, shots: Sequence[Shot]) -> None:
         if self.words_only:
-            self.parts.append(pipeline.words_alone(heard))
+            self.state, part = pipeline.words_alone(self.state, [heard])
+            self.parts.append(part)
         else:
             self.state, part = pipeline.follow(self.state, [heard], self.job, shots)
             self._index(part)

@@ -13,10 +13,11 @@ from msgspec.structs import replace
 
 from appliance.audio import fingerprints, jingles, sounds, speakers, voices
 from appliance.job import Job
+from appliance.speech import seams
 from appliance.speech.recognition import Speech, recognise
 from appliance.speech.utterance import Utterance
 from appliance.stories import indexing
-from appliance.timeline import Shot, Story, Timeline, Turn
+from appliance.timeline import Shot, Story, Timeline, Turn, Word, join
 
 IndexState = indexing.State
 
@@ -38,16 +39,23 @@ class State(Struct, frozen=True):
     talk: speakers.State = field(default_factory=speakers.State)
     sound: jingles.State = field(default_factory=jingles.State)
     heard_until: int = 0
+    ending: tuple[Word, ...] = ()  # the last words heard
 
 
 def hear(requests: Sequence[Request]) -> list[Heard]:
     """Everything that a piece tells on its own. Music and noise never reach the recogniser."""
     classes = [sounds.classify(request.piece) for request in requests]
-    spoken = [replace(r, piece=replace(r.piece, speech=c.speech)) for r, c in zip(requests, classes, strict=True)]
+    spoken = [
+        replace(r, piece=replace(r.piece, speech=(c.if_spoken or c).speech))
+        for r, c in zip(requests, classes, strict=True)
+    ]
     heard = []
-    for request, sound, utterance in zip(spoken, classes, recognise(spoken), strict=True):
-        piece, whole = request.piece, not request.words_only
-        voice = voices.measure(piece) if whole and piece.speech else None
+    for request, first, utterance in zip(spoken, classes, recognise(spoken), strict=True):
+        piece, whole, sound = request.piece, not request.words_only, first.judged(utterance.words)
+        if not sound.speech:
+            utterance = Utterance((), utterance.language)
+        # A voice with no words is a noise that passed for one.
+        voice = voices.measure(piece) if whole and utterance.words else None
         heard.append(
             Heard(piece.start, piece.end, sound, utterance, voice, fingerprints.take(piece) if whole else None)
         )
@@ -59,16 +67,17 @@ def follow(
 ) -> tuple[State, Timeline]:
     """Who speaks, and where the jingles are."""
     until = heard[-1].end if heard else state.heard_until
+    ending, heard = _stitched(state.ending, heard)
     spoken = [
         speakers.Spoken(h.start, h.end, h.voice, h.utterance.words, h.utterance.language, h.sounds.background)
         for h in heard
-        if h.voice is not None and h.utterance.words  # a voice with no words is a noise that passed for one
+        if h.voice is not None and h.utterance.words
     ]
     talk, said = speakers.step(state.talk, spoken, until, job.voices, final)
     prints = [h.prints for h in heard if h.prints is not None]
     segments = [segment for h in heard for segment in h.sounds.segments]
     sound, played = jingles.step(state.sound, prints, segments, job.known_jingles, final)
-    return State(talk, sound, until), replace(
+    return State(talk, sound, until, ending), replace(
         said,
         end=until if final else min(said.end, played.end),
         segments=played.segments,
@@ -83,8 +92,20 @@ def index(state: IndexState, part: Timeline, job: Job, final: bool = False) -> t
     return indexing.step(state, part, job.indexer, final)
 
 
-def words_alone(heard: Heard) -> Timeline:
+def words_alone(state: State, heard: Sequence[Heard]) -> tuple[State, Timeline]:
     """In place of `follow` and `index`, for a transcript with no speakers and no stories."""
-    words, language = heard.utterance.words, heard.utterance.language
-    turns = (Turn(words[0].start, words[-1].end, None, language, words, heard.sounds.background),) if words else ()
-    return Timeline(heard.end, heard.sounds.segments, turns=turns, unheard=heard.utterance.unheard)
+    ending, heard = _stitched(state.ending, heard)
+    parts = []
+    for piece in heard:
+        words, language, background = piece.utterance.words, piece.utterance.language, piece.sounds.background
+        turns = (Turn(words[0].start, words[-1].end, None, language, words, background),) if words else ()
+        parts.append(Timeline(piece.end, piece.sounds.segments, turns=turns, unheard=piece.utterance.unheard))
+    return replace(state, ending=ending), join(parts)
+
+
+def _stitched(ending: tuple[Word, ...], heard: Sequence[Heard]) -> tuple[tuple[Word, ...], list[Heard]]:
+    whole = []
+    for piece in heard:
+        whole.append(replace(piece, utterance=seams.stitched(ending, piece.utterance)))
+        ending = piece.utterance.words[-seams.MOST_SHARED :]
+    return ending, whole

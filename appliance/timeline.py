@@ -46,6 +46,9 @@ class Piece(Audio, frozen=True):
     """Sound cut at pauses and voice changes. Pieces tile the timeline, and each is heard on its own."""
 
     speech: tuple[Span, ...] = ()
+    # Where a cut falls in running speech, the sound beyond it, so that a word on the seam is heard whole.
+    before: Floats | None = None
+    after: Floats | None = None
 
 
 class Word(Struct, frozen=True):

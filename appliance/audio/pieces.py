@@ -15,7 +15,7 @@ from appliance.audio.activity import BLOCK
 from appliance.audio.changes import Runs, Trace
 from appliance.audio.features import FRAME_MS, HOP
 from appliance.audio.timbre import PATCH
-from appliance.timeline import Audio, Piece
+from appliance.timeline import Audio, Floats, Piece
 
 MARGIN = 16  # kept around speech
 BREAK = 150  # a pause this long becomes a piece of its own
@@ -24,6 +24,7 @@ SHORTEST, AMPLE, LONGEST = 400, 700, 1500  # for a piece of one voice that goes 
 GOOD_PAUSE = 45  # long enough to end a sentence
 LONGEST_REST = 1000  # a piece with no speech
 FORESIGHT = 220  # heard past a cut before it is made
+OVERLAP = 64  # of its neighbour that a piece carries, when there is no pause between them
 
 # Log odds. A needless cut costs words, most of all in running speech; a missed one only a second decoding.
 CHANGE_IN_PAUSE, CHANGE_IN_SPEECH = -0.5, -0.2
@@ -38,6 +39,7 @@ class State(Struct, frozen=True):
     trace: Trace = field(default_factory=Trace)
     before: np.ndarray = field(default_factory=lambda: np.zeros(2 * HOP, np.float32))  # the end of the last block
     memory: activity.Memory = field(default_factory=activity.Memory)
+    overlap: Floats | None = None  # the end of the last piece, if speech ran on from it
 
 
 def step(state: State, audio: Audio | None, final: bool = False) -> tuple[State, list[Piece]]:
@@ -84,18 +86,22 @@ def _take(state: State, cut: int, pieces: list[Piece]) -> State:
     """Moves the sound before a cut into a new piece."""
     assert state.start is not None
     sound = Audio(state.start, state.samples[: cut * HOP].copy())
+    runs = activity.voiced(state.chances)
     speech = tuple(
         (sound.start + first * FRAME_MS, min(sound.start + last * FRAME_MS, sound.end))
-        for first, last in activity.voiced(state.chances)
+        for first, last in runs
         if first < cut and first * HOP < len(sound.samples)
     )
-    pieces.append(Piece(sound.start, sound.samples, speech))
+    running = any(first < cut < last - activity.SHORTEST for first, last in runs)
+    after = state.samples[cut * HOP : min(cut + OVERLAP, len(state.chances)) * HOP].copy() if running else None
+    pieces.append(Piece(sound.start, sound.samples, speech, state.overlap, after))
     return replace(
         state,
         start=sound.end,
         samples=state.samples[cut * HOP :],
         chances=state.chances[cut:],
         trace=state.trace.after(cut),
+        overlap=sound.samples[-OVERLAP * HOP :] if running else None,
     )
 
 

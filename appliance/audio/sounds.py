@@ -4,15 +4,17 @@ Two opinions are weighed. The voice detector knows speech of every kind but take
 network knows music. Only confirmed speech is recognised, so a doubt is settled in favour of speech.
 """
 
+from collections.abc import Sequence
 from typing import get_args
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from appliance.audio import sounds_network
 from appliance.audio.runs import bridged, runs
 from appliance.audio.sounds_network import STEP_MS, Layers
-from appliance.timeline import Background, Piece, Segment, SoundKind, Span
+from appliance.timeline import Background, Piece, Segment, SoundKind, Span, Word
 
 BACKGROUNDS: tuple[Background, ...] = get_args(Background)  # the network's classes: these three, then the others
 OTHERS: tuple[SoundKind, ...] = ("music", "noise", "silence")
@@ -20,6 +22,8 @@ DOUBT = 0.08  # the chance of speech under which the detector is overruled
 TRUST = 0.2  # in the network's noise and silence, where the detector hears speech
 LIKELY = 0.5  # over which a step is speech without the detector
 CONFIRMED, SURE = 0.9, 0.95  # which a run must reach somewhere, with the detector and without it
+POSSIBLE = 0.4  # a run that reaches only this is left for the recogniser to judge
+CLEAR_WORDS, CLEAR = 4, 0.97  # how many words it must then find, and how sure of them it must be
 PAUSE = 1000 // STEP_MS
 SHORTEST = 2  # steps
 SWITCH = 12.0  # what it costs to change between the other kinds, in nats
@@ -31,14 +35,29 @@ class Sounds(Struct, frozen=True):
     segments: tuple[Segment, ...]
     speech: tuple[Span, ...] = ()
     background: Background = "clean"
+    if_spoken: "Sounds | None" = None  # another reading, for a voice in loud music that may be speaking or singing
+
+    def judged(self, words: Sequence[Word]) -> "Sounds":
+        """The reading to keep, given the words found in a doubtful voice. Singing is seldom so clear."""
+        if self.if_spoken is None:
+            return self
+        clear = len(words) >= CLEAR_WORDS and np.mean([word.confidence for word in words]) >= CLEAR
+        return self.if_spoken if clear else replace(self, if_spoken=None)
 
 
 def classify(piece: Piece, layers: Layers | None = None) -> Sounds:
     if piece.end == piece.start:
         return Sounds(())
     chances = sounds_network.chances(piece.samples, layers or sounds_network.load())
+    sounds = _reading(piece, chances, CONFIRMED)
+    if piece.speech and not sounds.speech and (other := _reading(piece, chances, POSSIBLE)).speech:
+        return replace(sounds, if_spoken=other)
+    return sounds
+
+
+def _reading(piece: Piece, chances: np.ndarray, confirmed: float) -> Sounds:
     behind, others = chances[:, : len(BACKGROUNDS)], chances[:, len(BACKGROUNDS) :]
-    spoken, spans = _speech(piece, behind.sum(1), others[:, 0])
+    spoken, spans = _speech(piece, behind.sum(1), others[:, 0], confirmed)
     kinds: list[tuple[int, int, SoundKind]] = [(first, last, "speech") for first, last in runs(spoken)]
     for first, last in runs(~spoken):
         path = _steadiest(np.log(others[first:last] + 1e-4))
@@ -51,7 +70,9 @@ def _span(piece: Piece, first: int, last: int) -> Span:
     return piece.start + first * STEP_MS, min(piece.start + last * STEP_MS, piece.end)
 
 
-def _speech(piece: Piece, chance: np.ndarray, music: np.ndarray) -> tuple[np.ndarray, tuple[Span, ...]]:
+def _speech(
+    piece: Piece, chance: np.ndarray, music: np.ndarray, confirmed: float
+) -> tuple[np.ndarray, tuple[Span, ...]]:
     """Which steps are speech, and the spans in which there are words to find."""
     detected = np.zeros(len(chance), bool)
     for start, end in piece.speech:
@@ -62,7 +83,7 @@ def _speech(piece: Piece, chance: np.ndarray, music: np.ndarray) -> tuple[np.nda
     spans: list[Span] = []
     for first, last in runs(spoken):
         sure = (chance[first:last] > SURE).sum() >= PAUSE
-        likely = (detected & (weighed > CONFIRMED))[first:last].sum() >= SHORTEST
+        likely = (detected & (weighed > confirmed))[first:last].sum() >= SHORTEST
         if not (sure or likely):
             spoken[first:last] = False
             continue

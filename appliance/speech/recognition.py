@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from appliance import hub
 from appliance.errors import NewswatchError
-from appliance.speech import clips, holes, languages, spelling
+from appliance.speech import clips, holes, languages, seams, spelling
 from appliance.speech.parakeet.recogniser import LANGUAGES, parakeet
 from appliance.speech.utterance import Utterance
 from appliance.speech.vocabulary import steering
@@ -94,10 +94,11 @@ def _vocabulary(speech: Speech) -> steering.Vocabulary | None:
 
 def _parakeet(batch: Sequence[Speech]) -> list[list[Word]]:
     vocabularies = [_vocabulary(speech) for speech in batch]
-    return holes.decode_whole(
-        [speech.piece for speech in batch],
+    found = holes.decode_whole(
+        [seams.overlapped(speech.piece) for speech in batch],
         lambda cuts, owners: parakeet().decode(cuts, [vocabularies[n] for n in owners]),
     )
+    return [seams.own(speech.piece, words) for speech, words in zip(batch, found, strict=True)]
 
 
 def _checked(speech: Speech, words: list[Word], expected: Sequence[str]) -> Found:
@@ -128,4 +129,4 @@ def _utterance(speech: Speech, words: list[Word], language: str) -> Utterance:
     variety = next((listed for listed in speech.languages if languages.base(listed) == language), language)
     unheard = tuple((hole[0][0], hole[-1][1]) for hole in holes.find(speech.piece.speech, words))
     listed = vocabulary.listed_words if (vocabulary := _vocabulary(speech)) else frozenset()
-    return Utterance(tuple(spelling.follow(words, variety, listed)), language, unheard)
+    return Utterance(tuple(spelling.follow(words, variety, listed)), language, unheard, speech.piece.before is not None)

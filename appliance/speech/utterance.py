@@ -9,3 +9,4 @@ class Utterance(Struct, frozen=True):
     words: tuple[Word, ...]
     language: str
     unheard: tuple[Span, ...] = ()  # speech that gave no words, however it was cut
+    overlaps: bool = False  # its first words may be the last of the piece before

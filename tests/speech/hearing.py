@@ -1,8 +1,11 @@
 """Recognition of test sound, with the real models."""
 
+from itertools import pairwise
+
 import jiwer
 
 from appliance.audio import pieces
+from appliance.speech import seams
 from appliance.speech.recognition import Speech, recognise
 from appliance.speech.vocabulary.entries import phrase
 from appliance.timeline import Audio
@@ -13,7 +16,8 @@ def cut(samples):
 
 
 def hear(samples, *languages, vocabulary=None):
-    return recognise([Speech(piece, languages, vocabulary and str(vocabulary)) for piece in cut(samples)])
+    found = recognise([Speech(piece, languages, vocabulary and str(vocabulary)) for piece in cut(samples)])
+    return found[:1] + [seams.stitched(before.words, utterance) for before, utterance in pairwise(found)]
 
 
 def text(utterances):

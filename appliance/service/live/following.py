@@ -30,7 +30,7 @@ from appliance.service.live import cutting
 from appliance.service.live.equipment import Equipment
 from appliance.service.live.models import Fault, Reading
 from appliance.service.setup import host
-from appliance.timeline import Timeline, join
+from appliance.timeline import Timeline
 
 log = logging.getLogger(__name__)
 
@@ -132,7 +132,7 @@ class Follower:
             # The words are kept and the steps start afresh, so that one bad state cannot stop a channel for good.
             log.exception("%s: %s", self.reading.channel.name, UNINDEXED)
             checkpoint = Checkpoint(done[-1].cut.after, afresh=heard[-1].end if heard else 0)
-            part = join(map(pipeline.words_alone, heard))
+            _, part = pipeline.words_alone(pipeline.State(), heard)
             faults.append(Gap(self.reading.settled, checkpoint.tape.position, UNINDEXED))
         self._store(checkpoint, part, faults, done[-1].cut)
         self._checkpoint, self._strikes = checkpoint, 0
