@@ -1,6 +1,7 @@
 """The one interface to recognition: Parakeet wherever it has the language, and Whisper for the rest."""
 
 import os
+import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
     from appliance.speech.whisper.recogniser import Listening
 
 WHISPER = os.environ.get("NEWSWATCH_WHISPER", "whisper-small")
-LISTENER = "whisper-base"  # enough to choose between two languages, and a third of the cost
+LISTENER = "whisper-base"  # for doubtful pieces: `small` beside Parakeet would take half a gigabyte more
+_doubting = threading.Lock()  # and so would several of them at once
 
 Found = tuple[list[Word], str]
 
@@ -103,14 +105,19 @@ def _parakeet(batch: Sequence[Speech]) -> list[list[Word]]:
 
 def _checked(speech: Speech, words: list[Word], expected: Sequence[str]) -> Found:
     """Text in an unexpected language is either a real quote or drift. Only the sound can tell."""
-    language = languages.written(words, expected)
-    if language in expected:
+    if (language := languages.written(words, expected)) in expected:
         return words, language
-    chances = _listen(LISTENER, speech.piece).languages()
-    usual = languages.spoken(chances, expected)
-    if chances[language] > chances[usual]:
-        return words, language
-    return _whisper(speech, _listen(WHISPER, speech.piece), usual)
+    # Drift often ends with other edges, and that costs far less than Whisper does.
+    (again,) = parakeet().decode(
+        [clips.cut(speech.piece, speech.piece.speech, *holes.EDGES_MS[-1])], [_vocabulary(speech)]
+    )
+    if 2 * len(again) > len(words) and (usual := languages.written(again, expected)) in expected:
+        return again, usual
+    with _doubting:
+        listening = _listen(LISTENER, speech.piece)
+        chances = listening.languages()
+        usual = languages.spoken(chances, expected)
+        return (words, language) if chances[language] > chances[usual] else _whisper(speech, listening, usual)
 
 
 def _listen(model: str, piece: Piece) -> "Listening":

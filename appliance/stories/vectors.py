@@ -1,6 +1,7 @@
 """MiniLM on the int8 engine: one space of meaning for all our languages."""
 
 import functools
+import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -64,7 +65,7 @@ def _states(sequences: Sequence[list[int]], layers: Sequence[int], adapt: Adapte
 def _encode(batch: list[list[int]], layers: Sequence[int], adapt: Adapter | None) -> list[Floats]:
     _, w = _model()
     lengths = [len(ids) for ids in batch]
-    x = w["words"][np.concatenate(batch)] + np.concatenate([w["places"][:length] for length in lengths])
+    x = _embeddings(np.concatenate(batch)) + np.concatenate([w["places"][:length] for length in lengths])
     x = layer_norm(x, w["norm"], EPSILON)
     x = adapt(0, x) if adapt else x
     kept = {0: x}
@@ -77,6 +78,20 @@ def _encode(batch: list[list[int]], layers: Sequence[int], adapt: Adapter | None
         if n + 1 in layers:
             kept[n + 1] = x
     return np.split(np.stack([kept[layer] for layer in layers]), np.cumsum(lengths)[:-1], axis=1)
+
+
+def _embeddings(ids: np.ndarray) -> np.ndarray:
+    """Read and not mapped: each row that is touched would keep its 80 neighbours in memory, until all 190 MB were."""
+    table, (wanted, places) = _model()[1]["words"], np.unique(ids, return_inverse=True)
+    with _table_path().open("rb", buffering=0) as file:
+        first, size = file.seek(-table.nbytes, os.SEEK_END), table[0].nbytes
+        rows = b"".join(os.pread(file.fileno(), size, first + id * size) for id in wanted.tolist())
+    return np.frombuffer(rows, table.dtype).reshape(-1, SIZE)[places]
+
+
+@functools.cache
+def _table_path() -> Path:
+    return hub.prepared("minilm") / "words.npy"
 
 
 @functools.cache

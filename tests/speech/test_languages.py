@@ -32,7 +32,10 @@ def test_portuguese_on_the_telephone_with_an_english_name_stays_portuguese():
     assert errors(clip.text, found) < 0.3
 
 
-def test_drift_into_english_is_heard_again_in_portuguese():
+@pytest.mark.parametrize("lasting", [False, True])
+def test_drift_into_english_is_heard_again_in_portuguese(lasting, monkeypatch):
+    if lasting:  # Parakeet's second hearing is no better, so Whisper must step in
+        monkeypatch.setattr(recognition.parakeet(), "decode", lambda *_: [[]])
     clip = material.sentences("pt_male")[0]
     speech = recognition.Speech(cut(clip.samples)[0], ("pt",))
     again, language = recognition._checked(

@@ -67,7 +67,7 @@ def _alert_story(story: Story) -> int:
         instant = max(hits[0], story.start) if hits else story.middle
         # Words on air that were aired before may well be an advert, which only the finished story will show.
         if finished or (hits and not any(repeat.covers(instant) for repeat in aired_before)):
-            profiles = [[match.profile, match.name] for match in found]
+            profiles = sorted([match.profile, match.name] for match in found)
             heard = story.end if finished else instant
             rows.append({"user": user, "instant": instant, "heard": heard, "profiles": profiles, "hits": hits})
     if rows:
@@ -86,7 +86,7 @@ def _complete(story: Story, matches: dict[int, list[Match]]) -> None:
     now = timezone.now()
     for alert in {alert.user_id: alert for alert in alerts.exclude(user__in=mailed)}.values():
         known = {id for id, _ in alert.profiles}
-        if later := [[m.profile, m.name] for m in matches.get(alert.user_id, ()) if m.profile not in known]:
+        if later := sorted([m.profile, m.name] for m in matches.get(alert.user_id, ()) if m.profile not in known):
             own = Alert.objects.filter(pk=alert.pk)
             own.update(profiles=alert.profiles + later)
             for row in _deliveries(own, matches, now):
