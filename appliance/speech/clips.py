@@ -28,7 +28,8 @@ class Clip:
         return self.spans[-1][1]
 
 
-def cut(piece: Piece, speech: Sequence[Span], margin: int = MARGIN_MS, hush: int = 0) -> Clip:
+def cut(piece: Piece, speech: Sequence[Span], margin: int = MARGIN_MS, hush: int = 0, hiss: float = 0) -> Clip:
+    """`hiss` is white noise, as a share of the level. It covers odd, faint bands that can deafen the model."""
     spans: list[Span] = []
     for start, end in speech:
         start, end = max(start - margin, piece.start), min(end + margin, piece.end)
@@ -36,4 +37,7 @@ def cut(piece: Piece, speech: Sequence[Span], margin: int = MARGIN_MS, hush: int
             start = spans.pop()[0]
         spans.append((start, end))
     samples = np.concatenate([piece.between(*span) for span in spans])
-    return Clip(np.pad(samples, hush * SAMPLES_A_MS), tuple(spans), hush)
+    samples = np.pad(samples, hush * SAMPLES_A_MS)
+    if hiss:
+        samples += hiss * samples.std() * np.random.default_rng(0).standard_normal(len(samples), np.float32)
+    return Clip(samples, tuple(spans), hush)

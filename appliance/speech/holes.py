@@ -8,7 +8,8 @@ from appliance.speech.clips import Clip
 from appliance.timeline import Piece, Span, Word
 
 SHORTEST_HOLE_MS = 900  # of speech: a drawn-out word or a breath is shorter
-EDGES_MS = ((clips.MARGIN_MS, 0), (0, 240), (200, 240))  # margin and hush: other edges are often all that it takes
+# The margin, hush and hiss of each attempt. What makes the model skip is fragile, so any change may end it.
+ATTEMPTS = ((clips.MARGIN_MS, 0, 0.0), (0, 1000, 0.01), (200, 1000, 0.0), (200, 240, 0.03))
 
 Decode = Callable[[list[Clip], list[int]], list[list[Word]]]  # clips, and which piece each is from
 
@@ -26,10 +27,10 @@ def decode_whole(pieces: Sequence[Piece], decode: Decode) -> list[list[Word]]:
     """Each piece's words. Holes are decoded again on their own, and then in halves."""
     found: list[list[Word]] = [[] for _ in pieces]
     wanted = [(n, list(piece.speech)) for n, piece in enumerate(pieces) if piece.speech]
-    for attempt, edges in enumerate(EDGES_MS):
+    for attempt, variation in enumerate(ATTEMPTS):
         if not wanted:
             break
-        cuts = [clips.cut(pieces[n], speech, *edges) for n, speech in wanted]
+        cuts = [clips.cut(pieces[n], speech, *variation) for n, speech in wanted]
         for (n, speech), words in zip(wanted, decode(cuts, [n for n, _ in wanted]), strict=True):
             if not _is_shrug(speech, words):
                 found[n] = _merged(found[n], words)

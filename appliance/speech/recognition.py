@@ -109,7 +109,7 @@ def _checked(speech: Speech, words: list[Word], expected: Sequence[str]) -> Foun
         return words, language
     # Drift often ends with other edges, and that costs far less than Whisper does.
     (again,) = parakeet().decode(
-        [clips.cut(speech.piece, speech.piece.speech, *holes.EDGES_MS[-1])], [_vocabulary(speech)]
+        [clips.cut(speech.piece, speech.piece.speech, *holes.ATTEMPTS[2])], [_vocabulary(speech)]
     )
     if 2 * len(again) > len(words) and (usual := languages.written(again, expected)) in expected:
         return again, usual
