@@ -12,6 +12,7 @@ import sys
 import threading
 import time
 import traceback
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
@@ -45,6 +46,7 @@ class Recorder:
         gaps = self._tape.gaps(shift.since)
         self._accounted: float = max(shift.since + STARTING_MS, self._status.end, *(gap.end for gap in gaps))
         self._cause = "the recorder was not running"
+        self._unnoted: deque[Gap] = deque(maxlen=1000)  # on a full disk, gaps wait here until they can be written
 
     @property
     def stuck(self) -> bool:
@@ -129,8 +131,7 @@ class Recorder:
 
     def _account(self, until: float) -> None:
         if until - self._accounted > SHORTEST_GAP:
-            with suppress(OSError):
-                self._tape.note(Gap(round(self._accounted), round(until), self._cause))
+            self._unnoted.append(Gap(round(self._accounted), round(until), self._cause))
 
     def _report(self, **changes: object) -> None:
         status: Status = replace(self._status, written=now(), **changes)
@@ -138,6 +139,9 @@ class Recorder:
             print(f"{self._tape.channel}: {status.state} {status.reason}".strip(), file=sys.stderr, flush=True)
         self._status = status
         with suppress(OSError):
+            while self._unnoted:
+                self._tape.note(self._unnoted[0])
+                self._unnoted.popleft()
             self._tape.report(status)
 
 

@@ -139,6 +139,8 @@ def test_a_full_disk(rack):
     until(stops_recording, PATIENCE)
     until(lambda: stops_recording() and scrape(rack.box)["disk_free_bytes recordings"] < 1e6, PATIENCE)
     assert rack.box.serves()
+    long_enough = now() + 6000  # to lose sound, whatever the buffers hold
+    until(lambda: stops_recording() and now() > long_enough, PATIENCE)
     ballast.unlink()
     until(lambda: any(gap.reason == "No space left on device" for gap in rack.tape.gaps()), PATIENCE)
     words_arrive(rack.box)
