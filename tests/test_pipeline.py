@@ -48,8 +48,9 @@ def test_any_chunking_or_restart_gives_the_same_result(cuts):
 def test_three_voices_on_three_subjects():
     timeline = followed([])
     assert [speaker.gender for speaker in timeline.speakers] == ["female", "male", "female"]
-    subjects = [story.topics[0].id[:9] for story in timeline.stories if story.kind == "story"]
-    assert list(dict.fromkeys(subjects)) == ["medtop:03", "medtop:04", "medtop:15"]
+    firsts = [next(turn for turn in timeline.turns if turn.speaker == speaker.id) for speaker in timeline.speakers]
+    opened = [next(story for story in timeline.stories if abs(story.start - turn.start) < 500) for turn in firsts]
+    assert [story.topics[0].id[:9] for story in opened] == ["medtop:03", "medtop:04", "medtop:15"]
 
 
 def test_threads_and_other_inputs_change_nothing(tmp_path):

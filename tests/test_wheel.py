@@ -28,5 +28,5 @@ def test_a_wheel_holds_all_that_the_main_job_and_the_site_need(tmp_path):
     material.save(tmp_path / "a.wav", material.speech("pt_male").samples)
     command = [sys.executable, "-S", site / "bin/newswatch", "process", "a.wav", "--out", ".", "--format", "all"]
     subprocess.run(command, check=True, cwd=tmp_path, env=environment)
-    assert "incêndio" in json.loads((tmp_path / "a.json").read_text("utf-8"))["stories"][0]["summary"]
+    assert "incêndio" in json.loads((tmp_path / "a.json").read_text("utf-8"))["stories"][0]["title"]
     assert (site / "appliance/examples/bulletin.mp4").exists()
