@@ -76,13 +76,14 @@ def run(
                 if watch:
                     watch(source.path, heard, source.duration)
 
+    # Spare passes keep every thread busy. A lone thread gets none, so that it really is one core.
+    ahead = 0 if threads == 1 else 2 * threads - 1
     pending: deque[tuple[list[_Step], Future[list[Heard]]]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:
         for steps in _passes((step for path in paths for step in _Source(path, job, words_only).steps()), threads):
             pending.append((steps, pool.submit(work, steps)))
-            # Spare passes keep every thread busy. A lone thread gets none, so that it really is one core.
-            while len(pending) > 2 * (threads - 1) + (threads > 1):
+            while len(pending) > ahead:
                 yield from finish(*pending.popleft())
         while pending:
             yield from finish(*pending.popleft())

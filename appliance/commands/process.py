@@ -93,10 +93,11 @@ def _formats(text: str) -> list[str]:
 def _stems(paths: list[Path]) -> dict[Path, str]:
     """What the results are called. Namesakes keep their suffix, then their folders, so none replaces another."""
     stems = {path: path.stem for path in paths}
-    for depth in range(1, max(len(path.resolve().parts) for path in paths) + 1):
+    parts = {path: path.resolve().parts for path in paths}
+    for depth in range(1, max(map(len, parts.values())) + 1):
         counts = Counter(stem.casefold() for stem in stems.values())
         for path in [path for path in paths if counts[stems[path].casefold()] > 1]:
-            stems[path] = "-".join(path.resolve().parts[1:][-depth:])
+            stems[path] = "-".join(parts[path][1:][-depth:])
     if len(set(stems.values())) < len(paths):
         raise NewswatchError("two inputs would get results of the same name: process them into different folders")
     return stems

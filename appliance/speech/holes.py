@@ -9,7 +9,8 @@ from appliance.timeline import Piece, Span, Word
 
 SHORTEST_HOLE_MS = 900  # of speech: a drawn-out word or a breath is shorter
 # The margin, hush and hiss of each attempt. What makes the model skip is fragile, so any change may end it.
-ATTEMPTS = ((clips.MARGIN_MS, 0, 0.0), (0, 1000, 0.01), (200, 1000, 0.0), (200, 240, 0.03))
+WIDER = (200, 1000, 0.0)
+ATTEMPTS = ((clips.MARGIN_MS, 0, 0.0), (0, 1000, 0.01), WIDER, (200, 240, 0.03))
 
 Decode = Callable[[list[Clip], list[int]], list[list[Word]]]  # clips, and which piece each is from
 

@@ -108,9 +108,7 @@ def _checked(speech: Speech, words: list[Word], expected: Sequence[str]) -> Foun
     if (language := languages.written(words, expected)) in expected:
         return words, language
     # Drift often ends with other edges, and that costs far less than Whisper does.
-    (again,) = parakeet().decode(
-        [clips.cut(speech.piece, speech.piece.speech, *holes.ATTEMPTS[2])], [_vocabulary(speech)]
-    )
+    (again,) = parakeet().decode([clips.cut(speech.piece, speech.piece.speech, *holes.WIDER)], [_vocabulary(speech)])
     if 2 * len(again) > len(words) and (usual := languages.written(again, expected)) in expected:
         return again, usual
     with _doubting:
