@@ -1,6 +1,5 @@
 """Files through the pipeline. A file is a live stream that arrives fast, and a pass may hold pieces of several."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from appliance import pipeline
+from appliance import pipeline, processor
 from appliance.audio import pieces
 from appliance.errors import NewswatchError
 from appliance.formats import TRANSCRIPTS
@@ -49,7 +48,7 @@ def run(
 ) -> Iterator[Outcome]:
     """Each input's timeline, or why it has none, in order. `threads` calls of `hear` run at once."""
     paths = list(paths)
-    threads = threads or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+    threads = threads or processor.cores()
     vocabulary = str(job.vocabulary) if job.vocabulary else None
     # A fault in the job is no one input's fault, so it is raised here.
     recognition.check(job.languages)

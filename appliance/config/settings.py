@@ -8,6 +8,7 @@ from typing import Annotated
 import platformdirs
 from pydantic import Field, PrivateAttr
 
+from appliance import processor
 from appliance.config.channels import Channel, Lineup
 from appliance.config.host import Device, Metrics, Retention
 from appliance.config.service import ServiceSettings
@@ -26,7 +27,7 @@ class Settings(ServiceSettings, Lineup):
     )
     """A redis:// or rediss:// address of Valkey or Redis. With it, processing boxes take the heavy steps.
     By default, the variable NEWSWATCH_BROKER."""
-    threads: int = Field(default_factory=lambda: len(os.sched_getaffinity(0)), ge=1, le=1024)
+    threads: int = Field(default_factory=processor.cores, ge=1, le=1024)
     """How many cores run heavy steps on this machine. By default, all."""
     vocabulary: LocalPath | None = None
     """A file of names and phrases, for channels that name none."""

@@ -17,6 +17,7 @@ from appliance.config import Settings
 from appliance.native import mlp
 from appliance.ops import integrity
 from appliance.ops.doctor.findings import Finding, doubt, fault, good
+from appliance.processor import cores
 from appliance.timeline import Audio
 
 UNSYNCHRONISED = 5  # the kernel's TIME_ERROR
@@ -58,14 +59,14 @@ def disk(host: Settings) -> Iterator[Finding]:
 
 
 def processor(host: Settings) -> Iterator[Finding]:
-    cores, kernels = len(os.sched_getaffinity(0)), mlp.current_kernels()
+    usable, kernels = cores(), mlp.current_kernels()
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
-    text = f"{cores} cores, {memory:.0f} GB of memory, {kernels} kernels"
+    text = f"{usable} cores, {memory:.0f} GB of memory, {kernels} kernels"
     if kernels == "portable":
         yield doubt(text, "Recognition is several times as quick with AVX2. In a virtual machine, pass the host's CPU.")
     elif memory < LEAST_MEMORY_GB:
         yield doubt(text, "Give it at least 4 GB.")
-    elif host.threads > cores:
+    elif host.threads > usable:
         yield doubt(f"{text}, and threads is {host.threads}", "Leave threads out: more than the cores is slower.")
     else:
         yield good(text)

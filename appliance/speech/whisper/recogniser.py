@@ -1,7 +1,6 @@
 """A clip in, its language or its timed words out."""
 
 import functools
-import os
 import zlib
 from collections.abc import Sequence
 
@@ -10,7 +9,7 @@ from faster_whisper import WhisperModel
 from faster_whisper.audio import pad_or_trim
 from faster_whisper.tokenizer import _LANGUAGE_CODES, Tokenizer
 
-from appliance import hub
+from appliance import hub, processor
 from appliance.speech.clips import Clip
 from appliance.timeline import RATE, Word
 
@@ -74,5 +73,5 @@ class Listening:
 def model(name: str) -> WhisperModel:
     """Its workers share the weights, and each serves one caller on one thread."""
     return WhisperModel(
-        str(hub.prepared(name)), "cpu", compute_type="int8", cpu_threads=1, num_workers=os.cpu_count() or 1
+        str(hub.prepared(name)), "cpu", compute_type="int8", cpu_threads=1, num_workers=processor.cores()
     )
