@@ -90,7 +90,8 @@ def addresses(made, stories, profile: int) -> dict[str, Callable[[], str]]:
     }
 
 
-def pages(made, runs: int) -> bool:
+def serving(made) -> tuple[Callable[[str], None], dict[str, Callable[[], str]]]:
+    """Starts the server. Gives an operator's way to fetch an address, and the addresses."""
     from appliance.service.accounts.models import Token, User
     from appliance.service.archive.models import Story
     from appliance.service.profiles.models import Profile
@@ -114,12 +115,16 @@ def pages(made, runs: int) -> bool:
         response = link.getresponse()
         assert response.read() and response.status == 200, (address, response.status)
 
-    wanted = addresses(made, stories, profiles[0].pk).items()
-    return all([measure(name, lambda address=address: fetch(address()), runs, PAGE_MS) for name, address in wanted])  # noqa: C419
+    return fetch, addresses(made, stories, profiles[0].pk)
 
 
-def matching(made, runs: int) -> bool:
-    """From a finished story to its alerts and their deliveries in the database."""
+def pages(made, runs: int) -> bool:
+    fetch, wanted = serving(made)
+    return all([measure(name, lambda at=at: fetch(at()), runs, PAGE_MS) for name, at in wanted.items()])  # noqa: C419
+
+
+def air(made, count: int, finished: bool) -> int:
+    """From so many words, or a finished story of them, to its alerts in the database. Gives their number."""
     from django.db import transaction
     from msgspec import convert
 
@@ -128,22 +133,23 @@ def matching(made, runs: int) -> bool:
     from appliance.service.archive import storing
     from appliance.timeline import Story, Timeline, Turn, Word
 
-    channel, alerts = storing.channel("live"), []
+    channel, start = storing.channel("live"), clock.now()
+    words = tuple(Word(text, start + 400 * n, start + 400 * n + 400) for n, text in enumerate(made.text(count)))
+    topics, entities = made.indexing()
+    story = convert({"start": start, "end": words[-1].end, "topics": topics, "entities": entities}, Story)
+    part = Timeline(story.end, turns=(Turn(start, story.end, None, "pt", words),), stories=(story,) * finished)
+    with transaction.atomic():
+        storing.store(channel, part, "run")
+        alerts = raising.alert(channel, part)
+        transaction.set_rollback(True)
+    return alerts
 
-    def air(count: int, finished: bool) -> None:
-        start = clock.now()
-        words = tuple(Word(text, start + 400 * n, start + 400 * n + 400) for n, text in enumerate(made.text(count)))
-        topics, entities = made.indexing()
-        story = convert({"start": start, "end": words[-1].end, "topics": topics, "entities": entities}, Story)
-        part = Timeline(story.end, turns=(Turn(start, story.end, None, "pt", words),), stories=(story,) * finished)
-        with transaction.atomic():
-            storing.store(channel, part, "run")
-            alerts.append(raising.alert(channel, part))
-            transaction.set_rollback(True)
 
-    held = measure("a story against the profiles", lambda: air(250, True), runs, MATCHING_MS)
+def matching(made, runs: int) -> bool:
+    alerts = []
+    held = measure("a story against the profiles", lambda: alerts.append(air(made, 250, True)), runs, MATCHING_MS)
     print(f"  alerts a story: median {np.median(alerts):.0f}, most {max(alerts)}")
-    return measure("5 s of live words", lambda: air(12, False), runs, MATCHING_MS) and held
+    return measure("5 s of live words", lambda: air(made, 12, False), runs, MATCHING_MS) and held
 
 
 def main() -> int:
