@@ -12,6 +12,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from appliance.languages import UNSPACED
+
 RATE = 16_000
 SAMPLES_A_MS = RATE // 1000
 
@@ -156,7 +158,7 @@ class Timeline(Struct, frozen=True):
 
 def spell(words: Iterable[Word], language: str) -> str:
     """Words as running text."""
-    return ("" if language in ("ja", "zh") else " ").join(word.text for word in words)
+    return ("" if language in UNSPACED else " ").join(word.text for word in words)
 
 
 def join(parts: Iterable[Timeline]) -> Timeline:

@@ -59,10 +59,8 @@ def _chapters(timeline: Timeline) -> list[tuple[Story | None, list[Turn]]]:
     """Each story with all that is said until the next one, so that no word is left out."""
     edges = [0, *(story.start for story in timeline.stories[1:])]
     stories: list[Story | None] = [*timeline.stories] or [None]
-    return [
-        (story, _paragraphs(passages(timeline.turns, start, end)))
-        for story, start, end in zip(stories, edges, [*edges[1:], float("inf")], strict=True)
-    ]
+    said = passages(timeline.turns, zip(edges, [*edges[1:], float("inf")], strict=True))
+    return list(zip(stories, map(_paragraphs, said), strict=True))
 
 
 def _paragraphs(turns: list[Turn]) -> list[Turn]:

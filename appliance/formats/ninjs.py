@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import quote
 
 from appliance.formats.words import passages
-from appliance.timeline import Story, Timeline, Topic
+from appliance.timeline import Story, Timeline, Topic, Turn
 
 STANDARD = {"name": "ninjs", "version": "3.1", "schema": "http://www.iptc.org/std/ninjs/ninjs-schema_3.1.json"}
 LISTS = {"person": "people", "place": "places", "organisation": "organisations"}
@@ -14,18 +14,19 @@ LISTS = {"person": "people", "place": "places", "organisation": "organisations"}
 def write(timeline: Timeline, source_name: str) -> str:
     uri = f"urn:newswatch:{quote(source_name, safe='')}"
     stories = [story for story in timeline.stories if story.kind == "story"]
+    said = passages(timeline.turns, [(story.start, story.end) for story in stories])
+    items = (_item(story, turns, uri) for story, turns in zip(stories, said, strict=True))
     document = {
         "uri": uri,
         "standard": STANDARD,
         "type": "composite",
         "title": source_name,
-        "associations": [{"name": f"story{n}"} | _item(story, timeline, uri) for n, story in enumerate(stories, 1)],
+        "associations": [{"name": f"story{n}"} | item for n, item in enumerate(items, 1)],
     }
     return json.dumps(document, ensure_ascii=False, indent=1) + "\n"
 
 
-def _item(story: Story, timeline: Timeline, recording: str) -> dict[str, Any]:
-    turns = passages(timeline.turns, story.start, story.end)
+def _item(story: Story, turns: list[Turn], recording: str) -> dict[str, Any]:
     item = {
         "uri": f"{recording}#t={story.start / 1000},{story.end / 1000}",  # a W3C media fragment
         "type": "text",

@@ -69,9 +69,10 @@ def _sections(timeline: Timeline) -> Iterator[tuple[int, int, Story | None, list
     """Transcriber wants sections that tile the recording, and no turn across two of them."""
     last = max([timeline.end, *(turn.end for turn in timeline.turns)])
     edges = sorted({0, last, *(min(time, last) for story in timeline.stories for time in (story.start, story.end))})
-    for start, end in pairwise(edges):
-        turns = passages(timeline.turns, start, end + (end == last))
-        yield start, end, next((story for story in timeline.stories if story.start <= start < story.end), None), turns
+    said = passages(timeline.turns, [(start, end + (end == last)) for start, end in pairwise(edges)])
+    stories = {story.start: story for story in timeline.stories if story.start < story.end}
+    for (start, end), turns in zip(pairwise(edges), said, strict=True):
+        yield start, end, stories.get(start), turns
 
 
 def _tiled(turns: list[Turn], start: int, end: int) -> Iterator[tuple[int, int, Turn | None]]:

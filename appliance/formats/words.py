@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
 from msgspec.structs import replace
 
+from appliance.languages import UNSPACED
 from appliance.timeline import Turn, Word
 
 # Japanese has no spaces. A run of kanji, katakana or Latin, with the kana and marks after it, is about one phrase.
@@ -20,7 +22,7 @@ INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u
 
 def split(text: str, language: str) -> list[str]:
     text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
-    return PHRASE.findall(" ".join(text.split())) if language in ("ja", "zh") else text.split()
+    return PHRASE.findall(" ".join(text.split())) if language in UNSPACED else text.split()
 
 
 def spread(words: list[str], start: int, end: int) -> tuple[Word, ...]:
@@ -35,10 +37,13 @@ def saying_time(words: list[str]) -> int:
     return 360 * len(words)
 
 
-def passages(turns: Iterable[Turn], start: int, end: float) -> list[Turn]:
-    """The turns, cut down to the words that start in an interval. A story may change in mid-turn."""
-    found = []
-    for turn in turns:
-        if turn.start < end and turn.end >= start and (words := tuple(w for w in turn.words if start <= w.start < end)):
-            found.append(replace(turn, start=max(turn.start, start), end=int(min(turn.end, end)), words=words))
-    return found
+def passages(turns: Sequence[Turn], spans: Iterable[tuple[int, float]]) -> Iterator[list[Turn]]:
+    """For each interval, the turns cut down to the words that start in it. A story may change in mid-turn."""
+    starts = [turn.start for turn in turns]
+    reach = list(accumulate((turn.end for turn in turns), max))  # turns may overlap
+    for start, end in spans:
+        yield [
+            replace(turn, start=max(turn.start, start), end=int(min(turn.end, end)), words=words)
+            for turn in turns[bisect_left(reach, start) : bisect_left(starts, end)]
+            if (words := tuple(word for word in turn.words if start <= word.start < end))
+        ]

@@ -6,8 +6,9 @@ from hypothesis import given
 from lxml import etree
 
 from appliance.formats import WRITERS, xml
+from appliance.formats.words import passages
 from appliance.timeline import Timeline
-from tests.formats.building import NASTY, bulletin, timelines
+from tests.formats.building import NASTY, bulletin, timelines, turn
 
 
 def written(name, timeline, source="jornal das 8.ts"):
@@ -91,3 +92,9 @@ def test_the_report_shows_text_as_text_and_loads_nothing():
 def test_the_report_holds_every_word_once(timeline):
     page = lxml.html.fromstring(written("html", timeline))
     assert " ".join(page.xpath("//details/div/p//text()")).split() == [word.text for word in timeline.words]
+
+
+def test_a_passage_has_the_words_of_a_long_turn_that_a_short_one_interrupts():
+    turns = [turn(0, 9000, "aa bb cc"), turn(1000, 2000, "dd"), turn(9000, 9500, "ee")]
+    said = passages(turns, [(0, 3000), (3000, 9000), (9000, 9900)])
+    assert [[turn.text for turn in passage] for passage in said] == [["aa", "dd"], ["bb cc"], ["ee"]]
