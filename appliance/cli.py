@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from appliance.errors import NewswatchError
+from appliance.errors import NewswatchError, report
 
 COMMANDS = {
     "process": "find the words, speakers and stories of recordings or transcripts",
@@ -36,7 +36,7 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    argv = list(sys.argv[1:] if argv is None else argv)
+    argv = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     # Each core runs its own pass, so a library's own threads would only get in the way.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -55,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = parser.parse_args(argv)
         return args.run(args) or 0
     except (NewswatchError, OSError) as error:
-        print(f"newswatch: {error}", file=sys.stderr)
+        report(error)
         return 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

@@ -1,3 +1,5 @@
+"""`newswatch demo`: the example bulletin, from media to alert, with no set-up."""
+
 import argparse
 import socket
 import tempfile

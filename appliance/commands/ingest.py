@@ -1,7 +1,8 @@
+"""`newswatch ingest`: files into the archive, each at its time on a channel."""
+
 import argparse
 import dataclasses
 import re
-import sys
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,9 @@ from typing import Any
 from django.utils.dateparse import parse_datetime
 
 from appliance import config
-from appliance.commands import inputs
-from appliance.errors import NewswatchError
+from appliance.commands import inputs, options
+from appliance.config.values import NAME, NAME_RULE
+from appliance.errors import NewswatchError, report
 from appliance.service import setup
 
 
@@ -18,7 +20,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "inputs", nargs="+", type=Path, metavar="INPUT", help="recordings, transcripts, or folders of them"
     )
-    parser.add_argument("--channel", required=True, type=_name, metavar="NAME")
+    parser.add_argument(
+        "--channel", required=True, type=_name, metavar="NAME", help="a configured channel, or a new name"
+    )
     parser.add_argument(
         "--aired",
         type=_time,
@@ -27,10 +31,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
         "the others follow it (default: they have just ended)",
     )
     parser.add_argument("--programme", metavar="TITLE", help="default: the file's name")
-    parser.add_argument("--language", type=inputs.language_list, help="default: the channel's, or pt")
+    parser.add_argument("--language", type=options.language_list, help="default: the channel's, or pt")
     parser.add_argument("--alert", action="store_true", help="alert subscribers, as if it were on air")
     parser.add_argument("--again", action="store_true", help="process anew what is already stored; corrections stay")
-    parser.add_argument("--threads", type=inputs.positive, metavar="N")
+    parser.add_argument("--threads", type=options.positive, metavar="N", help="the default is one a core")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -63,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
         try:
             done = ingesting.ingest(path, channel, aired, args.programme, args.alert, args.again, job, process)
         except (NewswatchError, OSError) as error:
-            print(f"newswatch: {error}", file=sys.stderr)
+            report(error)
             failed = True
             continue
         when = f"{channel.name} at {clock.local(done.file.start):%Y-%m-%d %H:%M:%S %Z}"
@@ -77,8 +81,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _name(text: str) -> str:
-    if not re.fullmatch(r"\w[\w.+-]{0,49}", text):
-        raise argparse.ArgumentTypeError("a channel's name has up to 50 letters, digits and . _ + - and no spaces")
+    if not re.fullmatch(NAME, text):
+        raise argparse.ArgumentTypeError(NAME_RULE)
     return text
 
 

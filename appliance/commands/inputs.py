@@ -1,15 +1,10 @@
-"""What the commands that take files have in common."""
+"""Which files a command's arguments stand for."""
 
-import argparse
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from tqdm import tqdm
-
 from appliance.errors import NewswatchError
 from appliance.formats import TRANSCRIPTS
-from appliance.pipeline import Heard
 
 # In a folder, files of any other kind are taken for what lies beside recordings: pictures, notes, results.
 MEDIA = """3gp aac ac3 aif aiff amr asf au avi bwf caf dts dv eac3 flac flv gxf lxf m2t m2ts m3u8 m4a m4b m4v mka mkv
@@ -26,41 +21,6 @@ def expand(paths: Iterable[Path]) -> list[Path]:
             raise NewswatchError(f"{path}: this folder holds no recordings or transcripts")
         files |= {file.resolve(): file for file in inside}
     return list(files.values())
-
-
-def language_list(text: str) -> tuple[str, ...]:
-    """`pt`, `pt-PT`, `gl,es` or `auto`."""
-    codes = tuple(
-        code if code in ("en-us", "pt-br") else code.partition("-")[0]  # these two keep their own spelling
-        for code in text.lower().replace("_", "-").replace(",", " ").split()
-    )
-    if not codes:
-        raise argparse.ArgumentTypeError("name a language, such as pt")
-    return codes
-
-
-def positive(text: str) -> int:
-    if not text.isdecimal() or not 1 <= int(text) <= 1024:
-        raise argparse.ArgumentTypeError(f"{text} is not a whole number from 1 to 1024")
-    return int(text)
-
-
-class Progress:
-    """A bar for the recording in hand. It shows only on a terminal."""
-
-    def __init__(self) -> None:
-        self._bar: tqdm | None = None
-
-    def __call__(self, path: Path, heard: Heard, duration: int | None) -> None:
-        if self._bar is None:
-            total = duration and round(duration / 1000)
-            self._bar = tqdm(desc=path.name, total=total, unit="s", leave=False, disable=not sys.stderr.isatty())
-        self._bar.update(heard.end // 1000 - self._bar.n)
-
-    def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()
-        self._bar = None
 
 
 def _contents(folder: Path) -> list[Path]:

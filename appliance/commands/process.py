@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import sys
 from collections import Counter
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import replace
@@ -10,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from appliance import batch
-from appliance.commands.inputs import Progress, expand, language_list, positive
-from appliance.errors import NewswatchError
+from appliance.commands.inputs import expand
+from appliance.commands.options import language_list, positive
+from appliance.commands.progress import Progress
+from appliance.errors import NewswatchError, report
 from appliance.files import replacing
 from appliance.formats import WRITERS
 from appliance.job import Job
@@ -55,7 +56,7 @@ def run(args: argparse.Namespace, words_only: bool = False) -> int:
                 _write(outcome, path, targets[path])
                 print(f"{path}: {_account(outcome, words_only)}")
             except NewswatchError as error:
-                print(f"newswatch: {error}", file=sys.stderr)
+                report(error)
                 failed = True
     return int(failed)
 

@@ -10,7 +10,7 @@ from appliance import config
 from appliance.capture import schedule
 from appliance.capture.guide import Guides, Listed
 from appliance.capture.tape import now
-from appliance.commands.inputs import positive
+from appliance.commands.options import positive
 from appliance.config.channels import Channel
 from appliance.redaction import redact
 from appliance.service import setup

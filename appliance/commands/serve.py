@@ -1,3 +1,5 @@
+"""`newswatch serve`: the site, the API, the sending of alerts, and the metrics."""
+
 import argparse
 import logging
 

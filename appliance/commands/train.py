@@ -1,3 +1,5 @@
+"""`newswatch train`: topic weights from the site's own archive, kept only if they are better."""
+
 import argparse
 import sys
 from pathlib import Path

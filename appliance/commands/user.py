@@ -1,3 +1,5 @@
+"""`newswatch user`: accounts, from the host's own shell."""
+
 import argparse
 
 from appliance import config

@@ -5,6 +5,7 @@ import warnings
 
 from celery.exceptions import SecurityWarning
 
+from appliance.commands.options import positive
 from appliance.config.watching import Watched
 from appliance.errors import NewswatchError
 from appliance.job import Job
@@ -15,7 +16,7 @@ from appliance.speech import recognition
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--threads", type=int, metavar="N", help="how many cores to use (default: all)")
+    parser.add_argument("--threads", type=positive, metavar="N", help="how many cores to use (default: all)")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -30,6 +31,6 @@ def run(args: argparse.Namespace) -> None:
     _ = Job().indexer
     if heartbeats.stopping.is_set():  # Celery would not hear of a signal that came before it
         return
-    cores = Cores(max(args.threads or settings.threads, 1))
+    cores = Cores(args.threads or settings.threads)
     heartbeats.ready()
     Worker(settings.broker, cores, settings.data / "site", heartbeats).run()

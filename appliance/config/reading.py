@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from appliance.config.channels import Channel, Lineup
 from appliance.config.document import MAX_BYTES, Document
 from appliance.config.settings import Settings
+from appliance.config.values import NAME_RULE
 from appliance.errors import NewswatchError
 from appliance.redaction import redact
 
@@ -87,7 +88,7 @@ def _validate(kind: type[Part], document: Document, folder: Path) -> Part:
 
 def _cause(fault: Mapping[str, Any], kind: type[Lineup]) -> str:
     if fault["loc"][-1:] == ("[key]",):
-        return "a name has up to 50 letters, digits and . _ + - and no spaces"
+        return NAME_RULE
     if fault["type"] != "extra_forbidden":
         return PLAIN_CAUSES.get(fault["type"], fault["msg"].removeprefix("Value error, "))
     key = str(fault["loc"][-1])

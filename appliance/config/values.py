@@ -9,6 +9,9 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, ValidationInfo, WithJsonSchema
 
+from appliance import languages
+
+NAME, NAME_RULE = r"\w[\w.+-]{0,49}", "a name has up to 50 letters, digits and . _ + - and no spaces"
 SECONDS = {
     **dict.fromkeys(("s", "sec", "second"), 1),
     **dict.fromkeys(("m", "min", "minute"), 60),
@@ -55,10 +58,13 @@ def _read_time(value: object) -> time:
     return time(hour, int(match[2] or 0), int(match[3] or 0))
 
 
+def _listed(value: object) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
 def _read_days(value: object) -> tuple[str, ...]:
-    text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
     chosen: set[int] = set()
-    for word in re.split(r"[,;\s]+", re.sub(r"\s*[-–]\s*", "-", text.lower().strip())):
+    for word in re.split(r"[,;\s]+", re.sub(r"\s*[-–]\s*", "-", _listed(value).lower().strip())):
         ends = [_weekday(name) for name in DAY_GROUPS.get(word, word).split("-")]
         chosen.update((ends[0] + step) % 7 for step in range((ends[-1] - ends[0]) % 7 + 1))
     return tuple(DAYS[day][:3] for day in sorted(chosen))
@@ -72,11 +78,9 @@ def _weekday(name: str) -> int:
 
 
 def _read_languages(value: object) -> str:
-    """With commas between them. Only two regions have a spelling of their own."""
-    text = " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    listed = text.lower().replace("_", "-").replace(",", " ").split()
-    codes = list(dict.fromkeys(code if code in ("en-us", "pt-br") else code.partition("-")[0] for code in listed))
-    if codes != ["auto"] and not (0 < len(codes) <= 8 and all(re.fullmatch("[a-z]{2}(-..)?", code) for code in codes)):
+    """With commas between them."""
+    codes = languages.codes(_listed(value))
+    if codes != ("auto",) and not (0 < len(codes) <= 8 and all(re.fullmatch("[a-z]{2}(-..)?", code) for code in codes)):
         raise ValueError("give a two-letter code such as pt, a list such as [gl, es], or auto")
     return ",".join(codes)
 
@@ -87,6 +91,12 @@ def _check_zone(name: str) -> str:
     except (KeyError, ValueError, OSError):
         raise ValueError("give the name of a time zone, such as Europe/Lisbon") from None
     return name
+
+
+def _check_label(text: str) -> str:
+    if re.search(r"[\x00-\x1f\x7f]", text):
+        raise ValueError("write this on one line, with no tabs or other control characters")
+    return text
 
 
 def locate(path: Path, info: ValidationInfo) -> Path:
@@ -103,5 +113,5 @@ Days = Annotated[tuple[str, ...], BeforeValidator(_read_days, json_schema_input_
 Languages = Annotated[str, BeforeValidator(_read_languages, json_schema_input_type=str | list[str])]
 Zone = Annotated[str, AfterValidator(_check_zone)]
 LocalPath = Annotated[Path, AfterValidator(locate)]
-Name = Annotated[str, Field(pattern=r"^\w[\w.+-]{0,49}$")]
-Label = Annotated[str, Field(min_length=1, max_length=200)]
+Name = Annotated[str, Field(pattern=f"^{NAME}$")]
+Label = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_check_label)]

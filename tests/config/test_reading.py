@@ -78,6 +78,7 @@ def test_channels_survive_being_written(load):
         ("20:00", "25:00", "line 12: channels.24.programmes.1.at: hour must be"),
         ("language: NO", "language: Português", "line 6: channels.24.language: give a two-letter code"),
         ("jingles: jingles", 'jingles: "a\\0b"', "line 8: channels.24.jingles: this is not a path"),
+        ("Edição da noite", '"a\\0b"', "line 12: channels.24.programmes.1.title: write this on one line"),
         ("Europe/Lisbon", "Lisboa", "line 7: channels.24.zone: give the name of a time zone"),
         ("    zone: Europe/Lisbon\n", "", "line 4: channels.24: weekly programmes need the channel's zone"),
         ("  other:", "  24:", "line 14: channels.24: this is given twice"),
