@@ -1,4 +1,4 @@
-"""The chance that a word is right: a logistic model over the transducer's own doubts, fitted by models/confidence."""
+"""The chance that a word is right: a logistic model over the transducer's own doubts, fitted in models/parakeet."""
 
 import functools
 import json
@@ -40,4 +40,4 @@ def features(words: Spelt) -> np.ndarray:
 
 @functools.cache
 def _weights() -> np.ndarray:
-    return np.array(json.loads((hub.SHIPPED / "confidence/weights.json").read_bytes()))
+    return np.array(json.loads((hub.SHIPPED / "parakeet/confidence.json").read_bytes()))

@@ -1,30 +1,37 @@
 """Parakeet's published weights as the arrays that encoder.py and the transducer map from disk."""
 
 import json
+import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 from safetensors import safe_open
 
-from appliance.native.mlp import pack
+from appliance import hub
+from appliance.native.mlp import PANEL, pack
 from appliance.speech.parakeet.encoder import HEADS, LAYERS, LONGEST_FRAMES, SIZE
 
 Read = Callable[[str], np.ndarray]
 
 
-def convert(downloads: Path, target: Path) -> None:
+def convert(downloads: Path, target: Path, idle: np.ndarray | None = None) -> None:
+    """`idle` marks the feed-forward units to leave out, by [block, half, unit]: an eighth of them never fire."""
+
     def read(name: str) -> np.ndarray:
         # Opened afresh each time, or the pages of the whole 2.5 GB file would stay in memory.
         with safe_open(downloads / "model.safetensors", "np") as file:
             return file.get_tensor(name)
 
+    if idle is None:
+        idle = np.unpackbits(np.load(hub.SHIPPED / "parakeet/idle.npy"), axis=-1)
+    _save_feeds(read, idle, target)
     blocks = [dict(_block(_below(read, f"encoder.layers.{n}"))) for n in range(LAYERS)]
     for name in list(blocks[0]):
         np.save(target / name, np.stack([block.pop(name) for block in blocks]))
     for name, array in (*_subsampling(_below(read, "encoder.subsampling")), *_transducer(read)):
         np.save(target / name, array)
-    (downloads / "tokenizer.json").rename(target / "tokenizer.json")
+    shutil.copy(downloads / "tokenizer.json", target)
     vocabulary = json.loads((target / "tokenizer.json").read_bytes())["model"]["vocab"]
     np.save(target / "pieces", np.array(sorted(vocabulary, key=vocabulary.get)))
 
@@ -48,13 +55,20 @@ def _subsampling(read: Read) -> Iterator[tuple[str, np.ndarray]]:
     yield "entry", pack(by_band.reshape(SIZE, -1), read("linear.bias"))
 
 
+def _save_feeds(read: Read, idle: np.ndarray, target: Path) -> None:
+    """The feed-forward layers differ in size, so they lie end to end."""
+    layers = []
+    for block, half in np.ndindex(LAYERS, 2):
+        feed, unused = _below(read, f"encoder.layers.{block}.feed_forward{half + 1}"), idle[block, half]
+        kept = np.argsort(unused, kind="stable")[: len(unused) - int(unused.sum()) // PANEL * PANEL]
+        layers += [pack(feed("linear1.weight")[kept]), pack(feed("linear2.weight")[:, kept] / 2)]  # half a step
+    np.save(target / "feeds", np.concatenate(layers))
+    np.save(target / "feed_starts", np.cumsum([len(layer) for layer in layers[:-1]]))
+
+
 def _block(read: Read) -> Iterator[tuple[str, np.ndarray]]:
     norms = ("feed_forward1", "self_att", "conv", "feed_forward2", "out")
     yield "norms", np.array([[read(f"norm_{name}.weight"), read(f"norm_{name}.bias")] for name in norms])
-    for n in (1, 2):
-        yield f"widen{n}", pack(read(f"feed_forward{n}.linear1.weight"))
-        yield f"narrow{n}", pack(read(f"feed_forward{n}.linear2.weight") / 2)  # each is half a step
-
     yield "qkv", pack(np.concatenate([read(f"self_attn.{part}_proj.weight") for part in "qkv"]))
     yield "query_bias", np.stack([read(f"self_attn.bias_{part}").ravel() for part in "uv"])
     distances = np.arange(LONGEST_FRAMES - 1, -LONGEST_FRAMES, -1)

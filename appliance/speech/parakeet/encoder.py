@@ -21,14 +21,15 @@ def encode(w: Weights, clips: Sequence[Floats]) -> tuple[Floats, list[int]]:
     parts = [_subsample(w, features(clip)) for clip in clips]
     lengths = [len(part) for part in parts]
     x = Linear(w["entry"])(np.concatenate(parts))
+    feeds = [Linear(packed) for packed in np.split(w["feeds"], w["feed_starts"])]
     for n in range(LAYERS):
-        norms = w["norms"][n]
-        x = Linear(w["narrow1"][n])(Linear(w["widen1"][n])(layer_norm(x, norms[0]), "silu"), residual=x)
+        norms, (widen1, narrow1, widen2, narrow2) = w["norms"][n], feeds[4 * n : 4 * n + 4]
+        x = narrow1(widen1(layer_norm(x, norms[0]), "silu"), residual=x)
         qkv = Linear(w["qkv"][n])(layer_norm(x, norms[1]))
         x = Linear(w["merge"][n])(attend(qkv, lengths, HEADS, w["positions"][n], w["query_bias"][n]), residual=x)
         gated = Linear(w["gate"][n])(layer_norm(x, norms[2]))
         x = Linear(w["blend"][n])(convolve(gated, lengths, w["filters"][n]), residual=x)
-        x = Linear(w["narrow2"][n])(Linear(w["widen2"][n])(layer_norm(x, norms[3]), "silu"), residual=x)
+        x = narrow2(widen2(layer_norm(x, norms[3]), "silu"), residual=x)
         x = layer_norm(x, norms[4])
     return Linear(w["exit"])(x), lengths
 

@@ -1,6 +1,6 @@
 """Fits word confidence on Common Voice, FLEURS and LibriSpeech (CC0 and CC BY 4.0), clean and in noise.
 
-usage: python -m models.confidence.train DATA
+usage: python -m models.parakeet.fit_confidence DATA
 
 A third of the speakers are left out, and the figures printed are theirs.
 """
@@ -50,7 +50,7 @@ def main(data: Path) -> None:
             parts[zlib.crc32((row["speaker"] or row["set"]).encode()) % 3 == 0].extend(labelled(samples, row["text"]))
     (x, y), (unseen, right) = (map(np.array, zip(*part, strict=True)) for part in parts)
     model = LogisticRegression(fit_intercept=False, C=3, max_iter=1000).fit(x, y)
-    Path(__file__).with_name("weights.json").write_text(json.dumps(model.coef_[0].round(3).tolist()) + "\n")
+    Path(__file__).with_name("confidence.json").write_text(json.dumps(model.coef_[0].round(3).tolist()) + "\n")
     chances = model.predict_proba(unseen)[:, 1]
     error = np.abs(np.bincount(np.minimum(chances * 10, 9).astype(int), chances - right)).sum() / len(right)
     print(f"{len(right)} held-out words: AUC {roc_auc_score(right, chances):.3f}, calibration error {error:.2%}")
