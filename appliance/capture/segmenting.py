@@ -29,6 +29,7 @@ class Segmenter:
         self._streams: list[Stream] = []
         self._origin: float | None = None
         self._ticks = [0] * len(streams)
+        self._scales: dict[int, float] = {}  # from each stream's ticks to ours
         self._start: float | None = None
         self._end = 0.0
 
@@ -45,7 +46,7 @@ class Segmenter:
                 # The name tells a later recorder where this segment belongs, should this one be killed.
                 self._draft = self._draft.replace(self._tape.folder / f"{round(start)}.part")
             self._end = end
-        scale = 90_000 * packet.time_base.numerator / packet.time_base.denominator
+        scale = self._scales.get(place) or self._scales.setdefault(place, float(packet.time_base / TICK))
         reordering = 0 if packet.pts is None or packet.dts is None else max(packet.pts - packet.dts, 0)
         ticks = self._ticks[place] = max(round((start - self._origin) * 90), self._ticks[place] + 1)
         packet.dts, packet.pts = ticks, ticks + round(reordering * scale)

@@ -7,6 +7,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import av
@@ -21,9 +22,12 @@ from appliance.media.streams import choose, services
 PATIENCE_S = 15
 DATAGRAM_PATIENCE_S = 5
 NAP_S = 0.6
+GULP = 400_000  # bytes: a whole multiplex is read more often
+AMPLE_BUFFER = 4 << 20
 SETTLED_S = 6.0  # the first arrivals set the clock, so they are taken as they come
 OPTIONS = {"analyzeduration": "4000000", "probesize": "20000000", "merge_pmt_versions": "1"}
-DATAGRAMS = {"protocol_whitelist": "udp,rtp", "overrun_nonfatal": "1", "buffer_size": "4194304", "fifo_size": "50000"}
+DATAGRAMS = {"protocol_whitelist": "udp,rtp", "overrun_nonfatal": "1", "buffer_size": str(4 * AMPLE_BUFFER)}
+BUFFER_LIMIT = Path("/proc/sys/net/core/rmem_max")
 
 
 class Feed(NamedTuple):
@@ -64,7 +68,7 @@ def open_stream(source: Source, thorough: bool = False) -> Iterator[InputContain
         ):
             yield container
     elif _datagrams(source):
-        options |= DATAGRAMS
+        options |= DATAGRAMS | {"fifo_size": "0" if _kernel_holds_enough() else "50000"}
         timeout = (PATIENCE_S, DATAGRAM_PATIENCE_S)
         with av.open(
             source.address, container_options=options, timeout=timeout, metadata_errors="replace"
@@ -94,16 +98,25 @@ def _kept(container: InputContainer, source: Source) -> list[Stream]:
 
 
 def _in_gulps(packets: encoding.Packets) -> encoding.Packets:
-    """Waking for every datagram costs more than all the work. FFmpeg's own thread holds them during a nap."""
-    sound_s, asked = -SETTLED_S, time.monotonic()
+    """Waking for every datagram costs more than all the work. So they are left to gather during a nap."""
+    sound_s, asked, read = -SETTLED_S, time.monotonic(), 0
+    nap_s, tick_s = 0.0, 0.0
     for place, packet in packets:
         waited = time.monotonic() - asked > 0.002
+        if place == 0:
+            tick_s = tick_s or float(packet.time_base)
+            sound_s += (packet.duration or 0) * tick_s
+        position = packet.pos
         yield place, packet
-        sound_s += 0 if place else (packet.duration or 0) * float(packet.time_base)
-        if waited and sound_s > NAP_S * 1.25:  # so that naps alone can never make it fall behind
-            time.sleep(NAP_S)
-            sound_s = 0
+        if waited and position and sound_s > nap_s * 1.1:  # so that naps alone can never make it fall behind
+            time.sleep(nap_s := min(NAP_S, sound_s * GULP / max(position - read, 1)))
+            sound_s, read = 0, position
         asked = time.monotonic()
+
+
+def _kernel_holds_enough() -> bool:
+    """If not, a thread of FFmpeg's has to wake for each datagram and queue it."""
+    return BUFFER_LIMIT.exists() and int(BUFFER_LIMIT.read_text()) >= AMPLE_BUFFER
 
 
 def _datagrams(source: Source) -> bool:

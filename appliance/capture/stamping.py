@@ -62,12 +62,13 @@ def stamp(
 def _place(feed: Feed, clock: Clock, steady: Callable[[], float]) -> Iterator[Stamped]:
     """On a timeline from 0, with jumps of the source's clock closed and losses kept."""
     pictures = [stream.type == "video" for stream in feed.streams]
+    ticks_ms: dict[int, float] = {}  # a packet's time base is a Fraction, which is slow to make
     heard = steady()
     for place, packet in feed.packets:
         at = steady()
         if at - heard >= feed.patience_s * 1000:
             raise TimeoutError
-        tick = 1000 * packet.time_base.numerator / packet.time_base.denominator
+        tick = ticks_ms.get(place) or ticks_ms.setdefault(place, float(1000 * packet.time_base))
         ticks = packet.pts if packet.dts is None else packet.dts
         stamp = None if ticks is None else ticks * tick
         if place == 0:
