@@ -62,8 +62,8 @@ class Site:
             raise NewswatchError(f"the server answered {error.code} {error.reason}") from None
         except urllib.error.URLError as error:
             raise error.reason if isinstance(error.reason, OSError) else NewswatchError(error.reason) from None
-        except (HTTPException, ValueError) as error:
-            raise NewswatchError(f"the request failed: {error!r:.100}") from None
+        except (HTTPException, ValueError) as error:  # their texts quote the path, which may be a secret
+            raise NewswatchError(f"the request failed: {type(error).__name__}") from None
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from appliance.config.reading import read_source
 from appliance.errors import NewswatchError
 from appliance.media import streams
 from appliance.media.opening import open_file
-from appliance.redaction import redact
+from appliance.redaction import hide_passwords, redact
 
 # Broadcasters use the three-letter codes, and the old Spanish and Galician ones still.
 LANGUAGES = {"por": "pt", "eng": "en", "spa": "es", "esl": "es", "glg": "gl", "gag": "gl", "jpn": "ja"}
@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
     except (av.FFmpegError, OSError, NewswatchError) as error:
         raise NewswatchError(redact(f"{args.source}: {sources.explain(error)}")) from error
     print(*(f"# {line}" for line in lines), sep="\n")
-    print(redact(yaml.safe_dump({"channels": blocks}, allow_unicode=True, sort_keys=False, width=4000)), end="")
+    print(hide_passwords(yaml.safe_dump({"channels": blocks}, allow_unicode=True, sort_keys=False, width=4000)), end="")
 
 
 @contextmanager

@@ -16,6 +16,7 @@ class Version(models.Model):
         API = "api", _("API")
 
     text = models.TextField()  # YAML, passwords included
+    filed = models.TextField(blank=True)  # the channels of the settings file alone, if that is the origin
     origin = models.CharField(max_length=8, choices=Origin)
     author = models.CharField(max_length=300)
     note = models.CharField(max_length=300, blank=True)

@@ -1,4 +1,4 @@
-"""Every change from afar. Passwords go out as *** and, where the address comes back unchanged, are put in again."""
+"""Every change from afar. Secrets go out as *** and, where the address comes back unchanged, are put in again."""
 
 import difflib
 import json
@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import filelock
 import yaml
 from django.utils.translation import gettext as _
 
@@ -51,7 +50,7 @@ def shown(version: Version) -> dict[str, Channel]:
 
 
 def difference(before: str, after: str) -> list[str]:
-    """Between two stored texts. A new password shows as a changed line, with neither of the two in it."""
+    """Between two stored texts. A new secret shows as a changed line, with neither of the two in it."""
     lines = difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm="", n=4)
     return ["…" if line.startswith("@@") else redact(line) for line in list(lines)[3:]]
 
@@ -92,7 +91,7 @@ def roll_back(version: Version, author: Author, note: str = "") -> Version:
 
 @contextmanager
 def _changing(base: int | None) -> Iterator[None]:
-    with filelock.FileLock(host().data / ".lineup.lock"):
+    with versions.alone(host()):
         if base is not None and base != (last := latest()).pk:
             text = _("%(author)s has changed the channels meanwhile: version %(number)d is the latest.")
             raise Stale(text % {"author": last.author, "number": last.pk})
@@ -113,10 +112,12 @@ def _read(text: str, name: str = "settings") -> dict[str, Channel]:
         raise NewswatchError(document.fault(("channels",), _("this is required; to remove them all, write {}")))
     for label, channel in channels.items():
         known = _addresses(before[label]) if label in before else []
-        whole = [next((old for old in known if redact(old) == new), new) for new in _addresses(channel)]
+        # Each against its own predecessor: a source and a guide may look alike once their secrets are hidden.
+        pairs = zip(_addresses(channel), [*known, "", ""], strict=False)
+        whole = [old if redact(old) == new else new for new, old in pairs]
         for key, address in zip(("source", "guide"), whole, strict=False):
             if HIDDEN in address and address not in known:
-                cause = _("the address has changed, so write its password in place of ***")
+                cause = _("the address has changed, so write it in full, with no ***")
                 raise NewswatchError(document.fault(("channels", label, key), cause))
         channels[label] = _with_addresses(channel, *whole)
     return channels

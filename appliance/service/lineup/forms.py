@@ -18,7 +18,7 @@ class ChannelForm(ChangeForm):
     source = forms.CharField(
         label=_("Source"),
         max_length=2000,
-        help_text=_("Such as udp://239.0.0.1:1234. A password shows as ***, and stays if the address does."),
+        help_text=_("Such as udp://239.0.0.1:1234. What may be a secret shows as ***, and stays if the address does."),
         widget=forms.TextInput({"autocomplete": "off", "spellcheck": "false"}),
     )
     title = forms.CharField(label=_("Name that subscribers see"), max_length=200, required=False)

@@ -2,9 +2,11 @@
 
 import pytest
 
+from appliance.service import clock
 from appliance.service.accounts.models import Token
 from appliance.service.channels import versions
 from appliance.service.channels.models import Version
+from appliance.service.channels.planning import Planner
 from appliance.service.setup import host
 from tests.service.builders import client, person
 
@@ -139,3 +141,20 @@ def test_the_pages(api):
     send(f"versions/{first}/")
     last = Version.objects.last()
     assert (last.text, last.author, last.origin) == (Version.objects.get(pk=first).text, "eva@example.org", "page")
+
+
+def test_tokens_in_paths_are_hidden_and_each_address_keeps_its_own(api):
+    source, guide = "https://tv.example/s3cret-1", "https://tv.example/s3cret-2"
+    api("patch", "/channels/sic", source=source, guide=guide)
+    assert api("get").json()["text"].count("https://tv.example/***\n") == 2
+    api("patch", "/channels/sic", paused=True)
+    assert (channels()["sic"].source, channels()["sic"].guide.source) == (source, guide)
+    assert "s3cret" not in client("operator").get("/channels/").text
+
+
+@pytest.mark.parametrize(
+    "changes", [{"title": "S\0IC"}, {"zone": "UTC", "programmes": [{"title": "Jor\0nal", "at": "20:00"}]}]
+)
+def test_a_title_that_postgresql_cannot_hold_is_refused(api, changes):
+    assert "title: " in faults(api("patch", "/channels/sic", **changes))
+    assert list(Planner(host()).plan(host(), {}, clock.now())) == ["rtp1", "sic"]
