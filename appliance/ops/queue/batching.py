@@ -46,7 +46,7 @@ class Batcher:
         self.busy_s = 0.0
         self._waiting: list[_Waiting] = []
         self._running = 0
-        self._closed = False
+        self.closed = False
         self._changed = threading.Condition()
         threading.Thread(target=self._dispatch, name="batcher", daemon=True).start()
 
@@ -65,13 +65,13 @@ class Batcher:
 
     def close(self) -> None:
         with self._changed:
-            self._closed = True
+            self.closed = True
             self._changed.notify()
         self.workers.close()
 
     def _dispatch(self) -> None:
         with self._changed:
-            while not self._closed:
+            while not self.closed:
                 if self._running < self.workers.slots() and (batch := self._next()):
                     self._running += 1
                     threading.Thread(target=self._run, args=[batch], name="pass", daemon=True).start()
@@ -103,7 +103,7 @@ class Batcher:
                 if piece.heard.set_running_or_notify_cancel():
                     piece.heard.set_result(result)
         except Exception as error:
-            if str(error) != self.problem and not self._closed:
+            if str(error) != self.problem and not self.closed:
                 log.warning("a pass of %d pieces will be sent again: %s", len(batch), error)
             self.problem = str(error)
             again = [piece for piece in batch if self._retry(piece, error, len(batch))]

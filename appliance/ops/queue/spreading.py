@@ -10,7 +10,7 @@ from appliance.audio.sounds import Sounds
 from appliance.config import Settings
 from appliance.errors import NewswatchError
 from appliance.ops.queue.batching import Batcher
-from appliance.ops.queue.workers import Crashed
+from appliance.ops.queue.workers import Crashed, Unavailable
 from appliance.pipeline import Heard, Request
 from appliance.speech.utterance import Utterance
 from appliance.timeline import Segment
@@ -40,12 +40,14 @@ def hear(batcher: Batcher, requests: Sequence[Request]) -> list[Heard]:
     """`pipeline.hear`, as backlog. It gives up if the workers stay away or keep failing."""
     futures, well = batcher.submit(requests, live=False), time.monotonic()
     while wait(futures, 1).not_done:
+        if batcher.closed:
+            raise Unavailable("processing is being stopped")
         if batcher.workers.slots() and not batcher.problem:
             well = time.monotonic()
         elif time.monotonic() - well > PATIENCE_S:
             for future in futures:
                 future.cancel()
-            raise NewswatchError(batcher.problem or f"no worker has been running for {PATIENCE_S} s")
+            raise Unavailable(batcher.problem or f"no worker has been running for {PATIENCE_S} s")
     return [outcome(request, future) for request, future in zip(requests, futures, strict=True)]
 
 

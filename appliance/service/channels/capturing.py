@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from django.db import close_old_connections
 
+from appliance.capture.ageing import Calendar
 from appliance.capture.supervisor import Supervisor
 from appliance.capture.tape import now
 from appliance.config.watching import Watched
@@ -27,7 +28,7 @@ class Office:
         self._supervisor = supervisor
         self._heartbeats = heartbeats
         self._planner = Planner(watched.settings)
-        self._housekeeper = Housekeeper()
+        self._housekeeper = Housekeeper(Calendar(watched.settings.data, now()))
         self._migrated = False
         self._failure = ""
         self._vocabulary_problems: dict[str, str] = {}

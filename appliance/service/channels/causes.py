@@ -14,4 +14,6 @@ CAUSES = (
     _("a segment cannot be read"),
     _("a piece crashes its worker"),
     _("speakers and stories could not be found"),
+    _("alerts could not be raised"),
+    _("the words could not be stored"),
 )

@@ -4,11 +4,15 @@ import heapq
 import logging
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
+from itertools import chain, pairwise
+from pathlib import Path
 
 from django.utils.translation import gettext_lazy as _
 
-from appliance.capture import retention
+from appliance.capture import inbox, retention
+from appliance.capture.ageing import Calendar
 from appliance.capture.retention import Kept
 from appliance.capture.tape import Tape
 from appliance.config import Settings
@@ -17,8 +21,10 @@ from appliance.service import clock
 from appliance.service.accounts.notices import tell_operators
 from appliance.service.archive import keeping
 from appliance.service.archive.models import Channel, Story
+from appliance.service.channels import versions
 from appliance.service.channels.models import Airing
-from appliance.service.live.models import Fault, Reading
+from appliance.service.live.models import Fault, Provenance, Reading
+from appliance.service.vocabulary import texts
 from appliance.timeline import Span
 
 log = logging.getLogger(__name__)
@@ -31,22 +37,29 @@ LOG_KEPT = 90 * clock.DAY
 
 
 class Housekeeper:
-    def __init__(self) -> None:
+    def __init__(self, calendar: Calendar) -> None:
         self.problem = ""
+        self._calendar = calendar
         self._expired = self._told = -float("inf")
         self._thinned: dict[str, int] = {}  # before this, only stories are left of a tape
 
     def tidy(self, host: Settings, now: int) -> None:
+        self._calendar.see(now)
         if time.monotonic() - self._expired > EXPIRE_EVERY_S:
+            folders = {name: settings.folder for name, settings in versions.in_force(host).channels.items()}
             for channel in Channel.objects.all():
-                self._expire(host, channel, now)
+                _forget_log(host, channel, folders.get(channel.name), self._calendar.ago(LOG_KEPT))
+                self._expire(host, channel)
+            texts.forget(self._calendar.ago((texts.KEPT_DAYS + 1) * clock.DAY))
             self._expired = time.monotonic()
         self._make_room(host, now)
 
-    def _expire(self, host: Settings, channel: Channel, now: int) -> None:
+    def _expire(self, host: Settings, channel: Channel) -> None:
         periods, tape = host.retention, Tape(host.data, channel.name)
-        whole, clips, text = (now - milliseconds(p) for p in (periods.recordings, periods.clips, periods.text))
-        kept, everything = _kept(channel), min(whole, clips)
+        whole, clips, text = (
+            self._calendar.ago(milliseconds(period)) for period in (periods.recordings, periods.clips, periods.text)
+        )
+        kept, everything = [*_kept(channel), *_faults(channel)], min(whole, clips)
         for segment in retention.removable(tape, 0, everything, Kept(kept)):
             tape.remove(segment)
         # A story's clip is its part of the tape, so nothing has to be encoded for it to outlive the recording.
@@ -60,17 +73,19 @@ class Housekeeper:
         keeping.forget_clips(channel, clips)
         if text > 0:
             keeping.forget_text(channel, text)
-        tape.forget_gaps(now - LOG_KEPT)
-        Fault.objects.filter(channel=channel, end__lt=now - LOG_KEPT).delete()
-        Airing.objects.filter(channel=channel, file="", closes__lt=now - LOG_KEPT).delete()
+            _forget_provenance(channel, text)
 
     def _make_room(self, host: Settings, now: int) -> None:
         least = host.retention.free_gb * 1e9
         if retention.free_bytes(host.data) >= least:
             self.problem = ""
             return
-        candidates = [_candidates(host, channel, now - JUST_AIRED) for channel in Channel.objects.all()]
-        for _start, remove in heapq.merge(*candidates, key=lambda candidate: candidate[0]):
+        channels = list(Channel.objects.all())
+        rounds = (  # what waits to be run again goes last, rather than recording stop
+            heapq.merge(*(_candidates(host, c, now, sparing) for c in channels), key=lambda candidate: candidate[0])
+            for sparing in (True, False)
+        )
+        for _start, remove in chain.from_iterable(rounds):
             remove()
             if retention.free_bytes(host.data) >= least * HEADROOM:
                 break
@@ -91,11 +106,41 @@ def _kept(channel: Channel) -> list[Span]:
     return [*keeping.pinned(channel), *Reading.outstanding(channel)]
 
 
-def _candidates(host: Settings, channel: Channel, before: int) -> Iterator[tuple[int, Callable[[], None]]]:
+def _faults(channel: Channel) -> list[Span]:
+    return list(Fault.objects.filter(channel=channel).values_list("start", "end"))
+
+
+def _forget_log(host: Settings, channel: Channel, folder: Path | None, before: int) -> None:
+    """A file that is still in its watched folder keeps its row, or it would be taken for a new one."""
+    Tape(host.data, channel.name).forget_gaps(before)
+    Fault.objects.filter(channel=channel, end__lt=before).delete()
+    old = Airing.objects.filter(channel=channel, closes__lt=before)
+    old.filter(file="").delete()
+    with suppress(OSError):  # a folder that cannot be read may still hold them
+        present = inbox.files(folder) if folder else {}
+        for pk, file in old.values_list("pk", "file"):
+            if file not in present:
+                Airing.objects.filter(pk=pk).delete()
+
+
+def _forget_provenance(channel: Channel, before: int) -> None:
+    """Each row lasts as long as any of the text that it speaks of."""
+    pinned = Kept(keeping.pinned(channel))
+    rows = Provenance.objects.filter(channel=channel, start__lte=before - Story.LONGEST).order_by("start", "pk")
+    for row, following in pairwise(rows):
+        if not pinned.touches(row.start, following.start):
+            row.delete()
+
+
+def _candidates(
+    host: Settings, channel: Channel, now: int, sparing_faults: bool
+) -> Iterator[tuple[int, Callable[[], None]]]:
     """What may go, oldest first, each with the call that deletes it."""
     tape = Tape(host.data, channel.name)
-    segments = retention.removable(tape, 0, before, Kept(_kept(channel)))
-    files = keeping.old_files(channel, before) if retention.makes_room(host.data, host.data / "media") else []
+    before = max(now, tape.status().end) - JUST_AIRED  # after the clock is put back, channel time stays ahead
+    segments = retention.removable(tape, 0, before, Kept(_kept(channel) + (_faults(channel) if sparing_faults else [])))
+    shares_disk = retention.makes_room(host.data, host.data / "media")
+    files = keeping.old_files(channel, now - JUST_AIRED) if shares_disk else []
     return heapq.merge(
         ((segment.end, partial(tape.remove, segment)) for segment in segments),
         ((since, partial(keeping.forget_file, file)) for since, file in files),

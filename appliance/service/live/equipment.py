@@ -5,6 +5,8 @@ import logging
 import time
 from pathlib import Path
 
+from django.db import transaction
+
 from appliance.config.channels import Channel as ChannelSettings
 from appliance.errors import NewswatchError
 from appliance.job import Job
@@ -49,8 +51,10 @@ class Equipment:
         if not self._recorded:
             files = {name: getattr(self._job, name) for name in ("vocabulary", "thesaurus", "weights")}
             made_with = identity.build() | {name: identity.site_name(path) for name, path in files.items() if path}
-            Provenance.objects.create(channel=self._channel, start=start, made_with=made_with)
-            self._recorded = True
+            earlier = Provenance.objects.filter(channel=self._channel, start__lte=start).order_by("start", "pk").last()
+            if not earlier or earlier.made_with != made_with:
+                Provenance.objects.create(channel=self._channel, start=start, made_with=made_with)
+            transaction.on_commit(lambda: setattr(self, "_recorded", True))
 
     def _usable(self, job: Job) -> Job:
         self.problems = []

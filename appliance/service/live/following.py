@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from itertools import takewhile
 
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F
 from msgspec import DecodeError, Struct, field
 from msgspec.structs import replace
@@ -38,10 +38,17 @@ LIVE_AHEAD = 2 * LARGEST_MS
 LONGEST_STORY = 25 * MINUTE
 CHECKPOINT_EVERY = MINUTE  # it is many times the size of the words, which can be heard again
 STRIKES = 3
+RETRY_S = 1
 CRASHED = "a piece crashes its worker"
 UNINDEXED = "speakers and stories could not be found"
+UNALERTED = "alerts could not be raised"
+UNSTORED = "the words could not be stored"
 
 _storing = threading.Lock()  # SQLite's writers wait by sleeping, and Python's gain nothing by overlapping
+
+
+class Overtaken(NewswatchError):
+    """Something else has stored a reading's progress."""
 
 
 class Checkpoint(Struct, frozen=True):
@@ -122,22 +129,45 @@ class Follower:
         heard = [outcome(request, future) for request, future in answers]
         faults = [gap for sent in done for gap in sent.cut.damage]
         faults += [Gap(r.piece.start, r.piece.end, CRASHED) for r, future in answers if future.exception()]
+        cuts = [sent.cut for sent in done]
         try:
-            checkpoint, part = self._understand(heard, [sent.cut for sent in done])
+            self._store(*self._understand(heard, cuts), faults, cuts[-1])
+        except Unavailable:
+            self._not_before = time.monotonic() + RETRY_S
+            return
         except Exception as error:
-            self._strikes += not isinstance(error, Unavailable)
+            if _is_no_fault_of_the_input(error):
+                raise
+            self._strikes += 1
             if self._strikes < STRIKES:
-                self._not_before = time.monotonic() + 1
+                self._not_before = time.monotonic() + RETRY_S
                 return
-            # The words are kept and the steps start afresh, so that one bad state cannot stop a channel for good.
-            log.exception("%s: %s", self.reading.channel.name, UNINDEXED)
-            checkpoint = Checkpoint(done[-1].cut.after, afresh=heard[-1].end if heard else 0)
-            _, part = pipeline.words_alone(pipeline.State(), heard)
-            faults.append(Gap(self.reading.settled, checkpoint.tape.position, UNINDEXED))
-        self._store(checkpoint, part, faults, done[-1].cut)
-        self._checkpoint, self._strikes = checkpoint, 0
+            log.exception("%s goes on with what can be saved", self.reading.channel.name)
+            self._salvage(heard, cuts, faults)
+        self._strikes = 0
         for _ in done:
             self._sent.popleft()
+
+    def _salvage(self, heard: list[Heard], cuts: list[cutting.Cut], faults: list[Gap]) -> None:
+        """Stores as much as will go, and lists the interval, so that one bad input cannot stop a channel for good."""
+        afresh = Checkpoint(cuts[-1].after, afresh=heard[-1].end if heard else 0)
+
+        def words() -> tuple[Checkpoint, Timeline]:
+            return afresh, pipeline.words_alone(pipeline.State(), heard)[1]
+
+        for reason, make, alerts in (
+            (UNALERTED, lambda: self._understand(heard, cuts), False),
+            (UNINDEXED, words, True),
+            (UNINDEXED, words, False),
+            (UNSTORED, lambda: (afresh, Timeline()), False),
+        ):
+            fault = Gap(max(self.reading.settled, cuts[-1].stretch), afresh.tape.position, reason)
+            try:
+                self._store(*make(), [*faults, fault], cuts[-1], alerts)
+                return
+            except Exception as error:
+                if _is_no_fault_of_the_input(error) or reason == UNSTORED:
+                    raise
 
     def _understand(self, heard: list[Heard], cuts: list[cutting.Cut]) -> tuple[Checkpoint, Timeline]:
         before, last, job = self._checkpoint, cuts[-1], self.equipment.job(self.settings)
@@ -159,7 +189,9 @@ class Follower:
         """Since when the steps have run unbroken, and so speakers have kept their numbers."""
         return max(cut.stretch, self._checkpoint.afresh)
 
-    def _store(self, checkpoint: Checkpoint, part: Timeline, faults: list[Gap], last: cutting.Cut) -> None:
+    def _store(
+        self, checkpoint: Checkpoint, part: Timeline, faults: list[Gap], last: cutting.Cut, alerts: bool = True
+    ) -> None:
         reading, channel, position = self.reading, self.reading.channel, checkpoint.tape.position
         heard = position if last.final else last.pieces[-1].end
         ends = [position] if last.final else [story.end for story in part.stories]
@@ -176,16 +208,25 @@ class Follower:
                 unheard=F("unheard") + sum(end - start for start, end in part.unheard),
                 **state,
             ):
-                raise NewswatchError(f"{channel.name}: its reading was moved on from elsewhere")
+                raise Overtaken(f"{channel.name}: its reading was moved on from elsewhere")
             storing.store(channel, part, run=f"{reading.pk}-{self._run(last)}")
-            if reading.alerts:
+            if alerts and reading.alerts:
                 raising.alert(channel, part)
             self.equipment.record(max(reading.heard, last.stretch))
             for fault in faults:
                 log.error("%s: %s, from %d to %d", channel.name, fault.reason, fault.start, fault.end)
-                Fault.objects.create(channel=channel, start=fault.start, end=fault.end, reason=fault.reason)
+                Fault.note(channel, fault)
         reading.commits, reading.heard, reading.settled = reading.commits + 1, heard, settled
-        self._saved = heard if saves else self._saved
+        self._checkpoint, self._saved = checkpoint, heard if saves else self._saved
+
+
+def _is_no_fault_of_the_input(error: Exception) -> bool:
+    """Whether waiting will help. A database that is away and a statement past its limits raise the same class."""
+    if isinstance(error, OperationalError):
+        cause = error.__cause__
+        too_much = str(getattr(cause, "sqlstate", "")).startswith("54")
+        return not too_much and getattr(cause, "sqlite_errorname", "") != "SQLITE_ERROR"
+    return isinstance(error, InterfaceError | Unavailable | Overtaken)
 
 
 def _restore(reading: Reading) -> Checkpoint:

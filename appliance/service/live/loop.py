@@ -3,9 +3,10 @@
 import logging
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from django.db import close_old_connections, connection
+from django.db import DatabaseError, close_old_connections, connection
 from django.db.models import F
 
 from appliance.capture.tape import Tape, now
@@ -60,6 +61,8 @@ class Loop:
         self._heartbeats.start("folders", lambda: inbox.collect(self._channels), SURVEY_S, folders.PATIENCE_S)
         self._heartbeats.start("report", self._report, 1)
         self._heartbeats.repeat("turns", self.turn, TURN_S)
+        with suppress(DatabaseError):
+            inbox.hand_back()
         self.close()
 
     def close(self) -> None:

@@ -2,8 +2,9 @@
 
 from django.db import models
 
-from appliance.capture.tape import END_OF_TIME
+from appliance.capture.tape import END_OF_TIME, Gap
 from appliance.service.archive.models import Channel, Interval
+from appliance.service.clock import HOUR
 from appliance.timeline import Span
 
 
@@ -40,6 +41,13 @@ class Fault(Interval):
     """Recorded, but it could not be processed."""
 
     reason = models.CharField(max_length=300)
+
+    @classmethod
+    def note(cls, channel: Channel, gap: Gap) -> None:
+        """One that goes on is a row an hour, and not one a piece."""
+        same = cls.during(channel, gap.start - 1, gap.end).filter(reason=gap.reason)
+        if not same.filter(start__range=(gap.end - HOUR, gap.start), end__lte=gap.end).update(end=gap.end):
+            cls.objects.create(channel=channel, start=gap.start, end=gap.end, reason=gap.reason)
 
 
 class Provenance(models.Model):

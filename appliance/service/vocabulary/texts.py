@@ -40,12 +40,17 @@ def weighed(languages: Sequence[str], on_air: Sequence[str], now: int) -> list[t
     for modified, path in sorted(((p.stat().st_mtime_ns, p) for p in files if p.is_file()), reverse=True):
         # Whole days, so that the graph is not built anew every time.
         age = max(now // DAY - modified // 1_000_000 // DAY, 0)
-        if age > KEPT_DAYS and path.name.startswith(POSTED):
-            path.unlink()
-        elif age <= KEPT_DAYS and len(found) < MOST_FILES and _is_in(tuple(languages), path, modified):
+        if age <= KEPT_DAYS and len(found) < MOST_FILES and _is_in(tuple(languages), path, modified):
             fitting = path.parent == _folder() or mentions(on_air, path.parent.name)
             found.append((path, modified, 0.5 ** (age / HALF_LIFE_DAYS) * (1 if fitting else OTHER_BLOCK)))
     return found
+
+
+def forget(before: int) -> None:
+    """Those that were posted. What the newsroom has put there is its own to remove."""
+    for path in _folder().glob(f"**/{POSTED}*.txt"):
+        if path.stat().st_mtime_ns // 1_000_000 < before:
+            path.unlink()
 
 
 def read(path: Path) -> str:

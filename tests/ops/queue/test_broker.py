@@ -7,7 +7,7 @@ import pickle
 import pytest
 from msgspec.structs import replace
 
-from appliance import batch, cli, pipeline
+from appliance import batch, cli, hub, pipeline
 from appliance.config import Settings
 from appliance.errors import NewswatchError
 from appliance.job import Job
@@ -18,6 +18,7 @@ from appliance.ops.queue.remote import Boxes
 from appliance.timeline import Piece
 from tests import material
 from tests.capture.rack import until
+from tests.ops.harness import newswatch, sql
 from tests.service.live.boxes import Installation, redis_server
 
 
@@ -80,3 +81,16 @@ def test_boxes_of_different_builds_refuse_each_other(box, monkeypatch):
     box.broker.announce(Box.here("sender"))
     until(lambda: f"the version is 9.9 there and {ours} here" in box.log.read_text())
     assert "s3cret" not in box.log.read_text()
+
+
+def test_ingest_spreads_over_the_workers(box, tmp_path):
+    recording = material.save(tmp_path / "news.wav", material.speech("pt_female").samples)
+    (models := tmp_path / "models").mkdir()
+    for name in hub.manifest().keys() - {"parakeet"}:  # so that only the worker can have heard the words
+        hub.location(name, models).symlink_to(hub.prepared(name))
+    service = Installation(tmp_path, broker=box.url)
+    arguments = "ingest", recording, "--channel", "tv", "--config", service.file
+    status, said = newswatch(*arguments, NEWSWATCH_MODELS=str(models))
+    assert status == 0 and "(stories: 1)" in said
+    assert sql(service, "SELECT 1 FROM archive_turn")
+    assert not hub.location("parakeet", models).exists()

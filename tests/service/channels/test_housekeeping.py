@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from appliance.capture import retention
+from appliance.capture import inbox, retention
+from appliance.capture.ageing import Calendar
 from appliance.capture.supervisor import Supervisor
 from appliance.capture.tape import Tape
 from appliance.config.watching import Watched
@@ -11,11 +12,14 @@ from appliance.ops.heartbeat import Heartbeats
 from appliance.service import clock
 from appliance.service.archive import storing
 from appliance.service.archive.models import Correction, MediaFile, Story
+from appliance.service.channels import versions
 from appliance.service.channels.capturing import Office
 from appliance.service.channels.housekeeping import Housekeeper
+from appliance.service.channels.models import Airing, Version
 from appliance.service.clock import DAY
-from appliance.service.live.models import Reading
+from appliance.service.live.models import Fault, Provenance, Reading
 from appliance.service.setup import host
+from appliance.service.vocabulary import texts
 from tests.service.builders import QUAKE, air, mailbox, person, story
 
 NOW = clock.now()
@@ -35,19 +39,23 @@ def archive(site):
     Reading.objects.create(channel=channel, start=0, heard=NOW - DAY, settled=NOW - DAY)
 
 
+def keeper(now=NOW):
+    return Housekeeper(Calendar(host().data, now))
+
+
 def ages(records=None):
     return [(NOW - record.start) // DAY for record in (records or Tape(host().data, "tv").segments())]
 
 
 def test_recordings_clips_and_text_have_their_own_periods_and_pins_stay(site):
-    Housekeeper().tidy(site(retention={"text": "45d", "free_gb": 0}), NOW)
+    keeper().tidy(site(retention={"text": "45d", "free_gb": 0}), NOW)
     assert ages() == [50, 10, 3, 2, 1]
     assert ages(Story.objects.order_by("start")) == [50, 40, 10]
 
 
 def test_what_is_not_processed_stays(site):
     Reading.objects.update(settled=NOW - 45 * DAY)
-    Housekeeper().tidy(site(retention={"free_gb": 0}), NOW)
+    keeper().tidy(site(retention={"free_gb": 0}), NOW)
     assert ages() == [50, 40, 11, 10, 3, 2, 1]
 
 
@@ -57,7 +65,7 @@ def test_what_is_not_processed_stays(site):
 def test_a_low_disk_takes_the_oldest_first_and_the_operator_is_told_once(site, monkeypatch, wanted, left, text):
     monkeypatch.setattr(retention, "free_bytes", lambda _: (9 - len(ages())) * 1e9)
     person("operator"), person()
-    housekeeper, settings = Housekeeper(), site(retention={"free_gb": wanted})
+    housekeeper, settings = keeper(), site(retention={"free_gb": wanted})
     for _ in range(2):
         housekeeper.tidy(settings, NOW)
     assert ages() == left
@@ -83,7 +91,7 @@ def test_an_old_programme_keeps_its_media_for_the_period_after_it_is_ingested(si
     ingest("new", aired=9000, ingested=1)
     ingest("expired", aired=8000, ingested=31)
     ingest("pinned", aired=50, ingested=50)
-    Housekeeper().tidy(site(retention={"free_gb": 0}), NOW)
+    keeper().tidy(site(retention={"free_gb": 0}), NOW)
     assert media() == ["new", "pinned"]
 
 
@@ -93,7 +101,7 @@ def test_a_low_disk_takes_ingested_media_only_if_that_makes_room(site, monkeypat
     monkeypatch.setattr(retention, "free_bytes", lambda _: 0)
     if apart:
         monkeypatch.setattr(retention, "_recordings", lambda _: Path("/dev"))
-    Housekeeper().tidy(site(), NOW)
+    keeper().tidy(site(), NOW)
     assert media() == left
 
 
@@ -113,3 +121,46 @@ def test_nothing_is_deleted_while_the_settings_are_invalid(tmp_path):
     office.plan()
     office.tidy()
     assert len(ages()) == 5
+
+
+@pytest.mark.parametrize("restarted", [False, True])
+def test_a_clock_set_far_ahead_expires_nothing(site, monkeypatch, restarted):
+    monkeypatch.setattr("appliance.service.channels.housekeeping.EXPIRE_EVERY_S", -1)
+    ingest("film", aired=9000, ingested=1)
+    Fault.objects.create(channel=storing.channel("tv"), start=NOW - DAY, end=NOW - DAY + 1, reason="x")
+    script, later = texts.add(QUAKE), NOW + 3650 * DAY
+    housekeeper, settings = keeper(), site(retention={"text": "45d", "free_gb": 0})
+    housekeeper.tidy(settings, NOW)
+    (keeper(later) if restarted else housekeeper).tidy(settings, later)
+    assert ages() == [50, 10, 3, 2, 1]
+    assert ages(Story.objects.order_by("start")) == [50, 40, 10]
+    assert (media(), script.exists(), Fault.objects.count()) == (["film"], True, 1)
+
+
+def test_what_could_not_be_processed_waits_to_be_run_again_and_is_the_last_to_go(site, monkeypatch):
+    for days in (400, 40):
+        start = NOW - days * DAY
+        Fault.objects.create(channel=storing.channel("tv"), start=start, end=start + 4000, reason="x")
+    monkeypatch.setattr(retention, "free_bytes", lambda _: (9 - len(ages())) * 1e9)
+    for free_gb, left in ((0, [50, 40, 10, 3, 2, 1]), (5.4, [50, 40, 1]), (99, [50, 1])):
+        keeper().tidy(site(retention={"free_gb": free_gb}), NOW)
+        assert ages() == left
+
+
+def test_provenance_goes_with_its_text(site):
+    for days in (400, 60, 49, 48, 10):
+        Provenance.objects.create(channel=storing.channel("tv"), start=NOW - days * DAY, made_with={})
+    keeper().tidy(site(retention={"text": "45d", "free_gb": 0}), NOW)
+    assert ages(Provenance.objects.order_by("start")) == [60, 48, 10]  # the first made the pinned story
+
+
+def test_a_watched_file_is_remembered_for_as_long_as_it_is_there(site, tmp_path):
+    (folder := tmp_path / "inbox").mkdir()
+    (folder / "there.wav").touch()
+    settings = site(folders=[folder], retention={"free_gb": 0})
+    versions.propose(f"channels: {{tv: {{source: {folder}}}}}", settings, Version.Origin.API, "ana")
+    for title, file, days in (("there", *inbox.files(folder), 100), ("gone", "1", 100), ("recent", "2", 80)):
+        times = dict.fromkeys(("start", "end", "opens", "closes"), NOW - days * DAY)
+        Airing.objects.create(channel=storing.channel("tv"), title=title, file=file, **times)
+    keeper().tidy(settings, NOW)
+    assert [airing.title for airing in Airing.objects.all()] == ["there", "recent"]

@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime
 
 import pytest
@@ -63,7 +64,20 @@ def test_the_file_adds_a_version_only_when_its_channels_change(settings):
     assert list(versions.in_force(file).channels) == ["radio"]
     versions.adopt(settings(EVENING.replace("30m", "45m")))
     assert list(Version.objects.values_list("origin", flat=True)) == ["file", "page", "file"]
-    assert list(versions.in_force(file).channels) == ["tv"]
+    assert list(versions.in_force(file).channels) == ["radio", "tv"]
+
+
+def test_an_edit_of_the_file_changes_only_the_channels_that_it_touches(settings):
+    def lineup(**ports):
+        return " " + json.dumps({name: {"source": f"udp://x:{port}"} for name, port in ports.items()})
+
+    versions.adopt(file := settings(lineup(a=1, b=2, c=3, d=4)))
+    versions.propose("channels:" + lineup(a=11, b=12, c=3, e=5), file, Version.Origin.PAGE, "ana@example.org")
+    upcoming = versions.upcoming(file := settings(lineup(a=1, b=22, d=4, f=6)))
+    for _ in range(2):
+        versions.adopt(file)
+    assert versions.in_force(file).channels == upcoming == settings(lineup(a=11, b=22, e=5, f=6)).channels
+    assert Version.objects.count() == 3
 
 
 def test_back_to_back_programmes_are_one_capture_and_both_whole(settings):

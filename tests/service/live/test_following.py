@@ -1,11 +1,14 @@
 """The live loop in this process, on a prepared tape, with the real models."""
 
 import json
+import os
 import re
 import shutil
 from itertools import islice
+from unittest.mock import Mock
 
 import pytest
+from django.db import OperationalError, connection
 
 import examples
 from appliance import batch, pipeline
@@ -143,6 +146,7 @@ def test_restarts_change_nothing(tape, batcher, excerpt, piece_by_piece, restart
     assert (words(), stories()) == unbroken
     told = [Story.at(storing.channel("tv"), alert.instant).pk for alert in Alert.objects.all()]
     assert len(set(told)) == len(told) > 0
+    assert Provenance.objects.count() == 1
 
 
 def test_words_run_ahead_of_the_checkpoint_and_a_restart_takes_them_out(tape, batcher, excerpt, piece_by_piece):
@@ -180,6 +184,42 @@ def test_steps_that_start_afresh_leave_the_past_alone(tape, batcher, excerpt, pi
     assert Fault.objects.get().reason == following.UNINDEXED
     assert min(compared) > 0  # the stretch may have begun weeks ago
     assert len(set(Turn.objects.values_list("run"))) == 2  # the new first speaker is not the old one
+
+
+@pytest.mark.parametrize(
+    ("failing", "reason"), [("raising.alert", following.UNALERTED), ("storing.store", following.UNSTORED)]
+)
+def test_an_error_that_recurs_is_listed_and_the_channel_goes_on(
+    tape, batcher, excerpt, piece_by_piece, monkeypatch, failing, reason
+):
+    module, name = failing.split(".")
+    real = getattr(getattr(following, module), name)
+
+    def fails_early_on(channel, part, **options):
+        if any(turn.start < T0 + 20_000 for turn in part.turns):
+            connection.cursor().execute("SELECT " + ",".join("1" * 3000))  # too many columns for either database
+        return real(channel, part, **options)
+
+    monkeypatch.setattr(getattr(following, module), name, fails_early_on)
+    monkeypatch.setattr(following, "RETRY_S", 0)
+    piece_by_piece()
+    follow(batcher, lay(tape, excerpt, T0))
+    fault = Fault.objects.get()
+    assert (fault.reason, fault.covers(T0 + 19_000)) == (reason, True)
+    assert (words()[0][1] < T0 + 20_000) == (reason == following.UNALERTED)
+    assert words(T0 + 40_000)
+
+
+def test_a_database_that_is_away_is_waited_for_and_nothing_is_given_up(tape, batcher, excerpt, monkeypatch):
+    end = lay(tape, excerpt, T0)
+    with monkeypatch.context() as outage:
+        outage.setattr(following, "STRIKES", 1)
+        outage.setattr(storing, "store", Mock(side_effect=OperationalError("the server has gone")))
+        with pytest.raises(OperationalError):
+            follow(batcher, end)
+    follow(batcher, end)
+    assert words()[0][1] < T0 + 20_000
+    assert not Fault.objects.exists()
 
 
 def test_words_are_searchable_and_alert_while_the_story_is_on_air(tape, batcher, excerpt):
@@ -256,12 +296,33 @@ def test_a_watched_folder(batcher, tmp_path, monkeypatch):
     (folder := tmp_path / "inbox").mkdir()
     material.save(folder / "Jornal.wav", material.speech("pt_female").samples)
     shutil.copy(folder / "Jornal.wav", folder / "arriving.wav.part")
-    (folder / "bad.ts").write_text("not media")
+    (folder / os.fsdecode(b"n\xe3o.ts")).write_text("not media")
     (folder / "link.wav").symlink_to(material.HERE / "john.opus")
     for _ in range(2):
         folders.Inbox(batcher, Heartbeats()).collect({"tv": Channel(source=str(folder))})
     assert sorted(Airing.objects.values_list("title", "state", "attempts")) == [
         ("Jornal.wav", "done", 1),
-        ("bad.ts", "failed", 1),
+        ("n\ufffdo.ts", "failed", 1),
     ]
     assert len(stories()) == 1
+
+
+def test_clean_stops_do_not_count_against_a_watched_file(batcher, tmp_path, monkeypatch):
+    monkeypatch.setattr(folders, "STILL_S", 0)
+    (folder := tmp_path / "inbox").mkdir()
+    material.save(folder / "Jornal.wav", material.speech("pt_female").samples)
+    channels, heartbeats = {"tv": Channel(source=str(folder))}, Heartbeats()
+
+    class Interrupted(Remembering):
+        """The stop comes while a pass is out."""
+
+        def hear(self, requests, live):
+            stopped.close()
+            raise Crashed("it was killed")
+
+    monkeypatch.setattr(folders, "ATTEMPTS", 1)
+    stopped = Batcher(Interrupted(0))
+    folders.Inbox(stopped, heartbeats).collect(channels)
+    assert Airing.objects.values_list("state", "attempts").get() == ("running", 0)
+    folders.Inbox(batcher, heartbeats).collect(channels)
+    assert Airing.objects.values_list("state", "attempts").get() == ("done", 1)

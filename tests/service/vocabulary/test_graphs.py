@@ -62,7 +62,8 @@ def test_recent_texts_of_the_block_on_air_weigh_most():
         os.utime(path, (NOW / 1000 - days * 86_400,) * 2)
     weights = {texts.read(path): weight for path, _, weight in texts.weighed(["pt"], ["Liga", "Desporto"], NOW)}
     assert weights == {QUAKE: 0.5, MATCH: 1, STRIKE: 0.25}
-    assert not expired.exists()
+    texts.forget(NOW - 30 * 86_400_000)
+    assert [path for path in ages if not path.exists()] == [expired]
     assert texts.weighed(["ja"], [], NOW) == []
 
 
