@@ -15,8 +15,7 @@ from appliance.service.alerts.models import Alert
 from appliance.service.archive import storing, transcripts
 from appliance.service.archive.models import Channel, Story
 from appliance.service.clock import HOUR
-from appliance.service.search import analyser, index, query, syntax
-from appliance.service.search.models import Entry
+from appliance.service.search import index, query, syntax
 from appliance.timeline import Revision, Speaker, Timeline
 from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, bulletin, profile, story, turn, words
 
@@ -74,11 +73,6 @@ def test_words_far_apart_are_not_one_unfinished_story():
     air(words(QUAKE))
     air(words(STRIKE, T0 + HOUR))
     assert Story.objects.count() == 2
-
-
-def test_an_index_entry_reads_back_the_same_from_either_database():
-    air(story("O sismo e o medo"))
-    assert Entry.objects.get().terms.split()[-5:] == list(analyser.terms("O sismo e o medo", "pt"))
 
 
 def test_two_writers_that_read_first_never_find_the_database_locked():

@@ -1,8 +1,6 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
-import appliance.service.search.models
-
 
 class Migration(migrations.Migration):
     initial = True
@@ -25,7 +23,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("duration", models.IntegerField()),
-                ("terms", appliance.service.search.models.TermsField()),
+                ("terms", models.TextField()),
             ],
         ),
         migrations.CreateModel(
