@@ -1,6 +1,7 @@
 """Mail: how a message is put together, and where it goes."""
 
 import smtplib
+import ssl
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -15,10 +16,11 @@ from django.core.mail.backends.base import BaseEmailBackend
 from django.db import transaction
 from django.template.loader import render_to_string
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from appliance.files import replacing
 from appliance.service.accounts.models import User
-from appliance.service.outbox import Outgoing, Refused
+from appliance.service.outbox import Outgoing, Refused, authorities
 from appliance.service.setup import host
 
 PORTS = {"starttls": 587, "tls": 465, "none": 25}
@@ -38,11 +40,17 @@ class Folder(BaseEmailBackend):
         return len(email_messages)
 
 
+class Server(smtp.EmailBackend):
+    @cached_property
+    def ssl_context(self) -> ssl.SSLContext:
+        return authorities()
+
+
 def connection() -> BaseEmailBackend:
     mail = host().mail
     if not mail.host:
         return Folder()
-    return smtp.EmailBackend(
+    return Server(
         mail.host,
         mail.port or PORTS[mail.security],
         mail.user,

@@ -1,9 +1,12 @@
 """What every outgoing message has in common: it waits in a table until it has really been sent."""
 
+import ssl
 from datetime import timedelta
 
 from django.db import models
 from django.utils import timezone
+
+from appliance.service.setup import host
 
 FIRST_WAIT = timedelta(seconds=5)
 LONGEST_WAIT = timedelta(minutes=15)
@@ -11,6 +14,14 @@ LONGEST_WAIT = timedelta(minutes=15)
 
 class Refused(Exception):
     """The other side will never take this message, so trying again is useless."""
+
+
+def authorities() -> ssl.SSLContext:
+    """The system's, and the site's own: a broadcaster's mail relay and webhooks seldom have public certificates."""
+    context = ssl.create_default_context()
+    if own := host().certificates:
+        context.load_verify_locations(own)
+    return context
 
 
 class Outgoing(models.Model):

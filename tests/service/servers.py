@@ -4,11 +4,14 @@ import email
 import email.policy
 import queue
 import socket
+import ssl
+import subprocess
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
 
 PATIENCE = 120
 
@@ -18,9 +21,23 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def certified(folder, name):
+    """A new authority's certificate, and the context of a server that it has certified under that name."""
+    authority, server = folder / "authority.pem", folder / "server.pem"
+    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    for options in (
+        f"-subj /CN=Authority -keyout {authority} -out {authority} -addext keyUsage=keyCertSign",
+        f"-subj /CN=Server -keyout {server} -out {server} -CA {authority} -addext subjectAltName={name}",
+    ):
+        subprocess.run(f"{new} {options}".split(), check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(server)
+    return authority, context
+
+
 @contextmanager
-def smtp(port=None, refuse=()):
-    """Gives its `mail` settings and a queue of what it receives."""
+def smtp(port=None, refuse=(), security="none", context=None):
+    """Gives its `mail` settings and a queue of what it receives. With TLS, it wants a password too."""
     inbox = queue.Queue()
 
     class Handler:
@@ -30,16 +47,26 @@ def smtp(port=None, refuse=()):
             inbox.put(email.message_from_bytes(envelope.content, policy=email.policy.default))
             return "250 OK"
 
-    server = Controller(Handler(), "127.0.0.1", port or free_port(), server_hostname="test", ready_timeout=PATIENCE)
+    account = {"user": "newswatch", "password": "herons"} if context else {}
+    options = {
+        "ssl_context": context if security == "tls" else None,
+        "tls_context": context if security == "starttls" else None,
+        "auth_required": bool(context),
+        "auth_require_tls": security != "tls",  # it counts only STARTTLS as TLS
+        "authenticator": lambda *asked: AuthResult(success=tuple(asked[-1]) == (b"newswatch", b"herons")),
+    }
+    server = Controller(
+        Handler(), "127.0.0.1", port or free_port(), server_hostname="test", ready_timeout=PATIENCE, **options
+    )
     server.start()
     try:
-        yield {"host": "127.0.0.1", "port": server.port, "security": "none"}, inbox
+        yield {"host": "127.0.0.1", "port": server.port, "security": security, **account}, inbox
     finally:
         server.stop()
 
 
 @contextmanager
-def receiver(*statuses):
+def receiver(*statuses, context=None):
     """A webhook that answers with these statuses and then with 200. Gives its address and its calls."""
     calls, answers = [], iter(statuses)
 
@@ -54,8 +81,10 @@ def receiver(*statuses):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if context:
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.02]).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}/hook?x=1", calls
+            yield f"{'https' if context else 'http'}://127.0.0.1:{server.server_port}/hook?x=1", calls
         finally:
             server.shutdown()

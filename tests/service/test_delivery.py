@@ -71,6 +71,39 @@ def test_one_refused_address_does_not_hold_up_the_others(site):
     assert "no such mailbox" in Delivery.objects.get(due__isnull=False).error
 
 
+@pytest.mark.filterwarnings("ignore:Requiring AUTH while not requiring TLS")
+@pytest.mark.parametrize("security", ["starttls", "tls"])
+def test_mail_goes_over_tls_only_to_a_server_that_the_site_trusts(site, tmp_path, security):
+    authority, context = servers.certified(tmp_path, "IP:127.0.0.1")
+    profile(text="sismo")
+    air(story(QUAKE))
+    with servers.smtp(security=security, context=context) as (settings, inbox):
+        site(mail=settings)
+        sending.send_mail()
+        assert "CERTIFICATE_VERIFY_FAILED" in Delivery.objects.get().error and inbox.empty()
+        site(certificates=authority)
+        make_due()
+        sending.send_mail()
+    assert Delivery.objects.get().sent and "sismo" in inbox.get_nowait()["Subject"]
+
+
+def test_a_webhook_over_https_needs_a_trusted_certificate_for_its_own_name(site, tmp_path):
+    authority, context = servers.certified(tmp_path, "DNS:localhost")
+    site(webhooks=LOOPBACK)
+    with servers.receiver(context=context) as (address, calls):
+        named = profile(person(webhook=address.replace("127.0.0.1", "localhost")), text="sismo").user
+        profile(person(webhook=address), text="sismo")
+        air(story(QUAKE))
+        sending.call_webhooks()
+        assert not calls
+        site(certificates=authority)
+        make_due()
+        sending.call_webhooks()
+    hooks = Delivery.objects.filter(way="webhook")
+    assert len(calls) == 1 and hooks.get(sent__isnull=False).alert.user == named
+    assert "mismatch" in hooks.get(sent=None).error
+
+
 def test_a_hostile_title_stays_text_in_mail_pages_feed_and_csv():
     user = profile(name=HOSTILE, text="sismo").user
     storing.programme(storing.channel("rtp1", HOSTILE), HOSTILE, T0, T0 + HOUR)

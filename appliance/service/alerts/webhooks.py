@@ -15,7 +15,7 @@ from urllib3.util import parse_url
 
 from appliance.service.accounts.models import User
 from appliance.service.alerts.content import Description
-from appliance.service.outbox import Refused
+from appliance.service.outbox import Refused, authorities
 from appliance.service.setup import host
 
 TIMEOUT = 10
@@ -62,7 +62,7 @@ def call(address: str, secret: str, id: str, body: bytes) -> None:
     if not allowed:
         raise Refused("this is a private address, which the operator has not allowed")
     connection = (
-        HTTPSConnection(allowed[0], port, timeout=TIMEOUT, server_hostname=name, ca_certs=_authorities())
+        HTTPSConnection(allowed[0], port, timeout=TIMEOUT, server_hostname=name, ssl_context=authorities())
         if tls
         else HTTPConnection(allowed[0], port, timeout=TIMEOUT)
     )
@@ -86,10 +86,6 @@ def call(address: str, secret: str, id: str, body: bytes) -> None:
                     raise ConnectionError(f"it answered with status {response.status}")
         finally:
             alarm.cancel()
-
-
-def _authorities() -> str | None:
-    return str(path) if (path := host().certificates) else None
 
 
 def _cut(link: socket.socket) -> None:
