@@ -137,6 +137,15 @@ def test_a_mention_in_the_headlines_does_not_use_up_the_alert():
     assert [alert.instant for alert in user.alerts.order_by("id")] == [T0 + 1200, headlines.end + 400]
 
 
+def test_headlines_that_played_a_report_s_own_sound_do_not_use_up_its_alert():
+    user = profile(text="sismo").user
+    air(words(QUAKE))
+    air(story(QUAKE, kind="filler"))
+    report = story(QUAKE, T0 + MINUTE)
+    air(replace(report, repeats=(Repeat(T0 + MINUTE, report.end, T0),)))
+    assert user.alerts.count() == 2
+
+
 def test_profiles_that_words_cannot_decide_wait_for_the_end():
     waiting = [profile(topics=[DISASTER]), profile(text="sismo", exclude="futebol"), profile(channels=["rtp1"])]
     excluded = profile(text="sismo", exclude="casas")

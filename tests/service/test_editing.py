@@ -1,13 +1,29 @@
 """What editors change, and that it outlasts reprocessing."""
 
 import pytest
+from msgspec.structs import replace
 
 from appliance.service.archive import jobs, keeping, storing, transcripts
-from appliance.service.archive.models import Correction, Speaker, Story, Turn
-from appliance.service.clock import DAY
+from appliance.service.archive.models import Correction, MediaFile, Speaker, Story, Turn, pack_voiceprint
+from appliance.service.clock import DAY, HOUR
 from appliance.service.editing import corrections
 from appliance.service.search import index, query, syntax
-from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, bulletin, client, mailbox, profile, story, words
+from appliance.stories.vectors import embed
+from appliance.timeline import Repeat
+from tests.service.builders import (
+    MATCH,
+    QUAKE,
+    STRIKE,
+    T0,
+    air,
+    bulletin,
+    client,
+    mailbox,
+    person,
+    profile,
+    story,
+    words,
+)
 
 BULLETIN = bulletin(QUAKE, STRIKE, MATCH)
 EDGES = [T0, *(one.end for one in BULLETIN.stories)]
@@ -139,6 +155,21 @@ def test_undoing_a_name_unenrols_the_voice(edit):
     assert not jobs.voices() and not index.newest(query.speaker("Wrong"))
 
 
+def test_a_wrong_name_is_unenrolled_although_the_voiceprint_has_moved_on(edit):
+    edit(0, "voice", speaker=Speaker.objects.get().pk, name="Wrong", enrol="on")
+    Speaker.objects.update(voiceprint=pack_voiceprint((0.8, 0.6)))  # as with each turn on a live channel
+    edit(2, "voice", speaker=Speaker.objects.get().pk, name="Right", enrol="on")
+    assert [voice.name for voice in jobs.voices()] == ["Right"]
+    client("editor").post(f"/editing/undo/{Correction.objects.first().pk}/")
+    assert [voice.name for voice in jobs.voices()] == ["Right"]
+    assert len(index.newest(query.speaker("Right"))) == 3
+
+
+def test_an_editor_is_told_when_a_voice_cannot_be_enrolled(edit):
+    Speaker.objects.update(voiceprint=b"")
+    assert "no voiceprint" in edit(0, "voice", speaker=Speaker.objects.get().pk, name="Ana", enrol="on")[0]
+
+
 def test_a_site_can_turn_gender_off(edit, site):
     reader, page = client("editor"), stories()[0].get_absolute_url()
     assert "female voice" in reader.get(page).text
@@ -164,6 +195,47 @@ def test_a_withdrawn_story_is_gone_for_all_but_editors_until_restored(edit):
     assert client("editor").get(page).status_code == 200
     edit(1, "mark", unmark="withdrawal")
     assert reader.get(page).status_code == reader.get(captions).status_code == 200
+
+
+def test_other_airings_are_withdrawn_and_restored_with_a_story(edit):
+    def hidden():
+        return [one.start for one in stories() if one.withdrawn]
+
+    air(story(f"Voltamos ao tema. {STRIKE}", T0 + HOUR), "rtp3")
+    assert "with it: 1." in edit(1, "mark", mark="withdrawal")[0]
+    profile(text="greve")
+    misheard = story("Greve ouvida com outras palavras quaisquer", T0 + 2 * HOUR)
+    air(replace(misheard, repeats=(Repeat(T0 + 2 * HOUR, misheard.end, EDGES[1]),)))
+    air(story(STRIKE, T0 + 3 * HOUR))
+    assert hidden() == [EDGES[1], T0 + HOUR, T0 + 2 * HOUR, T0 + 3 * HOUR] and not mailbox()
+    air(story("A greve dos professores acabou, e as escolas reabriram em Ovar.", T0 + 4 * HOUR))
+    edit(5, "mark", unmark="withdrawal")
+    edit(5, "mark", mark="pin")
+    assert hidden() == [EDGES[1], T0 + HOUR, T0 + 2 * HOUR]
+    edit(1, "mark", unmark="withdrawal")
+    assert hidden() == []
+    edit(1, "mark", mark="withdrawal")
+    assert len(hidden()) == 4
+
+
+def test_a_withdrawal_hides_a_recording_that_outlives_its_text(edit):
+    channel = storing.channel("rtp1")
+    MediaFile.objects.create(channel=channel, start=T0, end=EDGES[3], checksum="0", path="media/kept.mp4")
+    edit(1, "mark", mark="withdrawal")
+    keeping.forget_text(channel, T0 + DAY)
+    assert client("subscriber").get(f"/clips/rtp1/{EDGES[1]}-{EDGES[2]}/captions.vtt").status_code == 404
+    keeping.forget_file(MediaFile.objects.get())
+    keeping.forget_text(channel, T0 + DAY)
+    assert not Correction.objects.exists()
+
+
+def test_a_restored_story_keeps_its_event_and_a_part_split_off_finds_its_own():
+    (row,) = air(story(f"{QUAKE} {QUAKE} {MATCH}", vector=embed([QUAKE])[0]))
+    desk = corrections.Desk(person("editor"), row.channel)
+    desk.withdraw(row)
+    desk.unmark(stories()[0], "withdrawal")
+    desk.split(stories()[0], T0 + 2 * (EDGES[1] - T0))
+    assert [one.event == row.event for one in stories()] == [True, False]
 
 
 def test_a_pinned_story_outlives_retention(edit):

@@ -128,6 +128,10 @@ def test_oversized_queries_are_refused_with_the_reason(q):
     assert "too " in response.text
 
 
+def test_dates_in_the_wrong_order_are_refused_with_the_reason():
+    assert "before the first" in client("subscriber").get("/search/?since=2026-03-02&until=2026-03-01").text
+
+
 def test_the_largest_query_allowed_is_answered(archive):
     deepest = "".join(f"(w{n} OR -x{n} -" for n in range(syntax.DEEPEST)) + "sismo"
     assert found(deepest) == {QUAKE}
@@ -226,3 +230,11 @@ def test_a_search_that_fell_back_on_meaning_goes_on_by_meaning(monkeypatch):
     second = reader.get(first["next"]).json()
     assert len({found["id"] for found in first["results"] + second["results"]}) == 21
     assert 'rel="next" href="?q=earthquake&amp;cursor=20&amp;mode=meaning"' in reader.get("/search/?q=earthquake").text
+
+
+def test_a_phrase_is_found_however_late_and_often_its_words_come():
+    said = "de " * 300 + " ".join(f"w{n}" for n in range(17_000)) + " fim de linha"
+    air(story(said, title="Long"))
+    air(story("fim de semana e de linha", T0 - HOUR))
+    found = {q: len(index.newest(syntax.parse(q))) for q in ('"de linha"', '"fim de linha"', '"linha de"', '"w5 w7"')}
+    assert found == {'"de linha"': 2, '"fim de linha"': 1, '"linha de"': 0, '"w5 w7"': 0}

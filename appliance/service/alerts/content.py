@@ -65,11 +65,7 @@ class Told:
 def gather(alerts: Sequence[Alert]) -> dict[int, Told]:
     """By alert id. Those whose story was withdrawn, or turned out to be a filler or an advert, are left out."""
     found = {place: Story.at(*place) for place in {(alert.channel_id, alert.instant) for alert in alerts}}
-    kept = {
-        story.pk: story
-        for story in found.values()
-        if story and not story.withdrawn and story.kind in (Story.Kind.STORY, Story.Kind.OPEN)
-    }
+    kept = {story.pk: story for story in found.values() if story and not story.withdrawn and story.is_news}
     stories = list(Story.objects.filter(pk__in=kept).select_related("channel"))
     read = {
         card.story.pk: (card, transcript.words)

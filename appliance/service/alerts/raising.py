@@ -50,10 +50,10 @@ def _alert_story(story: Story) -> int:
     finished = story.kind != Story.Kind.OPEN
     document = Document(story, transcripts.read_many([story])[0])
     matches = matching(document, finished)
-    told = repeats.told(story.channel_id, story.start, story.end) if matches else set()
+    told = repeats.told(story) if matches else set()
     if not finished:
         matches = {user: found for user, found in matches.items() if user not in told}
-    for user in repeats.told_before(story, document) if matches else ():
+    for user in repeats.told_before(story, document.terms) if matches else ():
         matches.pop(user, None)
     if told_on_air := {user: matches.pop(user) for user in told & matches.keys()}:
         _complete(story, told_on_air)

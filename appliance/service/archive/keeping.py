@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
+from appliance.capture.retention import Kept
 from appliance.service.archive import media
 from appliance.service.archive.models import (
     Channel,
@@ -35,17 +36,17 @@ def pinned(channel: Channel) -> list[Span]:
 
 
 def forget_clips(channel: Channel, before: int) -> None:
-    kept = pinned(channel)
+    kept = Kept(pinned(channel))
     for path, start, end in media.cached(channel):
-        if end <= before and not _touches(start, end, kept):
+        if end <= before and not kept.touches(start, end):
             path.unlink(missing_ok=True)
 
 
 def old_files(channel: Channel, before: int) -> list[tuple[int, MediaFile]]:
     """Unpinned ingested media, oldest first. An old programme's age counts from when it was ingested."""
-    kept = pinned(channel)
+    kept = Kept(pinned(channel))
     files = MediaFile.objects.filter(channel=channel, end__lte=before).exclude(path="")
-    dated = [(max(file.end, _copied(file)), file) for file in files if not _touches(file.start, file.end, kept)]
+    dated = [(max(file.end, _copied(file)), file) for file in files if not kept.touches(file.start, file.end)]
     return sorted(((since, file) for since, file in dated if since <= before), key=lambda pair: pair[0])
 
 
@@ -57,14 +58,15 @@ def forget_file(file: MediaFile) -> None:
 
 def forget_text(channel: Channel, before: int) -> None:
     """Words, stories, speakers, corrections and alerts. A story that straddles the instant stays whole."""
-    kept = pinned(channel)
+    kept = Kept(pinned(channel))
     if straddling := Story.at(channel, before):
         before = straddling.start
     models: tuple[type[Interval], ...] = (Story, Finding, Turn, Sound, Repeat, Correction, Programme, MediaFile)
     for model in models:
         old = model.objects.filter(channel=channel, start__lt=before, end__lte=before)
         old = old.filter(path="") if model is MediaFile else old
-        ids = [id for id, start, end in old.values_list("id", "start", "end") if not _touches(start, end, kept)]
+        old = old.exclude(pk__in=_hiding_media(channel, before)) if model is Correction else old
+        ids = [id for id, start, end in old.values_list("id", "start", "end") if not kept.touches(start, end)]
         for at in range(0, len(ids), AT_ONCE):
             with transaction.atomic():
                 channel.lock()
@@ -75,10 +77,14 @@ def forget_text(channel: Channel, before: int) -> None:
     channel.alert_set.filter(instant__lt=before).delete()  # type: ignore[attr-defined]
 
 
+def _hiding_media(channel: Channel, before: int) -> list[int]:
+    """A withdrawal lasts as long as there is a recording to keep from readers, even past the text."""
+    withdrawals = Correction.objects.filter(
+        channel=channel, start__lt=before, kind=Correction.Kind.WITHDRAWAL, undone=None
+    )
+    return [withdrawal.pk for withdrawal in withdrawals.select_related("channel") if media.playable(withdrawal)]
+
+
 def _copied(file: MediaFile) -> int:
     path = host().data / file.path
     return path.stat().st_mtime_ns // 1_000_000 if path.exists() else 0
-
-
-def _touches(start: int, end: int, spans: list[Span]) -> bool:
-    return any(first < end and last > start for first, last in spans)

@@ -182,20 +182,22 @@ class Story(Indexed):
     def get_absolute_url(self) -> str:
         return reverse("story", args=[self.channel.name, self.middle])
 
+    @property
+    def is_news(self) -> bool:
+        """As far as is known."""
+        return self.kind in (self.Kind.STORY, self.Kind.OPEN)
+
 
 class Correction(Interval):
     """One act of an editor. The table is also the log: a correction is undone, never deleted."""
 
     class Kind(models.TextChoices):
         WORDS = "words", _("Words")  # {"text": what was said}
-        BOUNDARIES = (
-            "boundaries",
-            _("Boundaries"),
-        )  # {"edges": instants}: the interval holds just the stories between them
+        BOUNDARIES = "boundaries", _("Boundaries")  # {"edges": instants}: it holds just the stories between them
         DETAILS = "details", _("Details")  # any of a story's kind, title, summary, topics and entities
-        VOICE = "voice", _("Voice")  # {"name", "gender"} of whoever speaks in the interval
+        VOICE = "voice", _("Voice")  # {"name", "gender", "enrolled": a known voice} of whoever speaks then
         PIN = "pin", _("Pinned")
-        WITHDRAWAL = "withdrawal", _("Withdrawn")
+        WITHDRAWAL = "withdrawal", _("Withdrawn")  # {"of": the withdrawal of another airing}, if it follows one
 
     kind = models.CharField(max_length=16, choices=Kind)
     change = models.JSONField(default=dict)
@@ -208,6 +210,11 @@ class Correction(Interval):
     @classmethod
     def in_force(cls, channel: Channel | int, start: int, end: int) -> models.QuerySet[Self]:
         return cls.during(channel, start, end).filter(undone=None).order_by("id")
+
+    @property
+    def origin(self) -> int:
+        """The id of the correction that an editor made, which this one is or follows."""
+        return self.change.get("of", self.pk)
 
     def concerns(self, story: Interval) -> bool:
         """Whether it holds for a story, whose edges may have moved since. A withdrawal follows all of its words."""

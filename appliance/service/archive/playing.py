@@ -7,12 +7,12 @@ from django.urls import reverse
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
+from appliance.formats.html import DOUBTFUL
 from appliance.service.archive.admission import LONGEST_PART
 from appliance.service.archive.models import Channel, Programme, Story
 from appliance.service.clock import SECOND
 from appliance.timeline import Speaker, Timeline, Turn
 
-DOUBTFUL = 0.5
 SHORTEST_PART = SECOND // 2
 
 

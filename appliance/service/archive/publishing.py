@@ -10,7 +10,7 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from appliance import timeline
-from appliance.service.archive import jobs, transcripts
+from appliance.service.archive import airings, jobs, transcripts
 from appliance.service.archive.models import (
     CHANNELS,
     SLIVER,
@@ -39,7 +39,7 @@ def publish(channel: Channel, start: int, end: int) -> list[Story]:
     channel.lock()
     start, end = _whole_stories(channel, start, end)
     corrections = list(Correction.in_force(channel, start, end))
-    _name_voices(channel, corrections)
+    name_voices(channel, corrections)
     transcript = transcripts.read(channel, start, end)
     findings = list(Finding.during(channel, start, end))
     repeats = list(Repeat.during(channel, start, end))
@@ -63,9 +63,10 @@ def publish(channel: Channel, start: int, end: int) -> list[Story]:
         )
         _overrule(story, corrections)
         story.repeat_of = _first_airing(story, repeats)
-        if story.kind == Story.Kind.STORY and vector and not story.withdrawn:
-            known = next((old.event for old in before if old.event and old.covers(story.middle)), None)
-            story.event = known or linking.link(replace(story.record, vector=tuple(unpack_vector(vector).tolist())))
+        if story.kind != Story.Kind.OPEN and not story.withdrawn:
+            _follow_withdrawal(story, said)
+        if story.kind == Story.Kind.STORY and vector:
+            story.event = _event(story, vector, before)
         story.save(force_insert=True)
         if not story.withdrawn:
             index.add(story, said, vector)
@@ -89,7 +90,7 @@ def _whole_stories(channel: Channel, start: int, end: int) -> Span:
         start, end = wider
 
 
-def _name_voices(channel: Channel, corrections: Iterable[Correction]) -> None:
+def name_voices(channel: Channel, corrections: Iterable[Correction]) -> None:
     """A correction of a voice goes to whoever speaks in its interval, whatever label they have this time."""
     for correction in corrections:
         if correction.kind == Correction.Kind.VOICE and (turn := Turn.at(channel, correction.middle)):
@@ -160,6 +161,30 @@ def _overrule(story: Story, corrections: Iterable[Correction]) -> None:
         if correction.kind == Correction.Kind.DETAILS and story.covers(correction.middle):
             for field, value in correction.change.items():
                 setattr(story, field, value)
+
+
+def _follow_withdrawal(story: Story, said: Timeline) -> None:
+    """Another airing of a withdrawn report gets a correction of its own, to be logged, kept and undone as any other."""
+    if other := airings.withdrawal_for(story, said):
+        story.withdrawn = True
+        Correction.objects.create(
+            channel=story.channel,
+            start=story.start,
+            end=story.end,
+            kind=other.kind,
+            change={"of": other.origin},
+            before=story.title,
+            editor=other.editor,
+            made=other.made,
+        )
+
+
+def _event(story: Story, vector: bytes, before: Iterable[Story]) -> int | None:
+    """A story keeps its event, and so its followers. Of the parts of a split one, only that with its middle does."""
+    known = next((old.event for old in before if old.event and story.covers(old.middle)), None)
+    if known or story.withdrawn:
+        return known
+    return linking.link(replace(story.record, vector=tuple(unpack_vector(vector).tolist())))
 
 
 def _first_airing(story: Story, repeats: Iterable[Repeat]) -> int | None:

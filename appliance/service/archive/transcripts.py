@@ -62,10 +62,7 @@ def _read(intervals: Sequence[Interval]) -> Iterator[Timeline]:
     spans = [(interval.channel_id, interval.start, interval.end) for interval in intervals]
     rows = sorted(Turn.objects.filter(any_of(Turn.overlapping(*span) for span in spans)), key=lambda row: row.start)
     corrections = Correction.objects.filter(
-        channel__in={span[0] for span in spans},
-        start__range=(min(span[1] for span in spans) - Turn.LONGEST, max(span[2] for span in spans) + Turn.LONGEST),
-        kind=Correction.Kind.WORDS,
-        undone=None,
+        any_of(Correction.overlapping(*span) for span in spans), kind=Correction.Kind.WORDS, undone=None
     ).order_by("id")
     speakers = {
         (speaker.channel_id, speaker.run, speaker.label): speaker

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from appliance.formats.words import split as split_words
 from appliance.service.accounts.models import User
-from appliance.service.archive import publishing, transcripts
+from appliance.service.archive import airings, publishing, transcripts
 from appliance.service.archive.models import Channel, Correction, Story
 from appliance.service.clock import HOUR, MINUTE, SECOND
 
@@ -75,15 +75,27 @@ class Desk:
             edges = [story.start, new] if end else [new, story.end]
             self._cut(story, *edges, loose=(min(old, new), max(old, new)) if (by < 0) == end else None)
 
+    def withdraw(self, story: Story) -> int:
+        """Its other airings follow as they are made again. Returns how many of those that the archive has now did."""
+        terms = airings.terms_of(transcripts.read_many([story])[0])
+        self.record(Kind.WITHDRAWAL, story.start, story.end, {}, story.title)
+        worded = list(Story.objects.filter(pk__in=airings.candidates(story, terms)).select_related("channel"))
+        heard = Story.during(self.channel, story.end, story.end + airings.WEEK).filter(
+            repeat_of__range=(story.start, story.end - 1), withdrawn=False
+        )
+        others = {*compress(worded, airings.saying(terms, worded)), *heard}
+        return sum(new.withdrawn for old in others for new in publishing.publish(old.channel, old.start, old.end))
+
     @transaction.atomic
     def unmark(self, story: Story, kind: str) -> None:
         """Take back a pin or a withdrawal from this story alone: after a split, the other parts keep it."""
         for correction in Correction.in_force(self.channel, story.start, story.end).filter(kind=kind):
             if correction.concerns(story):
-                for other in Story.during(self.channel, correction.start, correction.end).exclude(pk=story.pk):
-                    if correction.concerns(other):
-                        self._write(kind, other.start, other.end, {}, other.title)
-                self.undo(correction)
+                others = Story.during(self.channel, correction.start, correction.end).exclude(pk=story.pk)
+                parts = list(filter(correction.concerns, others))
+                for part in parts:
+                    self._write(kind, part.start, part.end, {}, part.title)
+                self.undo(correction, with_airings=not parts)
 
     @transaction.atomic
     def record(self, kind: str, start: int, end: int, change: dict[str, Any], before: str = "") -> None:
@@ -91,10 +103,16 @@ class Desk:
         publishing.publish(self.channel, start, end)
 
     @transaction.atomic
-    def undo(self, correction: Correction) -> None:
-        correction.undone, correction.undone_by = timezone.now(), self.editor
-        correction.save()
-        publishing.publish(self.channel, correction.start, correction.end)
+    def undo(self, correction: Correction, with_airings: bool = True) -> None:
+        """The airings that were withdrawn with a story come back with it."""
+        undone = [correction]
+        if with_airings and correction.kind == Kind.WITHDRAWAL:
+            undone += Correction.objects.filter(kind=Kind.WITHDRAWAL, undone=None, change__of=correction.pk)
+        Correction.objects.filter(pk__in=[one.pk for one in undone]).update(
+            undone=timezone.now(), undone_by=self.editor
+        )
+        for one in undone:
+            publishing.publish(one.channel, one.start, one.end)
 
     @transaction.atomic
     def _move_edge(self, story: Story, first: Story, edge: int, second: Story) -> None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from msgspec import to_builtins
 
@@ -25,7 +26,8 @@ class Instant(forms.IntegerField):
 
 
 class Action(forms.Form):
-    def apply(self, desk: Desk, story: Story, **values: Any) -> None:
+    def apply(self, desk: Desk, story: Story, **values: Any) -> str | None:
+        """Returns what else the editor should know, if anything."""
         raise NotImplementedError
 
 
@@ -101,10 +103,13 @@ class Mark(Action):
     mark = forms.ChoiceField(required=False, choices=MARKS)
     unmark = forms.ChoiceField(required=False, choices=MARKS)
 
-    def apply(self, desk: Desk, story: Story, **values: Any) -> None:
-        if values["mark"]:
+    def apply(self, desk: Desk, story: Story, **values: Any) -> str | None:
+        if values["mark"] == Correction.Kind.PIN:
             desk.record(values["mark"], story.start, story.end, {}, story.title)
+        elif values["mark"] and (others := desk.withdraw(story)):
+            return gettext("Other airings of this report that are withdrawn with it: %(count)d.") % {"count": others}
         desk.unmark(story, values["unmark"])
+        return None
 
 
 class Voice(Action):
@@ -113,9 +118,12 @@ class Voice(Action):
     gender = forms.ChoiceField(required=False, choices=GENDERS)
     enrol = forms.BooleanField(required=False)
 
-    def apply(self, desk: Desk, story: Story, **values: Any) -> None:
+    def apply(self, desk: Desk, story: Story, **values: Any) -> str | None:
         gender = values["gender"] if host().gender else None
         voices.correct(desk.editor, values["speaker"], story, values["name"], gender, values["enrol"])
+        if values["enrol"] and values["name"] and not values["speaker"].voiceprint:
+            return gettext("There is no voiceprint of this voice, so later programmes will not recognise it.")
+        return None
 
 
 ACTIONS = {form.__name__.lower(): form for form in (Words, Details, Split, Merge, Nudge, Mark, Voice)}

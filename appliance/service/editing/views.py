@@ -107,7 +107,7 @@ def _act(request: Request, story: Story) -> None:
     try:
         if not form.is_valid():
             raise ValidationError([f"{form[field].label}: {errors[0]}" for field, errors in form.errors.items()])
-        form.apply(Desk(request.user, story.channel), story, **form.cleaned_data)
-        messages.success(request, _("Saved."))
+        remark = form.apply(Desk(request.user, story.channel), story, **form.cleaned_data)
+        messages.success(request, " ".join(filter(None, [_("Saved."), remark])))
     except ValidationError as error:
         messages.error(request, " ".join(error.messages))

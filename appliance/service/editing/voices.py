@@ -1,7 +1,11 @@
 """Naming a voice, which also enrols it for later programmes."""
 
+from typing import Any
+
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import F
+from django.utils.translation import gettext as _
 
 from appliance.service.accounts.models import User
 from appliance.service.archive import publishing
@@ -9,33 +13,37 @@ from appliance.service.archive.models import Correction, KnownVoice, Speaker, St
 from appliance.service.clock import DAY
 from appliance.service.editing.corrections import Desk
 
+AROUND = DAY // 2  # how far a correction is followed through a run, which on a live channel never ends
+
 
 def correct(editor: User, speaker: Speaker, story: Story, name: str, gender: str | None, enrol: bool) -> None:
     """The correction lies on the speaker's longest turn in the story, where it is surest to find them again."""
     turns = Turn.during(story.channel, story.start, story.end).filter(run=speaker.run, speaker=speaker.label)
     longest = turns.order_by(F("start") - F("end")).first()
     if not longest:
-        return
-    change = {"name": name} if gender is None else {"name": name, "gender": gender}
+        raise ValidationError(_("That voice is no longer in this story. Try again."))
+    change: dict[str, Any] = {"name": name} if gender is None else {"name": name, "gender": gender}
     with transaction.atomic():
-        _unenrol(speaker)
+        _unenrol(speaker.corrected)
         if enrol and name and speaker.voiceprint:
-            KnownVoice.objects.create(name=name, voiceprint=speaker.voiceprint)
+            change["enrolled"] = KnownVoice.objects.create(name=name, voiceprint=speaker.voiceprint).pk
         before = speaker.corrected.get("name", speaker.name)
         Desk(editor, story.channel).record(Correction.Kind.VOICE, longest.start, longest.end, change, before)
     _index_again(speaker, story.start)
 
 
 def undo(editor: User, correction: Correction) -> None:
-    turn = Turn.at(correction.channel, correction.middle)
-    speaker = turn and Speaker.objects.filter(channel=turn.channel, run=turn.run, label=turn.speaker).first()
+    """The latest of the voice's other corrections then holds, in whichever story it was made."""
+    channel, near = correction.channel, correction.start
+    turn = Turn.at(channel, correction.middle)
+    speaker = turn and Speaker.objects.filter(channel=channel, run=turn.run, label=turn.speaker).first()
     with transaction.atomic():
-        if speaker:
-            _unenrol(speaker)
-            Speaker.objects.filter(pk=speaker.pk).update(corrected={})
-        Desk(editor, correction.channel).undo(correction)
+        _unenrol(correction.change)
+        Speaker.objects.filter(channel=channel, corrected__by=correction.pk).update(corrected={})
+        Desk(editor, channel).undo(correction)
+        publishing.name_voices(channel, Correction.in_force(channel, near - AROUND, near + AROUND))
     if speaker:
-        _index_again(speaker, correction.start)
+        _index_again(speaker, near)
 
 
 def forget(name: str) -> None:
@@ -45,16 +53,14 @@ def forget(name: str) -> None:
     Speaker.objects.filter(corrected__name=name).update(voiceprint=b"")
 
 
-def _unenrol(speaker: Speaker) -> None:
+def _unenrol(change: dict[str, Any]) -> None:
     """A wrong name must not go on being given to this voice."""
-    KnownVoice.objects.filter(voiceprint=speaker.voiceprint).delete()
+    KnownVoice.objects.filter(pk=change.get("enrolled")).delete()
 
 
 def _index_again(speaker: Speaker, near: int) -> None:
-    """So that the speaker filter finds their other stories. On a channel that never stops, those of a day."""
-    turns = Turn.during(speaker.channel, near - DAY // 2, near + DAY // 2).filter(
-        run=speaker.run, speaker=speaker.label
-    )
+    """So that the speaker filter finds their other stories."""
+    turns = Turn.during(speaker.channel, near - AROUND, near + AROUND).filter(run=speaker.run, speaker=speaker.label)
     reached = None
     for start in list(turns.values_list("start", flat=True)):
         if reached is None or start >= reached:

@@ -24,12 +24,10 @@ class Document:
         self._positions: defaultdict[str, list[int]] = defaultdict(list)
         self._story, self._speakers = story, transcript.speakers
         self._believed: dict[tuple[str, ...], bool] = {}
-        spoken = ((word, turn.language) for turn in transcript.turns for word in turn.words)
-        for number, (word, language) in enumerate(spoken):
-            for term in analyser.terms(word.text, language):
-                self._positions[term].append(len(self.terms))
-                self.terms.append(term)
-                self._word_of.append(number)
+        for number, term in spoken(transcript):
+            self._positions[term].append(len(self.terms))
+            self.terms.append(term)
+            self._word_of.append(number)
 
     @functools.cached_property
     def facets(self) -> set[str]:
@@ -109,6 +107,14 @@ class Document:
             # A name that is not in the words was put there by an editor.
             self._believed[terms] = 1 - doubt >= BELIEVED if mentions else terms[0] in self._names
         return self._believed[terms]
+
+
+def spoken(transcript: Timeline) -> Iterator[tuple[int, str]]:
+    """Each term in order, with the number of its word."""
+    words = ((word, turn.language) for turn in transcript.turns for word in turn.words)
+    for number, (word, language) in enumerate(words):
+        for term in analyser.terms(word.text, language):
+            yield number, term
 
 
 def _name_facets(entity: Entity) -> Iterator[tuple[str, bool]]:

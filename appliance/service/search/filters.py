@@ -1,11 +1,17 @@
 """The filters that need the thesaurus or the gazetteer."""
 
+import functools
+from typing import TYPE_CHECKING
+
 from django.conf import settings
 
 from appliance.service.archive import jobs
 from appliance.service.search import analyser, query
 from appliance.service.search.query import Query
 from appliance.stories import places
+
+if TYPE_CHECKING:
+    from appliance.stories.thesaurus import Thesaurus
 
 
 def place(text: str) -> Query:
@@ -19,8 +25,14 @@ def topic(text: str) -> Query:
 
 def topic_ids(text: str) -> list[str]:
     """By its id, or by its label in a language of the site."""
-    terms, wanted = jobs.thesaurus(), analyser.spelling(text)
-    if text in terms or not wanted:
-        return [text] if wanted else []
-    languages = [code for code, _ in settings.LANGUAGES]
-    return [id for id in terms if any(analyser.spelling(terms.label(id, code)) == wanted for code in languages)]
+    terms = jobs.thesaurus()
+    return [text] if text in terms else _by_label(terms).get(analyser.spelling(text), [])
+
+
+@functools.lru_cache(maxsize=1)
+def _by_label(terms: "Thesaurus") -> dict[str, list[str]]:
+    ids: dict[str, list[str]] = {}
+    for id in terms:
+        for label in {analyser.spelling(terms.label(id, code)) for code, _ in settings.LANGUAGES} - {""}:
+            ids.setdefault(label, []).append(id)
+    return ids

@@ -1,5 +1,7 @@
 """A search as the page and the API both ask for it."""
 
+from datetime import date
+
 from django import forms
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
@@ -50,6 +52,12 @@ class SearchForm(forms.Form):
         if text and not filters.topic_ids(text):
             raise forms.ValidationError(_("No topic has that name. Choose one of the suggestions."))
         return text
+
+    def clean_until(self) -> date | None:
+        since, until = self.cleaned_data.get("since"), self.cleaned_data["until"]
+        if since and until and until < since:
+            raise forms.ValidationError(_("The last day is before the first."))
+        return until
 
     @property
     def subjects(self) -> Query:
