@@ -1,5 +1,6 @@
 """The int8 engine: the few operations that our networks are written over. native/mlp/kernels.h describes each."""
 
+import functools
 import os
 from dataclasses import dataclass
 from typing import Literal
@@ -35,7 +36,7 @@ __all__ = [
     "use_kernels",
 ]
 
-PANEL = 64
+PANEL = BLOCK = 64
 
 if wanted := os.environ.get("NEWSWATCH_KERNELS"):
     if wanted not in supported_kernels():
@@ -43,14 +44,20 @@ if wanted := os.environ.get("NEWSWATCH_KERNELS"):
     use_kernels(wanted)
 
 
-def pack(weight: np.ndarray, bias: np.ndarray | None = None) -> np.ndarray:
-    """A layer's weight[outputs, inputs] in int8 with one scale an output, as bytes that every kernel reads."""
+def pack(weight: np.ndarray, bias: np.ndarray | None = None, bits: Literal[7, 8] = 8) -> np.ndarray:
+    """A layer's weight[outputs, inputs] in integers with one scale an output, as bytes that every kernel reads.
+
+    Seven bits are faster on large layers and about as exact. They need the inputs to come in whole blocks.
+    """
     outputs, inputs = weight.shape
+    if bits == 7:  # undoes the rotation of the inputs. In doubles, so that every machine rounds alike
+        hadamard = functools.reduce(np.kron, [np.array([[0.5, 0.5], [0.5, -0.5]])] * (BLOCK.bit_length() - 1))
+        weight = (weight.reshape(-1, BLOCK) @ hadamard).reshape(outputs, inputs)
     padded = np.pad(weight.astype(np.float32, copy=False), ((0, -outputs % PANEL), (0, -inputs % 4)))
-    scale = np.maximum(np.abs(padded).max(axis=1) / 127, np.float32(1e-12))
+    scale = np.maximum(np.abs(padded).max(axis=1) / (2 ** (bits - 1) - 1), np.float32(1e-12))
     whole = np.rint(padded / scale[:, None]).astype(np.int8, order="C")
     parts = (
-        np.array([inputs, outputs] + [0] * 14, np.int32),
+        np.array([inputs, outputs, bits] + [0] * 13, np.int32),
         scale,
         np.pad(np.zeros(outputs) if bias is None else bias, (0, -outputs % PANEL)).astype(np.float32),
         whole.sum(axis=1, dtype=np.int32),

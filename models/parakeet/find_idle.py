@@ -2,8 +2,8 @@
 
 usage: python -m models.parakeet.find_idle DATA DOWNLOADS
 
-DOWNLOADS holds the model as published. It listens to Common Voice, FLEURS and LibriSpeech (CC0 and CC BY 4.0), clean and
-over synthetic sound, and needs no transcripts. Portuguese is left out, and shows that the units are idle in any language.
+DOWNLOADS holds the model as published. It listens to Common Voice, FLEURS and LibriSpeech (CC0 and CC BY 4.0), clean
+and over synthetic sound, and needs no transcripts. Portuguese is left out, as a check on other languages.
 """
 
 import random

@@ -10,7 +10,8 @@ std::vector<const Kernels*> supported() {
   __builtin_cpu_init();
   if (__builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw") &&
       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) {
-    sets.push_back(&kVnni);
+    sets = {&kVnni, &kPaired};
+    if (__builtin_cpu_is("amd")) std::swap(sets[0], sets[1]);  // Intel's cores add and multiply on the same two pipes
   }
   if (__builtin_cpu_supports("avx2")) sets.push_back(&kAvx2);
 #endif

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstring>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "mlp/matrix.h"
@@ -50,7 +51,7 @@ struct Kernels {
   int (*log_softmax)(float* scores, int size);
 };
 
-extern const Kernels kPortable, kAvx2, kVnni;
+extern const Kernels kPortable, kAvx2, kVnni, kPaired;
 
 // The sets that this processor can run, fastest first.
 std::vector<const Kernels*> supported();

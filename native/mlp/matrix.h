@@ -25,17 +25,21 @@ using Output = Rows<float>;
 
 // A layer in int8 with one scale an output, laid out by `pack` in appliance/native/mlp.py.
 // Weights lie in panels of 64 outputs. In a panel, each output's next four inputs are side by side.
+// A seven-bit layer keeps its weights and inputs within 63 of zero, which allows faster products. To make up for the
+// lost bit, it rotates each block of inputs first.
 struct Packed {
   static constexpr int kPanel = 64;
   static constexpr int kHeader = 64;
+  static constexpr int kBlock = 64;
 
   Packed() = default;
   Packed(const std::uint8_t* bytes, std::size_t size) {
     require(size >= kHeader && reinterpret_cast<std::uintptr_t>(bytes) % 4 == 0, "not a packed layer");
     const auto* header = reinterpret_cast<const std::int32_t*>(bytes);
-    inputs = header[0], outputs = header[1];
+    inputs = header[0], outputs = header[1], seven_bit = header[2] == 7;
     // Past 32,768 inputs, a sum of products could overflow.
     require(inputs > 0 && inputs <= 1 << 15 && outputs > 0 && outputs <= 1 << 24, "not a packed layer");
+    require(!seven_bit || inputs % kBlock == 0, "not a packed layer");
     depth = round_up(inputs, 4);
     const std::size_t width = round_up(outputs, kPanel);
     require(size == kHeader + width * (12 + depth), "a packed layer has the wrong size");
@@ -55,6 +59,7 @@ struct Packed {
   }
 
   int inputs, outputs, depth;
+  bool seven_bit = false;
   const float *scale, *bias;
   const std::int32_t* sum;
   const std::int8_t* panels;

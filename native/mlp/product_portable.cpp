@@ -1,35 +1,39 @@
 // The innermost product in plain C++, for Arm and for x86 without AVX2.
-#include "mlp/kernels.h"
+#include "mlp/product.h"
 
 namespace newswatch {
 namespace {
 
-constexpr int kLanes = 4, kTileRows = 4, kOffset = 0;
+constexpr int kLanes = 4;
 
-template <int R>
-void product(const std::int8_t* x, int stride, const std::int8_t* panel, int depth, const std::int8_t*, int,
-             std::int32_t* sums) {
-  std::int32_t total[R][Packed::kPanel] = {};
-  for (int k = 0; k < depth; k += 4, panel += 4 * Packed::kPanel) {
-    std::int16_t weights[4][Packed::kPanel];  // one input a row, so that compilers vectorise along the outputs
-    for (int c = 0; c < Packed::kPanel; ++c) {
-      for (int i = 0; i < 4; ++i) weights[i][c] = panel[4 * c + i];
-    }
-    for (int r = 0; r < R; ++r) {
-      const std::int8_t* in = x + r * stride + k;
-      for (int c = 0; c < Packed::kPanel; ++c) {  // a pair is at most 2 * 128 * 127, which 16 bits hold
-        total[r][c] += std::int16_t(in[0] * weights[0][c] + in[1] * weights[1][c]) +
-                       std::int16_t(in[2] * weights[2][c] + in[3] * weights[3][c]);
+struct Plain : Product {
+  using Product::Product;
+  static constexpr int kRows = 4;
+
+  template <int R>
+  void multiply(const std::int8_t* x, int stride, const std::int8_t*, int, std::int32_t* sums) const {
+    std::int32_t total[R][Packed::kPanel] = {};
+    for (int k = 0; k < depth; k += 4) {
+      std::int16_t weights[4][Packed::kPanel];  // one input a row, so that compilers vectorise along the outputs
+      for (int c = 0; c < Packed::kPanel; ++c) {
+        for (int i = 0; i < 4; ++i) weights[i][c] = panel[k * Packed::kPanel + 4 * c + i];
+      }
+      for (int r = 0; r < R; ++r) {
+        const std::int8_t* in = x + r * stride + k;
+        for (int c = 0; c < Packed::kPanel; ++c) {  // a pair is at most 2 * 128 * 127, which 16 bits hold
+          total[r][c] += std::int16_t(in[0] * weights[0][c] + in[1] * weights[1][c]) +
+                         std::int16_t(in[2] * weights[2][c] + in[3] * weights[3][c]);
+        }
       }
     }
+    std::memcpy(sums, total, sizeof total);
   }
-  std::memcpy(sums, total, sizeof total);
-}
+};
 
 #include "mlp/ops/all.h"
 
 }  // namespace
 
-const Kernels kPortable = gather("portable");
+const Kernels kPortable = gather<Plain>("portable");
 
 }  // namespace newswatch

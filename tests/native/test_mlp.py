@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.linalg import hadamard
 
 from appliance.native import mlp
 
@@ -52,6 +53,32 @@ def test_a_layer_is_close_to_the_float_one(rng, rows, inputs, outputs, activatio
     layer = mlp.Linear(mlp.pack(weight, bias))
     found = everywhere(lambda: layer(x, activation, residual))
     np.testing.assert_allclose(found, ACTIVATIONS[activation](x @ weight.T + bias) + residual, atol=0.07)
+
+
+@given(seeds, st.integers(0, 20), st.integers(1, 7), st.integers(1, 200))
+def test_seven_bits_are_close_too(rng, rows, blocks, outputs):
+    x, bias = normal(rng, rows, 64 * blocks), normal(rng, outputs)
+    weight = normal(rng, outputs, 64 * blocks) / (64 * blocks) ** 0.5
+    layer = mlp.Linear(mlp.pack(weight, bias, bits=7))
+    np.testing.assert_allclose(everywhere(lambda: layer(x)), x @ weight.T + bias, atol=0.14)
+
+
+@given(seeds, st.sampled_from([64, 1024, 4096]))
+def test_seven_bits_at_full_scale_do_not_overflow(rng, inputs):
+    rotated = rng.choice([-63.0, 63.0], (9, inputs))
+    rotated[0, 1:], rotated[1, 1:], rotated[:2, 0] = 63, -63, (-63, 63)
+    x = (rotated.reshape(-1, 64) @ hadamard(64) / 64).reshape(9, -1).astype(np.float32)
+    weight = np.vstack([x, -x])
+    layer = mlp.Linear(mlp.pack(weight, bits=7))
+    np.testing.assert_allclose(everywhere(lambda: layer(x)), x.astype(float) @ weight.T, rtol=1e-6, atol=0.1)
+
+
+def test_with_one_huge_input_seven_bits_beat_eight():
+    rng = np.random.default_rng(0)
+    x, weight = normal(rng, 50, 1024), normal(rng, 64, 1024)
+    x[:, 5], weight[:, 5] = 100, 0
+    seven, eight = ((mlp.Linear(mlp.pack(weight, bits=bits))(x) - x @ weight.T).std() for bits in (7, 8))
+    assert seven < eight
 
 
 @given(seeds, st.sampled_from([4, 1024, 4096]))
@@ -163,6 +190,7 @@ def test_the_greedy_search_follows_the_transducer(rng, lengths):
         lambda x: mlp.Linear(mlp.pack(np.ones((4, 5))))(x),
         lambda x: mlp.Linear(mlp.pack(np.ones((4, 48)))[:-1])(x),
         lambda x: mlp.Linear(np.zeros(900, np.uint8))(x),
+        lambda x: mlp.Linear(mlp.pack(np.ones((4, 48)), bits=7))(x),
         lambda x: mlp.layer_norm(x, x),
         lambda x: mlp.attend(x, [2], 1),
         lambda x: mlp.attend(x, [3], 2),

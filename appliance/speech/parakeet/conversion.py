@@ -44,6 +44,11 @@ def _layer(read: Read, name: str) -> np.ndarray:
     return pack(read(f"{name}.weight").squeeze(), read(f"{name}.bias"))
 
 
+def _after_norm(weight: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    """A layer with the bias of the norm before it folded in. That bias is large, and would use up the inputs' bits."""
+    return pack(weight, weight @ shift.astype(float), bits=7)
+
+
 def _filters(weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(np.vstack([weight.reshape(len(weight), -1).T, bias]))
 
@@ -59,17 +64,23 @@ def _save_feeds(read: Read, idle: np.ndarray, target: Path) -> None:
     """The feed-forward layers differ in size, so they lie end to end."""
     layers = []
     for block, half in np.ndindex(LAYERS, 2):
-        feed, unused = _below(read, f"encoder.layers.{block}.feed_forward{half + 1}"), idle[block, half]
+        layer = _below(read, f"encoder.layers.{block}")
+        feed, unused = _below(layer, f"feed_forward{half + 1}"), idle[block, half]
         kept = np.argsort(unused, kind="stable")[: len(unused) - int(unused.sum()) // PANEL * PANEL]
-        layers += [pack(feed("linear1.weight")[kept]), pack(feed("linear2.weight")[:, kept] / 2)]  # half a step
+        layers.append(_after_norm(feed("linear1.weight")[kept], layer(f"norm_feed_forward{half + 1}.bias")))
+        layers.append(pack(feed("linear2.weight")[:, kept] / 2, bits=7))  # each is half a step
     np.save(target / "feeds", np.concatenate(layers))
     np.save(target / "feed_starts", np.cumsum([len(layer) for layer in layers[:-1]]))
 
 
 def _block(read: Read) -> Iterator[tuple[str, np.ndarray]]:
     norms = ("feed_forward1", "self_att", "conv", "feed_forward2", "out")
-    yield "norms", np.array([[read(f"norm_{name}.weight"), read(f"norm_{name}.bias")] for name in norms])
-    yield "qkv", pack(np.concatenate([read(f"self_attn.{part}_proj.weight") for part in "qkv"]))
+    yield "norms", np.array([[read(f"norm_{n}.weight"), read(f"norm_{n}.bias") * (n == "out")] for n in norms])
+
+    yield (
+        "qkv",
+        _after_norm(np.concatenate([read(f"self_attn.{n}_proj.weight") for n in "qkv"]), read("norm_self_att.bias")),
+    )
     yield "query_bias", np.stack([read(f"self_attn.bias_{part}").ravel() for part in "uv"])
     distances = np.arange(LONGEST_FRAMES - 1, -LONGEST_FRAMES, -1)
     angles = np.outer(10_000.0 ** (-np.arange(0, SIZE, 2) / SIZE), distances)
@@ -77,13 +88,13 @@ def _block(read: Read) -> Iterator[tuple[str, np.ndarray]]:
     keys = read("self_attn.relative_k_proj.weight") @ waves
     keys -= keys.mean(axis=1, keepdims=True)  # what all distances share changes no weight, and would cost precision
     yield "positions", np.stack([pack(head.T) for head in np.split(keys, HEADS)])
-    yield "merge", pack(read("self_attn.o_proj.weight"))
+    yield "merge", pack(read("self_attn.o_proj.weight"), bits=7)
 
     gain = read("conv.norm.weight") / np.sqrt(read("conv.norm.running_var") + 1e-5)  # batch norm, folded in
     bias = read("conv.norm.bias") - read("conv.norm.running_mean") * gain
-    yield "gate", pack(read("conv.pointwise_conv1.weight").squeeze())
+    yield "gate", _after_norm(read("conv.pointwise_conv1.weight").squeeze(), read("norm_conv.bias"))
     yield "filters", _filters(read("conv.depthwise_conv.weight") * gain[:, None, None], bias)
-    yield "blend", pack(read("conv.pointwise_conv2.weight").squeeze())
+    yield "blend", pack(read("conv.pointwise_conv2.weight").squeeze(), bits=7)
 
 
 def _transducer(read: Read) -> Iterator[tuple[str, np.ndarray]]:

@@ -1,35 +1,11 @@
 // A layer: quantise each row, multiply in int8, and finish each tile while it is still in the cache.
 
-// A row is scale * (byte - zero). Its own range is used in full, which doubles the precision after a ReLU or SiLU.
-struct Scaling {
-  float scale;
-  std::int32_t zero;
-};
-
-Scaling quantise(const float* row, int size, std::int8_t* bytes) {
-  Floats low{}, high{};
-  for (int i = 0; i < size; i += kLanes) {
-    const Floats v = load_some(row + i, size - i, 0);
-    low = smaller(v, low), high = larger(v, high);
-  }
-  const float below = std::min(largest(-low), 1e30f), above = std::min(largest(high), 1e30f);
-  const float scale = std::max((above + below) / 254, 1e-30f), inverse = 1 / scale;
-  const int zero = int(below * inverse + 0.5f) - 127 + kOffset;
-  for (int i = 0; i < size; ++i) {
-    const float rounded = row[i] * inverse + (kRounder + zero);
-    std::int32_t bits;
-    std::memcpy(&bits, &rounded, 4);
-    bytes[i] = std::int8_t(bits);
-  }
-  return {scale, zero};
-}
-
-template <int R = kTileRows, class... Arguments>
-void product_of(int rows, Arguments... arguments) {
+template <int R, class P, class... Arguments>
+void multiply(const P& product, int rows, Arguments... arguments) {
   if constexpr (R > 1) {
-    if (rows < R) return product_of<R - 1>(rows, arguments...);
+    if (rows < R) return multiply<R - 1>(product, rows, arguments...);
   }
-  product<R>(arguments...);
+  product.template multiply<R>(arguments...);
 }
 
 // What turns a panel's sums back into floats.
@@ -59,15 +35,19 @@ inline void finish(const std::int32_t* sums, Scaling row, const Columns& columns
   }
 }
 
-template <Activation activation>
+template <class P, Activation activation>
 void linear_with(const Packed& layer, Input x, Input residual, Output y) {
-  constexpr int kPanel = Packed::kPanel;
-  const int stride = round_up(layer.depth, 64) | 64;  // an odd number of lines, or rows would share cache sets
+  constexpr int kPanel = Packed::kPanel, kTileRows = P::kRows;
+  const int stride = round_up(layer.depth + 4, 64) | 64;  // an odd number of lines, or rows would share cache sets
   thread_local std::vector<std::int8_t> memory;
   std::int8_t* bytes = room(memory, std::size_t(x.rows) * stride);
   thread_local std::vector<Scaling> kept;
   Scaling* scalings = room(kept, x.rows);
-  for (int r = 0; r < x.rows; ++r) scalings[r] = quantise(x[r], x.columns, bytes + std::size_t(r) * stride);
+  for (int r = 0; r < x.rows; ++r) {
+    const float* row = layer.seven_bit ? rotate(x[r], x.columns) : x[r];
+    scalings[r] = quantise(row, x.columns, layer.seven_bit ? 63 : 127, P::kOffset, bytes + std::size_t(r) * stride);
+    P::prepare(bytes + std::size_t(r) * stride, layer.depth);
+  }
 
   // The tiles of one panel share out the fetching of the next, so that memory is read while the core multiplies.
   const int tiles = std::max((x.rows + kTileRows - 1) / kTileRows, 1);
@@ -78,6 +58,7 @@ void linear_with(const Packed& layer, Input x, Input residual, Output y) {
     const std::int8_t* panel = layer.panels + first / kPanel * panel_size;
     const std::int8_t* next = first + kPanel < layer.outputs ? panel + panel_size : panel;
     const int width = layer.outputs - first;
+    const P product(panel, layer.depth);
     Columns columns;
     std::memcpy(columns.sum, layer.sum + first, sizeof columns.sum);
     std::memcpy(columns.scale, layer.scale + first, sizeof columns.scale);
@@ -91,7 +72,7 @@ void linear_with(const Packed& layer, Input x, Input residual, Output y) {
         }
       }
       const std::int8_t* ahead = next + std::min(top / kTileRows * share, panel_size - share);
-      product_of(rows, bytes + std::size_t(top) * stride, stride, panel, layer.depth, ahead, step, sums);
+      multiply<kTileRows>(product, rows, bytes + std::size_t(top) * stride, stride, ahead, step, sums);
       for (int r = 0; r < rows; ++r) {
         const float* added = residual.data ? residual[top + r] + first : nullptr;
         finish<activation>(sums + r * kPanel, scalings[top + r], columns, added, y[top + r] + first, width);
@@ -100,15 +81,21 @@ void linear_with(const Packed& layer, Input x, Input residual, Output y) {
   }
 }
 
-void linear(const Packed& layer, Input x, Activation activation, Input residual, Output y) {
+template <class P>
+void linear_by(const Packed& layer, Input x, Activation activation, Input residual, Output y) {
   switch (activation) {
     case Activation::kNone:
-      return linear_with<Activation::kNone>(layer, x, residual, y);
+      return linear_with<P, Activation::kNone>(layer, x, residual, y);
     case Activation::kRelu:
-      return linear_with<Activation::kRelu>(layer, x, residual, y);
+      return linear_with<P, Activation::kRelu>(layer, x, residual, y);
     case Activation::kSilu:
-      return linear_with<Activation::kSilu>(layer, x, residual, y);
+      return linear_with<P, Activation::kSilu>(layer, x, residual, y);
     case Activation::kGelu:
-      return linear_with<Activation::kGelu>(layer, x, residual, y);
+      return linear_with<P, Activation::kGelu>(layer, x, residual, y);
   }
+}
+
+template <class SevenBit = Plain>
+void linear(const Packed& layer, Input x, Activation activation, Input residual, Output y) {
+  (layer.seven_bit ? linear_by<SevenBit> : linear_by<Plain>)(layer, x, activation, residual, y);
 }
