@@ -1,5 +1,7 @@
 """Filters and tags that every template has."""
 
+from collections.abc import Sequence
+
 from django import template
 from django.templatetags.static import static
 from django.utils import formats
@@ -51,6 +53,14 @@ def topic_label(topic: Topic | str) -> str:
     if isinstance(topic, Topic) and topic.id not in terms:
         return topic.label
     return terms.label(topic.id if isinstance(topic, Topic) else topic, translations.current())
+
+
+@register.filter
+def narrowest(topics: Sequence[Topic]) -> list[Topic]:
+    """Those with none of the others below them. Their ancestors score higher, and say less."""
+    terms = jobs.thesaurus()
+    above = {id for topic in topics if topic.id in terms for id in terms.ancestors(topic.id)}
+    return [topic for topic in topics if topic.id not in above]
 
 
 @register.simple_tag

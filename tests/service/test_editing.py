@@ -1,5 +1,7 @@
 """What editors change, and that it outlasts reprocessing."""
 
+import re
+
 import pytest
 from msgspec.structs import replace
 
@@ -87,6 +89,12 @@ def test_corrected_words_are_searched_logged_kept_apart_and_can_be_undone(edit):
     assert Correction.objects.count() == 3
 
 
+def test_doubtful_words_are_shown_to_readers_and_editors():
+    (row,) = air(story(QUAKE, doubtful=["Terceira,"]))
+    for page in (row.get_absolute_url(), f"/editing{row.get_absolute_url()}"):
+        assert re.findall(r'doubtful"[^>]*>(\w+),', client("editor").get(page).text) == ["Terceira"]
+
+
 def test_japanese_words_are_corrected_in_place():
     (row,) = air(story("東京 で 強い 自信 が ありました", language="ja"), "nhk")
     values = {"action": "words", "start": row.start, "end": row.end, "text": "東京で強い地震がありました"}
@@ -97,6 +105,8 @@ def test_japanese_words_are_corrected_in_place():
 
 def test_topics_and_names(edit):
     football = "medtop:20001065"
+    edit(0, "details", title="Terra treme", kind="story")
+    assert search('"terra treme" sismo') and not search('"destruídas terra"')
     edit(2, "details", title="Clássico", kind="story", topics=[football], person="Rui Costa", place="Ovar")
     reprocess()
     row = stories()[2]

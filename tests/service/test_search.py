@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from appliance.service import clock
 from appliance.service.accounts.models import Token
-from appliance.service.archive import transcripts
+from appliance.service.archive import jobs, transcripts
 from appliance.service.archive.models import Story
 from appliance.service.clock import DAY, HOUR, MINUTE
 from appliance.service.search import analyser, finding, index, meaning, syntax
@@ -204,6 +205,24 @@ def test_related_stories_and_events_widen_a_search():
     top = reader.get(f"/events/{clock.local(T0).date()}/").context["events"]
     assert [(event.stories, event.channels) for event in top] == [(2, 2), (1, 1)]
     assert [card.story for card in reader.get(f"/events/{quake.event}/").context["page"].cards] == [other, quake]
+
+
+def test_the_top_events_step_over_days_with_nothing():
+    air(story(QUAKE, T0 - 9 * DAY))
+    air(story(STRIKE), "sic")
+    first, last = (clock.local(instant).date() for instant in (T0 - 9 * DAY, T0))
+    pages = [client("subscriber").get(address).context for address in ("/events/", f"/events/{first}/")]
+    assert [(page["previous"], page["day"], page["next"]) for page in pages] == [
+        (first, last, None),
+        (None, first, last),
+    ]
+
+
+def test_a_list_shows_each_story_s_narrowest_topics():
+    football = "medtop:20001065"
+    air(story(MATCH, topics=[*jobs.thesaurus().ancestors(football), football, "medtop:03000000"]))
+    html = client("subscriber").get("/search/").text
+    assert re.findall(r"topic=medtop%3A(\d+)", html) == ["20001065", "03000000"]
 
 
 def test_the_trend_counts_mentions_and_airtime_by_the_reader_s_days():

@@ -3,8 +3,11 @@
 from datetime import date
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from appliance.service import clock
-from appliance.service.archive.models import Channel, Programme, Story
+from appliance.service.archive.models import CHANNELS, Channel, Programme, Story
+from appliance.service.search import index
 
 
 class Listing(NamedTuple):
@@ -12,16 +15,13 @@ class Listing(NamedTuple):
     stories: list[Story]
 
 
-def latest_day(channel: Channel, before: int | None = None) -> date | None:
-    stories = Story.objects.filter(channel=channel).order_by("-start")
-    start = (stories if before is None else stories.filter(start__lt=before)).values_list("start", flat=True).first()
-    return None if start is None else clock.local(start).date()
+def latest_day(channel: Channel | None, before: int | None = None) -> date | None:
+    """The last day with a story, on one channel or on any."""
+    return _day_of(_stories(channel, None, before).last())
 
 
-def next_day(channel: Channel, after: int) -> date | None:
-    stories = Story.objects.filter(channel=channel, start__gte=after).order_by("start")
-    start = stories.values_list("start", flat=True).first()
-    return None if start is None else clock.local(start).date()
+def next_day(channel: Channel | None, after: int) -> date | None:
+    return _day_of(_stories(channel, after, None).first())
 
 
 def day(channel: Channel, when: date, withdrawn: bool = False) -> list[Listing]:
@@ -36,3 +36,17 @@ def day(channel: Channel, when: date, withdrawn: bool = False) -> list[Listing]:
     for programme, _ in listings:
         programme.channel = channel  # type: ignore[union-attr]
     return [*listings, outside] if outside.stories else listings
+
+
+def _stories(channel: Channel | None, start: int | None, end: int | None) -> QuerySet[Story]:
+    """Those that start in the interval, in order, by whichever index serves."""
+    first, last = index.aired(start, end)
+    if not channel:
+        return Story.objects.filter(id__gte=first, id__lt=last).order_by("id")
+    return Story.objects.filter(channel=channel, start__gte=first // CHANNELS, start__lt=last // CHANNELS).order_by(
+        "start"
+    )
+
+
+def _day_of(story: Story | None) -> date | None:
+    return clock.local(story.start).date() if story else None

@@ -8,10 +8,11 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from appliance.formats.html import DOUBTFUL
+from appliance.languages import UNSPACED
 from appliance.service.archive.admission import LONGEST_PART
 from appliance.service.archive.models import Channel, Programme, Story
 from appliance.service.clock import SECOND
-from appliance.timeline import Speaker, Timeline, Turn
+from appliance.timeline import Speaker, Timeline, Turn, Word
 
 SHORTEST_PART = SECOND // 2
 
@@ -38,6 +39,10 @@ class Paragraph:
     speaker: Speaker | None
     number: int  # of the speaker, within the story
     html: SafeString
+
+    @property
+    def doubtful(self) -> list[Word]:
+        return [word for word in self.turn.words if word.confidence < DOUBTFUL]
 
 
 def story_clip(story: Story, at: int, suffix: str = "") -> Clip:
@@ -81,4 +86,4 @@ def _html(turn: Turn, hits: Collection[int]) -> SafeString:
         tag = "mark" if word.start in hits else "span"
         doubt = ' class="doubtful"' if word.confidence < DOUBTFUL else ""
         spans.append(f'<{tag} data-at="{word.start}"{doubt}>{escape(word.text)}</{tag}>')
-    return mark_safe(("" if turn.language in ("ja", "zh") else " ").join(spans))
+    return mark_safe(("" if turn.language in UNSPACED else " ").join(spans))

@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from appliance.formats.words import split as split_words
+from appliance.languages import UNSPACED
 from appliance.service.accounts.models import User
 from appliance.service.archive import airings, publishing, transcripts
 from appliance.service.archive.models import Channel, Correction, Story
@@ -39,7 +40,7 @@ class Desk:
             raise ValidationError(_("Those words have changed since the page was loaded. Try again."))
         language = said.turns[0].language
         old, new = [word.text for word in words], split_words(text, language)
-        if language in ("ja", "zh"):
+        if language in UNSPACED:
             new = _cut_like(old, "".join(new))
         for change, i, j, k, n in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
             if change == "insert":  # it shares the time of the word beside it; the first word may gain on both sides

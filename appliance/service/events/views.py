@@ -1,4 +1,4 @@
-from datetime import date, timedelta
+from datetime import date
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from appliance.service import clock
 from appliance.service.accounts.access import Request
-from appliance.service.archive.models import Story
+from appliance.service.archive import browsing
 from appliance.service.events import ranking
 from appliance.service.profiles.models import Profile
 from appliance.service.search import finding, query
@@ -16,15 +16,13 @@ from appliance.service.search.forms import cursor
 
 
 def top(request: Request, when: date | None = None) -> HttpResponse:
-    if not when:
-        latest = Story.objects.order_by("-id").first()
-        when = clock.local(latest.start).date() if latest else timezone.localdate()
-    following = when + timedelta(1) if when < timezone.localdate() else None
+    when = when or browsing.latest_day(None) or timezone.localdate()
+    start, end = clock.day(when)
     context = {
         "day": when,
         "events": ranking.top(when),
-        "previous": max(when - timedelta(1), clock.FIRST_DAY),
-        "next": following,
+        "previous": browsing.latest_day(None, start),
+        "next": browsing.next_day(None, end),
     }
     return render(request, "events/top.html", context)
 

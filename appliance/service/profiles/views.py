@@ -10,6 +10,7 @@ from appliance.service.profiles.forms import ProfileForm
 from appliance.service.profiles.models import Profile
 from appliance.service.search import filters, finding, query
 from appliance.service.search.forms import cursor
+from appliance.service.tags import topic_label
 
 
 def home(request: Request) -> HttpResponse:
@@ -69,7 +70,7 @@ def _from_search(request: Request) -> dict[str, object]:
     asked = request.GET.get
     text = asked("q", "")
     return {
-        "name": (text or asked("name") or asked("place", ""))[:100],
+        "name": (text or asked("name") or asked("place") or topic_label(asked("topic", "")))[:100],
         "text": compiling.as_entry(text),
         "names": asked("name", ""),
         "places": asked("place", ""),

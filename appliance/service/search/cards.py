@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
+from appliance.languages import UNSPACED
 from appliance.service.archive import transcripts
 from appliance.service.archive.models import Programme, Story
 from appliance.service.search.document import Document
@@ -73,7 +74,7 @@ def by_id(ids: Sequence[int], query: Query | None = None) -> list[Card]:
 
 
 def _runs(words: Sequence[Word], numbers: range, hits: set[int], language: str) -> list[Run]:
-    space = "" if language in ("ja", "zh") else " "
+    space = "" if language in UNSPACED else " "
     runs = [Run("… ", None)] if numbers.start else []
     for hit, group in groupby(numbers, key=hits.__contains__):
         run = [words[number] for number in group]

@@ -8,6 +8,7 @@ from django.db import connection, transaction
 
 from appliance.service.archive.models import CHANNELS, Story
 from appliance.service.clock import HOUR
+from appliance.service.search import analyser
 from appliance.service.search.document import Document
 from appliance.service.search.models import Entry, Meaning
 from appliance.service.search.query import EVERYTHING, All, Any, Not, Query, Terms
@@ -27,7 +28,13 @@ def aired(start: int | None = None, end: int | None = None) -> Ids:
 
 def add(story: Story, transcript: Timeline, vector: bytes) -> None:
     document = Document(story, transcript)
-    Entry.objects.create(story=story, duration=story.duration, terms=" ".join([*document.facets, *document.terms]))
+    terms = [*document.facets, *document.terms]
+    written = [
+        term for word in f"{story.title} {story.summary}".split() for term in analyser.terms(word, story.language)
+    ]
+    if not set(written) <= set(terms):  # an editor's own words; the facet keeps a phrase from running into them
+        terms += [*EVERYTHING.terms, *written]
+    Entry.objects.create(story=story, duration=story.duration, terms=" ".join(terms))
     if vector and story.kind == Story.Kind.STORY:
         Meaning.objects.create(story=story, vector=vector)
 
