@@ -87,9 +87,8 @@ def _break(run: Turn) -> list[Subtitle]:
     reach = list(accumulate((width(word.text) + space for word in words), initial=0))
     harm = [0.0, *(_harm(a, b, run.language) for a, b in pairwise(words)), 0.0]
     sentences = list(accumulate(cost == 0 for cost in harm))
-    best: list[tuple[float, int, int]] = [
-        (0, 0, 0)
-    ]  # for the first n words: cost, last subtitle's start, its line break
+    # For the first n words: the cost, where the last subtitle starts, and its line break.
+    best: list[tuple[float, int, int]] = [(0, 0, 0)]
     for end in range(1, len(words) + 1):
         options = []
         for start in range(end - 1, -1, -1):

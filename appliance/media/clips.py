@@ -59,16 +59,12 @@ def keyframe(parts: Sequence[Part], instant: int, width: int = 640) -> bytes | N
     if frame is None or pictures.decoder is None:
         return None
     shape = aspect(pictures.decoder)
-    framer = Framer(*fit(shape, width, width), "yuvj420p")
+    framer = Framer(*fit(shape, width, width), still=True)
     (still,) = [*framer.add(frame, shape), *framer.finish()]
     encoder = av.CodecContext.create("mjpeg", "w")
     assert isinstance(encoder, VideoCodecContext)
-    encoder.width, encoder.height, encoder.pix_fmt, encoder.time_base = (
-        still.width,
-        still.height,
-        "yuvj420p",
-        Fraction(1),
-    )
+    encoder.width, encoder.height = still.width, still.height
+    encoder.pix_fmt, encoder.time_base = "yuvj420p", Fraction(1)
     encoder.qmin = encoder.qmax = 4
     still.pts = None
     return b"".join(map(bytes, encoder.encode(still) + encoder.encode(None)))
@@ -120,9 +116,8 @@ class _SoundWriter:
     def add(self, source: Source, placed: Placed) -> None:
         if source is not self.source:
             self.source, decoder = source, source.audio.codec_context
-            if not (
-                source.may_jump and decoder.codec.id == self.sound.decoder.codec.id
-            ):  # or it would click at each seam
+            # A channel's segments share one decoder, or it would click at each seam.
+            if not (source.may_jump and decoder.codec.id == self.sound.decoder.codec.id):
                 self.sound.decoder = decoder
         if self.sound.end - 100 < placed.position < self.length:  # files may overlap
             self._write(self.sound.add(placed.position, placed.packet))
@@ -150,6 +145,7 @@ class _PictureWriter:
         height = min(quality.height, original.height or quality.height)
         options = {"crf": str(quality.crf), "preset": "superfast", "g": str(round(2 * self.rate) + 1), "threads": "2"}
         self.stream = file.add_stream("libx264", self.rate, options)
+        self.stream.codec_context.thread_type = "FRAME"  # so that it encodes while the next pictures are decoded
         self.stream.width, self.stream.height = fit(aspect(original.codec_context), quality.width, height)
         self.pictures, self.framer = Pictures(), Framer(self.stream.width, self.stream.height)
         self.shown: VideoFrame | None = None

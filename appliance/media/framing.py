@@ -24,8 +24,8 @@ def fit(shape: Fraction, width: int, height: int) -> tuple[int, int]:
 
 
 class Framer:
-    def __init__(self, width: int, height: int, pixels: str = "yuv420p") -> None:
-        self.width, self.height, self.pixels = width, height, pixels
+    def __init__(self, width: int, height: int, still: bool = False) -> None:
+        self.width, self.height, self.still = width, height, still
         self._graph: Graph | None = None
         self._geometry: tuple = ()
 
@@ -48,11 +48,13 @@ class Framer:
         graph = Graph()
         graph.threads = 1
         width, height = fit(shape, self.width, self.height)
+        # A still has no neighbours to deinterlace by, and a small picture no use for both fields.
+        one_field = frame.interlaced_frame and (self.still or 2 * height <= frame.height)
         graph.link_nodes(
             graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=MS),
-            graph.add("yadif", deint="interlaced"),
+            graph.add("field") if one_field else graph.add("bwdif", mode="send_frame", deint="interlaced"),
             graph.add("scale", f"{width}:{height}:flags=bilinear"),
-            graph.add("format", self.pixels),
+            graph.add("format", "yuvj420p" if self.still else "yuv420p"),
             graph.add("pad", f"{self.width}:{self.height}:-1:-1"),
             graph.add("setsar", "1"),
             graph.add("settb", str(MS)),

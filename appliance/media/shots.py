@@ -103,7 +103,8 @@ class Watcher:
             return None
         # Scaling by area is exact but slow from a full picture, and a sample of its points is as good.
         small = self._scaler.reformat(frames[0], WIDTH * 4, HEIGHT * 4, "yuv444p", interpolation="POINT", threads=1)
-        return small.to_ndarray().reshape(3, HEIGHT, 4, WIDTH, 4).mean(axis=(2, 4)).round().astype(np.uint8)
+        rows = small.to_ndarray().reshape(3, HEIGHT, 4, WIDTH * 4).sum(axis=2, dtype=np.float32)
+        return (rows.reshape(3, HEIGHT, WIDTH, 4) @ np.full(4, 1 / 16, np.float32)).round().astype(np.uint8)
 
 
 def scan(state: State, path: Path, start: int, service: int | str | None = None) -> tuple[State, list[Shot]]:

@@ -101,6 +101,21 @@ def test_oblong_pixels_become_square_and_the_small_size_is_smaller(tmp_path):
     assert (tmp_path / "small.mp4").stat().st_size < 0.7 * (tmp_path / "normal.mp4").stat().st_size
 
 
+def test_an_interlaced_picture_shows_one_instant(tmp_path):
+    def combed(second):  # a wipe that moves on by 8 pixels from each field to the next
+        picture, edge = np.full((144, 176, 3), 40, np.uint8), round(second * 25) % 10 * 16
+        picture[1::2, :edge] = picture[0::2, : edge + 8] = 220  # the bottom field comes first
+        return picture
+
+    source = write(tmp_path / "in.ts", talk(2), picture=combed, video="libx264", coding={"flags": "+ildct"})
+    cut([Part(source, 0)], 880, 1080, tmp_path / "clip.mp4")
+    for file in (tmp_path / "clip.mp4", *(io.BytesIO(keyframe([Part(source, 0)], 1000, w)) for w in (176, 80))):
+        with av.open(file) as container:
+            grey = next(container.decode(video=0)).to_ndarray(format="gray")[8:-8].astype(int)
+        assert np.ptp(grey, axis=0).max() < 40  # no comb
+        assert (abs(grey[0] - 130) < 50).sum() <= 1  # and no blend of the two
+
+
 def test_radio_gives_sound_only(tmp_path):
     said = talk(12)
     parts = [Part(write(tmp_path / "radio.mp3", said, codec="mp3"), 0)]
