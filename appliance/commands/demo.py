@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 
 from appliance import config
-from appliance.config import Settings
 from appliance.ops import heartbeat
 from appliance.service import setup
 
@@ -18,7 +17,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    settings = config.load(args.config) if args.config else _scratch()
+    settings = config.load(args.config or _scratch())
     setup.start(settings)
     from appliance.service import demo
     from appliance.service.accounts import links
@@ -34,16 +33,19 @@ def run(args: argparse.Namespace) -> None:
     if server:
         server.heartbeats = heartbeat.begin()  # only now, so that Ctrl+C could interrupt the processing
         print(f"The site is at {settings.web.address}")
-        print(f"Sign in: {settings.web.address}{links.to_sign_in(user)}\nCtrl+C stops it.", flush=True)
+        print(f"Sign in: {settings.web.address}{links.to_sign_in(user)}")
+        print(f"Add a recording: newswatch ingest FILE --channel NAME --alert --config {settings.file}")
+        print("Ctrl+C stops it.", flush=True)
         server.run()
 
 
-def _scratch() -> Settings:
-    """A data folder of its own, and the usual port if that is free."""
+def _scratch() -> Path:
+    """A settings file with a data folder of its own, and the usual port if that is free."""
     try:
         probe = socket.create_server(("127.0.0.1", 8080))
     except OSError:
         probe = socket.create_server(("127.0.0.1", 0))
+    file = Path(tempfile.mkdtemp(prefix="newswatch-demo-"), "newswatch.yaml")
     with probe:
-        web = {"listen": f"127.0.0.1:{probe.getsockname()[1]}"}
-    return Settings.model_validate({"data": Path(tempfile.mkdtemp(prefix="newswatch-demo-")), "web": web})
+        file.write_text(f'data: .\nweb: {{listen: "127.0.0.1:{probe.getsockname()[1]}"}}\n')
+    return file
