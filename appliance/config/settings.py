@@ -41,7 +41,8 @@ class Settings(ServiceSettings, Lineup):
     folders: tuple[LocalPath, ...] = ()
     """Where channels that are set from afar may read: watched folders, guides, jingles and vocabularies."""
     certificates: LocalPath | None = None
-    """A PEM file of the authorities to trust for https sources and guides. By default, Mozilla's list."""
+    """A PEM file of the authorities to trust for https sources and guides, in place of Mozilla's list.
+    Mail and webhooks trust them beside the system's."""
 
     _file: Path | None = PrivateAttr(None)
 
