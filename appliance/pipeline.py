@@ -7,6 +7,7 @@ be stored: any chunking of the input, and any restart, gives the same result.
 """
 
 from collections.abc import Sequence
+from statistics import mode
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -81,6 +82,7 @@ def follow(
         said,
         end=until if final else min(said.end, played.end),
         segments=played.segments,
+        turns=tuple(_labelled(turn, heard) for turn in said.turns),
         speakers=said.speakers if job.gender else tuple(replace(speaker, gender=None) for speaker in said.speakers),
         shots=tuple(shots),
         unheard=tuple(span for h in heard for span in h.utterance.unheard),
@@ -97,10 +99,20 @@ def words_alone(state: State, heard: Sequence[Heard]) -> tuple[State, Timeline]:
     ending, heard = _stitched(state.ending, heard)
     parts = []
     for piece in heard:
-        words, language, background = piece.utterance.words, piece.utterance.language, piece.sounds.background
-        turns = (Turn(words[0].start, words[-1].end, None, language, words, background),) if words else ()
+        turns = tuple(
+            Turn(words[0].start, words[-1].end, None, language, words, piece.sounds.background)
+            for language, words in piece.utterance.passages()
+        )
         parts.append(Timeline(piece.end, piece.sounds.segments, turns=turns, unheard=piece.utterance.unheard))
     return replace(state, ending=ending), join(parts)
+
+
+def _labelled(turn: Turn, heard: Sequence[Heard]) -> Turn:
+    """A turn in the language of most of its own words, which may not be that of its piece."""
+    for piece in heard:
+        if piece.utterance.switches and turn.words and piece.start <= turn.start < piece.end:
+            return replace(turn, language=mode(piece.utterance.language_at(word.start) for word in turn.words))
+    return turn
 
 
 def _stitched(ending: tuple[Word, ...], heard: Sequence[Heard]) -> tuple[tuple[Word, ...], list[Heard]]:

@@ -3,6 +3,7 @@
 import functools
 import threading
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from appliance.speech.parakeet.recogniser import LANGUAGES
@@ -10,6 +11,7 @@ from appliance.timeline import Word, spell
 
 FIRST = ("pt", "en", "es", "gl", "ja")  # where a short piece leaves `auto` unsure, these are likelier
 CLEAR = 6.0  # a lead in log-likelihood: names and single words seldom reach it
+FAIR = 3.0  # enough to choose between two languages that are both expected
 _loading = threading.Lock()
 
 
@@ -20,21 +22,46 @@ def base(language: str) -> str:
 
 def written(words: Sequence[Word], expected: Sequence[str]) -> str:
     """The likeliest of the expected languages, unless the text is clearly in another."""
-    text = spell(words, expected[0])
-    if not any(map(str.isalpha, text)):
-        return expected[0]
-    with _loading:
-        rank = identifier().rank
-    scores = dict(rank(text))
+    text, scores = spell(words, expected[0]), _scores(words)
     usual, best = max(expected, key=scores.__getitem__), max(scores, key=scores.__getitem__)
     # Names are foreign in every language. Another script is telling even in one word.
     telling = sum(word.text.islower() for word in words) >= 2 or any("\u0370" <= letter <= "\u04ff" for letter in text)
     return best if telling and scores[best] - scores[usual] > CLEAR else usual
 
 
+def is_close(words: Sequence[Word], expected: Sequence[str]) -> bool:
+    """Whether the text fits two of the expected languages about as well, as a name or a "no" does."""
+    if len(expected) < 2 or not words:
+        return False
+    *_, second, best = sorted(map(_scores(words).__getitem__, expected))
+    return best - second < FAIR
+
+
+def switches(words: Sequence[Word], language: str, expected: Sequence[str]) -> tuple[tuple[int, str], ...]:
+    """Where a sentence is in another language than the one before it. A piece can hold two speakers."""
+    ends = [n for n, word in enumerate(words[:-1], 1) if word.text.endswith(tuple(".?!"))]
+    if not ends or not (others := sorted(set(expected) - {language})):
+        return ()
+    found = [(0, language)]
+    for first, last in pairwise([0, *ends, len(words)]):
+        scores = _scores(words[first:last])
+        best = max(others, key=scores.__getitem__)
+        if (own := best if scores[best] - scores[language] > FAIR else language) != found[-1][1]:
+            found.append((words[first].start, own))
+    return tuple(found[1:])
+
+
 def spoken(chances: dict[str, float], expected: Sequence[str]) -> str:
     """The language that Whisper hears, among the expected ones or, with none, among all."""
     return max(expected or chances, key=lambda language: chances[language] * (5 if language in FIRST else 1))
+
+
+def _scores(words: Sequence[Word]) -> dict[str, float]:
+    """The log-likelihood of the text in each of Parakeet's languages."""
+    text = " ".join(word.text for word in words)
+    with _loading:
+        rank = identifier().rank
+    return dict(rank(text)) if any(map(str.isalpha, text)) else dict.fromkeys(LANGUAGES, 0.0)
 
 
 @functools.cache

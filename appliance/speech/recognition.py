@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from appliance import hub
 from appliance.errors import NewswatchError
@@ -44,11 +45,10 @@ def check(listed: Sequence[str]) -> None:
 
 
 def prepare(listed: Sequence[str], vocabulary: str | None) -> None:
-    """Load what these settings need, so that a fault in them shows before any work is done."""
-    check(listed)
+    """Load what these checked settings need, so that a fault in them shows before any work is done."""
     expected = _expected(listed)
     if vocabulary:
-        steering.load(vocabulary)
+        steering.load(vocabulary, listed)
     if _needs_whisper(expected):
         from appliance.speech.whisper import recogniser
 
@@ -91,14 +91,15 @@ def _needs_whisper(expected: Sequence[str]) -> bool:
 
 
 def _vocabulary(speech: Speech) -> steering.Vocabulary | None:
-    return steering.load(speech.vocabulary) if speech.vocabulary else None
+    return steering.load(speech.vocabulary, speech.languages) if speech.vocabulary else None
 
 
-def _parakeet(batch: Sequence[Speech]) -> list[list[Word]]:
+def _parakeet(batch: Sequence[Speech], afresh: bool = False) -> list[list[Word]]:
     vocabularies = [_vocabulary(speech) for speech in batch]
     found = holes.decode_whole(
         [seams.overlapped(speech.piece) for speech in batch],
         lambda cuts, owners: parakeet().decode(cuts, [vocabularies[n] for n in owners]),
+        afresh,
     )
     return [seams.own(speech.piece, words) for speech, words in zip(batch, found, strict=True)]
 
@@ -106,9 +107,12 @@ def _parakeet(batch: Sequence[Speech]) -> list[list[Word]]:
 def _checked(speech: Speech, words: list[Word], expected: Sequence[str]) -> Found:
     """Text in an unexpected language is either a real quote or drift. Only the sound can tell."""
     if (language := languages.written(words, expected)) in expected:
+        if languages.is_close(words, expected):
+            with _doubting:
+                language = languages.spoken(_listen(LISTENER, speech.piece).languages(), expected)
         return words, language
     # Drift often ends with other edges, and that costs far less than Whisper does.
-    (again,) = parakeet().decode([clips.cut(speech.piece, speech.piece.speech, *holes.WIDER)], [_vocabulary(speech)])
+    (again,) = _parakeet([speech], afresh=True)
     if 2 * len(again) > len(words) and (usual := languages.written(again, expected)) in expected:
         return again, usual
     with _doubting:
@@ -131,7 +135,11 @@ def _whisper(speech: Speech, listening: "Listening", language: str) -> Found:
 
 
 def _utterance(speech: Speech, words: list[Word], language: str) -> Utterance:
-    variety = next((listed for listed in speech.languages if languages.base(listed) == language), language)
+    expected = _expected(speech.languages)
+    switches = () if _needs_whisper(expected) else languages.switches(words, language, expected)
     unheard = tuple((hole[0][0], hole[-1][1]) for hole in holes.find(speech.piece.speech, words))
+    heard = Utterance(tuple(words), language, unheard, speech.piece.before is not None, switches)
+    varieties = {languages.base(variety): variety for variety in reversed(speech.languages)}
     listed = vocabulary.listed_words if (vocabulary := _vocabulary(speech)) else frozenset()
-    return Utterance(tuple(spelling.follow(words, variety, listed)), language, unheard, speech.piece.before is not None)
+    spelt = (spelling.follow(run, varieties.get(own, own), listed) for own, run in heard.passages())
+    return replace(heard, words=tuple(word for run in spelt for word in run))

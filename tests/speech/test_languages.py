@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 from scipy.signal import butter, sosfilt
 
+from appliance import pipeline
 from appliance.errors import NewswatchError
+from appliance.job import Job
 from appliance.speech import languages, recognition, spelling
 from appliance.speech.vocabulary.entries import phrase
 from appliance.timeline import RATE, Piece, Word, spell
@@ -57,6 +59,21 @@ def test_a_channel_with_two_languages_labels_each_turn():
     assert labels(hear(in_turn(*clips), "pt", "es")) == ["pt", "es", "pt", "es"]
 
 
+def test_two_languages_in_one_piece_are_labelled_apart():
+    clips = material.sentences("pt_female")[0], material.sentences("es_male")[0]
+    samples = np.concatenate([clip.samples for clip in clips])
+    piece = Piece(0, samples, ((0, len(samples) // 16),))
+    heard = pipeline.hear([pipeline.Request(piece, ("pt", "es"))])
+    alone = pipeline.words_alone(pipeline.State(), heard)[1]
+    with_speakers = pipeline.follow(pipeline.State(), heard, Job(("pt", "es")), final=True)[1]
+    assert labels(alone.turns) == labels(with_speakers.turns) == ["pt", "es"]
+
+
+@pytest.mark.parametrize(("sentence", "close"), [("Carlos.", True), ("O governo não aprovou o orçamento.", False)])
+def test_the_sound_decides_only_where_the_text_cannot(sentence, close):
+    assert languages.is_close(words(sentence), ["pt", "es"]) == close
+
+
 def test_auto_finds_the_languages_and_japanese_has_word_times():
     japanese, spanish = material.sentences("ja_female")[0], material.sentences("es_male")[0]
     first, second = (utterance for utterance in hear(in_turn(japanese, spanish), "auto") if utterance.words)
@@ -74,7 +91,7 @@ def test_whisper_invents_nothing_for_hiss():
 
 def test_an_unknown_language_is_named():
     with pytest.raises(NewswatchError, match="portuguese is not a language"):
-        recognition.prepare(["portuguese"], None)
+        recognition.check(["portuguese"])
 
 
 @pytest.mark.parametrize(

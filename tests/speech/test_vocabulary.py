@@ -158,3 +158,8 @@ def test_recent_text_weighs_more():
         [Text("ministro costa", 0.2), Text("ministro montenegro", 1), Text("costa montenegro " * 9)]
     )
     assert model.ratio(("ministro", "montenegro")) > model.ratio(("ministro", "costa"))
+
+
+def test_a_japanese_list_may_be_in_shift_jis(tmp_path):
+    (path := tmp_path / "names.txt").write_text("岸田文雄\n", "cp932")
+    assert steering.load(path, ("ja", "en")).compiled.prompt == ("岸田文雄",)

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 FRESH_S = 20
 CHECKS = {
-    "vocabulary": lambda job: job.vocabulary.suffix == ".graph" or entries.read(job.vocabulary),
+    "vocabulary": lambda job: job.vocabulary.suffix == ".graph" or entries.read(job.vocabulary, job.languages),
     "jingles": lambda job: job.known_jingles,
     "thesaurus": lambda _: jobs.thesaurus(),
 }

@@ -65,7 +65,7 @@ def compiled(
         from appliance.speech.vocabulary import graph, ngrams
 
         scripts = [ngrams.Text(texts.read(text), weight) for text, _, weight in weighed]
-        built = graph.build([*(entries.read(site_list) if site_list else ()), *known], scripts)
+        built = graph.build([*(entries.read(site_list, languages) if site_list else ()), *known], scripts)
         path.parent.mkdir(exist_ok=True)
         with replacing(path) as draft:
             draft.write_bytes(wire.pack(built))

@@ -44,9 +44,9 @@ def fits(words: Phrase) -> bool:
     return 0 < len(words) <= MOST_WORDS and max(map(len, words)) <= MOST_LETTERS
 
 
-def read(path: Path) -> list[Entry]:
+def read(path: Path, languages: Iterable[str] = ()) -> list[Entry]:
     """One entry a line: `Xi Jinping`, or `Xi Jinping = shi jin ping, chi jinping`. `#` starts a comment line."""
-    lines = INVISIBLE.sub("", read_text(path)).splitlines()
+    lines = INVISIBLE.sub("", read_text(path, "ja" if "ja" in languages else None)).splitlines()
     if len(lines) > MOST_ENTRIES:
         raise NewswatchError(f"{path}: more than {MOST_ENTRIES:,} lines")
     entries = []

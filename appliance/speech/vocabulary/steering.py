@@ -28,6 +28,7 @@ _loading = threading.Lock()
 class Vocabulary:
     def __init__(self, compiled: graph.Compiled) -> None:
         self.compiled = compiled
+        self._fsts = read_fst(compiled.lexicon), read_fst(compiled.ngrams)
         self._graphs: dict[int, Graph] = {}
 
     @functools.cached_property
@@ -39,9 +40,7 @@ class Vocabulary:
         with _loading:
             if id(pieces) not in self._graphs:
                 letters = [re.sub(r"[\W_]+", " ", piece.lower()) for piece in pieces]
-                self._graphs[id(pieces)] = Graph(
-                    read_fst(self.compiled.lexicon), read_fst(self.compiled.ngrams), letters
-                )
+                self._graphs[id(pieces)] = Graph(*self._fsts, letters)
             return self._graphs[id(pieces)]
 
     def combine(self, plain: Sequence[Word], steered: Sequence[Word]) -> list[Word]:
@@ -85,26 +84,24 @@ class Vocabulary:
         return words
 
 
-def load(path: str | Path) -> Vocabulary:
+def load(path: str | Path, languages: Sequence[str] = ()) -> Vocabulary:
     """A list of names, or a compiled .graph. A file that has changed is read again, so it can be swapped live."""
     try:
         status = Path(path).stat()
     except OSError as error:
         raise NewswatchError(f"{path}: {error.strerror}") from error
     with _loading:
-        return _load(Path(path), status.st_mtime_ns, status.st_size)
+        return _load(Path(path), tuple(languages), status.st_mtime_ns, status.st_size)
 
 
 @functools.lru_cache(maxsize=16)
-def _load(path: Path, *_version: int) -> Vocabulary:
+def _load(path: Path, languages: tuple[str, ...], *_version: int) -> Vocabulary:
     if path.suffix != ".graph":
-        return Vocabulary(graph.build(entries.read(path)))
+        return Vocabulary(graph.build(entries.read(path, languages)))
     try:
-        compiled = wire.unpack(path.read_bytes(), graph.Compiled)
-        read_fst(compiled.lexicon), read_fst(compiled.ngrams)
+        return Vocabulary(wire.unpack(path.read_bytes(), graph.Compiled))
     except (msgspec.DecodeError, ValueError, struct.error) as error:
         raise NewswatchError(f"{path}: this vocabulary graph is damaged ({error})") from error
-    return Vocabulary(compiled)
 
 
 def _matches(words: Sequence[Word], known: frozenset[str] | dict[str, str]) -> Iterator[tuple[int, int, str]]:
