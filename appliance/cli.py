@@ -13,18 +13,18 @@ from pathlib import Path
 from appliance.errors import NewswatchError, report
 
 COMMANDS = {
-    "process": "find the words, speakers and stories of recordings or transcripts",
+    "process": "find the words, speakers and stories of files",
     "transcribe": "find only the words of recordings",
     "demo": "run the example bulletin, from media to alert",
     "models": "list the models, or prepare them for a rack with no internet",
     "train": "learn topics from the site's own archive",
     "run": "run the whole appliance on this machine",
     "capture": "record the channels",
-    "live": "process the recordings as they arrive (capture starts this itself)",
+    "live": "process recordings as they arrive (capture starts it)",
     "serve": "run the web service and its alerts",
     "work": "take heavy steps from the broker",
     "ingest": "process files into the archive",
-    "enrol": "learn a person's voice from samples, so that the archive names it",
+    "enrol": "learn a voice, so that the archive names it",
     "user": "manage accounts",
     "probe": "list a source's services and audio tracks",
     "schedule": "print what will be recorded",
@@ -44,6 +44,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="newswatch", description="Broadcast news in, indexed stories and alerts out.")
     parser.add_argument("--version", action="version", version=version("newswatch"))
     subcommands = parser.add_subparsers(required=True, metavar="COMMAND")
+    if argv[0].startswith("--config"):
+        parser.error("--config goes after the command, as in: newswatch run --config site.yaml")
     try:
         for name, purpose in COMMANDS.items():
             subparser = subcommands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")

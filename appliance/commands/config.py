@@ -12,18 +12,20 @@ from appliance.ops import reference
 from appliance.ops.pushing import Remote
 
 ACTIONS = {
-    "check": "check FILE: validate a host's settings",
-    "push": "push FILE: make its channels the appliance's",
-    "pull": "pull [VERSION]: print the appliance's channels",
-    "history": "history: list the latest versions",
-    "rollback": "rollback VERSION: go back to one",
-    "schema": "schema: print the JSON Schema",
-    "reference": "reference: print every setting",
+    "check FILE": "validate a host's settings",
+    "push FILE": "make its channels the appliance's",
+    "pull [VERSION]": "print the appliance's channels",
+    "history": "list the latest versions",
+    "rollback VERSION": "go back to one",
+    "schema": "print the JSON Schema",
+    "reference": "print every setting",
 }
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", choices=ACTIONS, metavar="ACTION", help="; ".join(ACTIONS.values()))
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.epilog = "actions:\n" + "\n".join(f"  {usage:18}{purpose}" for usage, purpose in ACTIONS.items())
+    parser.add_argument("action", choices=[usage.split()[0] for usage in ACTIONS], metavar="ACTION", help="see below")
     parser.add_argument("subject", nargs="?", metavar="FILE|VERSION")
     parser.add_argument("--url", help="the appliance's site (default: $NEWSWATCH_URL, or the one that --config names)")
     parser.add_argument("--token", help="an operator's (default: $NEWSWATCH_TOKEN, which other users cannot see)")
@@ -39,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
             print(reference.page(), end="")
         case "check":
             file = _file(args.subject or args.config)
-            print(f"{file} is valid, with {len(config.load(file).channels)} channels.")
+            print(f"{file} is valid. Its channels: {', '.join(config.load(file).channels) or 'none'}")
         case "push":
             _push(args, _file(args.subject))
         case "pull":

@@ -3,12 +3,11 @@
 import argparse
 from pathlib import Path
 
-from appliance import config
 from appliance.audio import voices
 from appliance.commands.inputs import expand
+from appliance.commands.site import open_site
 from appliance.errors import NewswatchError
 from appliance.media.decoding import sample
-from appliance.service import setup
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,9 +25,8 @@ def run(args: argparse.Namespace) -> None:
     name = " ".join(args.name.split())
     if not (0 < len(name) <= 200 and name.isprintable()):
         raise NewswatchError("a name has 1 to 200 printable characters")
-    settings = config.load(args.config)
     voiceprint = voices.enrol(*map(sample, expand(args.samples)))
-    setup.start(settings)
+    open_site(args.config)
     from appliance.service.archive.models import KnownVoice, pack_voiceprint
 
     KnownVoice.objects.get_or_create(name=name, voiceprint=pack_voiceprint(voiceprint))

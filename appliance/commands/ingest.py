@@ -9,11 +9,10 @@ from typing import Any
 
 from django.utils.dateparse import parse_datetime
 
-from appliance import config
 from appliance.commands import inputs, options
+from appliance.commands.site import open_site
 from appliance.config.values import NAME, NAME_RULE
 from appliance.errors import NewswatchError, report
-from appliance.service import setup
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,9 +37,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    settings = config.load(args.config)
     paths = inputs.expand(args.inputs)
-    setup.start(settings)
+    settings = open_site(args.config)
     from appliance.ops.queue.spreading import spread
     from appliance.service import clock
     from appliance.service.alerts import sending

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from zoneinfo import ZoneInfo
 
-from appliance import config
 from appliance.capture import schedule
 from appliance.capture.guide import Guides, Listed
 from appliance.capture.tape import now
 from appliance.commands.options import positive
+from appliance.commands.site import open_site
 from appliance.config.channels import Channel
 from appliance.redaction import redact
-from appliance.service import setup
 from appliance.service.clock import DAY
 
 
@@ -22,8 +21,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    host = config.load(args.config)
-    setup.start(host)
+    host = open_site(args.config)
     from appliance.service.archive import jobs
     from appliance.service.channels import versions
 

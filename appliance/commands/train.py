@@ -6,8 +6,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from appliance import config
-from appliance.config.settings import Settings
+from appliance.commands.site import open_site
 from appliance.errors import NewswatchError
 from appliance.files import replacing
 from appliance.stories import topics
@@ -29,11 +28,11 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    settings = config.load(args.config)
+    settings = open_site(args.config)
     target = settings.data / "topics.npz"
     shipped = topics.load(settings.thesaurus)
     stories = [story for path in args.archives for story in _archived(path, shipped.thesaurus)]
-    corrected = _corrected(settings)
+    corrected = _corrected()
     print(f"{len(stories):,} stories from archives, {len(corrected):,} corrected by editors")
     if len(stories) + len(corrected) > site.MOST_STORIES:
         print(f"Only the last {site.MOST_STORIES:,} are used.")
@@ -67,10 +66,7 @@ def _archived(path: Path, thesaurus: Thesaurus) -> list[Example]:
     return found.examples
 
 
-def _corrected(settings: Settings) -> list[Example]:
-    from appliance.service import setup
-
-    setup.start(settings)
+def _corrected() -> list[Example]:
     from appliance.service.editing.corrections import corrected_topics
 
     return [Example(text, tuple(ids)) for text, _, ids in corrected_topics()]

@@ -2,9 +2,8 @@
 
 import argparse
 
-from appliance import config
+from appliance.commands.site import open_site
 from appliance.errors import NewswatchError
-from appliance.service import setup
 
 ROLES = ("subscriber", "editor", "operator")
 
@@ -22,8 +21,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    settings = config.load(args.config)
-    setup.start(settings)
+    settings = open_site(args.config)
     from django.core.exceptions import ValidationError
     from django.core.validators import validate_email
 
@@ -32,12 +30,8 @@ def run(args: argparse.Namespace) -> None:
 
     if args.action == "list":
         for one in User.objects.order_by("email"):
-            print(
-                one.email,
-                one.role,
-                "active" if one.is_active else "waiting" if one.verified else "unverified",
-                sep="\t",
-            )
+            state = "active" if one.is_active else "waiting" if one.verified else "unverified"
+            print(one.email, one.role, state, sep="\t")
         return
     email = (args.email or "").strip().lower()
     try:
@@ -57,5 +51,5 @@ def run(args: argparse.Namespace) -> None:
     elif args.token:
         print(Token.issue(user))
     else:
-        print(f"{email} ({user.role}) can choose a password here, within a day:")
+        print(f"{email} ({user.role}) can choose a password here within a day, while the site is running:")
         print(settings.web.address + links.to_choose_password(user))

@@ -32,9 +32,12 @@ def load(path: Path | None) -> Settings:
 
 
 def text_of(path: Path) -> str:
-    from appliance.formats.text import read_text
+    """An empty file does not stand for the defaults: a failed copy leaves one, and so does an editor that is saving."""
+    from appliance.formats.text import read_text  # it brings NumPy, which a recorder can do without
 
-    return read_text(path, largest=MAX_BYTES)
+    if not (text := read_text(path, largest=MAX_BYTES)).strip():
+        raise NewswatchError(f"{path}: the file is empty")
+    return text
 
 
 def parse(text: str, path: Path) -> Settings:

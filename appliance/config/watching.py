@@ -45,8 +45,6 @@ class Watched:
             return
         self._text = text
         settings, running = parse(text, path), getattr(self, "settings", None)
-        if running and not text.strip():  # an editor that is saving leaves it so for a moment
-            raise NewswatchError(f"{path}: the file is empty")
         if running and running.data != settings.data:
             raise NewswatchError(f"{path}: data is no longer {running.data}, which takes a restart")
         self.settings, self.problem = settings, ""

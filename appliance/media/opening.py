@@ -25,6 +25,8 @@ WAV_OPTIONS = {"max_size": "65536", "max_probe_packets": "1"}  # large packets, 
 
 @contextmanager
 def open_file(path: Path) -> Iterator[InputContainer]:
+    if not path.exists() and re.match(r"\w+:/", str(path)):
+        raise NewswatchError(f"{path.parts[0]}// is an address, and only files are read: make it a channel's source")
     if not path.is_file():
         raise NewswatchError(f"{path}: {'this is not a file' if path.exists() else 'there is no such file'}")
     if not path.stat().st_size:

@@ -65,6 +65,11 @@ def test_settings_pasted_from_a_web_page(load):
     assert load(FULL.replace(" ", "\xa0")).channels == load(FULL).channels
 
 
+def test_an_empty_file_is_not_taken_for_the_defaults(load):
+    with pytest.raises(NewswatchError, match=r"site\.yaml: the file is empty"):
+        load("\n")
+
+
 def test_channels_survive_being_written(load):
     host = load(FULL)
     assert read_channels(write_channels(host.channels), host) == host.channels

@@ -73,3 +73,8 @@ def test_a_concat_script_reads_nothing(folder, monkeypatch):
     (folder / "script.mp4").write_text("ffconcat version 1.0\nfile parts/a.ts\n")
     with pytest.raises(NewswatchError, match="not audio or video"):
         read(folder / "script.mp4")
+
+
+def test_an_address_is_not_taken_for_a_missing_file():
+    with pytest.raises(NewswatchError, match="udp:// is an address, and only files are read"):
+        read("udp://127.0.0.1:1234")

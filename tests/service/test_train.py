@@ -1,7 +1,6 @@
 """Editors' corrections reach the topic learner."""
 
 from appliance.commands import train
-from appliance.service import setup
 from appliance.service.archive.models import Story
 from tests.service.builders import MATCH, QUAKE, air, bulletin, client
 
@@ -10,4 +9,4 @@ def test_only_corrected_stories_are_learnt_from():
     air(bulletin(QUAKE, MATCH))
     change = {"action": "details", "title": "Jogo", "kind": "story", "topics": ["medtop:15000000"]}
     client("editor").post(f"/editing{Story.objects.latest('start').get_absolute_url()}", change)
-    assert train._corrected(setup.host()) == [(MATCH, ("medtop:15000000",))]
+    assert train._corrected() == [(MATCH, ("medtop:15000000",))]

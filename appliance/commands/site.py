@@ -1,0 +1,16 @@
+"""Opening the archive, for a command that a person types."""
+
+import sys
+from pathlib import Path
+
+from appliance import config
+from appliance.service import setup
+
+
+def open_site(file: Path | None) -> config.Settings:
+    """A forgotten --config would otherwise fill a second archive unnoticed."""
+    settings = config.load(file)
+    if not file:
+        print(f"There is no --config, so this is the archive in {settings.data}", file=sys.stderr)
+    setup.start(settings)
+    return settings
