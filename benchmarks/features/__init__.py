@@ -1,0 +1,1 @@
+"""Every feature, timed at a usual size and at ten times that."""
