@@ -25,11 +25,13 @@ def test_it_says_what_to_type(capsys, typed, status, answer):
     assert answer in "".join(capsys.readouterr())
 
 
-def test_a_forgotten_config_is_pointed_out_and_a_token_still_comes_alone(tmp_path):
-    command = [sys.executable, "-m", "appliance", "user", "add", "ana@example.org", "--token"]
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"XDG_DATA_HOME": str(tmp_path)})
-    assert done.stderr == f"There is no --config, so this is the archive in {tmp_path / 'newswatch'}\n"
-    assert len(done.stdout.split()) == 1
+def test_a_forgotten_config_is_pointed_out_on_a_terminal(tmp_path):
+    screen, terminal = os.openpty()
+    command = [sys.executable, "-m", "appliance", "user", "list"]
+    subprocess.run(command, stderr=terminal, env=os.environ | {"XDG_DATA_HOME": str(tmp_path)}, check=True)
+    os.close(terminal)
+    with os.fdopen(screen) as shown:
+        assert shown.readline() == f"There is no --config, so this is the archive in {tmp_path / 'newswatch'}\n"
 
 
 def test_the_demo_has_a_settings_file_that_names_its_own_folder(tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ from appliance.service import setup
 def open_site(file: Path | None) -> config.Settings:
     """A forgotten --config would otherwise fill a second archive unnoticed."""
     settings = config.load(file)
-    if not file:
+    if not file and sys.stderr.isatty():
         print(f"There is no --config, so this is the archive in {settings.data}", file=sys.stderr)
     setup.start(settings)
     return settings
