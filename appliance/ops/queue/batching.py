@@ -88,8 +88,9 @@ class Batcher:
                 if not piece.alone and cost < LARGEST_MS and len(batch) < MOST_PIECES:
                     batch.append(piece)
                     cost += piece.cost
-        # Backlog does not wait for company: more of it comes only once this is done.
-        if cost < FULL_MS and all(p.live and not p.alone and now - p.since < LONGEST_WAIT_S for p in batch):
+        # Only live speech waits for company. More backlog comes only once this is done, and silence needs no weights.
+        has_room = 0 < cost < FULL_MS and len(batch) < MOST_PIECES
+        if has_room and all(p.live and not p.alone and now - p.since < LONGEST_WAIT_S for p in batch):
             return []
         self._waiting = [piece for piece in self._waiting if piece not in batch]
         return batch

@@ -54,6 +54,11 @@ def test_a_batch_goes_when_it_is_full(batcher, monkeypatch):
     assert batcher.workers.passes == [[0, 1, 2]]
 
 
+def test_silence_does_not_wait_for_company(batcher, monkeypatch):
+    monkeypatch.setattr(batching, "LONGEST_WAIT_S", 3600)
+    assert batcher.submit([request(7, speech=0)], live=True)[0].result(30) == 7
+
+
 def test_a_batch_goes_when_it_is_two_seconds_old(batcher):
     began = time.monotonic()
     assert batcher.submit([request(7)], live=True)[0].result(30) == 7
