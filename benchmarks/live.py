@@ -24,11 +24,13 @@ from appliance import config
 from appliance.capture.tape import Tape, now
 from appliance.ops.queue.broker import Broker
 from appliance.service import setup
+from appliance.service.channels import reports
 from tests import material
 from tests.capture.rack import ffmpeg, free_port, until
 from tests.service.live.boxes import Installation, redis_server
 
 DATAGRAM = 7 * 188
+UDP_SEGMENT = 103  # Linux cuts what is sent into datagrams, so that the senders take little of the processor
 SOUND_RATE, VIDEO_RATE = 200_000, 3_000_000  # bits a second, padded to be constant
 STAGGER_S = 60  # channels start at different points of the stream
 RUN_OUT_S = 60  # sent after the measured time, so that no measured story is ended by the stream's end
@@ -64,11 +66,12 @@ def send(data, rate, ports, seconds):
     starts = [int(STAGGER_S * n / len(ports) * rate) // DATAGRAM * DATAGRAM for n in range(len(ports))]
     began, sent = time.monotonic(), 0
     with socket.socket(type=socket.SOCK_DGRAM) as wire:
+        wire.setsockopt(socket.IPPROTO_UDP, UDP_SEGMENT, DATAGRAM)
         while (elapsed := time.monotonic() - began) < seconds:
-            while sent + DATAGRAM <= elapsed * rate:
+            while due := min(int(elapsed * rate - sent) // DATAGRAM, 40) * DATAGRAM:
                 for port, start in zip(ports, starts, strict=True):
-                    wire.sendto(data[start + sent : start + sent + DATAGRAM], ("127.0.0.1", port))
-                sent += DATAGRAM
+                    wire.sendto(data[start + sent : start + sent + due], ("127.0.0.1", port))
+                sent += due
             time.sleep(0.04)
 
 
@@ -155,6 +158,7 @@ def channels(args, folder):
             behind = (now() - min(Reading.objects.values_list("heard", flat=True))) / 1000
             print(f"{(now() - began) / 1000:4.0f} s: the last channel is {behind:.0f} s behind air", flush=True)
         seconds, memory = usage(appliance)
+        report = reports.read(box.data, reports.Live)
         aired = sum(Reading.objects.values_list("heard", flat=True)) / 1000 - len(ports) * began / 1000
         end = began + measured * 1000
         until(lambda: not Reading.objects.filter(heard__lt=end + (RUN_OUT_S - 10) * 1000).exists(), 3600)
@@ -166,6 +170,9 @@ def channels(args, folder):
         print(
             f"  {kind:<11}{1000 * (spent - before[kind]) / aired:6.2f} ms a channel-second {memory[kind] / 1e6:6.0f} MB"
         )
+    total = sum(seconds.values()) - sum(before.values())
+    print(f"  {'all':<11}{1000 * total / aired:6.2f} ms a channel-second {memory.total() / 1e6:6.0f} MB")
+    print(f"  a pass held {aired / report.passes:.0f} s of sound, on average")
     first = [tape.segments()[0].start for tape in tapes]
     lost = sum(
         hole.end - hole.start for tape, start in zip(tapes, first, strict=True) for hole in tape.holes(start, end, 100)

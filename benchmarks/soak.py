@@ -1,52 +1,69 @@
 """Many channel-hours through the live path, with random kills. Run it from the repository's root:
 
-    python -m benchmarks.soak [--hours 72] [--channels 4] [--seed 1]
+    python -m benchmarks.soak [--hours 72] [--share 0.04] [--channels 4] [--seed 1]
 
-A real broker, `capture`, `serve` and `work` run with the real models. The example bulletin is laid on each channel's
-tape again and again, as fast as it is processed, so the recorders take no part. Each lap has new subscribers, since
-nobody is told of the same story twice. The status is 1 if anything is lost, doubled or growing.
+A real broker, `capture`, `serve` and `work` run with the real models. Sound is laid on the channels' tapes as fast as
+it is processed, so the recorders take no part. In each lap some channels air the example bulletin, and the rest of the
+time is room tone, which costs far less. Each lap has new subscribers, since nobody is told of the same story twice.
+The status is 1 if anything is lost, doubled or growing.
 """
 
 import argparse
 import email
+import math
 import os
 import random
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, deque
 from contextlib import ExitStack, suppress
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+import numpy as np
 import psutil
 
 import examples
 from appliance import config
 from appliance.capture.tape import Status, Tape, now
 from appliance.service import setup
+from appliance.service.clock import HOUR
+from appliance.timeline import SAMPLES_A_MS
+from tests import material
 from tests.capture.rack import ffmpeg, lay, until
 from tests.service.live.boxes import Installation, redis_server
 
 WATCHED = {"sismo": (19, 62), "orçamento": (62, 100), "gripe": (100, 137)}  # and their stories' seconds in the bulletin
 SETTLED_MS = 137_000
-KILLED_SHARE = 0.6  # of laps; the others measure the delay
-PATIENCE_S = 1800
+VICTIMS = ["capture", "serve", "work", "broker", "live", "core"]
+SPARED = 9  # one lap in so many has no kill, to measure the delay; nor have the last, to let a leak show
+LEAD_MS = 480_000  # of what is laid over what is heard: at ten minutes, a channel would jump to air
+ROOM_TONE = 0.0005  # noise at -66 dB
+PATIENCE_S = 600
 GROWTH = {"memory_mb": 1.15, "files": 1.15, "delay_s": 1.5}  # allowed, from the first third of the laps to the last
 
 
 class Lap(NamedTuple):
     start: int
+    speaking: list[str]  # the channels that aired the bulletin
     killed: str
-    delay_s: float  # processing and sending, from when it was laid until its last alert had gone
+    delay_s: float  # processing and sending, from when the bulletin was laid until its alerts had gone
     memory_mb: float
     files: int
 
 
+def master(folder, name, samples):
+    """The segments of one lap, from time 0."""
+    ffmpeg("-i", material.save(folder / f"{name}.wav", samples), "-c:a", "mp2", "-b:a", "64k", folder / f"{name}.ts")
+    lay(tape := Tape(folder, name), folder / f"{name}.ts", 0)
+    return tape.segments()
+
+
 class Rack:
-    def __init__(self, stack, folder, channels):
+    def __init__(self, stack, folder, channels, share):
         self.broker = stack.enter_context(redis_server())
         self.names = [f"tv{n}" for n in range(channels)]
         paused = {"source": "udp://127.0.0.1:9", "paused": True, "jingles": str(examples.JINGLES)}
@@ -54,19 +71,23 @@ class Rack:
         setup.start(config.load(self.box.file))
         log = stack.enter_context((folder / "log").open("ab"))
         self.parts = {p: stack.enter_context(self.box.start(p, stderr=log)) for p in ("capture", "serve", "work")}
-        self.tapes = [Tape(self.box.data, name) for name in self.names]
-        ffmpeg("-i", examples.BULLETIN, "-vn", "-c", "copy", folder / "lap.ts")
-        self.length = lay(master := Tape(folder, "master"), folder / "lap.ts", 0)
-        self.segments = master.segments()
+        sound = material.load(examples.BULLETIN)
+        self.spoken, self.speaking = len(sound) // SAMPLES_A_MS, math.ceil(share * channels)
+        length = round(len(sound) * self.speaking / (share * channels))
+        tone = np.random.default_rng(0).normal(0, ROOM_TONE, length).astype(np.float32)
+        self.quiet = master(folder, "quiet", tone)
+        self.bulletin = master(folder, "bulletin", np.concatenate([sound, tone[len(sound) :]]))
+        self.length = self.quiet[-1].end
 
-    def air(self, start):
-        for tape in self.tapes:
-            tape.folder.mkdir(parents=True, exist_ok=True)
-            for segment in self.segments:
-                (draft := tape.folder / "draft").hardlink_to(segment.path)
-                tape.add(draft, start + segment.start, start + segment.end)
-            # It never goes off air, so the steps that remember carry their state through the whole run.
-            tape.report(Status("recording", written=now() + 86_400_000, last_byte=now(), end=start + self.length))
+    def air(self, name, segments, start, end):
+        """Takes a lap's segments onto a channel's tape, as far as `end`."""
+        tape, last = Tape(self.box.data, name), None
+        tape.folder.mkdir(parents=True, exist_ok=True)
+        while segments and start + segments[0].end < end:
+            (draft := tape.folder / "draft").hardlink_to((last := segments.popleft()).path)
+            tape.add(draft, start + last.start, start + last.end)
+        if last:  # It never goes off air, so the steps that remember carry their state through the whole run.
+            tape.report(Status("recording", written=now() + 24 * HOUR, last_byte=now(), end=start + last.end))
 
     def kill(self, victim):
         if daemon := {**self.parts, "broker": self.broker}.get(victim):
@@ -89,38 +110,55 @@ class Rack:
         return memory / 1e6, files
 
 
-def soak(rack, hours, chance):
-    from appliance.service.accounts.models import User
+def run_lap(rack, start, speaking, victim, kill_after_s):
+    """Gives the seconds until the bulletin's alerts had gone."""
     from appliance.service.alerts.models import Delivery
     from appliance.service.live.models import Reading
+
+    waiting = {name: deque(rack.bulletin if name in speaking else rack.quiet) for name in rack.names}
+    began, delay_s = time.monotonic(), None
+    while True:
+        readings = {reading.channel.name: reading for reading in Reading.objects.select_related("channel")}
+        heard = {name: max(readings[name].heard, start) if name in readings else start for name in rack.names}
+        for name, segments in waiting.items():
+            rack.air(name, segments, start, heard[name] + LEAD_MS)
+        elapsed_s = time.monotonic() - began
+        assert elapsed_s < PATIENCE_S, "the lap is stuck"
+        if victim and elapsed_s > kill_after_s:
+            rack.kill(victim)
+            victim = ""
+        elif delay_s is None:
+            told = all(name in readings and readings[name].settled > start + SETTLED_MS - 5000 for name in speaking)
+            delay_s = elapsed_s if told and not Delivery.objects.filter(due__isnull=False).exists() else None
+        elif not victim and not any(waiting.values()) and min(heard.values()) > start + rack.length - 30_000:
+            return delay_s
+        time.sleep(0.2)
+
+
+def soak(rack, hours, chance):
+    from appliance.service.accounts.models import User
     from appliance.service.profiles.models import Profile
 
-    def is_done(start):
-        done = Reading.objects.filter(
-            end=None, heard__gt=start + rack.length - 30_000, settled__gt=start + SETTLED_MS - 5000
-        )
-        return done.count() == len(rack.tapes) and not Delivery.objects.filter(due__isnull=False).exists()
-
-    count = max(round(hours * 3_600_000 / rack.length / len(rack.tapes)), 1)
+    count = math.ceil(hours * HOUR / rack.length / len(rack.names))
     first, victims, usual_s = now() - (count + 1) * rack.length, [], 5.0
     until(lambda: rack.box.serves() and (rack.box.data / "live.json").exists(), PATIENCE_S)
     for number in range(count):
-        start, killed = first + number * rack.length, ""
+        start, speaking = first + number * rack.length, chance.sample(rack.names, rack.speaking)
         Profile.objects.update(paused=True)
-        for name in rack.names:
+        for name in speaking:
             user = User.objects.add(f"{number}-{name}@example.org", "subscriber")
             Profile.objects.create(user=user, name="Soak", text=", ".join(WATCHED), channels=[name])
+        killed = ""
+        if number % SPARED != 0 and number < count - count // SPARED:
+            victims = victims or chance.sample(VICTIMS, len(VICTIMS))
+            killed = victims.pop()
         began = time.monotonic()
-        rack.air(start)
-        if number and chance.random() < KILLED_SHARE:
-            victims = victims or chance.sample(["capture", "serve", "work", "broker", "live", "core"], 6)
-            time.sleep(chance.uniform(0, usual_s))
-            rack.kill(killed := victims.pop())
-        until(lambda: is_done(start), PATIENCE_S)  # noqa: B023
-        lap = Lap(start, killed, time.monotonic() - began, *rack.usage())
-        usual_s = usual_s if killed else 0.8 * lap.delay_s
+        delay_s = run_lap(rack, start, speaking, killed, chance.uniform(0, usual_s))
+        lap = Lap(start, speaking, killed, delay_s, *rack.usage())
+        usual_s = delay_s if number and not killed else usual_s
         print(
-            f"lap {number + 1}/{count}: {lap.delay_s:5.1f} s {lap.memory_mb:5.0f} MB {lap.files:4} files  {killed}",
+            f"lap {number + 1}/{count} in {time.monotonic() - began:3.0f} s: alerts after {delay_s:4.1f} s, "
+            f"{lap.memory_mb:5.0f} MB, {lap.files:4} files  {killed}",
             flush=True,
         )
         yield lap
@@ -138,7 +176,11 @@ def audit(rack, laps):
         stories = list(Story.objects.filter(channel=channel).order_by("start"))
         wrong["stories that overlap"] += sum(before.end > after.start for before, after in pairwise(stories))
         for number, lap in enumerate(laps):
-            words = transcripts.read(channel, lap.start, lap.start + rack.length - 40_000).words
+            tone = lap.start + (rack.spoken if channel.name in lap.speaking else 0), lap.start + rack.length
+            wrong["words in room tone"] += len(transcripts.read(channel, *tone).words)
+            if channel.name not in lap.speaking:
+                continue
+            words = transcripts.read(channel, lap.start, lap.start + rack.spoken - 40_000).words
             lengths.append(len(words))
             wrong["words doubled"] += sum((a.text, a.start) == (b.text, b.start) for a, b in pairwise(words))
             alerts = Alert.objects.filter(channel=channel, user__email__startswith=f"{number}-")
@@ -176,18 +218,22 @@ def growth(laps):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--hours", type=float, default=72, help="over all channels")
+    parser.add_argument("--share", type=float, default=0.04, help="of the air time that is the bulletin, up to 1")
     parser.add_argument("--channels", type=int, default=4)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--folder", type=Path, help="keep the installation and its log here")
     args = parser.parse_args()
+    if not 0 < args.share <= 1:
+        parser.error("--share is over 0 and up to 1")
     with ExitStack() as stack:
-        rack = Rack(stack, args.folder or Path(stack.enter_context(tempfile.TemporaryDirectory())), args.channels)
+        began, folder = time.monotonic(), args.folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        rack = Rack(stack, folder, args.channels, args.share)
         laps = list(soak(rack, args.hours, random.Random(args.seed)))
-        hours, kills = (
-            len(laps) * rack.length * args.channels / 3_600_000,
-            Counter(lap.killed for lap in laps if lap.killed),
-        )
-        print(f"{hours:.1f} channel-hours on {len(os.sched_getaffinity(0))} cores; killed: {dict(kills)}")
+        hours, spoken = len(laps) * rack.length * args.channels / HOUR, len(laps) * rack.speaking * rack.spoken / HOUR
+        kills = Counter(lap.killed for lap in laps if lap.killed)
+        print(f"{hours:.1f} channel-hours: {spoken:.1f} of the bulletin and {hours - spoken:.1f} of room tone")
+        print(f"in {(time.monotonic() - began) / 60:.1f} min on {len(os.sched_getaffinity(0))} cores")
+        print(f"{kills.total()} kills: {dict(kills)}")
         wrong = {**audit(rack, laps), **dict(growth(laps))}
     for what, count in wrong.items():
         print(f"{int(count):6}  {what}")
