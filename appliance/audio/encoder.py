@@ -14,6 +14,7 @@ from appliance.errors import NewswatchError
 from appliance.spectra import mel_filters
 from appliance.timeline import Floats
 
+BANDS = 40
 WINDOW, OVERHANG = 160, 30  # frames that GE2E hears at a time, and that may go unheard to save a window
 POWER = 1.0  # the mean sum of mel powers that speech is brought to: -26 dB, usual in what GE2E was trained on
 
@@ -25,7 +26,7 @@ def site_folder() -> Path | None:
 
 def ge2e(spectra: Floats, shares: Floats, stretches: Sequence[np.ndarray]) -> Floats:
     """A unit vector for each array of frame numbers. `shares` says how much of each timbre band is the voice."""
-    mels = (spectra * (shares @ _spread())) @ mel_filters(40, features.N_FFT)
+    mels = (spectra * (shares @ spread())) @ mel_filters(BANDS, features.N_FFT)
     windows, firsts = [], [0]
     for frames in stretches:
         levelled = mels[frames] * (POWER / (mels[frames].sum(axis=1).mean() + features.FLOOR))
@@ -49,7 +50,7 @@ def replacement(folder: Path, samples: Floats, stretches: Sequence[np.ndarray]) 
 
 
 @functools.cache
-def _spread() -> Floats:
+def spread() -> Floats:
     """Interpolates from timbre bands to the bins of the spectrum."""
     filters = mel_filters(timbre.BANDS, features.N_FFT).T
     return filters / (filters.sum(axis=0) + np.float32(1e-9))

@@ -5,24 +5,27 @@ The voice encoder was trained on clean speech. Without this, it takes one voice 
 
 import numpy as np
 
+from appliance import hub
 from appliance.audio import networks
 from appliance.audio.timbre import BANDS, DEPTH, PATCH
 from appliance.timeline import Floats
 
-NEIGHBOURS = np.array([-8, -4, -2, -1, 1, 2, 4, 8])  # patches
+# (size, stride, padding), each as (time, frequency). The spectrogram is cut into square tiles.
+TILES = ((2 * PATCH,) * 2, (PATCH,) * 2, (PATCH // 2,) * 2)
+AROUND = ((3, 3), (1, 1), (1, 1))
+REACHES = (1, 2, 4, 8, 16)  # in tiles, of the layers that look along time
 
 
 def shares(mels: Floats) -> Floats:
     """From 0 to 1, for each of the mel powers of a few seconds of speech."""
-    odds = networks.perceptron("foreground", inputs(mels)).reshape(mels.shape)
-    return (np.tanh(odds / 2) + np.float32(1)) / np.float32(2)
-
-
-def inputs(mels: Floats) -> Floats:
-    """Each patch, with the mean spectra of patches around it and the quiet and the usual spectrum of the whole."""
+    layers = networks.layers(hub.SHIPPED / "voices/foreground.npz")
     logs = (np.log(mels / mels.mean() + DEPTH) + 4) / 3
-    patches = logs.reshape(-1, PATCH, BANDS)
-    count, means = len(patches), patches.mean(axis=1)
-    around = means[(np.arange(count)[:, None] + NEIGHBOURS).clip(0, count - 1)]
-    overall = np.sort(means, axis=0)[[count // 10, count // 2]]
-    return np.concatenate([patches, around, np.broadcast_to(overall, (count, 2, BANDS))], axis=1).reshape(count, -1)
+    x = networks.slid(layers["tiles"], logs[:, :, None], *TILES)
+    x += networks.slid(layers["before"], x, *AROUND)
+    context = layers["across"](x.reshape(len(x), -1), "relu")
+    for n, reach in enumerate(REACHES):
+        context += networks.along(layers[f"along.{n}"], context, reach)
+    x += layers["back"](context).reshape(x.shape)
+    x += networks.slid(layers["after"], x, *AROUND)
+    odds = layers["shares"](x.reshape(-1, x.shape[2])).reshape(len(x), BANDS // PATCH, PATCH, PATCH)
+    return (np.tanh(odds.swapaxes(1, 2).reshape(mels.shape) / 2) + np.float32(1)) / np.float32(2)

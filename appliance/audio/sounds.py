@@ -12,8 +12,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from appliance.audio import sounds_network
+from appliance.audio.networks import Layers
 from appliance.audio.runs import bridged, runs
-from appliance.audio.sounds_network import STEP_MS, Layers
+from appliance.audio.sounds_network import STEP_MS
 from appliance.timeline import Background, Piece, Segment, SoundKind, Span, Word
 
 BACKGROUNDS: tuple[Background, ...] = get_args(Background)  # the network's classes: these three, then the others

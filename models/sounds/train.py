@@ -17,15 +17,12 @@ from appliance.audio import sounds_network as network
 from appliance.spectra import hann, mel_filters
 from appliance.timeline import RATE
 from models.sounds import banks
+from models.sounds.layers import arrays, layer
 from models.sounds.scenes import Mixer
 
 WIDTHS = (1, 64, 64, 128)
 WIDTH = 128
 LENGTHS = (1.28, 2.56, 5.12, 5.12, 10.24, 10.24, 15.36)
-
-
-def layer(inputs: int, outputs: int, size: tuple[int, int], **options: object) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, size, bias=False, **options), nn.BatchNorm2d(outputs), nn.ReLU())
 
 
 class Network(nn.Module):
@@ -54,9 +51,9 @@ class Network(nn.Module):
             x = x + along(self.dropout(x))
         return self.classes(x[..., 0].transpose(1, 2))
 
-    def resume(self, arrays: Mapping[str, np.ndarray]) -> None:
+    def resume(self, saved: Mapping[str, np.ndarray]) -> None:
         """From saved weights. Their normalisation is folded in, so it stays as it is."""
-        for name, array in arrays.items():
+        for name, array in saved.items():
             module, values = self.get_submodule(name), torch.from_numpy(array).float()
             weight, bias = values[:, :-1], values[:, -1]
             if isinstance(module, nn.Sequential):
@@ -68,15 +65,6 @@ class Network(nn.Module):
                 module[1].bias.data.copy_(bias)
             else:
                 module.load_state_dict({"weight": weight, "bias": bias})
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        """Each layer as [outputs, inputs + 1], with the bias last."""
-        layers = {"whole": (self.whole.weight, self.whole.bias), "classes": (self.classes.weight, self.classes.bias)}
-        for name, module in self.named_modules():
-            if isinstance(module, nn.Sequential):
-                fused = nn.utils.fuse_conv_bn_eval(module[0], module[1])
-                layers[name] = (fused.weight.permute(0, 2, 3, 1).flatten(1), fused.bias)
-        return {name: torch.column_stack(parts).detach().half().cpu().numpy() for name, parts in layers.items()}
 
 
 def spectra(sound: Tensor, window: Tensor, filters: Tensor) -> Tensor:
@@ -123,7 +111,7 @@ def main() -> None:
         losses.append(loss.detach())
         if len(losses) % 700 == 0:
             print(f"{done:.0%}, step {len(losses)}: loss {torch.stack(losses[-700:]).mean():.3f}", flush=True)
-    np.savez_compressed(arguments.weights, **model.eval().arrays())
+    np.savez_compressed(arguments.weights, **arrays(model))
 
 
 if __name__ == "__main__":

@@ -1,59 +1,117 @@
-"""Trains foreground.npz to tell a voice from what is behind it: python -m models.voices.train_foreground DATA BANKS
+"""Trains foreground.npz, on a GPU: python -m models.voices.train_foreground DATA BANKS GE2E
 
 BANKS is the folder that models.sounds.gather writes. Its music and noise hold nothing from DATA.
+GE2E is resemblyzer/pretrained.pt, from the wheel that models/manifest/ge2e.toml names.
+
+The mask first learns to restore the clean spectrum. It then learns what matters more: that the voice encoder, which
+stays as it is, gives the same vector for masked speech as for clean.
 """
 
 import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import soundfile
 import torch
+from torch import Tensor, nn
 
-from appliance.audio import features, foreground, timbre
+from appliance.audio import encoder, features, foreground, timbre
+from appliance.audio.timbre import PATCH
 from appliance.spectra import mel_filters
-from models.voices import corpus, perceptrons
+from appliance.timeline import Floats
+from models.sounds.layers import arrays, layer
+from models.voices import corpus
 from models.voices.beds import beds
-from models.voices.train_timbre import scaled
+from models.voices.mixtures import Mixer
 
-FRAMES, BATCH, STEPS = 320, 16, 3500
+BATCH, STEPS, SPECTRUM_ALONE = 128, 5000, 0.3
+WIDTH, CONTEXT = 64, 128
+COLUMNS = timbre.BANDS // PATCH
 
 
-def main(data: Path, banks: Path) -> None:
-    rng, filters = np.random.default_rng(0), mel_filters(timbre.BANDS, features.N_FFT)
-    clips = [corpus.load(path) for person in corpus.people(data, "train") for path in person.paths]
-    spectra = [np.resize(s, (max(len(s), FRAMES), s.shape[1])) for s in map(features.power, clips)]
-    voices = [scaled(spectrum, factor) @ filters for spectrum in spectra for factor in (0.9, 1, 1.15, 1.3)]
-    shares = np.array([len(voice) for voice in voices]).cumsum()
+class Mask(nn.Module):
+    """appliance/audio/foreground.py, with batch normalisation."""
+
+    def __init__(self) -> None:
+        super().__init__()
+
+        def slid(inputs: int, size: tuple[int, int], stride: tuple[int, int], padding: tuple[int, int]) -> nn.Module:
+            return layer(inputs, WIDTH, size, stride=stride, padding=padding)
+
+        self.tiles = slid(1, *foreground.TILES)
+        self.before = slid(WIDTH, *foreground.AROUND)
+        self.across = layer(WIDTH, CONTEXT, (1, COLUMNS))
+        self.along = nn.ModuleList(
+            layer(CONTEXT, CONTEXT, (3, 1), dilation=(n, 1), padding=(n, 0)) for n in foreground.REACHES
+        )
+        self.back = nn.Linear(CONTEXT, COLUMNS * WIDTH)
+        self.after = slid(WIDTH, *foreground.AROUND)
+        self.shares = nn.Linear(WIDTH, PATCH * PATCH)
+
+    def forward(self, mels: Tensor) -> Tensor:
+        logs = ((mels / mels.mean((1, 2), keepdim=True) + timbre.DEPTH).log() + 4) / 3
+        with torch.autocast(mels.device.type, torch.bfloat16):
+            x = self.tiles(logs[:, None])
+            x = x + self.before(x)
+            context = self.across(x)
+            for along in self.along:
+                context = context + along(context)
+            x = x + self.back(context[..., 0].mT).unflatten(2, (COLUMNS, WIDTH)).permute(0, 3, 1, 2)
+            x = x + self.after(x)
+            odds = self.shares(x.permute(0, 2, 3, 1))
+        return odds.float().unflatten(3, (PATCH, PATCH)).swapaxes(2, 3).reshape(mels.shape).sigmoid()
+
+
+class Encoder(nn.Module):
+    """GE2E, as appliance/audio/encoder.py runs it."""
+
+    def __init__(self, weights: Mapping[str, Tensor]) -> None:
+        super().__init__()
+        self.lstm, self.linear = nn.LSTM(encoder.BANDS, 256, 3, batch_first=True), nn.Linear(256, 256)
+        self.load_state_dict({name: weights[name] for name in self.state_dict()})
+        self.requires_grad_(False)
+
+    def forward(self, mels: Tensor) -> Tensor:
+        windows = mels.reshape(-1, encoder.WINDOW, encoder.BANDS)
+        levelled = windows * encoder.POWER / windows.sum(2, keepdim=True).mean(1, keepdim=True)
+        return self.linear(self.lstm(levelled)[0][:, -1]).relu()
+
+
+def train(voices: Sequence[Floats], behind: Sequence[Floats], weights: Mapping[str, Tensor]) -> Mask:
+    torch.manual_seed(0)
+    mixer, ge2e, mask = Mixer(voices, behind), Encoder(weights), Mask().to(memory_format=torch.channels_last)
+    fine, coarse = (torch.tensor(mel_filters(bands, features.N_FFT)) for bands in (timbre.BANDS, encoder.BANDS))
+    spread = torch.tensor(encoder.spread())
+    optimiser = torch.optim.AdamW(mask.parameters(), weight_decay=0.1, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=STEPS, pct_start=0.1)
+    for step in range(STEPS):
+        mixed, clean = mixer.spectra(BATCH)
+        found, wanted = (mixed * (mask(mixed @ fine + features.FLOOR) @ spread)) @ coarse, clean @ coarse
+        loss = 3 * ((found + 1e-5) ** 0.25 - (wanted + 1e-5) ** 0.25).square().mean()
+        if step >= SPECTRUM_ALONE * STEPS:
+            loss = loss + 1 - torch.cosine_similarity(ge2e(found), ge2e(wanted)).mean()
+        optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(mask.parameters(), 0.1)
+        optimiser.step()
+        schedule.step()
+        if step % 500 == 0:
+            print(step, round(loss.item(), 4), flush=True)
+    return mask.eval()
+
+
+def main(data: Path, banks: Path, checkpoint: Path) -> None:
+    torch.set_default_device("cuda")
+    voices = [np.concatenate([*map(corpus.load, person.paths)]) for person in corpus.people(data, "train")]
     music, noise = (
-        [timbre.mels(features.power(soundfile.read(path, dtype="float32")[0])) for path in sorted(folder.iterdir())]
-        for folder in (banks / "music", banks / "noise")
+        [corpus.levelled(soundfile.read(path)[0]) for path in sorted((banks / kind).iterdir())]
+        for kind in ("music", "noise")
     )
-    made = [timbre.mels(features.power(bed)) for bed in beds(600, rng, clips)]
-    music = [part for mels in music for part in np.array_split(mels, len(mels) // 1000 + 1)]
-    kinds = [
-        [np.resize(m, (max(len(m), FRAMES), timbre.BANDS)) for m in kind] for kind in (music, music, noise, made, made)
-    ]
-    net = perceptrons.build(foreground.inputs(voices[0][:FRAMES] + 1).shape[1], 384, 384, timbre.PATCH * timbre.BANDS)
-
-    def excerpt(mels: np.ndarray) -> np.ndarray:
-        start = rng.integers(len(mels) - FRAMES + 1)
-        curve = np.interp(np.linspace(0, 6, timbre.BANDS), range(7), rng.normal(0, 0.8, 7))
-        x = mels[start : start + FRAMES] * np.exp(curve, dtype=np.float32)
-        return x / (x.mean() + features.FLOOR)
-
-    def loss() -> torch.Tensor:
-        clean = np.stack([excerpt(voices[n]) for n in shares.searchsorted(rng.integers(shares[-1], size=BATCH))])
-        behind = np.stack([excerpt(kinds[n][rng.integers(len(kinds[n]))]) for n in rng.integers(5, size=BATCH)])
-        decibels = np.where(rng.random(BATCH) < 0.8, rng.uniform(3, 22, BATCH), 60).astype(np.float32)
-        mixed = clean + behind * 10 ** (-decibels[:, None, None] / 10) + features.FLOOR
-        kept = perceptrons.run(net, np.stack([*map(foreground.inputs, mixed)])).sigmoid().reshape(mixed.shape)
-        found, wanted = kept * torch.from_numpy(mixed), torch.from_numpy(clean)
-        return ((found + 1e-5).sqrt().sqrt() - (wanted + 1e-5).sqrt().sqrt()).square().mean()
-
-    perceptrons.fit([*net.parameters()], loss, STEPS)
-    perceptrons.save(net, "foreground")
+    made = beds(300, np.random.default_rng(0), voices)
+    mask = train(voices, [*music * 4, *noise, *made], torch.load(checkpoint, "cpu")["model_state"])
+    np.savez_compressed(Path(__file__).with_name("foreground.npz"), **arrays(mask))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(*map(Path, sys.argv[1:]))
