@@ -74,7 +74,7 @@ def follow(
         for h in heard
         if h.voice is not None and h.utterance.words
     ]
-    talk, said = speakers.step(state.talk, spoken, until, job.voices, final)
+    talk, said = speakers.step(state.talk, spoken, until, job.voices, final, shots)
     prints = [h.prints for h in heard if h.prints is not None]
     segments = [segment for h in heard for segment in h.sounds.segments]
     sound, played = jingles.step(state.sound, prints, segments, job.known_jingles, final)

@@ -7,11 +7,13 @@ import numpy as np
 from appliance.audio import likeness
 from appliance.timeline import Floats
 
-# The log odds of one voice before listening, by the seconds between two stretches. Direct neighbours were
-# cut apart for a reason; a voice that comes back after a quote is the usual thing.
-GAPS, PRIORS = (1, 15, 60, 180, 600), (-2.5, -1.7, -3.75, -6.0, -7.5)
-BREVITY = 3.4  # favours a match for less than BRIEF seconds of speech, which is seldom all that a voice says
-BRIEF = 6
+# The log odds of one voice before listening, by the seconds between two stretches.
+GAPS, PRIORS = (1, 15, 60, 180, 600), (-0.7, -1.4, -3.1, -7.0, -7.0)
+# Added by the seconds that the briefer and the longer of two have spoken. A few words are seldom all that a voice
+# says. Long speech averages out what is its own, so that two long talkers look more alike than they are.
+BRIEFER = (1, 2, 6, 60), (2.5, 1.25, 0, -2.75)
+LONGER = (5, 120), (0.55, -1.05)
+CUT = -1.3  # added where the picture cuts between two: a cut comes with a new voice about four times as often
 
 
 class Heard(NamedTuple):
@@ -19,14 +21,15 @@ class Heard(NamedTuple):
 
     tallies: Floats
     spans: np.ndarray  # by [row, start and end]
+    cuts: np.ndarray  # whether the picture cuts between the row before and this one
 
     def only(self, rows: np.ndarray | slice) -> "Heard":
-        return Heard(self.tallies[rows], self.spans[rows])
+        return Heard(*(column[rows] for column in self))
 
 
 def priors(these: np.ndarray, those: np.ndarray) -> Floats:
-    gaps = np.maximum(these[:, :1] - those[:, 1], those[:, 0] - these[:, 1:]).clip(1) / 1000
-    return np.interp(np.log(gaps), np.log(GAPS), PRIORS).astype(np.float32)
+    gaps = np.maximum(these[:, :1] - those[:, 1], those[:, 0] - these[:, 1:])
+    return _read(gaps / 1000, GAPS, PRIORS)
 
 
 def totals(tallies: Floats, labels: np.ndarray) -> tuple[np.ndarray, Floats]:
@@ -41,6 +44,7 @@ def nearest(stretch: Heard, others: Heard, labels: np.ndarray) -> int | None:
         return None
     used, voices = totals(others.tallies, labels)
     (odds,) = _odds(stretch.tallies, voices) + _best(priors(stretch.spans, others.spans), labels)
+    odds[used == labels[-1]] += CUT * stretch.cuts[0]
     return int(used[odds.argmax()]) if odds.max() > 0 else None
 
 
@@ -48,42 +52,53 @@ def cluster(heard: Heard, settled: int) -> np.ndarray:
     """A label for each row. The first `settled` rows are different voices, and stay apart."""
     nearness = priors(heard.spans, heard.spans)
     np.fill_diagonal(nearness, min(PRIORS))
-    labels = _agglomerated(heard.tallies, nearness, np.arange(len(nearness)), settled)
-    labels[settled:] = _reassigned(heard.tallies, nearness, labels)[settled:]
-    return _agglomerated(heard.tallies, nearness, labels, settled)
+    labels = _agglomerated(heard, nearness, np.arange(len(nearness)), settled)
+    labels[settled:] = _reassigned(heard, nearness, labels)[settled:]
+    return _agglomerated(heard, nearness, labels, settled)
 
 
-def _agglomerated(tallies: Floats, nearness: Floats, labels: np.ndarray, settled: int) -> np.ndarray:
+def _agglomerated(heard: Heard, nearness: Floats, labels: np.ndarray, settled: int) -> np.ndarray:
     """In each round, the surer half of the pairs that are each other's best match are merged."""
+    cut = np.flatnonzero(heard.cuts)
     while True:
-        used, voices = totals(tallies, labels)
+        used, voices = totals(heard.tallies, labels)
+        own = used.searchsorted(labels)
         odds = _odds(voices, voices) + _best(_best(nearness, labels).T, labels)
-        odds = np.minimum(odds, odds.T)  # rounding must not leave the best pair one-sided
+        odds[own[cut - 1], own[cut]] += CUT
+        odds = np.minimum(odds, odds.T)  # neither a cut nor rounding may leave the best pair one-sided
         np.fill_diagonal(odds, -np.inf)
         odds[:settled, :settled] = -np.inf
         rows, match, best = np.arange(len(used)), odds.argmax(axis=1), odds.max(axis=1)
         if best.max() <= 0:
             return labels
         merging = (match[match] == rows) & (match < rows) & (best >= best.max() / 2)
-        labels = used[np.where(merging, match, rows)][used.searchsorted(labels)]
+        labels = used[np.where(merging, match, rows)][own]
 
 
-def _reassigned(tallies: Floats, nearness: Floats, labels: np.ndarray) -> np.ndarray:
+def _reassigned(heard: Heard, nearness: Floats, labels: np.ndarray) -> np.ndarray:
     """Each row goes to the voice that suits it best, judging its own voice without it."""
+    tallies, cut = heard.tallies, np.flatnonzero(heard.cuts)
     used, voices = totals(tallies, labels)
     rows, own = np.arange(len(labels)), used.searchsorted(labels)
     odds = _odds(tallies, voices)
     odds[rows, own] = _odds(tallies, voices[own] - tallies).diagonal()
     odds += _best(nearness, labels)
+    odds[cut, own[cut - 1]] += CUT
+    odds[cut - 1, own[cut]] += CUT
     alone = np.bincount(own)[own] == 1
     return np.where(alone, labels, used[odds.argmax(axis=1)])
 
 
 def _odds(these: Floats, those: Floats) -> Floats:
-    briefer = np.minimum(these[:, None, likeness.SECONDS], those[:, likeness.SECONDS]).clip(1, BRIEF)
-    this, that = (rows[..., likeness.FEMALE] / (rows[..., likeness.SECONDS] + 1e-3) for rows in (these[:, None], those))
-    unlike = np.minimum(abs(this), abs(that)) * (this * that < 0)  # how surely one is a man and the other a woman
-    return likeness.odds(these, those) + BREVITY * (briefer**-0.5 - BRIEF**-0.5) - unlike
+    this, that = these[:, None, likeness.SECONDS], those[:, likeness.SECONDS]
+    return (
+        likeness.odds(these, those) + _read(np.minimum(this, that), *BRIEFER) + _read(np.maximum(this, that), *LONGER)
+    )
+
+
+def _read(seconds: np.ndarray, knots: tuple[int, ...], odds: tuple[float, ...]) -> Floats:
+    """From a curve that is straight between its knots, over the logarithm of time."""
+    return np.interp(np.log(seconds.clip(1)), np.log(knots), odds).astype(np.float32)
 
 
 def _best(values: Floats, labels: np.ndarray) -> Floats:

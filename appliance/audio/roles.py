@@ -1,10 +1,12 @@
 """Who anchors and who reports, from the order in which people speak.
 
 A reporter comes back after a quote. An anchor hands over to a new voice, and comes back after its report.
+A second presenter is heard beside the anchor all through the programme, and never inside a report.
 """
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from appliance.timeline import Role
@@ -15,6 +17,7 @@ REPORT = 15_000  # the shortest report
 MONOLOGUE = 30_000  # and the shortest without a quote
 QUOTE = 60_000  # the longest quote
 PROGRAMME = 100_000  # anyone who spans less of it is part of one item
+HEADLINES = 60_000
 SECTION = 240_000  # what a second anchor spans, at least
 
 
@@ -72,7 +75,20 @@ def _anchors(order: list[Visit]) -> set[int]:
         return set()
     chief = max(candidates, key=lambda s: (reports[s] + handovers[s] / 4 + spans[s] / SECTION, -first[s]))
     equals = max(reports[chief] / 2, 2)
-    return {chief} | {s for s in first if reports[s] >= equals or (reports[s] >= 3 and spans[s] >= SECTION)}
+    partners = {s for s in first if spans[s] >= SECTION and (reports[s] >= 3 or _presents_with(order, s, chief))}
+    return {chief} | {s for s in first if reports[s] >= equals} | partners
+
+
+def _presents_with(order: list[Visit], speaker: int, chief: int) -> bool:
+    """Unlike someone who is often quoted, a presenter also shares the headlines or takes over from reports."""
+    who = [None, *(visit.speaker for visit in order), chief]  # whoever speaks last may be about to hand back
+    own = [n for n, visit in enumerate(order) if visit.speaker == speaker]
+    if any(chief not in (who[n], who[n + 2]) or _frames_a_quote(order[n : n + 5], {chief}) for n in own):
+        return False
+    returns = [n for last, n in pairwise(own) if order[n].start - order[last].end >= FRESH and n - last > 2]
+    opening = next(visit.start for visit in order if visit.speaker == chief)
+    headlines = sum(abs(order[n].start - opening) < HEADLINES for n in own)
+    return len(returns) >= 2 and (headlines >= 2 or sum(who[n] != chief for n in returns) >= 2)
 
 
 def _frames_a_quote(order: list[Visit], anchors: set[int]) -> bool:

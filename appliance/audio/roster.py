@@ -21,23 +21,24 @@ class Roster(Struct, frozen=True):
 
     tallies: np.ndarray = field(default_factory=lambda: np.zeros((0, likeness.SIZE), np.float32))
     spans: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), np.int64))
+    cuts: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
     labels: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
     settled: int = 0
     issued: int = 0  # the highest label so far
 
     @property
     def heard(self) -> Heard:
-        return Heard(self.tallies, self.spans)
+        return Heard(self.tallies, self.spans, self.cuts)
 
     def tally(self, label: int) -> Floats:
         return self.tallies[self.labels == label].sum(axis=0)
 
-    def added(self, tally: Floats, span: Span) -> "Roster":
+    def added(self, tally: Floats, span: Span, cut: bool) -> "Roster":
         """With one more stretch, given to the likeliest voice or to a new one."""
-        stretch = Heard(tally[None], np.array([span]))
+        stretch = Heard(tally[None], np.array([span]), np.array([cut and len(self.labels) > 0]))
         label = clusters.nearest(stretch, self.heard, self.labels) or self.issued + 1
-        tallies, spans = (np.concatenate(rows) for rows in zip(self.heard, stretch, strict=True))
-        return Roster(tallies, spans, np.append(self.labels, label), self.settled, max(self.issued, label))
+        tallies, spans, cuts = (np.concatenate(rows) for rows in zip(self.heard, stretch, strict=True))
+        return Roster(tallies, spans, cuts, np.append(self.labels, label), self.settled, max(self.issued, label))
 
     def reviewed(self) -> "Roster":
         """With the open stretches clustered afresh. Each cluster keeps the label that most of its speech had."""
@@ -60,7 +61,7 @@ class Roster(Struct, frozen=True):
         names |= {group: label for label, group in enumerate(fresh, self.issued + 1)}
         labels = self.labels.copy()
         labels[rows] = [names[group] for group in groups]
-        return Roster(self.tallies, self.spans, labels, self.settled, self.issued + len(fresh))
+        return Roster(*self.heard, labels, self.settled, self.issued + len(fresh))
 
     def trimmed(self) -> "Roster":
         """With the oldest stretches summed into their voices, and the least missed voices forgotten."""
@@ -77,6 +78,7 @@ class Roster(Struct, frozen=True):
         return Roster(
             np.concatenate([tallies[kept], self.tallies[closed:]]),
             np.concatenate([spans[kept], self.spans[closed:]]),
+            np.concatenate([np.zeros(len(kept) + 1, bool), self.cuts[closed + 1 :]]),
             np.concatenate([labels[kept], self.labels[closed:]]),
             len(kept),
             self.issued,

@@ -41,3 +41,13 @@ def test_a_bulletin_of_short_items_has_an_anchor():
 
 def test_a_studio_guest_is_no_anchor():
     assert cast("A20 r40 g9 r20 " + "A10 p40 " * 8 + "A15 s40 h9 s20 A5")[0] == "A"
+
+
+def test_a_second_presenter_who_introduces_no_reports_is_an_anchor():
+    assert cast("A15 r40 g9 r30 B25 A15 s40 h9 s30 B20 A15 t40 i9 t30 B20 A10") == ("AB", "rst")
+    assert cast("A8 B8 A8 B8 A15 r60 g9 r40 A10 B25 A15 s60 h9 s40 A10 B20 A10") == ("AB", "rs")
+
+
+def test_someone_whom_the_anchor_keeps_quoting_is_no_presenter():
+    assert cast("A8 p5 A25 r60 g9 r40 A20 p12 A15 s60 h9 s40 A20 p14 A15 t60 i9 t40 A20 p10 A10")[0] == "A"
+    assert cast("A15 r30 p9 r30 p9 A15 s60 p9 s40 p9 A15 t60 p9 t40 p9 A10")[0] == "A"

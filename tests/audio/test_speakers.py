@@ -6,14 +6,16 @@ from itertools import pairwise
 from unittest import mock
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from appliance import wire
 from appliance.audio import likeness, roster, speakers
 from appliance.audio.timbre import unit
 from appliance.audio.voices import Voice
-from appliance.timeline import Revision, Word, join
+from appliance.timeline import Revision, Shot, Word, join
 
 EPOCH = 1_750_000_000_123
 
@@ -21,6 +23,10 @@ EPOCH = 1_750_000_000_123
 @functools.cache
 def centre(person):
     return np.random.default_rng(person).normal(size=likeness.SECONDS)
+
+
+# The first two stretches are unlike each other, and both like all that follows.
+MISLEADING = [centre(1) + 1.1 * centre(2), centre(1) - 1.1 * centre(2), *[centre(1)] * 3]
 
 
 def tally(vector, seconds, noise=0.05):
@@ -47,11 +53,13 @@ def news(stories):
         yield from [*[(0, 12, 0.05 if story % 4 else 0.35)] * 3, *reporter, *guest, *reporter]
 
 
-def follow(spoken, edges=()):
+def follow(spoken, edges=(), shots=()):
     state, parts = speakers.State(), []
     for first, last in pairwise([0, *edges, len(spoken)]):
         stored = wire.pack(state)
-        following, part = speakers.step(state, spoken[first:last], spoken[last - 1].end if last else 0)
+        since, until = (spoken[n - 1].end if n else 0 for n in (first, last))
+        seen = [shot for shot in shots if since <= shot.start < until]
+        following, part = speakers.step(state, spoken[first:last], until, shots=seen)
         assert wire.pack(state) == stored
         state = wire.unpack(wire.pack(following), speakers.State)
         parts.append(part)
@@ -62,8 +70,9 @@ def follow(spoken, edges=()):
 @given(st.lists(st.integers(0, 70), max_size=5).map(sorted))
 def test_any_chunking_or_restart_gives_the_same_timeline(edges):
     spoken = programme(news(5))
+    shots = [Shot(piece.start - 300, returns=n % 5 == 0) for n, piece in enumerate(spoken[1::2])]
     with mock.patch.object(roster, "OPEN", 30):
-        assert follow(spoken, edges) == follow(spoken)
+        assert follow(spoken, edges, shots) == follow(spoken, (), shots)
 
 
 def test_four_hours_with_two_hundred_voices_have_one_anchor():
@@ -86,12 +95,40 @@ def test_the_state_stops_growing(monkeypatch):
     assert {turn.speaker for turn in part.turns if turn.words[0].text == "0"} == {"S1"}
 
 
+def stretches(vectors, start=0):
+    spans = [(start + 5000 * n, start + 5000 * n + 4800) for n in range(len(vectors))]
+    voices = [Voice((span,), tally(vector, 4.8)[None]) for span, vector in zip(spans, vectors, strict=True)]
+    return [speakers.Spoken(*voice.spans[0], voice, (), "en") for voice in voices]
+
+
+def test_a_cut_in_the_picture_parts_two_voices_only_where_the_sound_is_in_doubt():
+    def count(apart, *shots):
+        spoken = stretches([centre(1), np.cos(apart) * centre(1) + np.sin(apart) * centre(2)])
+        return len(follow(spoken, [1], [Shot(start) for start in shots]).speakers)
+
+    doubtful = max(apart for apart in np.arange(0, 2, 0.02) if count(apart) == 1)
+    assert count(doubtful, 4700) == count(doubtful, 5200) == 2
+    assert count(doubtful, 2500, 7500) == 1
+    assert count(doubtful / 2, 5000) == 1
+
+
+@pytest.mark.parametrize(
+    ("start", "shots", "roles", "reviewed"),
+    [
+        (25_000, [Shot(25_000)], {}, False),
+        (28_000, [], {}, True),
+        (25_000, [Shot(25_000, returns=True)], {}, True),
+        (25_000, [], {3: "anchor"}, True),
+    ],
+)
+def test_speakers_are_reviewed_when_a_story_ends(start, shots, roles, reviewed):
+    state, _ = speakers.step(speakers.State(), stretches(MISLEADING), 25_000)
+    _, part = speakers.step(replace(state, roles=roles), stretches([centre(3)], start), start + 5000, shots=shots)
+    assert bool(part.revisions) == reviewed
+
+
 def test_a_turn_comes_at_once_and_is_revised_when_more_is_known():
-    """The first two stretches are unlike each other, and both like all that follows."""
-    vectors, spoken = [centre(1) + 1.1 * centre(2), centre(1) - 1.1 * centre(2), *[centre(1)] * 3], []
-    for n, vector in enumerate(vectors):
-        span = (5000 * n, 5000 * n + 4800)
-        spoken.append(speakers.Spoken(*span, Voice((span,), tally(vector, 4.8)[None]), (), "en"))
+    spoken = stretches(MISLEADING)
     state, first = speakers.step(speakers.State(), spoken[:2], 10_000)
     assert ([turn.speaker for turn in first.turns], first.end) == (["S1", "S2"], 10_000)
     _, second = speakers.step(state, spoken[2:], 25_000, final=True)
