@@ -1,4 +1,4 @@
-"""Fits word confidence on Common Voice, FLEURS and LibriSpeech (CC0 and CC BY 4.0), clean and in noise.
+"""Fits word confidence on Common Voice, FLEURS and LibriSpeech (CC0 and CC BY 4.0), clean and over other sound.
 
 usage: python -m models.parakeet.fit_confidence DATA
 
@@ -21,6 +21,7 @@ from appliance.speech.parakeet import confidence
 from appliance.speech.parakeet.recogniser import parakeet
 from benchmarks import material
 from benchmarks.score import plain
+from models.voices.beds import beds
 
 
 def labelled(samples: np.ndarray, text: str) -> list[tuple[np.ndarray, bool]]:
@@ -37,15 +38,13 @@ def labelled(samples: np.ndarray, text: str) -> list[tuple[np.ndarray, bool]]:
 
 
 def main(data: Path) -> None:
-    rng, noises = (
-        random.Random(0),
-        [material.load(row["path"]) for row in material.rows(data, "noise") if row["set"] == "esc10"],
-    )
+    rng, noises = random.Random(0), beds(30, np.random.default_rng(0))
+    noises += [material.load(row["path"]) for row in material.rows(data, "noise") if row["set"] == "esc10"]
     parts: tuple[list, list] = ([], [])
     for row in material.rows(data, "speech"):
         if row["text"] and row["lang"] != "ja" and float(row["seconds"]) < 18:
             samples = material.load(row["path"])
-            if rng.random() < 0.3:
+            if rng.random() < 0.4:
                 samples = samples + rng.uniform(0.2, 0.8) * material.bed(noises, len(samples), rng)
             parts[zlib.crc32((row["speaker"] or row["set"]).encode()) % 3 == 0].extend(labelled(samples, row["text"]))
     (x, y), (unseen, right) = (map(np.array, zip(*part, strict=True)) for part in parts)
