@@ -109,6 +109,17 @@ class Broker:
             )
         return [msgpack.decode(notice, type=Box) for notice in notices.values() if notice]
 
+    def send(self, box: Box, task: str, step: str, body: bytes, live: bool) -> None:
+        """The sound goes beside the task: inside, Celery would wrap its megabytes in base64 and JSON."""
+        self.redis.set(f"newswatch:body:{task}", body, ex=60)
+        self.celery.send_task(TASK, (task, step, live), queue=box.queue)
+
+    def collect(self, task: str) -> bytes:
+        body, _ = self.redis.pipeline().get(f"newswatch:body:{task}").delete(f"newswatch:body:{task}").execute()
+        if body is None:
+            raise NewswatchError("the broker no longer has what the task was sent with")
+        return body
+
     def reply(self, task: str, body: bytes) -> None:
         self.redis.pipeline().rpush(f"newswatch:reply:{task}", body).expire(f"newswatch:reply:{task}", 60).execute()
 

@@ -14,7 +14,7 @@ from redis import RedisError
 
 from appliance import pipeline, wire
 from appliance.job import Job
-from appliance.ops.queue.broker import BEAT_S, TASK, Box, Broker, Indexing
+from appliance.ops.queue.broker import BEAT_S, Box, Broker, Indexing
 from appliance.ops.queue.cores import Reply
 from appliance.ops.queue.workers import Crashed, Unavailable
 from appliance.redaction import redact
@@ -79,7 +79,7 @@ class Boxes:
 
     def _call(self, box: Box, step: str, body: bytes, live: bool) -> bytes:
         task, held = uuid.uuid4().hex, time.monotonic()
-        self._broker.celery.send_task(TASK, (task, step, body, live), queue=box.queue, argsrepr=step)
+        self._broker.send(box, task, step, body, live)
         while (reply := self._broker.await_reply(task)) is None:
             if not (notice := self.alive.get(box.id)):
                 raise Crashed(f"the worker {box.id} has gone")

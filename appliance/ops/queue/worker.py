@@ -37,8 +37,8 @@ class Worker:
         """Until SIGTERM or SIGINT. Then it takes no more, and finishes what it holds."""
         celery = self._broker.celery
 
-        def perform(task: str, step: str, body: bytes, live: bool) -> None:  # Celery takes no bound method
-            self._perform(task, step, body, live)
+        def perform(task: str, step: str, live: bool) -> None:  # Celery takes no bound method
+            self._perform(task, step, live)
 
         celery.task(name=TASK, shared=False)(perform)
         announcer = threading.Thread(target=self._announce, name="announcer", daemon=True)
@@ -66,9 +66,10 @@ class Worker:
     def _decline(self) -> None:
         self._me = replace(self._me, slots=0)
 
-    def _perform(self, task: str, step: str, body: bytes, live: bool) -> None:
+    def _perform(self, task: str, step: str, live: bool) -> None:
         self._busy[task] = time.monotonic()
         try:
+            body = self._broker.collect(task)
             reply = Reply(self._hear(body, live) if step == "hear" else self._index(body))
         except RedisError as error:
             reply = Reply(unavailable=str(error))
