@@ -19,6 +19,15 @@ LATEST = Path(__file__).with_name("stored") / f"{version('newswatch')}.zip"
 TOKEN = "nw_stored"
 
 
+@pytest.fixture(scope="module")
+def current(tmp_path_factory):
+    """The stored installation, with whatever migrations have been written since."""
+    box = Installation(folder := tmp_path_factory.mktemp("current"))
+    for arguments in (("restore", LATEST), ("user", "list"), ("backup", folder / "current.zip")):
+        box.run(*arguments)
+    return folder / "current.zip"
+
+
 def rows(backup, folder):
     """Every table, but for the record of migrations and the inner tables of the word index."""
     with (
@@ -50,10 +59,10 @@ def test_what_any_version_stored_opens(stored, tmp_path):
     assert_it_serves_what_was_stored(box)
 
 
-def test_from_sqlite_into_postgresql_and_back_while_it_is_written_to(tmp_path):
+def test_from_sqlite_into_postgresql_and_back_while_it_is_written_to(current, tmp_path):
     with postgresql() as url, psycopg.connect(url, autocommit=True) as other:
         box = Installation(tmp_path, database=url)
-        box.run("restore", LATEST)
+        box.run("restore", current)
         done = threading.Event()
 
         def write():
@@ -69,16 +78,16 @@ def test_from_sqlite_into_postgresql_and_back_while_it_is_written_to(tmp_path):
         finally:
             done.set()
             writer.join()
-        before, after = rows(LATEST, tmp_path / "before"), rows(tmp_path / "back.zip", tmp_path / "after")
+        before, after = rows(current, tmp_path / "before"), rows(tmp_path / "back.zip", tmp_path / "after")
         assert len(after.pop("accounts_attempt")) == len(after.pop("django_session")) > 0
         assert after == {table: before[table] for table in after} and len(after) == len(before) - 2
         assert "now in the schema replaced_" in box.run("restore", LATEST, "--replace")
         assert_it_serves_what_was_stored(box)
 
 
-def test_an_upgrade_backs_up_first_and_a_downgrade_is_refused(tmp_path):
+def test_an_upgrade_backs_up_first_and_a_downgrade_is_refused(current, tmp_path):
     box = Installation(tmp_path)
-    box.run("restore", LATEST)
+    box.run("restore", current)
     sql(box, "DROP TABLE django_session")  # as a version that had no such table left it
     sql(box, "DELETE FROM django_migrations WHERE app = 'sessions'")
     assert "ana@example.org" in box.run("user", "list")

@@ -19,6 +19,10 @@ from appliance.errors import NewswatchError
 from appliance.files import replacing
 from appliance.ops.backup import copying, saving
 
+# Migrations make functions as well as tables. Those of extensions stay where they are.
+OWN_FUNCTIONS = """SELECT oid::regprocedure::text FROM pg_proc WHERE pronamespace = current_schema()::regnamespace
+    AND oid NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e')"""
+
 
 def restore(host: Settings, backup: Path, replace: bool = False) -> str | None:
     """Nothing is changed until the backup has been found sound. Gives where a replaced database was put."""
@@ -66,6 +70,9 @@ def _into_postgresql(file: Path, replace: bool) -> str | None:
             cursor.execute(f"CREATE SCHEMA {(aside := _aside(replace))}")
             for table in tables:
                 cursor.execute(f"ALTER TABLE {connection.ops.quote_name(table)} SET SCHEMA {aside}")
+            cursor.execute(OWN_FUNCTIONS)
+            for (function,) in cursor.fetchall():
+                cursor.execute(f"ALTER ROUTINE {function} SET SCHEMA {aside}")
             kept = f"the schema {aside}"
         copying.copy_rows(database, connection)
         cursor.execute("ANALYZE")
