@@ -17,6 +17,7 @@ SIZE, LAYERS, HEADS, EPSILON = 384, 12, 12, 1e-12
 TRAINED_LENGTH = 126  # tokens, less the two marks: the model saw no longer text
 TOKENS_A_PASS = 768
 START, END, UNKNOWN = 0, 2, 3
+ROW = 2 * SIZE  # bytes of a token in the table
 
 Adapter = Callable[[int, Floats], Floats]  # given a layer's number and its states, the states to go on with
 
@@ -48,6 +49,17 @@ def tokens(texts: Sequence[str], layers: Sequence[int] = (LAYERS,), adapt: Adapt
     ]
 
 
+def bare(ids: np.ndarray) -> np.ndarray:
+    """The vector of each of the network's tokens, with no context.
+
+    Read and not mapped: each row that is touched would keep its 80 neighbours in memory, until all 190 MB were.
+    """
+    (path, first), (wanted, places) = _table(), np.unique(ids, return_inverse=True)
+    with path.open("rb", buffering=0) as file:
+        rows = b"".join(os.pread(file.fileno(), ROW, first + id * ROW) for id in wanted.tolist())
+    return np.frombuffer(rows, np.float16).reshape(-1, SIZE)[places]
+
+
 def splitter() -> sentencepiece.SentencePieceProcessor:
     return _model()[0]
 
@@ -65,7 +77,7 @@ def _states(sequences: Sequence[list[int]], layers: Sequence[int], adapt: Adapte
 def _encode(batch: list[list[int]], layers: Sequence[int], adapt: Adapter | None) -> list[Floats]:
     _, w = _model()
     lengths = [len(ids) for ids in batch]
-    x = _embeddings(np.concatenate(batch)) + np.concatenate([w["places"][:length] for length in lengths])
+    x = bare(np.concatenate(batch)) + np.concatenate([w["places"][:length] for length in lengths])
     x = layer_norm(x, w["norm"], EPSILON)
     x = adapt(0, x) if adapt else x
     kept = {0: x}
@@ -80,24 +92,21 @@ def _encode(batch: list[list[int]], layers: Sequence[int], adapt: Adapter | None
     return np.split(np.stack([kept[layer] for layer in layers]), np.cumsum(lengths)[:-1], axis=1)
 
 
-def _embeddings(ids: np.ndarray) -> np.ndarray:
-    """Read and not mapped: each row that is touched would keep its 80 neighbours in memory, until all 190 MB were."""
-    table, (wanted, places) = _model()[1]["words"], np.unique(ids, return_inverse=True)
-    with _table_path().open("rb", buffering=0) as file:
-        first, size = file.seek(-table.nbytes, os.SEEK_END), table[0].nbytes
-        rows = b"".join(os.pread(file.fileno(), size, first + id * size) for id in wanted.tolist())
-    return np.frombuffer(rows, table.dtype).reshape(-1, SIZE)[places]
-
-
 @functools.cache
-def _table_path() -> Path:
-    return hub.prepared("minilm") / "words.npy"
+def _table() -> tuple[Path, int]:
+    """The file of the tokens' vectors, and where its first row lies."""
+    path = hub.prepared("minilm") / "words.npy"
+    with path.open("rb") as file:
+        np.lib.format.read_magic(file)
+        np.lib.format.read_array_header_1_0(file)
+        return path, file.tell()
 
 
 @functools.cache
 def _model() -> tuple[sentencepiece.SentencePieceProcessor, dict[str, np.ndarray]]:
     folder = hub.prepared("minilm")
-    return sentencepiece.SentencePieceProcessor(model_file=str(folder / "sentencepiece.bpe.model")), hub.arrays(folder)
+    weights = {name: array for name, array in hub.arrays(folder).items() if name != "words"}
+    return sentencepiece.SentencePieceProcessor(model_file=str(folder / "sentencepiece.bpe.model")), weights
 
 
 def convert(downloads: Path, target: Path) -> None:
@@ -106,7 +115,8 @@ def convert(downloads: Path, target: Path) -> None:
     source = load_file(downloads / "model.safetensors")
 
     def layer(*names: str) -> np.ndarray:
-        return pack(*(np.concatenate([source[f"{name}.{part}"] for name in names]) for part in ("weight", "bias")))
+        weight, bias = (np.concatenate([source[f"{name}.{part}"] for name in names]) for part in ("weight", "bias"))
+        return pack(weight, bias)
 
     def norm(name: str) -> np.ndarray:
         return np.stack([source[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias")])

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from appliance import hub
 from appliance.stories import vectors
 from appliance.timeline import Floats
 
@@ -22,7 +21,8 @@ def both(texts: Sequence[str], meanings: Floats) -> Floats:
     for bag, text in zip(bags, texts, strict=True):
         if ids := [id for id in vectors.splitter().encode(text.capitalize() if text.isupper() else text) if id]:
             weights = np.array([_rarity(id) for id in ids], np.float32)
-            bag += weights @ _token_vectors()[ids].astype(np.float32) / weights.sum()
+            rows = vectors.bare(np.add(ids, 1))  # the network's ids are the splitter's plus one
+            bag += weights @ rows.astype(np.float32) / weights.sum()
     return np.hstack([meanings, bags])
 
 
@@ -34,11 +34,6 @@ def unit(rows: Floats) -> Floats:
     """Each view at length one."""
     views = rows.reshape(*rows.shape[:-1], VIEWS, -1)
     return (views / (np.linalg.norm(views, axis=-1, keepdims=True) + np.float32(1e-9))).reshape(rows.shape)
-
-
-@functools.cache
-def _token_vectors() -> np.ndarray:
-    return hub.arrays(hub.prepared("minilm"))["words"][1:]  # the network's ids are the splitter's plus one
 
 
 @functools.lru_cache(maxsize=50_000)
