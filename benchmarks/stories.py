@@ -33,12 +33,13 @@ from models.boundaries.programmes import TEXT_ALONE, Programme, Source
 KINDS = ("story", "filler", "advert")
 SOURCES = {
     "text alone": TEXT_ALONE,
-    "text and pauses": replace(TEXT_ALONE, pauses=True),
-    "text, pauses and speakers": replace(TEXT_ALONE, pauses=True, speakers="known"),
+    "text and pauses": replace(TEXT_ALONE, pauses="telling"),
+    "text, pauses and speakers": replace(TEXT_ALONE, pauses="telling", speakers="known"),
     "radio without jingles": Source(jingles=False, shots=False, repeats=False),
     "radio": Source(shots=False, repeats=False),
     "television without repeats": Source(repeats=False),
     "television": Source(),
+    "television, even pauses": Source(pauses="even"),
     "television, garbled": Source(text="garbled"),
     "television, unpunctuated": Source(text="unpunctuated"),
     "captions in upper case": replace(TEXT_ALONE, text="capitals"),
@@ -50,7 +51,7 @@ def cut(timeline: Timeline) -> list[Passage]:
 
 
 def broadcasts(data: Path) -> Iterator[dict]:
-    """Features and thresholds were chosen with the even programmes in view, and never the odd ones."""
+    """Features and thresholds were chosen with the even programmes in view. The odd ones have never been read."""
     for file in sorted(data.glob("text/broadcast-*.jsonl")):
         language, counts, spent, aired = file.stem[-2:], np.zeros((2, 3), int), 0.0, 0.0
         for number, programme in enumerate(material.records(file)):
@@ -66,7 +67,7 @@ def broadcasts(data: Path) -> Iterator[dict]:
             charged = [start for start, advert in changes if not (advert and free)]
             hits = matches([start for start, _ in changes], wanted, 5)
             counts[number % 2] += hits, hits + len(charged) - matches(charged, wanted, 5), len(wanted)
-        halves = {"seen": counts[0], "held_out": counts[1], "all": counts.sum(0)}
+        halves = {"seen": counts[0], "unread": counts[1], "all": counts.sum(0)}
         yield {"language": language, "times_real_time": round(aired / spent)} | {
             name: [f1(*half), half.tolist()] for name, half in halves.items()
         }

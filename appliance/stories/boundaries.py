@@ -13,6 +13,7 @@ from msgspec import Struct
 from appliance import hub
 from appliance.stories import evidence, lattice, phrases, sentences, styles
 from appliance.stories.evidence import REACH, SLACK, Evidence
+from appliance.stories.recollection import Memory
 from appliance.stories.sentences import Sentence
 from appliance.timeline import Floats, StoryKind, Timeline
 
@@ -21,6 +22,7 @@ WEIGHTS = hub.SHIPPED / "boundaries" / "weights.toml"
 LAYOUTS: dict[str, StoryKind] = {
     "report": "story",
     "brief": "story",
+    "headlines": "filler",
     "teaser": "filler",
     "advert": "advert",
 }
@@ -31,12 +33,15 @@ SILENCE = 20_000  # so long without words ends a passage
 LONGEST = 20 * 60_000  # a passage is cut here, so that its alerts go out and the state stays small
 MOST_SENTENCES = 600
 MOST_PENDING = 30
-LIKELY, CLEAR, DOUBTFUL = 0.4, 0.97, (0.04, 0.7)
+LIKELY, SURE, CLEAR, DOUBTFUL = 0.4, 0.85, 0.97, (0.04, 0.7)
 # The weights come from synthetic programmes. In real ones all evidence is less sure.
 DOUBT = 1.2
 RELUCTANCE = 2.0  # to cut in untidy speech
+EAGERNESS = 0.5  # to cut where voices are known: two stories joined lose alerts, and one split only repeats them
 # In training a jingle always comes with a long pause, which takes the credit that the jingle deserves.
 STING = 3.0
+SIGN_OFF = 3.5  # likewise, a sign-off comes with a change of subject
+CAUTION = 10.0  # against a filler that nothing announces, since a story taken for one alerts nobody
 ENDING_JINGLES = ("opening", "closing", "break")
 
 
@@ -51,13 +56,14 @@ class Passage(Struct, frozen=True):
 class Line(Struct, frozen=True):
     sentence: Sentence
     vector: np.ndarray
+    stung: bool  # a jingle came before it
 
 
 class State(Struct, frozen=True):
     splitting: sentences.State = sentences.State()
     waiting: tuple[Sentence, ...] = ()  # whole, but ahead of the watermark
     around: Timeline = Timeline()  # segments, shots and repeats that no sentence has passed yet
-    memory: evidence.Memory = evidence.Memory()
+    memory: Memory = Memory()
     passage: tuple[Line, ...] = ()  # known to belong together
     layouts: tuple[float, ...] = (1.0,) * len(LAYOUTS)  # the belief in each, for that passage or else the one before
     pending: tuple[Line, ...] = ()  # each may yet open a passage
@@ -73,13 +79,13 @@ def step(state: State, part: Timeline, final: bool = False) -> tuple[State, list
     for sentence, vector in zip(waiting[:ready], sentences.embed(waiting[:ready]), strict=True):
         cutter.wait(sentence.start, sentence.end, around)
         memory, found = evidence.gather(memory, sentence, vector, around, styles.shipped())
-        cutter.add(Line(sentence, vector), weigh(found))
+        cutter.add(Line(sentence, vector, found.opening["jingle.between"] > 0), weigh(found))
         around = _after(around, sentence.end - SLACK)
     unread = [*waiting[ready:], *filter(None, [splitting.unfinished])]
     now = min([part.end, *(sentence.start for sentence in unread)])
+    cutter.wait(now, unread[0].end if unread else now, around)
     if final:
         cutter.close()
-    cutter.wait(now, unread[0].end if unread else now, around)
     if not (cutter.passage or cutter.pending):
         around = _after(around, now - SILENCE)  # hours of music must not pile up
     state = State(
@@ -95,6 +101,8 @@ def weigh(found: Evidence) -> Floats:
     scores = np.empty((REACH, len(LAYOUTS)))
     scores[0] = np.fromiter(found.opening.values(), float) @ weights["opening"]
     scores[0] += STING * found.opening["jingle.between"] - RELUCTANCE * found.untidiness
+    scores[0] += EAGERNESS * (found.opening["voice.same"] or found.opening["voice.changes"])
+    scores[0] += SIGN_OFF * (found.opening["phrase.after_signoff"] and not found.opening["phrase.thanks"])
     cohesion = np.array(list(found.cohesion.values())).T @ weights["cohesion"]
     scores[1:] = cohesion[np.minimum(np.arange(REACH - 1), len(cohesion) - 1)]
     scores += np.fromiter(found.manner.values(), float) @ weights["manner"]
@@ -127,8 +135,10 @@ class _Cutter:
         if not self.passage:
             return
         last = (self.pending or self.passage)[-1].sentence.end
-        jingles = (s.start for s in around.segments if s.kind == "jingle" and s.jingle in ENDING_JINGLES)
-        if start - last >= SILENCE or any(last - SLACK <= jingle < start for jingle in jingles):
+        jingles = {s.jingle for s in around.segments if s.kind == "jingle" and last - SLACK <= s.start < start}
+        if "closing" in jingles:
+            self._part_farewell()
+        if start - last >= SILENCE or jingles.intersection(ENDING_JINGLES):
             self.close()
         while self.pending and self._due(end - self.passage[-1].sentence.end):
             self._decide()
@@ -138,6 +148,14 @@ class _Cutter:
             self._decide()
         if self.passage:
             self._emit(self.layouts)
+
+    def _part_farewell(self) -> None:
+        """Words alone may be anyone's goodbye, but before the closing jingle they are the programme's."""
+        said = [line.sentence for line in self.pending]
+        first = next((n for n, s in enumerate(said) if "farewell" in phrases.cues(s.text, s.language)), len(said))
+        for n in range(first, len(said)):
+            self.odds[n] = np.full_like(self.odds[n], 1e-9)
+            self.odds[n][min(n - first, REACH - 1), list(LAYOUTS).index("teaser")] = 1
 
     def _due(self, waited: int) -> bool:
         """Only a doubtful cut waits for the whole look-ahead."""
@@ -152,11 +170,19 @@ class _Cutter:
         cuts = states[:, 0].sum(-1)
         # A cut that is probable but could be here or a sentence later goes to the likelier place.
         cut = cuts[0] > 0.5 or (cuts[0] >= cuts[:2].max() and cuts[0] > LIKELY)
+        if cut and self._hands_on():
+            cut = cuts[0] > SURE
         span = self.pending[0].sentence.end - self.passage[0].sentence.start
         if cut := cut or span > LONGEST or len(self.passage) >= MOST_SENTENCES:
             following = states[0, 0] / (self.layouts @ self.changes)
             self._emit(self.layouts * (self.changes @ following))
         self._settle(cut)
+
+    def _hands_on(self) -> bool:
+        """Whether another voice follows a lone sentence of news, which is then most likely a report's lead."""
+        said, following = [line.sentence for line in self.passage], self.pending[0]
+        changes = said[-1].speaker != following.sentence.speaker and not following.stung
+        return changes and len(said) <= 3 and sum(map(_tells_news, said)) == 1
 
     def _settle(self, cut: bool) -> None:
         odds = self.odds.pop(0)
@@ -169,7 +195,9 @@ class _Cutter:
     def _emit(self, layouts: np.ndarray) -> None:
         lines, self.passage = self.passage, []
         kinds = np.array(list(LAYOUTS.values()))
-        kind = max(LAYOUTS.values(), key=lambda kind: layouts[kinds == kind].sum())
+        announced = any(map(_announces_filler, lines)) or any(line.stung for line in self.pending[:1])
+        odds = layouts / np.where((kinds == "filler") & (not announced), CAUTION, 1)
+        kind = max(LAYOUTS.values(), key=lambda kind: odds[kinds == kind].sum())
         if not any(_tells_news(line.sentence) for line in lines):
             kind = "filler"
         vectors = np.array([line.vector for line in lines])
@@ -181,9 +209,14 @@ class _Cutter:
         return lattice.posteriors(belief, np.array(self.odds), self.changes)[1]
 
 
+def _announces_filler(line: Line) -> bool:
+    cues = phrases.cues(line.sentence.text, line.sentence.language)
+    return line.sentence.background == "music" or not cues.isdisjoint({"headlines", "teaser"})
+
+
 def _tells_news(sentence: Sentence) -> bool:
     text = phrases.without_preamble(sentence.text, sentence.language)
-    return sentences.size(text) >= 3 and not phrases.is_ceremony(text, phrases.cues(text, sentence.language))
+    return sentences.size(text) >= 5 and not phrases.is_ceremony(text, phrases.cues(text, sentence.language))
 
 
 def _extended(around: Timeline, part: Timeline) -> Timeline:

@@ -7,13 +7,13 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from msgspec import Struct, field
+from msgspec import Struct
 
 from appliance.stories import phrases, terms
 from appliance.stories.phrases import CEREMONY
+from appliance.stories.recollection import Memory, Trace, Voice
 from appliance.stories.sentences import Sentence, size
 from appliance.stories.styles import Styles
-from appliance.stories.vectors import SIZE
 from appliance.timeline import Floats, Repeat, Segment, Timeline
 
 REACH = 32  # a sentence is compared with fewer than this many before it
@@ -24,33 +24,6 @@ BLIP = 2000  # a voice heard for no longer may be a word that was given to the w
 SLACK = 700  # how far a cut or a jingle may lie inside the words beside it
 GAP = 10_000  # how much of a gap between sentences is looked at
 PICTURE = 120_000  # with no shot for so long, there is no picture
-
-
-class Trace(Struct, frozen=True):
-    """What is remembered of a sentence."""
-
-    start: int
-    end: int
-    speaker: str | None
-    subject: np.ndarray
-    weight: float  # how much it says, up to 1
-    terms: dict[str, float]
-    names: tuple[str, ...]
-    cues: tuple[str, ...]
-    styles: dict[str, float]
-    seniority: float
-    music: bool
-    repeated: float
-    capitals: bool
-
-
-class Memory(Struct, frozen=True):
-    recent: tuple[Trace, ...] = ()  # the newest first
-    voices: dict[str, tuple[int, int]] = {}  # when each was first and last heard
-    theme: np.ndarray = field(default_factory=lambda: np.zeros(SIZE, np.float32))  # what the programme dwells on
-    pause: float = 0  # the usual one between sentences
-    stumbling: float = 0  # the share of recent sentences in which a word is said twice
-    capitals: float = 0  # the share of recent text in upper case
 
 
 class Evidence(Struct, frozen=True):
@@ -70,8 +43,8 @@ def gather(
 ) -> tuple[Memory, Evidence]:
     """`around` has the segments, shots and repeats from the previous sentence to the end of this one."""
     text = sentence.text
-    first, _ = memory.voices.get(sentence.speaker or "", (sentence.start, 0))
-    subject = styles.subject(vector)
+    voice = memory.voices.get(sentence.speaker or "", Voice(sentence.start, sentence.start))
+    subject, style = styles.subject(vector), styles.scores(text, vector)
     fresh = subject - memory.theme
     this = Trace(
         start=sentence.start,
@@ -82,8 +55,9 @@ def gather(
         terms=terms.weighted(text, sentence.language),
         names=tuple(terms.capitalised(text)),
         cues=tuple(sorted(phrases.cues(text, sentence.language))),
-        styles=styles.scores(vector),
-        seniority=min(max(sentence.start - first - 60_000, 0) / 180_000, 1),
+        styles=style,
+        seniority=min(max(sentence.start - voice.first - 60_000, 0) / 180_000, 1),
+        presents=voice.presents,
         music=sentence.background == "music",
         repeated=min(_overlap(around.repeats, sentence.start, sentence.end) / max(sentence.end - sentence.start, 1), 1),
         capitals=text.isupper(),
@@ -91,13 +65,16 @@ def gather(
     recent = memory.recent or (this,)
     opening = _wording(this, recent) | _voices(this, recent[0], memory) | _gap(this, recent[0], memory, around)
     cohesion = _cohesion(this, recent)
-    stumbling = memory.stumbling + (bool(phrases.stumbles(text)) - memory.stumbling) / 30
+    stumbles = phrases.count("stumble", text, sentence.language) > 0
+    stumbling = memory.stumbling + (stumbles - memory.stumbling) / min(len(recent) + 8, 30)
     untidiness = _untidiness(this, recent, stumbling)
     evidence = Evidence(_manner(this, memory), opening, cohesion | _turn_taking(this, recent, cohesion), untidiness)
 
     voices = {speaker: heard for speaker, heard in memory.voices.items() if speaker != this.speaker}
     if this.speaker is not None:
-        voices[this.speaker] = (first, this.end)
+        begins = not memory.recent or recent[0].speaker != this.speaker
+        leads = voice.leads + begins * this.weight * style["lead"]
+        voices[this.speaker] = Voice(voice.first, this.end, voice.turns + begins, leads)
     return Memory(
         recent=(this, *memory.recent[: REACH - 2]),
         voices=dict(list(voices.items())[-VOICES:]),
@@ -152,9 +129,9 @@ def _voices(this: Trace, last: Trace, memory: Memory) -> dict[str, float]:
     known = this.speaker is not None and last.speaker is not None
     change = known and this.speaker != last.speaker
     present = {
-        speaker: first
-        for speaker, (first, end) in memory.voices.items()
-        if this.start - end < 400_000 and end - first > BLIP
+        speaker: voice.first
+        for speaker, voice in memory.voices.items()
+        if this.start - voice.last < 400_000 and voice.last - voice.first > BLIP
     }
     eldest = min(present, key=present.__getitem__, default=None)
     return {
@@ -164,6 +141,9 @@ def _voices(this: Trace, last: Trace, memory: Memory) -> dict[str, float]:
         "voice.senior": this.seniority,
         "voice.senior_returns": change * this.seniority,
         "voice.after_senior": change * last.seniority,
+        "voice.presenter_returns": change * this.presents,
+        "voice.after_presenter": change * last.presents,
+        "voice.lead_after_change": change * this.styles["lead"],
         "voice.eldest": known and this.speaker == eldest,
         "voice.eldest_returns": change and this.speaker == eldest,
         "voice.lead": known * this.styles["lead"],
@@ -208,6 +188,7 @@ def _cohesion(this: Trace, recent: tuple[Trace, ...]) -> dict[str, np.ndarray]:
     towards, trust = np.cumsum(likeness * weights), said / (said + 1.5)
     count = np.arange(1, len(recent) + 1)
     early = np.exp(-said / 2)
+    bare = np.cumsum([trace.weight * CEREMONY.isdisjoint(trace.cues) for trace in recent]) < 0.4
 
     def shared(stems: Iterable[tuple[str, float]]) -> np.ndarray:
         found = np.zeros(len(recent))
@@ -222,7 +203,7 @@ def _cohesion(this: Trace, recent: tuple[Trace, ...]) -> dict[str, np.ndarray]:
     return {
         "second": count == 1,
         "early": early,
-        "bare": np.cumsum([trace.weight * CEREMONY.isdisjoint(trace.cues) for trace in recent]) < 0.4,
+        "bare": bare,
         "depth": np.log(count) / 3,
         "known": this.weight * trust,
         "vectors.mean": this.weight * trust * towards / said * 5,
@@ -237,9 +218,12 @@ def _cohesion(this: Trace, recent: tuple[Trace, ...]) -> dict[str, np.ndarray]:
         # A story starts with facts, so what follows a cut tells too.
         "style.early_talk": this.styles["talk"] * early,
         "style.early_lead": this.styles["lead"] * early,
+        "style.second_lead": this.styles["lead"] * ~bare,  # headlines have many, and a story has one
         **{f"phrase.early_{cue}": (cue in this.cues) * early for cue in ("personal", "handover", "greeting", "thanks")},
-        "phrase.signed_off": np.maximum.accumulate(["signoff" in trace.cues for trace in recent]),
-        "phrase.teased": np.maximum.accumulate(["teaser" in trace.cues for trace in recent]),
+        **{
+            f"phrase.since_{cue}": np.maximum.accumulate([cue in trace.cues for trace in recent])
+            for cue in ("signoff", "teaser", "greeting", "headlines")
+        },
     }
 
 
@@ -255,6 +239,7 @@ def _turn_taking(this: Trace, recent: tuple[Trace, ...], cohesion: dict[str, np.
     )
     opened_by_another = others & (np.arange(len(recent)) < REACH - 2)  # at the last depth, the opener is forgotten
     alone = own & ~away  # what one voice reads from the start is short, and keeps to its subject
+    takes_over = changes & np.logical_and.accumulate([trace.speaker == recent[0].speaker for trace in recent])
     return {
         "voice.alone": alone,
         **{f"voice.alone_{name.split('.')[-1]}": alone * cohesion[name] for name in ALONE},
@@ -266,6 +251,9 @@ def _turn_taking(this: Trace, recent: tuple[Trace, ...], cohesion: dict[str, np.
         "voice.returns": changes & (turns > 0),
         "voice.dialogue": changes & (turns > 1),
         "voice.senior_intrudes": (changes & (turns == 0)) * this.seniority,
+        "voice.takes_over": takes_over,
+        "voice.takes_over_early": takes_over * cohesion["early"],
+        "voice.takes_over_angle": takes_over * cohesion["vectors.angle"],
         "voice.senior_stays": ((not changes) & away) * this.seniority,
         "voice.several": away & (this.speaker is not None),
     }
@@ -275,7 +263,7 @@ def _untidiness(this: Trace, recent: tuple[Trace, ...], stumbling: float) -> flo
     """Chat and misheard words fake a change of subject, but neither a set phrase nor a voice."""
     if "signoff" in recent[0].cues or {"opening", "resuming", "teaser"} & set(this.cues):
         return 0
-    return (1.6 * _talk(recent) + min(stumbling / 0.06, 1)) * (1 if this.speaker is None else 0.5)
+    return (1.6 * _talk(recent) + min(stumbling / 0.12, 1)) * (1 if this.speaker is None else 0.5)
 
 
 def _talk(recent: tuple[Trace, ...]) -> float:

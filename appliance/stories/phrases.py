@@ -4,6 +4,7 @@ import functools
 import re
 import tomllib
 import unicodedata
+from typing import Literal
 
 from appliance import hub
 
@@ -15,7 +16,7 @@ CUES = (
 CEREMONY = frozenset({"greeting", "resuming", "headlines", "handover", "signoff", "thanks", "farewell"})
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_STUMBLE = re.compile(r"\b(\w+) \1\b", re.IGNORECASE)
+_ACCENTED = ("preamble", "stumble")  # "E" may be cut, and "e e" is a stumble, but "é" is a verb
 _SHORTHANDS = {"NAME": r"(?-i:[A-ZÀ-Ý][a-zà-ÿ]+)", "INITIALS": r"(?-i:[A-Z]{2,5}\d?)"}
 
 
@@ -37,9 +38,10 @@ def is_ceremony(text: str, found: frozenset[str]) -> bool:
     return bool(found & CEREMONY) or ("opening" in found and len(text) < 45 and not found & {"today"})
 
 
-def stumbles(text: str) -> int:
-    """How often a word is said twice running."""
-    return len(_STUMBLE.findall(text))
+def count(kind: Literal["stumble", "chatter"], text: str, language: str) -> int:
+    """How often a sentence stumbles, or speaks to the viewer or of the programme."""
+    pattern = _patterns(language).get(kind)
+    return len(pattern.findall(text if kind in _ACCENTED else fold(text))) if pattern else 0
 
 
 def fold(text: str) -> str:
@@ -58,8 +60,8 @@ def _patterns(language: str) -> dict[str, re.Pattern[str]]:
     for cue in {cue for table in tables for cue in table}:
         phrases = [phrase for table in tables for phrase in table.get(cue, ())]
         # Phrases begin and end at a word's edge. Only Latin letters count, as Japanese has no such edges.
-        source = rf"(?<![a-z])(?:{'|'.join(phrases)})(?:(?<![a-z])|(?![a-z']))"
-        # A preamble is cut from the text, so its accents count: "E" may go, but "É" is a verb.
-        source = source + r"[\s,:;.!、。–—-]*" if cue == "preamble" else fold(source)
+        source = rf"(?<![a-zà-ÿ])(?:{'|'.join(phrases)})(?:(?<![a-zà-ÿ])|(?![a-zà-ÿ']))"
+        source += r"[\s,:;.!、。–—-]*" if cue == "preamble" else ""
+        source = source if cue in _ACCENTED else fold(source)
         patterns[cue] = re.compile(re.sub("NAME|INITIALS", lambda found: _SHORTHANDS[found[0]], source), re.IGNORECASE)
     return patterns

@@ -1,5 +1,6 @@
 """A story's title and summary, chosen from its own sentences."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -7,19 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from appliance.languages import UNSPACED
 from appliance.stories import phrases, styles, terms
 from appliance.stories.sentences import Sentence, size
 from appliance.timeline import Floats
 
 TITLE_WORDS, LONGEST_TITLE = 24, 220  # the second in characters
 SUMMARY_WORDS, SUMMARY_SENTENCES = 65, 3
-PENALTIES = {"personal": 0.5, "question": 0.6, "sequel": 0.1, "teaser": 0.6}
+PENALTIES = {"personal": 0.6, "question": 1, "teaser": 1}
+FLAWED = 0.6  # from here on a sentence is worse than none in a summary
 
 
 class Candidate(NamedTuple):
     text: str  # without its preamble
     words: float
     merit: float
+    flaws: float
     leads: float  # how well it stands with nothing before it
     depends: bool  # on the sentence before it, as "He denied it" does
     ceremony: bool
@@ -41,7 +45,7 @@ def digest(sentences: Sequence[Sentence], vectors: Floats) -> Digest:
     whole = candidates[lead].text or sentences[lead].text
     title = _shortened(whole)
     chosen = _summary(candidates, eligible, lead, repeat=title.endswith("…"))
-    gap = "" if sentences[0].language in ("ja", "zh") else " "
+    gap = "" if sentences[0].language in UNSPACED else " "
     vector = weights @ vectors
     return Digest(
         title, gap.join(_finished(candidates[n].text or whole) for n in chosen), vector / np.linalg.norm(vector)
@@ -53,57 +57,58 @@ def _candidates(sentences: Sequence[Sentence], vectors: Floats) -> tuple[list[Ca
     probes = styles.shipped()
     texts = [phrases.without_preamble(sentence.text, sentence.language) for sentence in sentences]
     cues = [phrases.cues(text, sentence.language) for text, sentence in zip(texts, sentences, strict=True)]
-    looks = [probes.scores(vector) for vector in vectors]
+    looks = [probes.scores(text, vector) for text, vector in zip(texts, vectors, strict=True)]
     subjects = np.array([probes.subject(vector) for vector in vectors])
     ceremony = np.array(list(map(phrases.is_ceremony, texts, cues)))
     said = np.array([min(size(text), 20) / 20 for text in texts]) * np.where(ceremony, 0.2, 1) + 1e-3
     position = np.cumsum(said) - said  # in full sentences, so that a greeting does not push the lead down
     weights = (said * (1.2 - np.array([look["talk"] for look in looks])) * (1 + 2 / (1 + position))).astype(np.float32)
-    centre = weights @ subjects
-    centrality = subjects @ centre / np.linalg.norm(centre)
+    # Each counts for little in its own favour: the stray end of the story before must not vouch for itself.
+    others = weights @ subjects - 0.8 * weights[:, None] * subjects
+    centrality = np.einsum("ij,ij->i", subjects, others) / np.linalg.norm(others, axis=1)
     stems = [terms.weighted(text, sentence.language) for text, sentence in zip(texts, sentences, strict=True)]
     uses = Counter(stem for own in stems for stem in own)
     candidates = []
     for n, (sentence, text, look) in enumerate(zip(sentences, texts, looks, strict=True)):
         words = size(text)
-        merit = 2 * centrality[n] + 0.8 / (1 + position[n] / 4) - 0.5 * look["talk"] - _flaws(sentence, text)
-        merit -= (
-            sum(PENALTIES.get(cue, 0) for cue in sorted(cues[n])) + 0.1 * max(8 - words, 0) + 0.02 * max(words - 35, 0)
-        )
+        flaws = _flaws(sentence, text, cues[n])
+        merit = 2 * centrality[n] + 0.8 / (1 + position[n] / 4) - 0.5 * look["talk"] - flaws
+        merit -= 0.1 * max(8 - words, 0) + 0.03 * max(words - 32, 0)
         merit -= 4 * max(0.2 - sum(stems[n].values()) / max(words, 1), 0)  # little but small words
         keywords = sum(weight * min(uses[stem] - 1, 3) for stem, weight in stems[n].items())
-        leads = (
-            0.8 * min(keywords / 6, 1) + 0.7 * look["lead"] + 0.5 / (1 + 2 * position[n]) - 0.5 * ("sequel" in cues[n])
-        )
-        leads -= 0.01 * max(words - TITLE_WORDS, 0)
+        depends = "sequel" in cues[n]
+        leads = 0.8 * min(keywords / 6, 1) + 1.2 * look["lead"] + 0.4 / (1 + 2 * position[n]) - 0.7 * depends
+        leads -= 0.01 * max(words - TITLE_WORDS, 0) + 0.15 * max(7 - words, 0)
         candidates.append(
-            Candidate(text, words, float(merit), float(leads), "sequel" in cues[n], bool(ceremony[n]), subjects[n])
+            Candidate(text, words, float(merit), flaws, float(leads), depends, bool(ceremony[n]), subjects[n])
         )
     return candidates, weights
 
 
-def _flaws(sentence: Sentence, text: str) -> float:
-    """The signs of a sentence that was misheard, stumbled over or broken off."""
+def _flaws(sentence: Sentence, text: str, cues: frozenset[str]) -> float:
+    """The signs of a sentence that was misheard, stumbled over or broken off, or that is talk and not news."""
     doubt = 1 - float(np.mean([word.confidence for word in sentence.words]))
-    stumbles = phrases.stumbles(text) + text.count("--")
-    return 3 * doubt + 0.4 * stumbles
+    signs = phrases.count("stumble", text, sentence.language) + phrases.count("chatter", text, sentence.language)
+    return 3 * doubt + 0.6 * min(signs, 3) + sum(PENALTIES.get(cue, 0) for cue in sorted(cues))
 
 
 def _summary(candidates: list[Candidate], eligible: list[int], lead: int, repeat: bool) -> list[int]:
     """The best sentences that add something, in the order said."""
     chosen, words = [lead], candidates[lead].words * repeat
-    rest = [n for n in eligible if n != lead]
+    rest = [n for n in eligible if n != lead and candidates[n].flaws < FLAWED]
 
     def gain(n: int) -> float:
         own = candidates[n]
         likeness = max(float(own.subject @ candidates[other].subject) for other in chosen)
         # It must neither repeat the others nor be about something else, as the tail of the story before is.
         fit = -4 * max(likeness - 0.65, 0) - 6 * max(0.3 - likeness, 0) * (n != lead + 1) - (n < lead)
-        return own.merit + fit + (0.3 if n - 1 in chosen else -0.6 * own.depends)
+        # Far from the rest, a sentence has lost its context, and is likelier to be somebody's opinion.
+        skipped = min(abs(n - other) for other in chosen) - 1
+        return own.merit + fit + (0.3 if n - 1 in chosen else -own.depends - 0.3 * math.log1p(skipped))
 
     while rest and len(chosen) - (not repeat) < SUMMARY_SENTENCES:
         best = max(rest, key=gain)
-        if words and (gain(best) < 0.8 or words + candidates[best].words > SUMMARY_WORDS):
+        if gain(best) < (0.9 if words else 0.2) or (words and words + candidates[best].words > SUMMARY_WORDS):
             break
         rest.remove(best)
         chosen.append(best)

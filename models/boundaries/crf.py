@@ -12,7 +12,7 @@ from appliance.stories.evidence import REACH, Evidence
 
 TABLES = ("manner", "opening", "cohesion")
 # Strong priors, since real programmes differ from synthetic ones: no single clue may grow decisive.
-SHARED_PENALTY, LAYOUT_PENALTY = 4.0, 6.0
+SHARED_PENALTY, LAYOUT_PENALTY = 8.0, 8.0
 LENGTH, OVERLAP = 48, 6  # in sentences, of the rows of the batch
 
 Weights = dict[str, dict[str, np.ndarray]]

@@ -19,7 +19,7 @@ class Source(Struct, frozen=True):
     """Which evidence a programme comes with."""
 
     speakers: str = "known"  # known, marked (a change is seen, but no return) or none
-    pauses: bool = True
+    pauses: str = "telling"  # telling (longer between stories), even or none
     jingles: bool = True
     music: bool = True
     shots: bool = True
@@ -27,7 +27,7 @@ class Source(Struct, frozen=True):
     text: str = "clean"  # clean, garbled, capitals or unpunctuated
 
 
-TEXT_ALONE = Source("none", False, False, False, False, False)
+TEXT_ALONE = Source("none", "none", False, False, False, False)
 
 
 class Passage(NamedTuple):
@@ -43,11 +43,12 @@ class Programme(NamedTuple):
 
 def any_source(rng: random.Random) -> Source:
     text = rng.choices(("clean", "garbled", "capitals", "unpunctuated"), (4, 5, 2, 0.6))[0]
-    if rng.random() < 0.55:
+    pauses = rng.choice(("telling", "even"))
+    if rng.random() < 0.5:
         speakers = rng.choices(("none", "marked"), (6, 1))[0]
-        return Source(speakers, rng.random() < 0.3, False, False, False, False, text)
+        return Source(speakers, pauses if rng.random() < 0.3 else "none", False, False, False, False, text)
     jingles, music, shots, repeats = (rng.random() < share for share in (0.6, 0.8, 0.6, 0.5))
-    return Source("known", True, jingles, music, shots, repeats, "clean" if text == "capitals" else text)
+    return Source("known", pauses, jingles, music, shots, repeats, "clean" if text == "capitals" else text)
 
 
 def assemble(items: Sequence[Item], source: Source, seed: int, loose: bool = False, stories: int = 16) -> Programme:
@@ -63,7 +64,7 @@ def assemble(items: Sequence[Item], source: Source, seed: int, loose: bool = Fal
         rng.shuffle(pile)
     order: list[Item] = []
     while len(order) < stories and any(stock.get(layout) for layout in ("report", "brief", "interview")):
-        layout = rng.choices(("report", "brief", "interview"), (6, 1.5, 2))[0]
+        layout = rng.choices(("report", "brief", "interview"), (6, 1.5 if order else 4, 2))[0]
         for _ in range(rng.randint(1, 5) if layout == "brief" else 1):
             order += [stock[layout].pop()] if stock.get(layout) else []
 
@@ -79,15 +80,20 @@ def assemble(items: Sequence[Item], source: Source, seed: int, loose: bool = Fal
     sport = len(order) - rng.choice((0, 0, 3))
     breaks = {1 + rng.randrange(len(order)) for _ in range(rng.choice((0, 1, 1, 2, 3)))}
     signs_off, hands_over, wanders = rng.uniform(0, 0.8), rng.uniform(0, 0.5), rng.uniform(0, 0.5)
-    opening = frame("greeting", "A", 0.7)
+    opening, anchor = frame("greeting", "A", 0.85), "anchor"
     studio.play("opening")
-    if opening and rng.random() < 0.5:
-        leads = [item.lines[0] for item in rng.sample(order, min(len(order), rng.randint(2, 4)))]
-        studio.air("filler", None, opening + frame("headlines", "A", 0.6) + leads, "anchor")
+    if rng.random() < 0.45:
+        leads = [item.lines[0][1] for item in order] if rng.random() < 0.3 else frames(studio.language)["headline"]
+        leads = rng.sample(leads, min(len(leads), rng.randint(2, 4)))
+        read = [("AB"[at % len(anchors)], text) for at, text in enumerate(leads)]
+        studio.air("filler", None, opening + frame("headlines", "A", 0.6) + read, anchor)
         studio.play("filler")
         opening = frame("greeting", "A", 0.4)
     for number, item in enumerate(order):
-        anchor = "sports anchor" if number >= sport else anchors[number % len(anchors)]
+        if number >= sport:
+            anchor = "sports anchor"
+        elif number and rng.random() < (0.3 if item.layout == order[number - 1].layout == "brief" else 0.85):
+            anchor = anchors[anchor == anchors[0] and len(anchors) > 1]
         if number in breaks:
             for teaser in some("teaser", rng.random() < 0.8):
                 studio.air("filler", teaser, teaser.lines, anchor)
@@ -96,10 +102,12 @@ def assemble(items: Sequence[Item], source: Source, seed: int, loose: bool = Fal
                 for advert in some("advert", rng.randint(2, 6)):
                     studio.air("advert", advert, advert.lines, anchor)
                 studio.play("break")
-            opening = frame("resuming", "A", 0.6)
+            opening = frame(rng.choice(("resuming", "greeting")), "A", 0.8)
         elif number and rng.random() < 0.05:
             studio.play("filler")
         lines = opening or frame("opening", "A", 0.1)
+        if number == sport and rng.random() < 0.7:
+            lines = frame("desk", "B", 1) + frame(rng.choice(("greeting", "thanks")), "A", 0.7)
         item = _loosened(item, items, rng) if loose else item
         for at, (role, text) in enumerate(item.lines):
             if item.layout == "report" and role == "R" and all(said == "A" for said, _ in item.lines[:at]):
@@ -145,7 +153,8 @@ class _Studio:
         self.shots: list[Shot] = []
         self.repeats: list[Repeat] = []
         self.passages: list[Passage] = []
-        self.story_pause = rng.uniform(1, 3.5)  # some presenters hardly draw breath between stories
+        self.story_pause, self.turn_pause = (rng.uniform(1.3, 3.5), 1.4) if source.pauses != "even" else (1, 1)
+        self.newsroom = rng.choice((3, 25, 25))  # few voices are heard, or told apart, in some programmes
         self.bedded = rng.random() < 0.7  # headlines and teasers are read over music
         self.mixed_adverts = rng.random() < 0.7  # in captions
         self.voice: str | None = None
@@ -156,18 +165,21 @@ class _Studio:
             self.segments.append(Segment(start, start + length, "jingle", jingle))  # type: ignore[arg-type]
         elif self.source.music:
             self.segments.append(Segment(start, start + length, "music"))
-        if self.source.pauses:
+        if self.source.pauses != "none":
             self.now = start + length
 
     def air(self, kind: StoryKind, item: Item | None, lines: Sequence[tuple[str, str]], anchor: str) -> None:
         rng, number, before = self.rng, len(self.passages), None
-        cast = {"A": anchor, "R": f"reporter {rng.randrange(25)}", "G": f"guest {number}", "H": f"other {number}"}
+        reporter, *others = (f"reporter {n}" for n in rng.sample(range(self.newsroom), 3))
+        guests = others if self.newsroom == 3 else (f"guest {number}", f"other {number}")
+        colleague = "second anchor" if anchor == "anchor" else "anchor"
+        cast = dict(zip("ABRGH", (anchor, colleague, reporter, *guests), strict=True))
         cast["R"] = anchor if rng.random() < 0.2 and item and item.layout == "report" else cast["R"]  # a voice-over
         music = rng.random() < {"story": 0.08, "filler": 0.9 * self.bedded, "advert": 0.85}[kind]
         in_studio = kind == "story" and item is not None and item.layout == "interview"
         repeated = rng.random() < {"story": 0.1, "filler": 0.05, "advert": 0.8}[kind]
         for role, text in self._spoken(lines, kind):
-            self._pause(self.story_pause if before is None else 1.4 if role != before else 1, role == "R")
+            self._pause(before, role)
             if before is None:
                 self.passages.append(Passage(self.now, kind, item))
             if role != before:
@@ -202,15 +214,16 @@ class _Studio:
         )
         return Programme(timeline, self.passages)
 
-    def _pause(self, scale: float, outside: bool) -> None:
+    def _pause(self, before: str | None, role: str) -> None:
+        scale = self.story_pause if before is None else self.turn_pause if role != before else 1
         length = round(400 * scale * self.rng.lognormvariate(0, 0.55))
         natural, sound = self.rng.randint(1500, 7000), self.rng.choice(("noise", "noise", "music"))
-        if self.rng.random() < (0.08 if outside else 0.03 if scale > 1 else 0):  # the pictures speak for a moment
+        if self.rng.random() < (0.08 if role == "R" else 0.03 * (role != before)):  # the pictures speak for a moment
             length = natural
             if self.source.music:
                 self.segments.append(Segment(self.now, self.now + length, sound))  # type: ignore[arg-type]
-        stall = self.source.text == "capitals" and self.rng.random() < (0.2 if scale == self.story_pause else 0.05)
-        self.now += natural if stall else length * self.source.pauses
+        stall = self.source.text == "capitals" and self.rng.random() < (0.2 if before is None else 0.05)
+        self.now += natural if stall else length * (self.source.pauses != "none")
 
     def _change(self, person: str) -> None:
         fault = self.rng.random()
@@ -229,7 +242,7 @@ class _Studio:
         if self.source.text == "garbled" and self.language != "ja":
             heard: list[tuple[str, str]] = []
             for role, text in lines:
-                text = _garbled(text, 0.08 if role in "AR" else 0.25, self.language)
+                text = garbled(role, text, self.language)
                 if heard and heard[-1][0] == role and len(heard[-1][1] + text) < 200 and len(text) % 4:
                     text = f"{heard.pop()[1][:-1]} {text[0].lower()}{text[1:]}"  # a full stop was missed
                 heard.append((role, text))
@@ -237,10 +250,11 @@ class _Studio:
         return list(lines)
 
 
-def _garbled(text: str, rate: float, language: str) -> str:
+def garbled(role: str, text: str, language: str) -> str:
     """A sentence as a poor recogniser gives it, always with the same faults so that its vector can be cached."""
     rng, filling = random.Random(text), " ".join(frames(language)["aside"]).lower().replace(".", "").split()
     *words, last = text.split()
+    rate = 0.08 if role in "ABR" else 0.25
     words = [rng.choice(filling) if rng.random() < rate else word for word in words]
     if len(words) > 14 and rng.random() < 0.35:
         at = rng.randrange(5, len(words) - 5)

@@ -15,9 +15,12 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import MultiLabelBinarizer
 
 from appliance.stories import boundaries, evidence, sentences, styles, terms, vectors
+from appliance.stories.recollection import Memory
 from appliance.stories.styles import Styles
 from appliance.timeline import Floats
 from models.boundaries import crf, items, programmes
@@ -33,7 +36,8 @@ CORPORA = {
 }
 EVERYDAY, RARE = 1.5e-3, 3e-5  # a stem's share of a corpus, at the weights 0 and 1
 AXES = 48
-PROGRAMMES = 120
+WORDING = 0.25  # the scale of a mark beside a unit vector
+PROGRAMMES = 320
 
 _vectors: dict[str, Floats] = {}
 
@@ -69,8 +73,16 @@ def count_terms(data: Path) -> None:
 def fit_styles(stock: Sequence[Item]) -> list[Styles]:
     """For each fold, probes that have not seen it. Those for fold 0 are shipped."""
     stock = [item for item in stock if item.fold]
+    stock += [
+        item._replace(lines=tuple((role, programmes.garbled(role, text, item.language)) for role, text in item.lines))
+        for item in stock
+        if item.source == "scripts" and item.language != "ja"
+    ]
     lines = [(item, at, role) for item in stock for at, (role, _) in enumerate(item.lines)]
-    x = embed([text for item in stock for _, text in item.lines])
+    texts = [text for item in stock for _, text in item.lines]
+    meanings = embed(texts)
+    marks = MultiLabelBinarizer(classes=range(styles.MARKS), sparse_output=True).fit_transform(map(styles.marks, texts))
+    x = sparse.hstack([meanings, marks * WORDING], "csr")
     stories = [embed([text for _, text in item.lines]) for item in stock if item.layout in ("report", "brief")]
     within = np.concatenate([story - story.mean(0) for story in stories])
     variances, axes = (part[..., ::-1] for part in np.linalg.eigh(np.cov(within.T)))
@@ -94,32 +106,44 @@ def fit_styles(stock: Sequence[Item]) -> list[Styles]:
             weight *= [item.fold != fold for item, _, _ in lines]
             weight *= np.where(y, 1 / weight[y == 1].sum(), 1 / weight[y == 0].sum()) * 500
             probes.append(LogisticRegression(C=2).fit(x, y, weight))
-        arrays = [[p.coef_[0] for p in probes], [p.intercept_[0] for p in probes], x.mean(0), axes.T[:AXES], damping]
+        weights, wording = np.split(np.array([probe.coef_[0] for probe in probes]), [vectors.SIZE], axis=1)
+        bias = [probe.intercept_[0] for probe in probes]
+        arrays = weights, wording.T * WORDING, bias, meanings.mean(0), axes.T[:AXES], damping
         fitted.append(Styles(*(np.array(array, np.float32) for array in arrays)))
     return fitted
 
 
 def schedule(stock: Sequence[Item], count: int, source: Callable[[random.Random], Source]) -> Iterator[Programme]:
-    """Half of the Portuguese and English programmes are mostly of borrowed texts."""
+    """Some programmes are mostly of borrowed texts, and some keep to one field, so that neighbours are alike."""
     for seed in range(count):
         rng = random.Random(seed)
         language = rng.choices(LANGUAGES, (10, 8, 1, 1, 1))[0]
         own = [item for item in stock if item.language == language and item.source == "scripts"]
         others = [item for item in stock if item.language == language and item.source != "scripts"]
-        others = rng.sample(others, min(len(others), rng.choice((0, 60))))
-        yield programmes.assemble(own + others, source(rng), seed, loose=rng.random() < 0.8)
+        others = rng.sample(others, min(len(others), rng.choice((0, 100, 300))))
+        chosen = _one_field(own + others, rng) if rng.random() < 0.25 else own + others
+        yield programmes.assemble(chosen, source(rng), seed, loose=rng.random() < 0.9)
+
+
+def _one_field(stock: Sequence[Item], rng: random.Random) -> list[Item]:
+    """The stories most like one of them, and all that is not a story."""
+    news = [item for item in stock if item.layout not in ("advert", "teaser")]
+    subjects = np.array([embed([text for _, text in item.lines]).mean(0) for item in news])
+    subjects -= subjects.mean(0)
+    likeness = subjects @ subjects[rng.randrange(len(news))] / np.linalg.norm(subjects, axis=1)
+    return [news[n] for n in np.argsort(-likeness)[:12]] + [item for item in stock if item not in news]
 
 
 def examples(programme: Programme, probes: Sequence[Styles]) -> Iterator[crf.Example]:
     """Each sentence is read with probes that have not seen it, as a new sentence will be."""
     said, starts = sentences.split(programme.timeline.turns), [passage.start for passage in programme.passages]
-    memory, current, depth = evidence.Memory(), -1, 0
+    memory, current, depth = Memory(), -1, 0
     for sentence, vector in zip(said, embed([sentence.text for sentence in said]), strict=True):
         number = bisect.bisect(starts, (sentence.start + sentence.end) // 2) - 1
         _, _, item = programme.passages[number]
         memory, found = evidence.gather(memory, sentence, vector, programme.timeline, probes[item.fold if item else 0])
         current, depth = number, min(depth + 1, evidence.REACH - 1) if number == current else 0
-        layout = item.layout.replace("interview", "report") if item else "teaser"
+        layout = item.layout.replace("interview", "report") if item else "headlines"
         yield crf.Example(found, depth, list(boundaries.LAYOUTS).index(layout))
 
 
@@ -127,7 +151,7 @@ def main(data: Path) -> None:
     count_terms(data)
     stock = [item for item in (*items.scripted(), *items.borrowed(data)) if item.fold]
     probes = fit_styles(stock)
-    np.savez(styles.FILE, **{field: getattr(probes[0], field) for field in Styles.__struct_fields__})
+    np.savez_compressed(styles.FILE, **{field: getattr(probes[0], field) for field in Styles.__struct_fields__})
     aired = schedule(stock, PROGRAMMES, programmes.any_source)
     weights = crf.fit([example for programme in aired for example in examples(programme, probes)])
     boundaries.WEIGHTS.write_text(crf.as_toml(weights), "utf-8")

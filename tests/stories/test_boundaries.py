@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from appliance import wire
 from appliance.stories import boundaries, evidence, sentences, styles
+from appliance.stories.recollection import Memory
 from appliance.timeline import Segment, Shot, Timeline, Turn, Word
 from models.boundaries import items, programmes
 from models.boundaries.programmes import Source
@@ -133,6 +134,45 @@ def test_headlines_teasers_and_farewells_are_fillers_and_adverts_are_adverts():
     assert outline(cut(timeline("That's all from us. Good night."))) == [(0, "filler")]
 
 
+@pytest.mark.parametrize("speaker", [None, "anchor"])
+@pytest.mark.parametrize("language", BRIEFS)
+def test_a_short_first_story_is_not_taken_for_headlines(language, speaker):
+    greeting = items.frames(language)["greeting"][0]
+    for brief in BRIEFS[language]:
+        passages = cut(timeline((speaker, greeting), (speaker, brief), language=language))
+        assert passages[-1].kind == "story"
+        assert len(passages[-1].sentences) >= 3
+
+
+def test_a_lead_of_one_sentence_stays_with_its_report():
+    whole = timeline(
+        ("anchor", "A quarter of the country's orchards have been lost in ten years, growers have warned."),
+        ("reporter", "From this hill, the bare fields stretch to the river. The last trees were pulled up in May."),
+        ("second anchor", "Two men have been arrested over the theft of a painting from a museum in York."),
+        ("other reporter", "The frame was found in a hedge. Detectives think that the canvas is already abroad."),
+    )
+    assert outline(cut(whole)) == [(whole.turns[n].start, "story") for n in (0, 2)]
+
+
+def test_a_sign_off_ends_a_story_though_the_next_is_on_its_subject():
+    lines = (
+        "Os ministros europeus pediram hoje um cessar-fogo na região. O apelo foi aprovado por unanimidade.",
+        "Ana Lobo, RTP, Bruxelas.",
+        "O Presidente norte-americano também quer um cessar-fogo na região. A Casa Branca propôs uma cimeira.",
+    )
+    whole = timeline(*lines, language="pt", pause=0)
+    assert outline(cut(whole)) == [(whole.turns[n].start, "story") for n in (0, 2)]
+
+
+def test_the_farewell_before_a_closing_jingle_is_no_part_of_the_last_story():
+    whole = timeline(*REPORT, ("anchor", "That's it from the team. Do join us again tomorrow."))
+    jingle = Segment(whole.end + 100, whole.end + 3000, "jingle", "closing")
+    assert outline(cut(replace(whole, end=jingle.end, segments=(jingle,)))) == [
+        (0, "story"),
+        (whole.turns[-1].start, "filler"),
+    ]
+
+
 def test_silence_closes_a_story():
     whole = timeline(*REPORT)
     state, passages = boundaries.step(boundaries.State(), replace(whole, end=whole.end + boundaries.SILENCE - 1))
@@ -175,7 +215,7 @@ def test_a_jingle_parts_the_headlines_from_the_story_that_they_announce():
 
 def test_a_stray_first_word_does_not_make_its_speaker_the_anchor():
     whole, _ = stung([("stray", "Hello."), *INFLATION, ("A", "An oil slick is drifting towards the coast.")])
-    memory, returns = evidence.Memory(), []
+    memory, returns = Memory(), []
     for sentence in sentences.split(whole.turns):
         memory, found = evidence.gather(memory, sentence, sentences.embed([sentence])[0], Timeline(), styles.shipped())
         returns += [sentence.speaker] * found.opening["voice.eldest_returns"]
@@ -236,9 +276,7 @@ def test_hours_without_words_leave_nothing_behind():
 
 def test_the_shipped_weights_are_for_this_evidence():
     (sentence,) = sentences.split(timeline("It rained.").turns)
-    _, found = evidence.gather(
-        evidence.Memory(), sentence, sentences.embed([sentence])[0], Timeline(), styles.shipped()
-    )
+    _, found = evidence.gather(Memory(), sentence, sentences.embed([sentence])[0], Timeline(), styles.shipped())
     tables = tomllib.loads(boundaries.WEIGHTS.read_text("utf-8"))
     assert list(tables.pop("changes")) == list(boundaries.LAYOUTS)
     assert {name: list(table) for name, table in tables.items()} == {

@@ -40,6 +40,20 @@ def test_a_misheard_sentence_gives_way_to_a_sure_one(indexer):
     assert indexer.index([doubtful, *rest]).title + "." in BODY
 
 
+def test_stumbles_and_studio_talk_are_left_out_though_the_summary_is_then_short(indexer):
+    unfit = [
+        "Lhe as chamas de da do armazém foram combatidas pelos.",
+        "Como viram, o fogo no armazém está aqui ao lado.",
+    ]
+    story = indexer.index(turns(LEAD, *unfit, BODY[1], language="pt"))
+    assert (story.title, story.summary) == (LEAD[:-1], BODY[1])
+
+
+def test_the_stray_end_of_the_story_before_is_not_the_title(indexer):
+    story = indexer.index(turns("Uma tarde de festa para os adeptos.", LEAD, *BODY, language="pt"))
+    assert (story.title, story.summary) == (LEAD[:-1], " ".join(BODY))
+
+
 def test_a_headline_with_no_full_stop_is_a_sentence_of_its_own(indexer):
     story = indexer.index(turns("Incêndio destrói armazém de madeiras em Ovar", *BODY, language="pt"), paragraphs=True)
     assert story.title == "Incêndio destrói armazém de madeiras em Ovar"

@@ -57,3 +57,21 @@ def test_news_is_not_taken_for_ceremony(language, text):
 )
 def test_preambles_are_cut(language, text, wanted):
     assert phrases.without_preamble(text, language) == wanted
+
+
+@pytest.mark.parametrize(
+    ("kind", "language", "text", "wanted"),
+    [
+        ("stumble", "pt", "O preço da da água vai subir em.", 2),
+        ("stumble", "pt", "A obra acabou e é a maior do país.", 0),
+        ("stumble", "pt", "O ministro diz que não dá para esperar.", 0),
+        ("stumble", "en", "Sources say the plane made an.", 1),
+        ("stumble", "en", "The world's first plan B has failed.", 0),
+        ("chatter", "pt", "Vamos ver as imagens.", 1),
+        ("chatter", "pt", "Os preços estão nos máximos dos últimos anos.", 0),
+        ("chatter", "en", "Let's look at the map.", 2),
+        ("chatter", "ja", "台風が近づいています。", 0),
+    ],
+)
+def test_stumbles_and_chatter_are_counted(kind, language, text, wanted):
+    assert phrases.count(kind, text, language) == wanted
