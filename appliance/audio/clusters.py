@@ -8,11 +8,10 @@ from appliance.audio import likeness
 from appliance.timeline import Floats
 
 # The log odds of one voice before listening, by the seconds between two stretches.
-GAPS, PRIORS = (1, 15, 60, 180, 600), (-0.7, -1.4, -3.1, -7.0, -7.0)
-# Added by the seconds that the briefer and the longer of two have spoken. A few words are seldom all that a voice
-# says. Long speech averages out what is its own, so that two long talkers look more alike than they are.
-BRIEFER = (1, 2, 6, 60), (2.5, 1.25, 0, -2.75)
-LONGER = (5, 120), (0.55, -1.05)
+GAPS, PRIORS = (1, 15, 60, 180, 600), (-0.8, -1.5, -2.9, -6.6, -7.1)
+# Added by the seconds that the briefer of two has spoken. A few words are seldom all that a voice says. Long speech
+# averages out what is its own, so that two long talkers look more alike than they are.
+LENGTHS, ALLOWANCES = (1, 2, 6, 60), (2.5, 1.25, 0, -2.75)
 CUT = -1.3  # added where the picture cuts between two: a cut comes with a new voice about four times as often
 
 
@@ -34,8 +33,8 @@ def priors(these: np.ndarray, those: np.ndarray) -> Floats:
 
 def totals(tallies: Floats, labels: np.ndarray) -> tuple[np.ndarray, Floats]:
     """The labels in use, and the sum of each one's tallies."""
-    order, firsts = _grouped(labels)
-    return labels[order[firsts]], np.add.reduceat(tallies[order], firsts)
+    used, own = np.unique(labels, return_inverse=True)
+    return used, (own == np.arange(len(used))[:, None]).astype(np.float32) @ tallies
 
 
 def nearest(stretch: Heard, others: Heard, labels: np.ndarray) -> int | None:
@@ -59,11 +58,11 @@ def cluster(heard: Heard, settled: int) -> np.ndarray:
 
 def _agglomerated(heard: Heard, nearness: Floats, labels: np.ndarray, settled: int) -> np.ndarray:
     """In each round, the surer half of the pairs that are each other's best match are merged."""
-    cut = np.flatnonzero(heard.cuts)
+    cut, voices, merged = np.flatnonzero(heard.cuts), heard.tallies, labels
     while True:
-        used, voices = totals(heard.tallies, labels)
-        own = used.searchsorted(labels)
-        odds = _odds(voices, voices) + _best(_best(nearness, labels).T, labels)
+        used, voices = totals(voices, merged)
+        own, nearness = used.searchsorted(labels), _best(_best(nearness, merged).T, merged)
+        odds = _odds(voices, voices) + nearness
         odds[own[cut - 1], own[cut]] += CUT
         odds = np.minimum(odds, odds.T)  # neither a cut nor rounding may leave the best pair one-sided
         np.fill_diagonal(odds, -np.inf)
@@ -72,7 +71,8 @@ def _agglomerated(heard: Heard, nearness: Floats, labels: np.ndarray, settled: i
         if best.max() <= 0:
             return labels
         merging = (match[match] == rows) & (match < rows) & (best >= best.max() / 2)
-        labels = used[np.where(merging, match, rows)][own]
+        merged = used[np.where(merging, match, rows)]
+        labels = merged[own]
 
 
 def _reassigned(heard: Heard, nearness: Floats, labels: np.ndarray) -> np.ndarray:
@@ -90,10 +90,8 @@ def _reassigned(heard: Heard, nearness: Floats, labels: np.ndarray) -> np.ndarra
 
 
 def _odds(these: Floats, those: Floats) -> Floats:
-    this, that = these[:, None, likeness.SECONDS], those[:, likeness.SECONDS]
-    return (
-        likeness.odds(these, those) + _read(np.minimum(this, that), *BRIEFER) + _read(np.maximum(this, that), *LONGER)
-    )
+    briefer = np.minimum(these[:, None, likeness.SECONDS], those[:, likeness.SECONDS])
+    return likeness.odds(these, those) + _read(briefer, LENGTHS, ALLOWANCES)
 
 
 def _read(seconds: np.ndarray, knots: tuple[int, ...], odds: tuple[float, ...]) -> Floats:
@@ -103,10 +101,5 @@ def _read(seconds: np.ndarray, knots: tuple[int, ...], odds: tuple[float, ...]) 
 
 def _best(values: Floats, labels: np.ndarray) -> Floats:
     """The greatest of the columns of each label."""
-    order, firsts = _grouped(labels)
-    return np.maximum.reduceat(values[:, order], firsts, axis=1)
-
-
-def _grouped(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     order = labels.argsort(kind="stable")
-    return order, np.flatnonzero(np.diff(labels[order], prepend=-1))
+    return np.maximum.reduceat(values[:, order], np.flatnonzero(np.diff(labels[order], prepend=-1)), axis=1)

@@ -7,7 +7,7 @@ import numpy as np
 from appliance.audio import likeness
 from appliance.timeline import Floats, Speaker
 
-SURE = 2.0  # log odds at which a voice is given a name, when twenty are known
+SURE = 3.0  # log odds at which a voice is given a name, when twenty are known: twenty to one
 LEAST = 2.0  # seconds of speech
 
 

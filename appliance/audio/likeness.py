@@ -67,11 +67,13 @@ def terms(these: Floats, those: Floats, crowd: Floats) -> Floats:
     Short or noisy speech is less like the rest of its voice, so less is asked of it. More is asked of
     a common kind of voice.
     """
-    encoded, timbre = (unit(these[:, part]) @ unit(those[:, part]).T for part in (ENCODED, TIMBRE))
+    (this, this_timbre), (that, that_timbre) = ((unit(x[:, ENCODED]), unit(x[:, TIMBRE])) for x in (these, those))
+    encoded, timbre = this @ that.T, this_timbre @ that_timbre.T
     (this_doubt, this_noise), (that_doubt, that_noise) = _conditions(these[:, None]), _conditions(those)
     doubt, noise = this_doubt + that_doubt, this_noise + that_noise
     conditions = [np.ones_like(doubt), doubt, this_doubt * that_doubt, noise, np.abs(this_noise - that_noise)]
-    commonness = _commonness(these, crowd)[:, None] + _commonness(those, crowd)
+    common = _commonness(this, crowd)
+    commonness = common[:, None] + (common if those is these else _commonness(that, crowd))
     return np.stack([encoded, timbre, encoded * doubt, timbre * doubt, commonness, *conditions])
 
 
@@ -93,8 +95,8 @@ def _conditions(tallies: Floats) -> tuple[np.ndarray, np.ndarray]:
     return seconds.clip(0.5, AMPLE) ** -0.5, tallies[..., NOISE] / seconds
 
 
-def _commonness(tallies: Floats, crowd: Floats) -> Floats:
-    return np.sort(unit(tallies[:, ENCODED]) @ crowd.T)[:, -10:].mean(axis=1)
+def _commonness(vectors: Floats, crowd: Floats) -> Floats:
+    return np.partition(vectors @ crowd.T, -10)[:, -10:].mean(axis=1)
 
 
 def _mapped(rows: Floats, matrix: Floats) -> Floats:

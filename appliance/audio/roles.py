@@ -60,14 +60,16 @@ def roles(turns: Iterable[Visit]) -> dict[int, Role]:
 def _anchors(order: list[Visit]) -> set[int]:
     first: dict[int, int] = {}
     last: dict[int, int] = {}
-    handovers, reports = Counter[int](), Counter[int]()
+    handovers, introduced = Counter[int](), []
     for n, visit in enumerate(order):
         first.setdefault(visit.speaker, visit.start)
         last[visit.speaker] = visit.end
         if n + 1 < len(order) and order[n + 1].start - last.get(order[n + 1].speaker, -FRESH) >= FRESH:
             handovers[visit.speaker] += 1
             framed = _frames_a_quote(order[n + 1 : n + 6], {visit.speaker})
-            reports[visit.speaker] += framed or order[n + 1].end - order[n + 1].start >= MONOLOGUE
+            if framed or order[n + 1].end - order[n + 1].start >= MONOLOGUE:
+                introduced.append((visit.speaker, order[n + 1].speaker))
+    reports = Counter(speaker for speaker, _ in introduced)
     spans = {speaker: last[speaker] - first[speaker] for speaker in first}
     # The chief anchor introduces the most reports; in a bulletin of short items, is there from first to last.
     candidates = [s for s in first if reports[s] or (spans[s] >= PROGRAMME and (handovers[s] >= 2 or len(first) == 1))]
@@ -75,6 +77,9 @@ def _anchors(order: list[Visit]) -> set[int]:
         return set()
     chief = max(candidates, key=lambda s: (reports[s] + handovers[s] / 4 + spans[s] / SECTION, -first[s]))
     equals = max(reports[chief] / 2, 2)
+    # Handing back to an anchor introduces nothing, or a report that is aired every hour would make another.
+    leads = {chief} | {s for s in first if reports[s] >= equals}
+    reports = Counter(speaker for speaker, following in introduced if following not in leads)
     partners = {s for s in first if spans[s] >= SECTION and (reports[s] >= 3 or _presents_with(order, s, chief))}
     return {chief} | {s for s in first if reports[s] >= equals} | partners
 

@@ -15,7 +15,7 @@ from appliance.audio.voices import Voice
 from appliance.timeline import Background, Gender, Revision, Role, Shot, Span, Speaker, Timeline, Turn, Word
 
 MARGIN = 100  # ms of a turn around its voiced sound
-REVIEW = 20  # the most stretches between reviews
+FEWEST, MOST = 6, 40  # stretches between reviews
 INTERLUDE = 2000  # ms without speech, after which a story may have ended
 EARLY, LATE = 700, 300  # ms by which a cut in the picture may lead or lag the voice that it brings
 HISTORY = 400  # visits kept for roles, besides those that are still open
@@ -63,7 +63,7 @@ def step(
         changed: set[int] = set()  # the speakers to describe again
         if piece:
             state = _heard(state, piece, turns, changed)
-        if not piece or state.unreviewed >= REVIEW or _after_a_story(state, before, piece):
+        if not piece or state.unreviewed >= (FEWEST if _after_a_story(state, before, piece) else MOST):
             state = _reviewed(state, revisions, changed)
         if changed != previous or not state.unreviewed:
             state = _cast(state, changed)

@@ -14,7 +14,7 @@ from appliance.timeline import Audio, Floats, Piece, Span
 
 DOUBT = -5.5  # log odds of a change, over which the encoder is asked too
 APART = 80  # frames between two changes
-JOIN = 5.5  # log odds of one voice, over which a suspected change is dropped: clustering can still join the two
+JOIN = 8.0  # log odds of one voice, over which a suspected change is dropped: clustering can still join the two
 LEAST_ENROLLED = 3  # seconds
 
 

@@ -51,3 +51,7 @@ def test_a_second_presenter_who_introduces_no_reports_is_an_anchor():
 def test_someone_whom_the_anchor_keeps_quoting_is_no_presenter():
     assert cast("A8 p5 A25 r60 g9 r40 A20 p12 A15 s60 h9 s40 A20 p14 A15 t60 i9 t40 A20 p10 A10")[0] == "A"
     assert cast("A15 r30 p9 r30 p9 A15 s60 p9 s40 p9 A15 t60 p9 t40 p9 A10")[0] == "A"
+
+
+def test_a_report_that_is_aired_again_and_again_makes_no_anchor():
+    assert cast("A15 r20 g9 r20 A15 s20 h9 s20 A15 t20 i9 t20 " * 5) == ("A", "rst")
