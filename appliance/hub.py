@@ -30,12 +30,18 @@ class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     repository: str | None = None
     revision: str | None = None
     wheel: str | None = None
+    optional: bool = False  # only for a site that asks for it by name
 
 
 @functools.cache
 def manifest() -> dict[str, Model]:
     entries = sorted((SHIPPED / "manifest").glob("*.toml"))
     return {path.stem: msgspec.toml.decode(path.read_bytes(), type=Model) for path in entries}
+
+
+def usual() -> list[str]:
+    """The models that any installation may need."""
+    return [name for name, model in manifest().items() if not model.optional]
 
 
 def store() -> Path:

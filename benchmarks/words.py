@@ -72,7 +72,7 @@ def alternating(data: Path, tmp: Path) -> dict:
     """The share of sentences labelled right, when the language changes with each."""
     figures = {}
     for pair in (("pt", "es"), ("pt", "en")):
-        turns = zip(*(material.reading(data, language)[0][:40] for language in pair), strict=True)
+        turns = zip(*(material.reading(data, language)[0][:70] for language in pair), strict=True)
         clips = [clip for turn in turns for clip in turn]
         found = batch.transcribe(material.save(tmp / "two.wav", clips), Job(pair)).turns
         edges = np.cumsum([0, *map(len, clips)]) // 16

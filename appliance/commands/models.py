@@ -10,11 +10,13 @@ from appliance.errors import NewswatchError
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("action", nargs="?", choices=["list", "fetch"], default="list")
     parser.add_argument("folder", nargs="?", type=Path, metavar="DIR", help="the default is this machine's own store")
-    parser.add_argument("--only", metavar="NAME,…", help="some of the models; the default is all of them")
+    parser.add_argument(
+        "--only", default="", metavar="NAME,…", help="some of the models; `fetch` otherwise takes all but whisper-turbo"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    names = args.only.replace(",", " ").split() if args.only else list(hub.manifest())
+    names = args.only.replace(",", " ").split() or (hub.usual() if args.action == "fetch" else list(hub.manifest()))
     if unknown := set(names) - set(hub.manifest()):
         raise NewswatchError(f"no model is called {min(unknown)}: there are {', '.join(hub.manifest())}")
     for name in names:

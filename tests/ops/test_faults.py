@@ -50,7 +50,7 @@ def rack(tmp_path_factory):
     box, models = Installation(folder, threads=1, channels={"tv": {"source": source}}), folder / "models"
     tape, log = Tape(box.data, "tv"), folder / "log"
     shutil.copytree(hub.prepared("ge2e"), hub.location("ge2e", models))
-    for name in hub.manifest().keys() - {"ge2e"}:
+    for name in set(hub.usual()) - {"ge2e"}:
         hub.location(name, models).symlink_to(hub.prepared(name))
     for name, text in (("clock", "\0" * 8), ("poison", 0), ("sitecustomize.py", POISON)):
         put(folder / name, text)
@@ -134,7 +134,7 @@ def test_a_full_disk(rack):
         with suppress(OSError), ballast.open("ab", buffering=0) as file:
             for _ in range(48 * 256):
                 file.write(bytes(4096))
-        return "tv: down No space left on device" in rack.log.read_text()
+        return "tv: down: No space left on device" in rack.log.read_text()
 
     until(stops_recording, PATIENCE)
     until(lambda: stops_recording() and scrape(rack.box)["disk_free_bytes recordings"] < 1e6, PATIENCE)

@@ -74,13 +74,13 @@ def processor(host: Settings) -> Iterator[Finding]:
 
 def models(host: Settings) -> Iterator[Finding]:
     damaged = list(integrity.damage())
-    missing = [name for name in hub.manifest() if not hub.location(name).is_dir()]
+    missing = [name for name in hub.usual() if not hub.location(name).is_dir()]
     yield from (fault(problem, "Recording goes on meanwhile, and is processed afterwards.") for problem in damaged)
     if missing:
         advice = "Each is downloaded at its first use. Run `newswatch models fetch` to have them now."
         yield doubt(f"not in {hub.store()} yet: {', '.join(missing)}", advice)
     elif not damaged:
-        yield good(f"{len(hub.manifest())} in {hub.store()}, with the right checksums")
+        yield good(f"{len(hub.usual())} in {hub.store()}, with the right checksums")
     if not damaged and all(name.startswith("whisper") for name in missing):
         yield _known_answer()
 

@@ -1,6 +1,7 @@
 """A clip in, its language or its timed words out."""
 
 import functools
+import json
 import zlib
 from collections.abc import Sequence
 
@@ -8,6 +9,7 @@ import numpy as np
 from faster_whisper import WhisperModel
 from faster_whisper.audio import pad_or_trim
 from faster_whisper.tokenizer import _LANGUAGE_CODES, Tokenizer
+from msgspec.structs import replace
 
 from appliance import hub, processor
 from appliance.speech.clips import Clip
@@ -15,6 +17,7 @@ from appliance.timeline import RATE, Word
 
 LANGUAGES = frozenset(_LANGUAGE_CODES) - {"yue"}  # only the largest models have Cantonese
 BEAM = 5
+WINDOW = 1800  # frames of 10 ms. It was trained on 3,000, which cost twice as much and give no fewer errors
 TOKENS_A_SECOND = 16  # more than anyone says, so a loop is cut short
 MOST_REPETITION = 2.4  # text that compresses better than this is a loop
 PROBABLY_SILENT, GUESSED = 0.6, 0.1  # text for a silent clip is invented if any of it is a guess
@@ -27,7 +30,7 @@ class Listening:
         self._whisper, self._clip = model(name), clip
         features = self._whisper.feature_extractor(np.pad(clip.samples, (0, RATE)))
         self._frames = max(len(clip.samples) // 160, 16)
-        self._encoded = self._whisper.encode(pad_or_trim(features))
+        self._encoded = self._whisper.encode(pad_or_trim(features, max(WINDOW, features.shape[-1])))
 
     def languages(self) -> dict[str, float]:
         return {token.strip("<|>"): chance for token, chance in self._whisper.model.detect_language(self._encoded)[0]}
@@ -45,15 +48,17 @@ class Listening:
             text = found["word"].strip()
             if not any(map(str.isalnum, text)):  # punctuation joins the word beside it
                 if words and not found["word"].startswith(" ") and text not in "「『（":
-                    words[-1] = Word(words[-1].text + text, words[-1].start, words[-1].end, words[-1].confidence)
+                    words[-1] = replace(words[-1], text=words[-1].text + text)
                 else:
                     opening += text
                 continue
             start = max(self._clip.instant(round(found["start"] * 1000)), words[-1].end if words else 0)
             end = max(self._clip.instant(round(found["end"] * 1000), ending=True), start)
-            words.append(Word(opening + text, start, end, round(float(found["probability"]), 3)))
+            words.append(Word(opening + text, start, end, float(found["probability"])))
             opening = ""
-        return [] if silent and any(word.confidence < GUESSED for word in words) else words
+        if silent and any(word.confidence < GUESSED for word in words):
+            return []
+        return [replace(word, confidence=confidence(word.confidence)) for word in words]
 
     def _generate(self, tokenizer: Tokenizer, names: str, beam: int) -> tuple[list[int] | None, bool]:
         """The text's tokens, or None for a loop, and whether the model takes the clip for silent."""
@@ -67,6 +72,21 @@ class Listening:
         text = tokenizer.decode(tokens).encode()
         loops = len(text) > MOST_REPETITION * len(zlib.compress(text))
         return None if loops else tokens, result.no_speech_prob > PROBABLY_SILENT
+
+
+def confidence(probability: float) -> float:
+    """The chance that a word is right, from the mean probability of its tokens. Fitted in models/whisper."""
+    bias, slope = _weights()
+    return round(float(1 / (1 + np.exp(-bias - slope * doubt(np.array(probability))))), 3)
+
+
+def doubt(probabilities: np.ndarray) -> np.ndarray:
+    return np.log((1.001 - probabilities) / (0.001 + probabilities))
+
+
+@functools.cache
+def _weights() -> list[float]:
+    return json.loads((hub.SHIPPED / "whisper/confidence.json").read_bytes())
 
 
 @functools.cache

@@ -86,7 +86,7 @@ def test_boxes_of_different_builds_refuse_each_other(box, monkeypatch):
 def test_ingest_spreads_over_the_workers(box, tmp_path):
     recording = material.save(tmp_path / "news.wav", material.speech("pt_female").samples)
     (models := tmp_path / "models").mkdir()
-    for name in hub.manifest().keys() - {"parakeet"}:  # so that only the worker can have heard the words
+    for name in set(hub.usual()) - {"parakeet"}:  # so that only the worker can have heard the words
         hub.location(name, models).symlink_to(hub.prepared(name))
     service = Installation(tmp_path, broker=box.url)
     arguments = "ingest", recording, "--channel", "tv", "--config", service.file

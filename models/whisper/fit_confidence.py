@@ -1,0 +1,59 @@
+"""Fits Whisper's word confidence on Common Voice and FLEURS (CC0 and CC BY 4.0). Spanish stands in for Galician.
+
+usage: python -m models.whisper.fit_confidence DATA
+
+A third of the clips are left out, and the figures printed are theirs.
+"""
+
+import json
+import sys
+from pathlib import Path
+from unittest import mock
+
+import jiwer
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from appliance.speech.clips import Clip
+from appliance.speech.whisper import recogniser
+from appliance.timeline import SAMPLES_A_MS
+from benchmarks import material
+from benchmarks.score import plain
+
+CLIPS = 45  # of each language
+
+
+def labelled(row: dict) -> list[tuple[float, bool]]:
+    """The model's own probability of each recognised word, or Japanese character, and whether it is right."""
+
+    def units(text: str) -> list[str]:
+        return list(plain(text).replace(" ", "")) if language == "ja" else plain(text).split()
+
+    language, samples = row["lang"][:2], material.load(row["path"]).astype(np.float32)
+    with mock.patch.object(recogniser, "confidence", float):
+        words = recogniser.Listening("whisper-small", Clip(samples, ((0, len(samples) // SAMPLES_A_MS),))).words(
+            language
+        )
+    heard = [(unit, word.confidence) for word in words for unit in units(word.text)]
+    spans = jiwer.process_words(" ".join(units(row["text"])), " ".join(unit for unit, _ in heard)).alignments[0]
+    return [(heard[n][1], span.type == "equal") for span in spans for n in range(span.hyp_start_idx, span.hyp_end_idx)]
+
+
+def main(data: Path) -> None:
+    parts: tuple[list, list] = ([], [])
+    for language in ("ja", "es"):
+        rows = [row for row in material.rows(data, "speech") if row["lang"].startswith(language) and row["text"]]
+        for n, row in enumerate(rows[:CLIPS]):
+            parts[n % 3 == 0].extend(labelled(row))
+    (x, y), (unseen, right) = (map(np.array, zip(*part, strict=True)) for part in parts)
+    model = LogisticRegression(C=100).fit(recogniser.doubt(x)[:, None], y)
+    weights = np.r_[model.intercept_, model.coef_[0]].round(3).tolist()
+    Path(__file__).with_name("confidence.json").write_text(json.dumps(weights) + "\n")
+    for name, chances in (("own", unseen), ("fitted", model.predict_proba(recogniser.doubt(unseen)[:, None])[:, 1])):
+        error = np.abs(np.bincount(np.minimum(chances * 10, 9).astype(int), chances - right)).sum() / len(right)
+        print(f"{len(right)} held out, {name}: AUC {roc_auc_score(right, chances):.3f}, calibration error {error:.2%}")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
