@@ -79,7 +79,7 @@ def matches(found, wanted, tolerance):
     return int(near[linear_sum_assignment(near, maximize=True)].sum())
 
 
-def peer(variant, clips, tmp, longest):
+def peer(variant, clips, tmp, longest, threads=THREADS):
     """(seconds, text) from the peer, which gets the clips ready joined into pieces of up to `longest` seconds."""
     pieces = [[]]
     for clip in clips:
@@ -87,7 +87,7 @@ def peer(variant, clips, tmp, longest):
             pieces.append([])
         pieces[-1].append(clip)
     files = [material.save(tmp / f"piece{n}.wav", piece) for n, piece in enumerate(pieces)]
-    command = [sys.executable, HERE / "peer/transcribe.py", Path(os.environ["PEER"]) / variant, THREADS, *files]
+    command = [sys.executable, HERE / "peer/transcribe.py", Path(os.environ["PEER"]) / variant, threads, *files]
     reply = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     return reply["seconds"], plain(" ".join(reply["texts"].values()))
 
