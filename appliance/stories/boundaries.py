@@ -38,9 +38,8 @@ LIKELY, SURE, CLEAR, DOUBTFUL = 0.4, 0.85, 0.97, (0.04, 0.7)
 DOUBT = 1.2
 RELUCTANCE = 2.0  # to cut in untidy speech
 EAGERNESS = 0.5  # to cut where voices are known: two stories joined lose alerts, and one split only repeats them
-# In training a jingle always comes with a long pause, which takes the credit that the jingle deserves.
-STING = 3.0
-SIGN_OFF = 3.5  # likewise, a sign-off comes with a change of subject
+# In training these come with a long pause or a plain change of subject, which takes the credit that they deserve.
+STING, SIGN_OFF = 3.0, 3.5
 CAUTION = 10.0  # against a filler that nothing announces, since a story taken for one alerts nobody
 ENDING_JINGLES = ("opening", "closing", "break")
 

@@ -20,6 +20,7 @@ _ACCENTED = ("preamble", "stumble")  # "E" may be cut, and "e e" is a stumble, b
 _SHORTHANDS = {"NAME": r"(?-i:[A-ZÀ-Ý][a-zà-ÿ]+)", "INITIALS": r"(?-i:[A-Z]{2,5}\d?)"}
 
 
+@functools.lru_cache(maxsize=256)  # cutting, typing and summing up each ask about the same sentences
 def cues(text: str, language: str) -> frozenset[str]:
     """The kinds of phrase in a sentence."""
     plain, patterns = fold(text).lstrip(" -–—>\"'«“¿¡"), _patterns(language)

@@ -119,7 +119,7 @@ def _summary(candidates: list[Candidate], eligible: list[int], lead: int, repeat
 def _shortened(text: str) -> str:
     if len(text) > LONGEST_TITLE:
         head = text[: LONGEST_TITLE - 1]
-        return max(head.rpartition(", ")[0], head.rpartition(" ")[0] or head, key=lambda cut: min(len(cut), 80)) + "…"
+        return max(head.rpartition(", ")[0], head.rpartition(" ")[0] or head, key=lambda cut: min(len(cut), 150)) + "…"
     return re.sub(r"(?<!\.\w)[.。,;:]+$", "", text) or text
 
 

@@ -32,7 +32,7 @@ def fit(examples: Sequence[Example], keep: Callable[[str], bool] = lambda _: Tru
     x = {table: np.array([_values(example.evidence, table) for example in flat], np.float32) for table in TABLES}
     for table in TABLES:
         x[table] *= np.array([keep(name) for name in names[table]])
-    truth = np.zeros((len(flat), REACH, len(LAYOUTS)))
+    truth: np.ndarray = np.zeros((len(flat), REACH, len(LAYOUTS)))
     truth[range(len(flat)), [example.depth for example in flat], [example.layout for example in flat]] = 1
     truth = truth.reshape(LENGTH, len(rows), REACH, -1)
     true_changes = np.einsum("tba,tbc->ac", truth[:-1].sum(2), truth[1:, :, 0])

@@ -153,7 +153,8 @@ class _Studio:
         self.shots: list[Shot] = []
         self.repeats: list[Repeat] = []
         self.passages: list[Passage] = []
-        self.story_pause, self.turn_pause = (rng.uniform(1.3, 3.5), 1.4) if source.pauses != "even" else (1, 1)
+        self.story_pause = 1.0 if source.pauses == "even" else rng.uniform(1.3, 3.5)
+        self.turn_pause = 1.0 if source.pauses == "even" else 1.4
         self.newsroom = rng.choice((3, 25, 25))  # few voices are heard, or told apart, in some programmes
         self.bedded = rng.random() < 0.7  # headlines and teasers are read over music
         self.mixed_adverts = rng.random() < 0.7  # in captions

@@ -75,3 +75,7 @@ def test_preambles_are_cut(language, text, wanted):
 )
 def test_stumbles_and_chatter_are_counted(kind, language, text, wanted):
     assert phrases.count(kind, text, language) == wanted
+
+
+def test_a_goodbye_in_the_news_is_no_farewell():
+    assert "farewell" not in phrases.cues("Thousands have said goodbye to the singer.", "en")
