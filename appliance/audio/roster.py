@@ -10,7 +10,7 @@ from appliance.audio.clusters import Heard
 from appliance.audio.likeness import SECONDS
 from appliance.timeline import Floats, Span
 
-OPEN = 200  # stretches that may still be revised: about twenty minutes of speech
+OPEN = 120  # stretches that may still be revised: about ten minutes of speech
 REMEMBERED = 400  # older voices
 HEAVIEST = 600.0  # seconds that an older voice counts for, so that it can drift
 PLAUSIBLE = -2.0  # log odds under which an older voice is left out of a review
