@@ -157,12 +157,12 @@ def channels(args, folder):
             sender.join(ROUND_S)
             behind = (now() - min(Reading.objects.values_list("heard", flat=True))) / 1000
             print(f"{(now() - began) / 1000:4.0f} s: the last channel is {behind:.0f} s behind air", flush=True)
-        seconds, memory = usage(appliance)
-        report = reports.read(box.data, reports.Live)
-        aired = sum(Reading.objects.values_list("heard", flat=True)) / 1000 - len(ports) * began / 1000
+        memory = usage(appliance)[1]
         end = began + measured * 1000
         until(lambda: not Reading.objects.filter(heard__lt=end + (RUN_OUT_S - 10) * 1000).exists(), 3600)
         until(lambda: not Delivery.objects.filter(due__isnull=False).exists(), 600)
+        seconds, report = usage(appliance)[0], reports.read(box.data, reports.Live)
+        aired = sum(Reading.objects.values_list("heard", flat=True)) / 1000 - len(ports) * began / 1000
         appliance.stop()
 
     print(f"{args.channels} channels, {args.minutes:g} min, {len(os.sched_getaffinity(0))} cores, video: {args.video}")

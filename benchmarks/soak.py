@@ -1,6 +1,6 @@
 """Many channel-hours through the live path, with random kills. Run it from the repository's root:
 
-    python -m benchmarks.soak [--hours 72] [--share 0.04] [--channels 4] [--seed 1]
+    python -m benchmarks.soak [--hours 72] [--share 0.04] [--channels 6] [--seed 1]
 
 A real broker, `capture`, `serve` and `work` run with the real models. Sound is laid on the channels' tapes as fast as
 it is processed, so the recorders take no part. In each lap some channels air the example bulletin, and the rest of the
@@ -219,7 +219,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--hours", type=float, default=72, help="over all channels")
     parser.add_argument("--share", type=float, default=0.04, help="of the air time that is the bulletin, up to 1")
-    parser.add_argument("--channels", type=int, default=4)
+    parser.add_argument("--channels", type=int, default=6)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--folder", type=Path, help="keep the installation and its log here")
     args = parser.parse_args()
