@@ -136,7 +136,9 @@ class Recorder:
     def _report(self, **changes: object) -> None:
         status: Status = replace(self._status, written=now(), **changes)
         if (status.state, status.reason) != (self._status.state, self._status.reason):
-            print(f"{self._tape.channel}: {status.state} {status.reason}".strip(), file=sys.stderr, flush=True)
+            print(
+                *filter(None, [self._tape.channel, status.state, status.reason]), sep=": ", file=sys.stderr, flush=True
+            )
         self._status = status
         with suppress(OSError):
             while self._unnoted:
