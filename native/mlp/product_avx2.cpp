@@ -54,16 +54,17 @@ struct Plain : Product {
 // With seven bits, even two pairs fit: 4 * 127 * 63.
 struct Doubled : Product {
   using Product::Product;
-  static constexpr int kRows = 4, kOffset = 64;
+  static constexpr int kRows = 5, kOffset = 64;
 
   template <int R>
-  void multiply(const std::int8_t* x, int stride, const std::int8_t* ahead, int step, std::int32_t* sums) const {
+  [[gnu::noinline]] void multiply(const std::int8_t* x, int stride, const std::int8_t* ahead, int step,
+                                  std::int32_t* sums) const {
     for (int first = 0; first < 64; first += 16) {
       __m256i total[R][2] = {};
       for (int k = 0; k < depth; k += 8, ahead += step / 2) {
         __builtin_prefetch(ahead, 0, 2);
         const std::int8_t* w = panel + 64 * k + 4 * first;
-#pragma GCC unroll 4
+#pragma GCC unroll 10
         for (int r = 0; r < R; ++r) {
           const __m256i x0 = repeated(x + r * stride + k), x1 = repeated(x + r * stride + k + 4);
 #pragma GCC unroll 2
@@ -73,7 +74,7 @@ struct Doubled : Product {
           }
         }
       }
-#pragma GCC unroll 8
+#pragma GCC unroll 10
       for (int i = 0; i < R * 2; ++i) save(sums + 64 * (i / 2) + first + 8 * (i % 2), total[i / 2][i % 2]);
     }
   }

@@ -2,6 +2,8 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
+#include <numeric>
+
 #include "mlp/product.h"
 
 #ifdef __clang__
@@ -75,11 +77,13 @@ struct Paired : Product {
       const __mmask16 seconds = 0b010010010010010010 >> k / 4 % 3 & ((1 << std::min(paired - k, 64) / 4) - 1);
       const __m512i x = _mm512_load_si512(row + k);
       const __m512i recoded = _mm512_mask_xor_epi32(x, seconds, x, _mm512_set1_epi8(-128));
-      total = _mm512_mask_dpbusd_epi32(total, seconds, _mm512_alignr_epi32(x, before, 15), recoded);
+      total = _mm512_mask_dpbusd_epi32(total, seconds, _mm512_maskz_alignr_epi32(seconds, x, before, 15), recoded);
       _mm512_store_si512(row + k, recoded);
       before = x;
     }
-    const std::int32_t term = _mm512_reduce_add_epi32(total);
+    std::int32_t terms[16];
+    _mm512_storeu_si512(terms, total);
+    const std::int32_t term = std::accumulate(terms, terms + 16, 0);
     std::memcpy(row + depth, &term, 4);
   }
 
@@ -111,11 +115,7 @@ struct Paired : Product {
         __builtin_prefetch(ahead, 0, 2);
         __m512i w[3][2];
 #pragma GCC unroll 6
-        for (int i = 0; i < 6; ++i) {
-          const std::int8_t* line = panel + 64 * (k + i / 2 * 4 + first + i % 2);
-          w[i / 2][i % 2] = _mm512_loadu_si512(line);
-          __builtin_prefetch(line + 64 * 3 * kStep);
-        }
+        for (int i = 0; i < 6; ++i) w[i / 2][i % 2] = _mm512_loadu_si512(panel + 64 * (k + i / 2 * 4 + first + i % 2));
 #pragma GCC unroll 12
         for (int r = 0; r < R; ++r) {
           const int other = (r + R / 2) % R;  // so that no total waits for its last product
