@@ -12,9 +12,9 @@ from appliance.speech.vocabulary.entries import Entry, Phrase, fits, key, phrase
 from appliance.speech.vocabulary.ngrams import Ngrams, Text
 
 # The model's own doubt of a rare word grows with its length, and a short one too easily replaces another.
-BONUS_A_LETTER, FREE_LETTERS, MOST_BONUS = 1.2, 2.0, 11.0
+BONUS_A_LETTER, FREE_LETTERS, MOST_BONUS = 1.5, 2.5, 13.0
 UNTRUSTED_BONUS, UNTRUSTED_LETTERS = 2.0, 6
-TEXT_WORD_SHARE, NGRAM_WEIGHT = 0.4, 0.3
+TEXT_WORD_SHARE, NGRAM_WEIGHT = 0.35, 0.3
 USUAL_ENTRIES = 2000  # in a longer list, each entry is less likely to be said
 
 
