@@ -51,7 +51,7 @@ def cut(timeline: Timeline) -> list[Passage]:
 
 
 def broadcasts(data: Path) -> Iterator[dict]:
-    """Features and thresholds were chosen with the even programmes in view, and only the totals of the odd ones."""
+    """Neither half is held out: docs/stories.md says how each was consulted."""
     for file in sorted(data.glob("text/broadcast-*.jsonl")):
         language, counts, spent, aired = file.stem[-2:], np.zeros((2, 3), int), 0.0, 0.0
         for number, programme in enumerate(material.records(file)):
@@ -67,7 +67,7 @@ def broadcasts(data: Path) -> Iterator[dict]:
             charged = [start for start, advert in changes if not (advert and free)]
             hits = matches([start for start, _ in changes], wanted, 5)
             counts[number % 2] += hits, hits + len(charged) - matches(charged, wanted, 5), len(wanted)
-        halves = {"seen": counts[0], "other": counts[1], "all": counts.sum(0)}
+        halves = {"even": counts[0], "odd": counts[1], "all": counts.sum(0)}
         yield {"language": language, "times_real_time": round(aired / spent)} | {
             name: [f1(*half), half.tolist()] for name, half in halves.items()
         }
@@ -133,6 +133,7 @@ def ablation(data: Path) -> Iterator[dict]:
         weights = {table: np.array(list(rows.values())) for table, rows in fitted.items()}
         with (
             mock.patch.object(boundaries, "_weights", return_value=weights),
+            mock.patch.object(boundaries, "REPETITION", boundaries.REPETITION * (group != "words")),
             mock.patch.object(sentences, "embed", remembered),
         ):
             yield {"without": group} | judge(held_out(data, TEXT_ALONE, 12))

@@ -26,6 +26,7 @@ LAYOUTS: dict[str, StoryKind] = {
     "teaser": "filler",
     "advert": "advert",
 }
+STORIES = np.array([kind == "story" for kind in LAYOUTS.values()])
 # An alert may take a minute, and recording, recognition and queues need their share of it.
 PROMPT, LOOK_AHEAD = 22_000, 29_000
 TEXT_LOOK_AHEAD = 38_000  # subtitles with no voices need more words, and wait for no recogniser
@@ -37,9 +38,14 @@ LIKELY, SURE, CLEAR, DOUBTFUL = 0.4, 0.85, 0.97, (0.04, 0.7)
 # The weights come from synthetic programmes. In real ones all evidence is less sure.
 DOUBT = 1.2
 RELUCTANCE = 2.0  # to cut in untidy speech
-EAGERNESS = 0.5  # to cut where voices are known: two stories joined lose alerts, and one split only repeats them
+# To cut where voices are known, as two stories joined lose alerts. Text alone cuts too often, and is held back.
+EAGERNESS = 0.5
 # In training these come with a long pause or a plain change of subject, which takes the credit that they deserve.
 STING, SIGN_OFF = 3.0, 3.5
+REPETITION = 0.3  # real reports repeat their own words far more than the synthetic ones, which are made to stray
+# A greeting to a reporter or a guest belongs to the lead before it. After a whole report, it begins a new story.
+LEAD, INTRODUCTION = 3, 5  # sentences
+EARLY_LINK, LATE_LINK = 3.0, -6.0
 CAUTION = 10.0  # against a filler that nothing announces, since a story taken for one alerts nobody
 ENDING_JINGLES = ("opening", "closing", "break")
 
@@ -100,10 +106,14 @@ def weigh(found: Evidence) -> Floats:
     scores = np.empty((REACH, len(LAYOUTS)))
     scores[0] = np.fromiter(found.opening.values(), float) @ weights["opening"]
     scores[0] += STING * found.opening["jingle.between"] - RELUCTANCE * found.untidiness
-    scores[0] += EAGERNESS * (found.opening["voice.same"] or found.opening["voice.changes"])
+    scores[0] += EAGERNESS if found.opening["voice.same"] or found.opening["voice.changes"] else -EAGERNESS * STORIES
     scores[0] += SIGN_OFF * (found.opening["phrase.after_signoff"] and not found.opening["phrase.thanks"])
     cohesion = np.array(list(found.cohesion.values())).T @ weights["cohesion"]
+    cohesion += REPETITION * np.outer(found.repetition, STORIES)
     scores[1:] = cohesion[np.minimum(np.arange(REACH - 1), len(cohesion) - 1)]
+    if found.opening["phrase.handover"] and found.opening["phrase.greeting"]:
+        scores[1 : LEAD + 1] += EARLY_LINK
+        scores[INTRODUCTION + 1 :] += LATE_LINK
     scores += np.fromiter(found.manner.values(), float) @ weights["manner"]
     return np.exp(np.maximum((scores - scores.max()) / DOUBT, -40)).astype(np.float32)
 

@@ -24,6 +24,8 @@ BLIP = 2000  # a voice heard for no longer may be a word that was given to the w
 SLACK = 700  # how far a cut or a jingle may lie inside the words beside it
 GAP = 10_000  # how much of a gap between sentences is looked at
 PICTURE = 120_000  # with no shot for so long, there is no picture
+PRIOR = 300  # stems: the language at large counts as much as a passage of this length
+COMMONEST, RANGE = 6e-3, 50  # the share of telling words that a stem of weight 0 has, and how much rarer one of 1 is
 
 
 class Evidence(Struct, frozen=True):
@@ -35,6 +37,7 @@ class Evidence(Struct, frozen=True):
     manner: dict[str, float]
     opening: dict[str, float]
     cohesion: dict[str, np.ndarray]
+    repetition: np.ndarray  # log odds for carrying on, from the words alone, by the same counts
     untidiness: float  # how far chat and misheard words make the rest unreliable
 
 
@@ -68,7 +71,8 @@ def gather(
     stumbles = phrases.count("stumble", text, sentence.language) > 0
     stumbling = memory.stumbling + (stumbles - memory.stumbling) / min(len(recent) + 8, 30)
     untidiness = _untidiness(this, recent, stumbling)
-    evidence = Evidence(_manner(this, memory), opening, cohesion | _turn_taking(this, recent, cohesion), untidiness)
+    cohesion |= _turn_taking(this, recent, cohesion)
+    evidence = Evidence(_manner(this, memory), opening, cohesion, _repetition(this, recent), untidiness)
 
     voices = {speaker: heard for speaker, heard in memory.voices.items() if speaker != this.speaker}
     if this.speaker is not None:
@@ -225,6 +229,14 @@ def _cohesion(this: Trace, recent: tuple[Trace, ...]) -> dict[str, np.ndarray]:
             for cue in ("signoff", "teaser", "greeting", "headlines")
         },
     }
+
+
+def _repetition(this: Trace, recent: tuple[Trace, ...]) -> np.ndarray:
+    """How much likelier the sentence's stems are given the passage's own, as a log: a cache language model."""
+    uses = np.cumsum([[stem in trace.terms for stem in this.terms] for trace in recent], axis=0)
+    expected = PRIOR * COMMONEST / RANGE ** np.fromiter(this.terms.values(), float)
+    said = np.cumsum([len(trace.terms) for trace in recent])
+    return np.log1p(uses / expected).sum(1) - len(this.terms) * np.log1p(said / PRIOR)
 
 
 def _turn_taking(this: Trace, recent: tuple[Trace, ...], cohesion: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -164,6 +164,35 @@ def test_a_sign_off_ends_a_story_though_the_next_is_on_its_subject():
     assert outline(cut(whole)) == [(whole.turns[n].start, "story") for n in (0, 2)]
 
 
+@pytest.mark.parametrize(("said", "stories"), [(2, 1), (8, 2)])
+def test_a_live_link_belongs_to_its_lead_but_not_to_a_whole_report(said, stories):
+    report = [
+        "As cheias do Mondego obrigaram hoje a evacuar duas aldeias de Montemor.",
+        "O dique cedeu de madrugada e a água cobriu os campos.",
+        "Os bombeiros retiraram os moradores de barco.",
+        "Nas aldeias, a água chega às janelas das casas.",
+        "Os moradores vão passar a noite no pavilhão da escola.",
+        "A câmara pede que o dique seja reparado depressa.",
+        "Os agricultores dão o arroz por perdido.",
+        "O rio só deve baixar no domingo.",
+    ][:said]
+    link = [
+        "A jornalista Ana Lobo está a acompanhar a situação no local, Ana, boa tarde.",
+        "A Proteção Civil acaba de reunir-se aqui no posto de comando.",
+        "O comandante admite que a chuva desta noite faça subir o rio.",
+    ]
+    assert len(cut(timeline(*report, *link, language="pt", pause=0))) == stories
+
+
+def test_a_repeated_rare_word_speaks_for_the_passages_that_have_it():
+    memory = Memory()
+    said = "The zeppelin left Friedrichshafen. Crowds cheered loudly. Fog delayed the zeppelin."
+    for sentence in sentences.split(timeline(said).turns):
+        memory, found = evidence.gather(memory, sentence, sentences.embed([sentence])[0], Timeline(), styles.shipped())
+    without, within = found.repetition
+    assert without < 0 < within
+
+
 def test_the_farewell_before_a_closing_jingle_is_no_part_of_the_last_story():
     whole = timeline(*REPORT, ("anchor", "That's it from the team. Do join us again tomorrow."))
     jingle = Segment(whole.end + 100, whole.end + 3000, "jingle", "closing")

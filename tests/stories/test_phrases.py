@@ -7,6 +7,8 @@ from appliance.stories import phrases
     ("language", "text", "cue"),
     [
         ("pt", "Ana Lobo, RTP, Bruxelas.", "signoff"),
+        ("pt", "Rui Matos, Ana Lobo e Hugo de Lima, a RTP em Viana do Castelo.", "signoff"),
+        ("pt", "Sara Nunes, para a SIC, em Paris.", "signoff"),
         ("pt", "JA A SEGUIR, OS GOLOS.", "teaser"),
         ("pt-PT", "Mudamos de assunto.", "opening"),
         ("en", "TOM REED, BBC NEWS, LEEDS.", "signoff"),
@@ -27,6 +29,8 @@ def test_set_phrases_are_found(language, text, cue):
     ("language", "text"),
     [
         ("pt", "O Governo nomeou a nova administração da RTP."),
+        ("pt", "Rui Matos deixa a RTP em março."),
+        ("pt", "Segundo fonte do processo, RTP vai recorrer da multa."),
         ("pt", "A empresa foi obrigada a devolver o dinheiro."),
         ("pt", "Os moradores foram obrigados a sair de casa."),
         ("pt", "O debate foi transmitido em direto e durou três horas."),
