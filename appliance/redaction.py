@@ -9,7 +9,7 @@ CREDENTIALS = re.compile(r"(?<=://)([^\s:/@]*:)(?:[^\s/]*|(?!\d+/)\S*)(?=@)|(?<=
 SECRETS = re.compile(r"(?i)([?&][\w.-]{0,40}?(?:pass|pwd|token|key|auth|secret|ticket|sig)[\w.-]{0,40}=)[^\s&'\"]*")
 
 # A token can look like any word, so of a web address's path and query only what is known to be none is shown.
-WEB = re.compile(r"(?i)(https?://[^\s/?#]*)(\S*[^\s.,:;'\")\]])")
+WEB = re.compile(r"(?i)(https?://[^\s/?#]*+)(\S*[^\s.,:;'\")\]])")
 PARAMETER = re.compile(r"(?<=[?&])([\w.-]{1,40}=(?=[^=&]))?([^&]+)")
 PLAIN = re.compile(
     r"(?i)\d{0,4}|(?:api|audio|auto|channel(?:s|id|name|number)?|epg|guide|healthz|hls|index|listen|live|master|pass"

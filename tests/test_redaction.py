@@ -11,6 +11,7 @@ from appliance.redaction import hide_passwords, redact
         ("https://cdn.example/hls/exp=17~hmac=9f2c/index.m3u8", "https://cdn.example/hls/***/index.m3u8"),
         ("http://iptv.example/live/ana/hunter/12.ts", "http://iptv.example/live/***/***/12.ts"),
         ("http://radio.example:8000/segredo.mp3", "http://radio.example:8000/***.mp3"),
+        ("https://radio.example", "https://radio.example"),
         ("https://hooks.example/T024/B9/xoxb", "https://hooks.example/***/***/***"),
         (
             "https://guide.example/epg/483920.xml.gz?u=ana&c2VncmVkbw==",

@@ -28,7 +28,7 @@ def session(path: Path) -> Any:
 
 def perceptron(name: str, x: Floats) -> Floats:
     """Rows through one of the rectified MLPs of models/voices."""
-    *hidden, last = _perceptron(name)
+    *hidden, last = layers(hub.SHIPPED / f"voices/{name}.npz").values()
     for layer in hidden:
         x = layer(x, "relu")
     return last(x)
@@ -55,10 +55,3 @@ def along(layer: Layer, x: Floats, reach: int) -> Floats:
     around = np.zeros((len(x), 3, x.shape[1]), np.float32)
     around[reach:, 0], around[:, 1], around[:-reach, 2] = x[:-reach], x, x[reach:]
     return layer(around.reshape(len(x), -1), "relu")
-
-
-@functools.cache
-def _perceptron(name: str) -> list[mlp.Linear]:
-    with np.load(hub.SHIPPED / f"voices/{name}.npz") as saved:
-        arrays = [saved[key].astype(np.float32) for key in saved.files]
-    return [mlp.Linear(mlp.pack(weight, bias)) for weight, bias in zip(arrays[::2], arrays[1::2], strict=True)]

@@ -136,9 +136,8 @@ class Recorder:
     def _report(self, **changes: object) -> None:
         status: Status = replace(self._status, written=now(), **changes)
         if (status.state, status.reason) != (self._status.state, self._status.reason):
-            print(
-                *filter(None, [self._tape.channel, status.state, status.reason]), sep=": ", file=sys.stderr, flush=True
-            )
+            # In one write, as the recorders share this stream.
+            sys.stderr.write(": ".join(filter(None, [self._tape.channel, status.state, status.reason])) + "\n")
         self._status = status
         with suppress(OSError):
             while self._unnoted:

@@ -1,7 +1,6 @@
 """`newswatch schedule`: what will be recorded. It changes no settings and starts nothing."""
 
 import argparse
-import sys
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from zoneinfo import ZoneInfo
@@ -12,6 +11,7 @@ from appliance.capture.tape import now
 from appliance.commands.options import positive
 from appliance.commands.site import open_site
 from appliance.config.channels import Channel
+from appliance.errors import NewswatchError, report
 from appliance.redaction import redact
 from appliance.service.clock import DAY
 
@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
         for line in _lines(channel, listed.get(name, Listed()), zone, closing, min(args.days, 366)):
             print(f"  {line}")
         if name in listed and listed[name].problem:
-            print(f"newswatch: {name}: {listed[name].problem}", file=sys.stderr)
+            report(NewswatchError(f"{name}: {listed[name].problem}"))
     if not channels:
         print("There are no channels.")
     return int(any(guide.listings is None for guide in listed.values()))

@@ -83,7 +83,7 @@ def recognise(batch: Sequence[Speech]) -> list[Utterance]:
 
 
 def _expected(listed: Sequence[str]) -> list[str]:
-    return [] if "auto" in listed else [languages.base(language) for language in listed]
+    return [] if "auto" in listed else list(dict.fromkeys(map(languages.base, listed)))
 
 
 def _needs_whisper(expected: Sequence[str]) -> bool:

@@ -54,7 +54,7 @@ def follow(words: Sequence[Word], language: str, listed: frozenset[str] = frozen
         return list(words)
     spelt = []
     for n, word in enumerate(words):
-        opens = n == 0 or (words[n - 1].text[-1] in ".?!" and not _ABBREVIATION.fullmatch(words[n - 1].text))
+        opens = n == 0 or ends_sentence(words[n - 1])
         followed = n + 1 < len(words) and words[n + 1].text[0].isupper()
         if word.text.strip(".,;:!?") in listed:
             spelt.append(word)
@@ -70,3 +70,7 @@ def _respell(word: str, language: str) -> str:
         if word[1:].islower() and (found := pattern.fullmatch(word.lower())):
             return found.expand(spelling).capitalize() if word[0].isupper() else found.expand(spelling)
     return word
+
+
+def ends_sentence(word: Word) -> bool:
+    return word.text[-1] in ".?!" and not _ABBREVIATION.fullmatch(word.text)

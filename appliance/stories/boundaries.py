@@ -144,10 +144,11 @@ class _Cutter:
         if not self.passage:
             return
         last = (self.pending or self.passage)[-1].sentence.end
-        jingles = {s.jingle for s in around.segments if s.kind == "jingle" and last - SLACK <= s.start < start}
-        if "closing" in jingles:
+        endings = [s for s in around.segments if s.jingle in ENDING_JINGLES and last - SLACK <= s.start < start]
+        if endings and endings[0].jingle == "closing":
+            self.wait(endings[0].start, endings[0].start, around)  # what fell due before it, however the parts come
             self._part_farewell()
-        if start - last >= SILENCE or jingles.intersection(ENDING_JINGLES):
+        if start - last >= SILENCE or endings:
             self.close()
         while self.pending and self._due(end - self.passage[-1].sentence.end):
             self._decide()

@@ -37,6 +37,15 @@ def labelled(samples: np.ndarray, text: str) -> list[tuple[np.ndarray, bool]]:
     return list(zip(rows, right, strict=True))
 
 
+def is_held_out(row: dict) -> bool:
+    return zlib.crc32((row["speaker"] or row["set"]).encode()) % 3 == 0
+
+
+def figures(right: np.ndarray, chances: np.ndarray) -> str:
+    error = np.abs(np.bincount(np.minimum(chances * 10, 9).astype(int), chances - right)).sum() / len(right)
+    return f"{len(right)} held-out words: AUC {roc_auc_score(right, chances):.3f}, calibration error {error:.2%}"
+
+
 def main(data: Path) -> None:
     rng, noises = random.Random(0), beds(30, np.random.default_rng(0))
     noises += [material.load(row["path"]) for row in material.rows(data, "noise") if row["set"] == "esc10"]
@@ -46,13 +55,11 @@ def main(data: Path) -> None:
             samples = material.load(row["path"])
             if rng.random() < 0.4:
                 samples = samples + rng.uniform(0.2, 0.8) * material.bed(noises, len(samples), rng)
-            parts[zlib.crc32((row["speaker"] or row["set"]).encode()) % 3 == 0].extend(labelled(samples, row["text"]))
+            parts[is_held_out(row)].extend(labelled(samples, row["text"]))
     (x, y), (unseen, right) = (map(np.array, zip(*part, strict=True)) for part in parts)
     model = LogisticRegression(fit_intercept=False, C=3, max_iter=1000).fit(x, y)
     Path(__file__).with_name("confidence.json").write_text(json.dumps(model.coef_[0].round(3).tolist()) + "\n")
-    chances = model.predict_proba(unseen)[:, 1]
-    error = np.abs(np.bincount(np.minimum(chances * 10, 9).astype(int), chances - right)).sum() / len(right)
-    print(f"{len(right)} held-out words: AUC {roc_auc_score(right, chances):.3f}, calibration error {error:.2%}")
+    print(figures(right, model.predict_proba(unseen)[:, 1]))
 
 
 if __name__ == "__main__":

@@ -34,5 +34,5 @@ def fit(parameters: list[nn.Parameter], loss: Callable[[], torch.Tensor], steps:
 
 def save(net: nn.Sequential, name: str) -> None:
     layers = [*(nn.utils.fuse_linear_bn_eval(layer[0], layer[1]) for layer in net.eval()[:-1]), net[-1]]
-    arrays = [tensor.detach().half().numpy() for layer in layers for tensor in (layer.weight, layer.bias)]
+    arrays = [torch.column_stack([layer.weight, layer.bias]).detach().half().numpy() for layer in layers]
     np.savez_compressed(Path(__file__).with_name(f"{name}.npz"), *arrays)

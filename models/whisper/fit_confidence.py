@@ -2,7 +2,7 @@
 
 usage: python -m models.whisper.fit_confidence DATA
 
-A third of the clips are left out, and the figures printed are theirs.
+A third of the speakers are left out, and the figures printed are theirs.
 """
 
 import json
@@ -13,13 +13,13 @@ from unittest import mock
 import jiwer
 import numpy as np
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 
 from appliance.speech.clips import Clip
 from appliance.speech.whisper import recogniser
 from appliance.timeline import SAMPLES_A_MS
 from benchmarks import material
 from benchmarks.score import plain
+from models.parakeet.fit_confidence import figures, is_held_out
 
 CLIPS = 45  # of each language
 
@@ -44,15 +44,14 @@ def main(data: Path) -> None:
     parts: tuple[list, list] = ([], [])
     for language in ("ja", "es"):
         rows = [row for row in material.rows(data, "speech") if row["lang"].startswith(language) and row["text"]]
-        for n, row in enumerate(rows[:CLIPS]):
-            parts[n % 3 == 0].extend(labelled(row))
+        for row in rows[:CLIPS]:
+            parts[is_held_out(row)].extend(labelled(row))
     (x, y), (unseen, right) = (map(np.array, zip(*part, strict=True)) for part in parts)
     model = LogisticRegression(C=100).fit(recogniser.doubt(x)[:, None], y)
     weights = np.r_[model.intercept_, model.coef_[0]].round(3).tolist()
     Path(__file__).with_name("confidence.json").write_text(json.dumps(weights) + "\n")
     for name, chances in (("own", unseen), ("fitted", model.predict_proba(recogniser.doubt(unseen)[:, None])[:, 1])):
-        error = np.abs(np.bincount(np.minimum(chances * 10, 9).astype(int), chances - right)).sum() / len(right)
-        print(f"{len(right)} held out, {name}: AUC {roc_auc_score(right, chances):.3f}, calibration error {error:.2%}")
+        print(f"{name}: {figures(right, chances)}")
 
 
 if __name__ == "__main__":

@@ -175,6 +175,13 @@ def test_a_wrong_name_is_unenrolled_although_the_voiceprint_has_moved_on(edit):
     assert len(index.newest(query.speaker("Right"))) == 3
 
 
+def test_undoing_a_new_name_enrols_the_old_one_again(edit):
+    edit(0, "voice", speaker=Speaker.objects.get().pk, name="Ana", enrol="on")
+    edit(2, "voice", speaker=Speaker.objects.get().pk, name="Rita", enrol="on")
+    client("editor").post(f"/editing/undo/{Correction.objects.latest('id').pk}/")
+    assert [voice.name for voice in jobs.voices()] == ["Ana"]
+
+
 def test_an_editor_is_told_when_a_voice_cannot_be_enrolled(edit):
     Speaker.objects.update(voiceprint=b"")
     assert "no voiceprint" in edit(0, "voice", speaker=Speaker.objects.get().pk, name="Ana", enrol="on")[0]
@@ -226,6 +233,15 @@ def test_other_airings_are_withdrawn_and_restored_with_a_story(edit):
     assert hidden() == []
     edit(1, "mark", mark="withdrawal")
     assert len(hidden()) == 4
+
+
+def test_a_longer_and_a_shorter_airing_are_withdrawn_but_not_a_shared_sign_off(edit):
+    report = [f"palavra{n}" for n in range(60)]
+    for hours, said in enumerate([report, report[10:30], report[-5:]], 1):
+        air(story(" ".join(said), T0 + hours * HOUR))
+    edit(3, "mark", mark="withdrawal")
+    air(story(" ".join(report + [f"outra{n}" for n in range(60)]), T0 + 4 * HOUR))
+    assert [one.withdrawn for one in stories()[3:]] == [True, True, False, True]
 
 
 def test_a_withdrawal_hides_a_recording_that_outlives_its_text(edit):

@@ -202,6 +202,15 @@ def test_the_farewell_before_a_closing_jingle_is_no_part_of_the_last_story():
     ]
 
 
+@pytest.mark.parametrize("gap", [100, 15_000, 25_000])
+def test_a_late_closing_jingle_is_read_alike_in_any_parts(gap):
+    said = timeline(*REPORT, ("anchor", "That's it from the team. Do join us again tomorrow."))
+    jingle = Segment(said.end + gap, said.end + gap + 3000, "jingle", "closing")
+    state, early = boundaries.step(boundaries.State(), replace(said, end=jingle.start))
+    late = boundaries.step(state, Timeline(jingle.end, segments=(jingle,)), final=True)[1]
+    assert outline(early + late) == outline(cut(replace(said, end=jingle.end, segments=(jingle,))))
+
+
 def test_silence_closes_a_story():
     whole = timeline(*REPORT)
     state, passages = boundaries.step(boundaries.State(), replace(whole, end=whole.end + boundaries.SILENCE - 1))

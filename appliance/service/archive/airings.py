@@ -13,8 +13,11 @@ from appliance.timeline import Timeline
 WEEK = 7 * DAY
 RUN = 4  # terms in a row, which two reports on one subject seldom share by chance
 SHARED = 0.6  # of a story's runs: recognition errors and a fresh introduction take the rest
+TELLING = 6  # runs: a sign-off that two stories share has fewer
 PROBES, STRETCH = 12, 10
 MOST_CANDIDATES = 1000
+
+Run = tuple[str, ...]
 
 
 def candidates(story: Story, terms: Sequence[str]) -> list[int]:
@@ -33,10 +36,18 @@ def candidates(story: Story, terms: Sequence[str]) -> list[int]:
 def saying(terms: Sequence[str], others: Sequence[Interval]) -> list[bool]:
     """For each of the others, whether it says most of these terms, in their order."""
     runs = set(_runs(terms, RUN))
-    return [
-        bool(runs) and len(runs.intersection(_runs(terms_of(said), RUN))) >= SHARED * len(runs)
-        for said in transcripts.read_many(others)
-    ]
+    return [bool(runs) and len(runs & theirs) >= SHARED * len(runs) for theirs in _runs_in(others)]
+
+
+def alike(terms: Sequence[str], others: Sequence[Interval]) -> list[bool]:
+    """The same either way round, so that a cut-down report and a lengthened one both count."""
+
+    def enough(ours: set[Run], theirs: set[Run]) -> bool:
+        fewer, more = sorted((len(ours), len(theirs)))
+        return fewer > 0 and len(ours & theirs) >= max(SHARED * fewer, min(TELLING, SHARED * more))
+
+    runs = set(_runs(terms, RUN))
+    return [enough(runs, theirs) for theirs in _runs_in(others)]
 
 
 def terms_of(said: Timeline) -> list[str]:
@@ -57,8 +68,12 @@ def withdrawal_for(story: Story, said: Timeline) -> Correction | None:
         if other.channel_id == story.channel_id and story.repeat_of is not None and other.covers(story.repeat_of):
             return other
     firsts = list({other.origin: other for other in others}.values())  # one airing of each report is enough to read
-    return next(compress(firsts, saying(terms_of(said), firsts)), None) if firsts else None
+    return next(compress(firsts, alike(terms_of(said), firsts)), None) if firsts else None
 
 
-def _runs(terms: Sequence[str], length: int) -> list[tuple[str, ...]]:
+def _runs_in(intervals: Sequence[Interval]) -> list[set[Run]]:
+    return [set(_runs(terms_of(said), RUN)) for said in transcripts.read_many(intervals)]
+
+
+def _runs(terms: Sequence[str], length: int) -> list[Run]:
     return [tuple(terms[at : at + length]) for at in range(len(terms) - length + 1)]

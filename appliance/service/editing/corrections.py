@@ -84,7 +84,7 @@ class Desk:
         heard = Story.during(self.channel, story.end, story.end + airings.WEEK).filter(
             repeat_of__range=(story.start, story.end - 1), withdrawn=False
         )
-        others = {*compress(worded, airings.saying(terms, worded)), *heard}
+        others = {*compress(worded, airings.alike(terms, worded)), *heard}
         return sum(new.withdrawn for old in others for new in publishing.publish(old.channel, old.start, old.end))
 
     @transaction.atomic

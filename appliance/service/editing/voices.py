@@ -24,7 +24,8 @@ def correct(editor: User, speaker: Speaker, story: Story, name: str, gender: str
         raise ValidationError(_("That voice is no longer in this story. Try again."))
     change: dict[str, Any] = {"name": name} if gender is None else {"name": name, "gender": gender}
     with transaction.atomic():
-        _unenrol(speaker.corrected)
+        if _unenrol(speaker.corrected):
+            change["unenrolled"] = speaker.corrected["enrolled"]
         if enrol and name and speaker.voiceprint:
             change["enrolled"] = KnownVoice.objects.create(name=name, voiceprint=speaker.voiceprint).pk
         before = speaker.corrected.get("name", speaker.name)
@@ -42,6 +43,8 @@ def undo(editor: User, correction: Correction) -> None:
         Speaker.objects.filter(channel=channel, corrected__by=correction.pk).update(corrected={})
         Desk(editor, channel).undo(correction)
         publishing.name_voices(channel, Correction.in_force(channel, near - AROUND, near + AROUND))
+        if speaker and "unenrolled" in correction.change:
+            _enrol_again(speaker, correction.change["unenrolled"])
     if speaker:
         _index_again(speaker, near)
 
@@ -53,9 +56,15 @@ def forget(name: str) -> None:
     Speaker.objects.filter(corrected__name=name).update(voiceprint=b"")
 
 
-def _unenrol(change: dict[str, Any]) -> None:
+def _unenrol(change: dict[str, Any]) -> bool:
     """A wrong name must not go on being given to this voice."""
-    KnownVoice.objects.filter(pk=change.get("enrolled")).delete()
+    return KnownVoice.objects.filter(pk=change.get("enrolled")).delete()[0] > 0
+
+
+def _enrol_again(speaker: Speaker, pk: int) -> None:
+    speaker.refresh_from_db()
+    if speaker.corrected.get("enrolled") == pk and speaker.voiceprint:
+        KnownVoice.objects.create(pk=pk, name=speaker.corrected["name"], voiceprint=speaker.voiceprint)
 
 
 def _index_again(speaker: Speaker, near: int) -> None:

@@ -32,7 +32,7 @@ def run_again(channel: Channel, start: int, end: int) -> None:
     holes = Tape(host().data, channel.name).holes(start, end)
     for since, until in zip([start, *(h.end for h in holes)], [*(h.start for h in holes), end], strict=True):
         storing.clear(channel, since, until)
-    Fault.during(channel, start, end).delete()
+    Fault.clear(channel, start, end)
     alerts = clock.now() - end < STILL_NEWS
     Reading.objects.create(channel=channel, start=start, end=end, heard=start, settled=start, alerts=alerts)
 

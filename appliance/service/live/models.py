@@ -7,6 +7,8 @@ from appliance.service.archive.models import Channel, Interval
 from appliance.service.clock import HOUR
 from appliance.timeline import Span
 
+SLIVER = 1000  # too little of a fault to list
+
 
 class Reading(models.Model):
     """One pass over a channel's tape. The live one has no end; the others are backlog, and go when they are done."""
@@ -48,6 +50,15 @@ class Fault(Interval):
         same = cls.during(channel, gap.start - 1, gap.end).filter(reason=gap.reason)
         if not same.filter(start__range=(gap.end - HOUR, gap.start), end__lte=gap.end).update(end=gap.end):
             cls.objects.create(channel=channel, start=gap.start, end=gap.end, reason=gap.reason)
+
+    @classmethod
+    def clear(cls, channel: Channel, start: int, end: int) -> None:
+        """What lies outside the interval stays listed."""
+        for fault in cls.during(channel, start, end):
+            fault.delete()
+            for since, until in ((fault.start, start), (end, fault.end)):
+                if until - since >= SLIVER:
+                    cls.objects.create(channel=channel, start=since, end=until, reason=fault.reason)
 
 
 class Provenance(models.Model):

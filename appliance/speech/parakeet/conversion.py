@@ -16,7 +16,7 @@ Read = Callable[[str], np.ndarray]
 
 
 def convert(downloads: Path, target: Path, idle: np.ndarray | None = None) -> None:
-    """`idle` marks the feed-forward units to leave out, by [block, half, unit]: an eighth of them never fire."""
+    """`idle` marks the feed-forward units to leave out, by [block, half, unit]: an eighth of them are idle."""
 
     def read(name: str) -> np.ndarray:
         # Opened afresh each time, or the pages of the whole 2.5 GB file would stay in memory.

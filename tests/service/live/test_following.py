@@ -326,3 +326,10 @@ def test_clean_stops_do_not_count_against_a_watched_file(batcher, tmp_path, monk
     assert Airing.objects.values_list("state", "attempts").get() == ("running", 0)
     folders.Inbox(batcher, heartbeats).collect(channels)
     assert Airing.objects.values_list("state", "attempts").get() == ("done", 1)
+
+
+def test_a_fault_stays_listed_where_it_is_not_run_again(tape):
+    channel = storing.channel("rtp1")
+    Fault.objects.create(channel=channel, start=T0, end=T0 + 60_000, reason=following.CRASHED)
+    Fault.clear(channel, T0 + 10_000, T0 + 20_000)
+    assert sorted(Fault.objects.values_list("start", "end")) == [(T0, T0 + 10_000), (T0 + 20_000, T0 + 60_000)]
