@@ -16,6 +16,7 @@ from appliance.timeline import Floats
 TITLE_WORDS, LONGEST_TITLE = 24, 220  # the second in characters
 SUMMARY_WORDS, SUMMARY_SENTENCES = 65, 3
 PENALTIES = {"personal": 0.6, "question": 1, "teaser": 1}
+OPENING = 0.8  # shared by the sentences: a brief opens with its news, and has too few for their centre to tell
 FLAWED = 0.6  # from here on a sentence is worse than none in a summary
 
 
@@ -41,7 +42,8 @@ def digest(sentences: Sequence[Sentence], vectors: Floats) -> Digest:
     candidates, weights = _candidates(sentences, vectors)
     eligible = [n for n, c in enumerate(candidates) if not c.ceremony and c.words >= 4]
     eligible = eligible or [n for n, c in enumerate(candidates) if c.text] or [0]
-    lead = max(eligible, key=lambda n: candidates[n].merit + candidates[n].leads)
+    opening = OPENING / len(eligible)
+    lead = max(eligible, key=lambda n: candidates[n].merit + candidates[n].leads + opening * (n == eligible[0]))
     whole = candidates[lead].text or sentences[lead].text
     title = _shortened(whole)
     chosen = _summary(candidates, eligible, lead, repeat=title.endswith("…"))

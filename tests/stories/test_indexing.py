@@ -54,6 +54,11 @@ def test_the_stray_end_of_the_story_before_is_not_the_title(indexer):
     assert (story.title, story.summary) == (LEAD[:-1], " ".join(BODY))
 
 
+def test_a_brief_is_titled_by_its_opening(indexer):
+    said = "Os professores estão em greve por melhores salários.", "Muitas escolas fecharam hoje em Ovar e no Porto."
+    assert indexer.index(turns(*said, language="pt")).title == said[0][:-1]
+
+
 def test_a_headline_with_no_full_stop_is_a_sentence_of_its_own(indexer):
     story = indexer.index(turns("Incêndio destrói armazém de madeiras em Ovar", *BODY, language="pt"), paragraphs=True)
     assert story.title == "Incêndio destrói armazém de madeiras em Ovar"
