@@ -58,7 +58,7 @@ def long_list(data: Path, tmp: Path) -> dict:
     clips, text = material.reading(data, "es")
     path, pieces = material.save(tmp / "es.wav", clips), parakeet().pieces
     start = time.perf_counter()
-    steering.load(listed).graph(pieces)
+    steering.load(listed, ("es",)).graph(pieces)
     figures = {"load_seconds": round(time.perf_counter() - start, 1)}
     for name, vocabulary in (("warm", None), ("without", None), ("with", listed)):
         start = time.process_time()

@@ -15,6 +15,8 @@ from appliance.errors import NewswatchError
 ACCESSORY = Disposition.visual_impaired | Disposition.descriptions | Disposition.comment | Disposition.dependent
 DESCRIBED = {"qad", "nar"}  # the language codes that European broadcasters give to audio description
 
+QUIET = -8  # AV_LOG_QUIET, which PyAV does not name
+
 _log_level = threading.Lock()
 logging.getLogger("libav").addHandler(logging.NullHandler())
 
@@ -80,12 +82,13 @@ def services(container: InputContainer) -> list[Service]:
 def _summary(container: InputContainer) -> str:
     """PyAV has no interface to services but FFmpeg's printed summary, which needs the log switched on."""
     with _log_level:
-        level = av.logging.get_level()
         av.logging.set_level(av.logging.INFO)
         try:
             return container.dumps_format()  # type: ignore[attr-defined]
         finally:
-            av.logging.set_level(level)
+            # Not `set_level(None)`: a message on its way from another thread would then raise inside PyAV.
+            av.logging.set_libav_level(QUIET)
+            av.logging.restore_default_callback()
 
 
 def _service(offered: list[Service], wanted: int | str | None) -> Service:
