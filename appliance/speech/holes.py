@@ -10,7 +10,9 @@ from appliance.timeline import Piece, Span, Word
 SHORTEST_HOLE_MS = 900  # of speech: a drawn-out word or a breath is shorter
 # The margin, hush and hiss of each attempt. What makes the model skip is fragile, so any change may end it.
 ATTEMPTS = ((clips.MARGIN_MS, 0, 0.0), (0, 1000, 0.01), (200, 1000, 0.0), (200, 240, 0.03))
+SECOND_OPINION = ATTEMPTS[2:]  # it starts with wider edges
 
+Attempts = Sequence[tuple[int, int, float]]
 Decode = Callable[[list[Clip], list[int]], list[list[Word]]]  # clips, and which piece each is from
 
 
@@ -23,14 +25,11 @@ def find(speech: Sequence[Span], words: Sequence[Word]) -> list[list[Span]]:
     return [gap for gap in gaps if sum(end - start for start, end in gap) >= SHORTEST_HOLE_MS]
 
 
-def decode_whole(pieces: Sequence[Piece], decode: Decode, afresh: bool = False) -> list[list[Word]]:
-    """Each piece's words. Holes are decoded again on their own, and then in halves.
-
-    `afresh` is for a second opinion: it starts with other edges.
-    """
+def decode_whole(pieces: Sequence[Piece], decode: Decode, attempts: Attempts = ATTEMPTS) -> list[list[Word]]:
+    """Each piece's words. Holes are decoded again on their own, and then in halves."""
     found: list[list[Word]] = [[] for _ in pieces]
     wanted = [(n, list(piece.speech)) for n, piece in enumerate(pieces) if piece.speech]
-    for attempt, variation in enumerate(ATTEMPTS[2 * afresh :]):
+    for attempt, variation in enumerate(attempts):
         if not wanted:
             break
         cuts = [clips.cut(pieces[n], speech, *variation) for n, speech in wanted]

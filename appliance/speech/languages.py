@@ -23,7 +23,7 @@ def base(language: str) -> str:
 
 def written(words: Sequence[Word], expected: Sequence[str]) -> str:
     """The likeliest of the expected languages, unless the text is clearly in another."""
-    text, scores = spell(words, expected[0]), _scores(words)
+    scores = _scores(text := spell(words, expected[0]))
     usual, best = max(expected, key=scores.__getitem__), max(scores, key=scores.__getitem__)
     # Names are foreign in every language. Another script is telling even in one word.
     telling = sum(word.text.islower() for word in words) >= 2 or any("\u0370" <= letter <= "\u04ff" for letter in text)
@@ -34,7 +34,7 @@ def is_close(words: Sequence[Word], expected: Sequence[str]) -> bool:
     """Whether the text fits two of the expected languages about as well, as a name or a "no" does."""
     if len(expected) < 2 or not words:
         return False
-    *_, second, best = sorted(map(_scores(words).__getitem__, expected))
+    *_, second, best = sorted(map(_scores(spell(words, expected[0])).__getitem__, expected))
     return best - second < FAIR
 
 
@@ -45,7 +45,7 @@ def switches(words: Sequence[Word], language: str, expected: Sequence[str]) -> t
         return ()
     found = [(0, language)]
     for first, last in pairwise([0, *ends, len(words)]):
-        scores = _scores(words[first:last])
+        scores = _scores(spell(words[first:last], language))
         best = max(possible, key=scores.__getitem__)
         if scores[best] - scores[found[-1][1]] > FAIR:
             found.append((words[first].start, best))
@@ -57,12 +57,13 @@ def spoken(chances: dict[str, float], expected: Sequence[str]) -> str:
     return max(expected or chances, key=lambda language: chances[language] * (5 if language in FIRST else 1))
 
 
-def _scores(words: Sequence[Word]) -> dict[str, float]:
+def _scores(text: str) -> dict[str, float]:
     """The log-likelihood of the text in each of Parakeet's languages."""
-    text = " ".join(word.text for word in words)
+    if not any(map(str.isalpha, text)):
+        return dict.fromkeys(LANGUAGES, 0.0)
     with _loading:
         rank = identifier().rank
-    return dict(rank(text)) if any(map(str.isalpha, text)) else dict.fromkeys(LANGUAGES, 0.0)
+    return dict(rank(text))
 
 
 @functools.cache

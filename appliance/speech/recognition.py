@@ -94,12 +94,12 @@ def _vocabulary(speech: Speech) -> steering.Vocabulary | None:
     return steering.load(speech.vocabulary, speech.languages) if speech.vocabulary else None
 
 
-def _parakeet(batch: Sequence[Speech], afresh: bool = False) -> list[list[Word]]:
+def _parakeet(batch: Sequence[Speech], attempts: holes.Attempts = holes.ATTEMPTS) -> list[list[Word]]:
     vocabularies = [_vocabulary(speech) for speech in batch]
     found = holes.decode_whole(
         [seams.overlapped(speech.piece) for speech in batch],
         lambda cuts, owners: parakeet().decode(cuts, [vocabularies[n] for n in owners]),
-        afresh,
+        attempts,
     )
     return [seams.own(speech.piece, words) for speech, words in zip(batch, found, strict=True)]
 
@@ -112,7 +112,7 @@ def _checked(speech: Speech, words: list[Word], expected: Sequence[str]) -> Foun
                 language = languages.spoken(_listen(LISTENER, speech.piece).languages(), expected)
         return words, language
     # Drift often ends with other edges, and that costs far less than Whisper does.
-    (again,) = _parakeet([speech], afresh=True)
+    (again,) = _parakeet([speech], holes.SECOND_OPINION)
     if 2 * len(again) > len(words) and (usual := languages.written(again, expected)) in expected:
         return again, usual
     with _doubting:
