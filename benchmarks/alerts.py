@@ -23,7 +23,7 @@ import numpy as np
 import soundfile
 
 from appliance import config
-from appliance.service import setup
+from appliance.ops import upgrade
 from benchmarks.score import f1, matches
 from examples import JINGLES
 from examples.making.music import jingle
@@ -133,7 +133,7 @@ def main(cache: Path, names: list[str]) -> None:
         channels = {name: {"source": f"{folder}/{name}", "language": "en", "jingles": str(JINGLES)} for name in names}
         file.write_text(json.dumps({"data": f"{folder}/data", "threads": 1, "channels": channels}))
         settings = config.load(file)
-        setup.start(settings)
+        upgrade.start(settings)
         subscribe()
         for name in names:
             path = Path(folder, f"{name}.flac")

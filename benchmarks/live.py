@@ -22,8 +22,8 @@ import psutil
 import examples
 from appliance import config
 from appliance.capture.tape import Tape, now
-from appliance.ops.queue.broker import Broker
-from appliance.service import setup
+from appliance.ops import upgrade
+from appliance.queue.broker import Broker
 from appliance.service.channels import reports
 from tests import material
 from tests.capture.rack import ffmpeg, free_port, until
@@ -114,7 +114,7 @@ def delays(until_):
 def usage(daemon):
     """Processor seconds and proportional memory, by the kind of process."""
     seconds, memory = Counter(), Counter()
-    kinds = {"appliance.capture.recorder": "recorders", "appliance.ops.queue.cores": "hearing", "live": "live loop"}
+    kinds = {"appliance.capture.recorder": "recorders", "appliance.queue.cores": "hearing", "live": "live loop"}
     for process in [daemon.process, *daemon.process.children(recursive=True)]:
         with suppress(psutil.Error):
             words = process.cmdline()
@@ -137,7 +137,7 @@ def channels(args, folder):
     ports = {f"tv{n}": port for n, port in enumerate(free)}
     lineup = {name: {"source": f"udp://127.0.0.1:{port}", "language": args.language} for name, port in ports.items()}
     box = Installation(folder, channels=lineup, **({"database": args.database} if args.database else {}))
-    setup.start(config.load(box.file))
+    upgrade.start(config.load(box.file))
     from appliance.service.alerts.models import Delivery
     from appliance.service.live.models import Reading
 

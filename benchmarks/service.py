@@ -20,6 +20,7 @@ from urllib.parse import quote
 import numpy as np
 
 from appliance.config import Settings
+from appliance.ops import upgrade
 from appliance.service import setup
 
 PAGE_MS, MATCHING_MS = 200, 1000
@@ -163,7 +164,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             web = {"listen": f"127.0.0.1:{probe.getsockname()[1]}"}
-        setup.start(Settings.model_validate({"data": args.data or scratch, "database": args.database, "web": web}))
+        upgrade.start(Settings.model_validate({"data": args.data or scratch, "database": args.database, "web": web}))
         from django.db import connection
 
         from appliance.service.archive.models import Story

@@ -1,7 +1,7 @@
 """A synthetic year of archive and its subscribers, written straight into the tables.
 
 Words follow Zipf's law over 60,000 forms, so the commonest are in every story. Vectors are random.
-Import this after `setup.start`.
+Import this after `upgrade.start`.
 """
 
 import itertools

@@ -29,7 +29,7 @@ import psutil
 import examples
 from appliance import config
 from appliance.capture.tape import Status, Tape, now
-from appliance.service import setup
+from appliance.ops import upgrade
 from appliance.service.clock import HOUR
 from appliance.timeline import SAMPLES_A_MS
 from tests import material
@@ -68,7 +68,7 @@ class Rack:
         self.names = [f"tv{n}" for n in range(channels)]
         paused = {"source": "udp://127.0.0.1:9", "paused": True, "jingles": str(examples.JINGLES)}
         self.box = Installation(folder, broker=self.broker.url, channels={name: dict(paused) for name in self.names})
-        setup.start(config.load(self.box.file))
+        upgrade.start(config.load(self.box.file))
         log = stack.enter_context((folder / "log").open("ab"))
         self.parts = {p: stack.enter_context(self.box.start(p, stderr=log)) for p in ("capture", "serve", "work")}
         sound = material.load(examples.BULLETIN)
@@ -94,7 +94,7 @@ class Rack:
             daemon.kill()
             daemon.start()
         else:
-            parent, word = {"live": ("capture", "live"), "core": ("work", "appliance.ops.queue.cores")}[victim]
+            parent, word = {"live": ("capture", "live"), "core": ("work", "appliance.queue.cores")}[victim]
             until(lambda: self.parts[parent].find(word), PATIENCE_S).kill()
 
     def usage(self):

@@ -13,8 +13,9 @@ from appliance.capture import children
 from appliance.capture.supervisor import Supervisor
 from appliance.capture.tape import now
 from appliance.config.watching import Watched
+from appliance.daemon import heartbeat
 from appliance.errors import NewswatchError
-from appliance.ops import heartbeat
+from appliance.ops import upgrade
 from appliance.service import setup
 from appliance.service.channels import reports
 
@@ -41,7 +42,7 @@ def run(args: argparse.Namespace, beside: Sequence[str] = ()) -> None:
     except filelock.Timeout:
         raise NewswatchError(f"another `newswatch capture` or `newswatch run` is using {data}") from None
     supervisor = Supervisor(data)
-    office = Office(watched, supervisor, heartbeats)
+    office = Office(watched, supervisor, heartbeats, upgrade.migrate)
     live, *others = (_part(command, args.config) for command in ("live", *beside))
 
     reloading = threading.Event()

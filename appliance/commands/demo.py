@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 from appliance import config
-from appliance.ops import heartbeat
-from appliance.service import setup
+from appliance.daemon import heartbeat
+from appliance.ops import upgrade
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     settings = config.load(args.config or _scratch())
-    setup.start(settings)
+    upgrade.start(settings)
     from appliance.service import demo
     from appliance.service.accounts import links
     from appliance.service.server import Server

@@ -39,7 +39,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     paths = inputs.expand(args.inputs)
     settings = open_site(args.config)
-    from appliance.ops.queue.spreading import spread
+    from appliance.queue.spreading import spread
     from appliance.service import clock
     from appliance.service.alerts import sending
     from appliance.service.archive import ingesting, jobs, storing

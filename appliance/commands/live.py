@@ -5,11 +5,11 @@ import argparse
 import filelock
 
 from appliance.config.watching import Watched
+from appliance.daemon import heartbeat
 from appliance.errors import NewswatchError
-from appliance.ops import heartbeat, integrity
-from appliance.ops.queue.batching import Batcher
-from appliance.ops.queue.workers import hire
-from appliance.service import setup
+from appliance.ops import integrity, upgrade
+from appliance.queue.batching import Batcher
+from appliance.queue.workers import hire
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,7 @@ def run(args: argparse.Namespace) -> None:
     heartbeats = heartbeat.begin()
     watched = Watched(args.config)
     integrity.check_models()
-    setup.start(watched.settings)
+    upgrade.start(watched.settings)
     from appliance.service.live.loop import Loop
 
     try:

@@ -76,7 +76,7 @@ def _setting(args: argparse.Namespace) -> tuple[Job, AbstractContextManager[dict
     if not args.config:
         return job, nullcontext({"threads": args.threads})
     from appliance import config
-    from appliance.ops.queue.spreading import spread
+    from appliance.queue.spreading import spread
 
     settings = config.load(args.config)
     vocabulary, thesaurus = job.vocabulary or settings.vocabulary, job.thesaurus or settings.thesaurus

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from appliance import config
+from appliance.ops import upgrade
 from appliance.ops.backup import restoring
 from appliance.service import setup
 
@@ -18,7 +19,7 @@ def run(args: argparse.Namespace) -> None:
     setup.configure(settings)
     if kept := restoring.restore(settings, args.backup, args.replace):
         print(f"The database that was there is now in {kept}")
-    setup.migrate()
+    upgrade.migrate()
     from appliance.service.accounts.models import User
     from appliance.service.archive.models import Story
 

@@ -4,9 +4,9 @@ import argparse
 import logging
 
 from appliance.config.watching import Watched
+from appliance.daemon import heartbeat
 from appliance.errors import NewswatchError
-from appliance.ops import heartbeat
-from appliance.service import setup
+from appliance.ops import upgrade
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     heartbeats = heartbeat.begin()
     settings = Watched(args.config).settings
-    setup.start(settings)
+    upgrade.start(settings)
     from appliance.ops.metrics import exporter
     from appliance.service.accounts.models import Role, User
     from appliance.service.server import Server

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from appliance import config
-from appliance.service import setup
+from appliance.ops import upgrade
 
 
 def open_site(file: Path | None) -> config.Settings:
@@ -12,5 +12,5 @@ def open_site(file: Path | None) -> config.Settings:
     settings = config.load(file)
     if not file and sys.stderr.isatty():
         print(f"There is no --config, so this is the archive in {settings.data}", file=sys.stderr)
-    setup.start(settings)
+    upgrade.start(settings)
     return settings

@@ -7,11 +7,12 @@ from celery.exceptions import SecurityWarning
 
 from appliance.commands.options import positive
 from appliance.config.watching import Watched
+from appliance.daemon import heartbeat
 from appliance.errors import NewswatchError
 from appliance.job import Job
-from appliance.ops import heartbeat, integrity
-from appliance.ops.queue.cores import Cores
-from appliance.ops.queue.worker import Worker
+from appliance.ops import integrity
+from appliance.queue.cores import Cores
+from appliance.queue.worker import Worker
 from appliance.speech import recognition
 
 

@@ -1,1 +1,1 @@
-"""Running the appliance: queue tasks, metrics, watchdog and health checks."""
+"""The operator's tools, above the service: doctor, metrics, backup and upgrade."""

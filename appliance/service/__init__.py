@@ -1,1 +1,1 @@
-"""The archive, search, profiles, alerts and their pages, on Django. `setup.start` comes before any app."""
+"""The archive, search, profiles, alerts and their pages, on Django. `setup.configure` comes before any app."""

@@ -15,8 +15,8 @@ from django.utils import timezone
 from waitress import wasyncore
 from waitress.server import create_server
 
+from appliance.daemon.heartbeat import Heartbeats
 from appliance.errors import NewswatchError
-from appliance.ops.heartbeat import Heartbeats
 from appliance.service.accounts.models import Attempt, Notice, User
 from appliance.service.alerts import sending
 from appliance.service.alerts.models import Delivery

@@ -9,14 +9,9 @@ import dj_database_url
 import django
 import filelock
 from django.conf import settings as django_settings
-from django.core.management import call_command
-from django.db import DatabaseError, connection
-from django.db.migrations.executor import MigrationExecutor
 
 from appliance.config import Settings
-from appliance.errors import NewswatchError
 from appliance.files import replacing
-from appliance.ops.backup import copying, saving
 from appliance.service import translations
 
 HERE = Path(__file__).parent
@@ -36,12 +31,6 @@ APPS = [
 ]
 
 
-def start(settings: Settings) -> None:
-    """Make the service usable in this process, with its database up to date."""
-    configure(settings)
-    migrate()
-
-
 def host() -> Settings:
     """The settings that this process was started with."""
     return django_settings.NEWSWATCH
@@ -50,28 +39,12 @@ def host() -> Settings:
 def configure(settings: Settings) -> None:
     if not django_settings.configured:
         settings.data.mkdir(mode=0o750, parents=True, exist_ok=True)
-        with _alone(settings):
+        with start_lock(settings):
             django_settings.configure(**_django(settings))
         django.setup()
 
 
-def pending_migrations() -> bool:
-    executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
-
-
-def migrate() -> None:
-    try:
-        with _alone(host()):
-            copying.applied(connection)  # refuses what a later version wrote
-            if pending_migrations():
-                saving.before_upgrade(host())
-                call_command("migrate", verbosity=0, skip_checks=True)
-    except DatabaseError as error:
-        raise NewswatchError(f"cannot use the database {connection.settings_dict['NAME']}: {error}") from error
-
-
-def _alone(settings: Settings) -> filelock.BaseFileLock:
+def start_lock(settings: Settings) -> filelock.BaseFileLock:
     """The appliance's processes all start at the same moment."""
     return filelock.FileLock(settings.data / ".start.lock")
 

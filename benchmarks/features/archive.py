@@ -15,6 +15,7 @@ import yaml
 from appliance import config
 from appliance.capture.ageing import Calendar
 from appliance.capture.tape import Tape
+from appliance.ops import upgrade
 from appliance.service import clock, setup
 from benchmarks import service
 from benchmarks.features import making
@@ -133,7 +134,7 @@ GROUPS = (search, page, matching, clip, ingest, guide, backup, retention)
 def _site(bench: Bench) -> Site:
     channels: dict[str, dict] = {f"channel{n}": {} for n in range(20)}
     settings = _settings(bench.folder / "site.yaml", channels)
-    setup.start(config.load(settings))
+    upgrade.start(config.load(settings))
     from appliance.service.archive.models import Story
     from appliance.service.channels import versions
     from appliance.service.live.models import Reading

@@ -26,7 +26,7 @@ pytestmark = pytest.mark.root
 POISON = """
 import os, pathlib, sys
 
-if "appliance.ops.queue.cores" in sys.orig_argv:
+if "appliance.queue.cores" in sys.orig_argv:
     from appliance import pipeline
 
     def hear(requests, hear=pipeline.hear):

@@ -72,8 +72,8 @@ def test_alerts_wait_and_then_have_a_delay(tv):
 
 
 def test_a_thousand_worker_restarts_leave_the_page_small_and_true():
-    from appliance.ops.queue.broker import Box, Broker
-    from appliance.ops.queue.remote import Boxes
+    from appliance.queue.broker import Box, Broker
+    from appliance.queue.remote import Boxes
     from tests.service.live.boxes import redis_server
 
     def page_with(boxes):

@@ -13,7 +13,7 @@ from tests.ops.harness import PATIENCE, notices
 # Its loop hangs for as long as a file exists.
 PART = """
 import os, sys, time
-from appliance.ops import heartbeat, watchdog
+from appliance.daemon import heartbeat, watchdog
 
 def work():
     while os.path.exists(sys.argv[1]):
@@ -28,7 +28,7 @@ heartbeats.repeat("job", work, 0.05, within_s=2)
 # In a mount namespace of its own, where the journal's fixed path is this test's socket.
 JOURNAL = """
 import logging, os, socket, sys
-from appliance.ops import heartbeat
+from appliance.daemon import heartbeat
 
 os.makedirs("/run/systemd/journal")
 journal = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)

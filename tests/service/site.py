@@ -21,6 +21,7 @@ from django.test.utils import instrumented_test_render
 from django.utils import timezone, translation
 
 from appliance.config import Settings
+from appliance.ops import upgrade
 from appliance.service import setup
 
 SERVER = os.environ.get("NEWSWATCH_TEST_DATABASE")
@@ -62,7 +63,7 @@ Template._render = instrumented_test_render  # gives test responses their contex
 @pytest.fixture(scope="session")
 def database():
     with scratch_database(_URL):
-        setup.migrate()
+        upgrade.migrate()
         yield
         connections.close_all()
 

@@ -12,7 +12,7 @@ def broker(host: Settings) -> Iterator[Finding]:
         return
     from redis import AuthenticationError, RedisError
 
-    from appliance.ops.queue.broker import Broker
+    from appliance.queue.broker import Broker
 
     try:
         workers = [box for box in Broker(host.broker).boxes() if box.role == "worker"]

@@ -13,9 +13,9 @@ from appliance.capture.tape import now
 from appliance.config import Settings
 from appliance.config.channels import Channel
 from appliance.errors import NewswatchError
+from appliance.ops import upgrade
 from appliance.ops.backup import copying
 from appliance.ops.doctor.findings import Finding, doubt, fault, good
-from appliance.service import setup
 from appliance.service.channels import reports
 
 FAR_BEHIND_MS = 120_000
@@ -28,7 +28,7 @@ def database(host: Settings) -> Iterator[Finding]:
     try:
         if (not host.database and not connection.settings_dict["NAME"].exists()) or not copying.applied(connection):
             yield good(f"{name} is empty: the first start makes its tables")
-        elif setup.pending_migrations():
+        elif upgrade.pending_migrations():
             yield doubt(f"{name} is of an earlier version", "Restart Newswatch: it backs up and migrates by itself.")
         else:
             from appliance.service.accounts.models import Role, User
@@ -125,6 +125,6 @@ def _probe(name: str, channel: Channel, host: Settings) -> Finding:
 
 def _is_usable(host: Settings) -> bool:
     try:
-        return bool(host.database or connection.settings_dict["NAME"].exists()) and not setup.pending_migrations()
+        return bool(host.database or connection.settings_dict["NAME"].exists()) and not upgrade.pending_migrations()
     except DatabaseError:
         return False

@@ -9,9 +9,8 @@ from appliance.capture.ageing import Calendar
 from appliance.capture.supervisor import Supervisor
 from appliance.capture.tape import now
 from appliance.config.watching import Watched
-from appliance.ops.heartbeat import Heartbeats
+from appliance.daemon.heartbeat import Heartbeats
 from appliance.redaction import redact
-from appliance.service import setup
 from appliance.service.channels import reports
 from appliance.service.channels.housekeeping import Housekeeper
 from appliance.service.channels.planning import Planner
@@ -23,7 +22,10 @@ VOCABULARY_S = 120
 
 
 class Office:
-    def __init__(self, watched: Watched, supervisor: Supervisor, heartbeats: Heartbeats) -> None:
+    def __init__(
+        self, watched: Watched, supervisor: Supervisor, heartbeats: Heartbeats, migrate: Callable[[], None]
+    ) -> None:
+        self._migrate = migrate
         self._watched = watched
         self._supervisor = supervisor
         self._heartbeats = heartbeats
@@ -44,7 +46,7 @@ class Office:
         try:
             if not self._migrated:
                 self._heartbeats.beat("planning", 6 * 3600)  # an upgrade begins with a backup
-                setup.migrate()
+                self._migrate()
                 self._migrated = True
             self._supervisor.order(self._planner.plan(self._watched.refresh(), self._supervisor.orders, now()))
             self._failure = ""

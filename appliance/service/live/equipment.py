@@ -10,7 +10,7 @@ from django.db import transaction
 from appliance.config.channels import Channel as ChannelSettings
 from appliance.errors import NewswatchError
 from appliance.job import Job
-from appliance.ops.queue import identity
+from appliance.queue import identity
 from appliance.service.archive import jobs
 from appliance.service.archive.models import Channel
 from appliance.service.live.models import Provenance

@@ -11,12 +11,12 @@ from django.db import close_old_connections
 
 from appliance.capture import inbox
 from appliance.config.channels import Channel as ChannelSettings
+from appliance.daemon.heartbeat import Heartbeats
 from appliance.errors import NewswatchError
-from appliance.ops.heartbeat import Heartbeats
-from appliance.ops.queue import spreading
-from appliance.ops.queue.batching import Batcher
-from appliance.ops.queue.workers import Unavailable
 from appliance.pipeline import Heard, Request
+from appliance.queue import spreading
+from appliance.queue.batching import Batcher
+from appliance.queue.workers import Unavailable
 from appliance.service import clock
 from appliance.service.archive import ingesting, jobs, storing
 from appliance.service.channels.models import Airing

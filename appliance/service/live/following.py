@@ -17,12 +17,12 @@ from appliance import pipeline, wire
 from appliance.audio.repeats import Week
 from appliance.capture.tape import Gap, Tape
 from appliance.config.channels import Channel as ChannelSettings
+from appliance.daemon.stages import timed
 from appliance.errors import NewswatchError
-from appliance.ops.queue.batching import LARGEST_MS, Batcher
-from appliance.ops.queue.spreading import outcome
-from appliance.ops.queue.workers import Unavailable
-from appliance.ops.stages import timed
 from appliance.pipeline import Heard, Request
+from appliance.queue.batching import LARGEST_MS, Batcher
+from appliance.queue.spreading import outcome
+from appliance.queue.workers import Unavailable
 from appliance.service.alerts import raising
 from appliance.service.archive import storing
 from appliance.service.clock import MINUTE

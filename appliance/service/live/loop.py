@@ -12,9 +12,9 @@ from django.db.models import F
 from appliance.capture.tape import Tape, now
 from appliance.config.channels import Channel as ChannelSettings
 from appliance.config.watching import Watched
-from appliance.ops import stages
-from appliance.ops.heartbeat import Heartbeats
-from appliance.ops.queue.batching import Batcher
+from appliance.daemon import stages
+from appliance.daemon.heartbeat import Heartbeats
+from appliance.queue.batching import Batcher
 from appliance.redaction import redact
 from appliance.service.archive import storing
 from appliance.service.channels import reports, versions

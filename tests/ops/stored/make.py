@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import tests.service.site  # noqa: F401 - configures Django, on a scratch folder
+from appliance.ops import upgrade
 from appliance.ops.backup import saving
 from appliance.service import setup
 from appliance.service.accounts.models import Token, _digest
@@ -24,7 +25,7 @@ TOKEN = "nw_stored"
 
 
 def main():
-    setup.migrate()
+    upgrade.migrate()
     ana = person("operator", "ana@example.org")
     Token.objects.create(user=ana, digest=_digest(TOKEN), hint=TOKEN[:8])
     profile(ana, "Sismos", text="sismo")

@@ -8,7 +8,8 @@ from appliance.capture.ageing import Calendar
 from appliance.capture.supervisor import Supervisor
 from appliance.capture.tape import Tape
 from appliance.config.watching import Watched
-from appliance.ops.heartbeat import Heartbeats
+from appliance.daemon.heartbeat import Heartbeats
+from appliance.ops import upgrade
 from appliance.service import clock
 from appliance.service.archive import storing
 from appliance.service.archive.models import Correction, MediaFile, Story
@@ -111,7 +112,7 @@ def test_nothing_is_deleted_while_the_settings_are_invalid(tmp_path):
     Watched(file)
     file.write_text(good + "retention: {recordings: 400}")
     watched, supervisor = Watched(file), Supervisor(host().data)  # a restart
-    office = Office(watched, supervisor, Heartbeats())
+    office = Office(watched, supervisor, Heartbeats(), upgrade.migrate)
     office.plan()
     office.tidy()
     assert "line 3" in watched.problem

@@ -15,12 +15,12 @@ from appliance import batch, pipeline
 from appliance.audio.repeats import Week
 from appliance.capture.tape import Status, Tape, now
 from appliance.config.channels import Channel
+from appliance.daemon.heartbeat import Heartbeats
 from appliance.errors import NewswatchError
 from appliance.job import Job
-from appliance.ops.heartbeat import Heartbeats
-from appliance.ops.queue.batching import Batcher
-from appliance.ops.queue.cores import Cores
-from appliance.ops.queue.workers import Crashed
+from appliance.queue.batching import Batcher
+from appliance.queue.cores import Cores
+from appliance.queue.workers import Crashed
 from appliance.service.alerts.models import Alert
 from appliance.service.archive import storing, transcripts
 from appliance.service.archive.models import Story, Turn
@@ -57,7 +57,7 @@ class Remembering(Cores):
 
 @pytest.fixture
 def batcher(monkeypatch):
-    monkeypatch.setattr("appliance.ops.queue.batching.LONGEST_WAIT_S", 0)
+    monkeypatch.setattr("appliance.queue.batching.LONGEST_WAIT_S", 0)
     batcher = Batcher(Remembering(0))
     yield batcher
     batcher.close()

@@ -14,9 +14,9 @@ from redis import RedisError
 
 from appliance import pipeline, wire
 from appliance.job import Job
-from appliance.ops.queue.broker import BEAT_S, Box, Broker, Indexing
-from appliance.ops.queue.cores import Reply
-from appliance.ops.queue.workers import Crashed, Unavailable
+from appliance.queue.broker import BEAT_S, Box, Broker, Indexing
+from appliance.queue.cores import Reply
+from appliance.queue.workers import Crashed, Unavailable
 from appliance.redaction import redact
 from appliance.timeline import Story, Timeline
 

@@ -11,10 +11,10 @@ from appliance import batch, cli, hub, pipeline
 from appliance.config import Settings
 from appliance.errors import NewswatchError
 from appliance.job import Job
-from appliance.ops.queue import spreading
-from appliance.ops.queue.broker import TASK, Box, Broker
-from appliance.ops.queue.identity import build, site_name
-from appliance.ops.queue.remote import Boxes
+from appliance.queue import spreading
+from appliance.queue.broker import TASK, Box, Broker
+from appliance.queue.identity import build, site_name
+from appliance.queue.remote import Boxes
 from appliance.timeline import Piece
 from tests import material
 from tests.capture.rack import until

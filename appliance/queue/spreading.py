@@ -9,9 +9,9 @@ from typing import Any
 from appliance.audio.sounds import Sounds
 from appliance.config import Settings
 from appliance.errors import NewswatchError
-from appliance.ops.queue.batching import Batcher
-from appliance.ops.queue.workers import Crashed, Unavailable
 from appliance.pipeline import Heard, Request
+from appliance.queue.batching import Batcher
+from appliance.queue.workers import Crashed, Unavailable
 from appliance.speech.utterance import Utterance
 from appliance.timeline import Segment
 
@@ -24,7 +24,7 @@ def spread(settings: Settings, threads: int | None = None) -> Iterator[dict[str,
     if not settings.broker:
         yield {"threads": threads}
         return
-    from appliance.ops.queue.remote import Boxes
+    from appliance.queue.remote import Boxes
 
     boxes = Boxes(settings.broker)
     batcher = Batcher(boxes)

@@ -38,9 +38,9 @@ class Workers(Protocol):
 
 def hire(settings: Settings) -> Workers:
     if settings.broker:
-        from appliance.ops.queue.remote import Boxes
+        from appliance.queue.remote import Boxes
 
         return Boxes(settings.broker)
-    from appliance.ops.queue.cores import Cores
+    from appliance.queue.cores import Cores
 
     return Cores(settings.threads)

@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from redis import RedisError
 
 from appliance import pipeline, wire
+from appliance.daemon.heartbeat import Heartbeats
 from appliance.job import Job
-from appliance.ops.heartbeat import Heartbeats
-from appliance.ops.queue.broker import BEAT_S, TASK, Box, Broker, Indexing
-from appliance.ops.queue.cores import LONGEST_PASS_S, Cores, Reply
+from appliance.queue.broker import BEAT_S, TASK, Box, Broker, Indexing
+from appliance.queue.cores import LONGEST_PASS_S, Cores, Reply
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from appliance.ops import systemd, watchdog
+from appliance.daemon import systemd, watchdog
 from appliance.redaction import RedactingFormatter
 
 log = logging.getLogger(__name__)

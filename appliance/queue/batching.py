@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
-from appliance.ops.queue.workers import Crashed, Workers
 from appliance.pipeline import Heard, Request
+from appliance.queue.workers import Crashed, Workers
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from appliance.ops import systemd
+from appliance.daemon import systemd
 
 log = logging.getLogger(__name__)
 

@@ -20,7 +20,7 @@ from msgspec import Struct, msgpack
 from appliance import pipeline
 from appliance.errors import NewswatchError
 from appliance.files import replacing
-from appliance.ops.queue.identity import build, site_name
+from appliance.queue.identity import build, site_name
 from appliance.timeline import Timeline
 
 TASK = "newswatch.step"

@@ -5,10 +5,10 @@ import time
 import numpy as np
 import pytest
 
-from appliance.ops.queue import batching, cores, spreading
-from appliance.ops.queue.batching import Batcher
-from appliance.ops.queue.workers import Unavailable
 from appliance.pipeline import Request
+from appliance.queue import batching, cores, spreading
+from appliance.queue.batching import Batcher
+from appliance.queue.workers import Unavailable
 from appliance.timeline import Piece
 from tests import material
 from tests.capture.rack import until
@@ -87,7 +87,7 @@ def test_an_outage_is_never_held_against_a_piece(batcher, monkeypatch):
 CRASHING = """
 import os, time
 from appliance import pipeline
-from appliance.ops.queue import cores
+from appliance.queue import cores
 hear = pipeline.hear
 def fragile(requests):
     starts = [request.piece.start for request in requests]

@@ -18,7 +18,7 @@ from msgspec import Struct
 from appliance import pipeline, wire
 from appliance.errors import NewswatchError
 from appliance.job import Job
-from appliance.ops.queue.workers import Crashed, Unavailable
+from appliance.queue.workers import Crashed, Unavailable
 from appliance.timeline import Story, Timeline
 
 LONGEST_PASS_S = 300  # a pass takes a second or two, but the first may build a vocabulary

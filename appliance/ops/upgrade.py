@@ -1,0 +1,32 @@
+"""Bringing the database up to this version, after a backup."""
+
+from django.core.management import call_command
+from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from appliance.config import Settings
+from appliance.errors import NewswatchError
+from appliance.ops.backup import copying, saving
+from appliance.service import setup
+
+
+def start(settings: Settings) -> None:
+    """Make the service usable in this process, with its database up to date."""
+    setup.configure(settings)
+    migrate()
+
+
+def pending_migrations() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def migrate() -> None:
+    try:
+        with setup.start_lock(setup.host()):
+            copying.applied(connection)  # refuses what a later version wrote
+            if pending_migrations():
+                saving.before_upgrade(setup.host())
+                call_command("migrate", verbosity=0, skip_checks=True)
+    except DatabaseError as error:
+        raise NewswatchError(f"cannot use the database {connection.settings_dict['NAME']}: {error}") from error
