@@ -5,17 +5,10 @@ from typing import Protocol
 
 from appliance import pipeline
 from appliance.config import Settings
-from appliance.errors import NewswatchError
+from appliance.errors import Crashed as Crashed
+from appliance.errors import Unavailable as Unavailable
 from appliance.job import Job
 from appliance.timeline import Story, Timeline
-
-
-class Unavailable(NewswatchError):
-    """No worker can do this now, through no fault of the input. Try again."""
-
-
-class Crashed(NewswatchError):
-    """The worker died, hung or failed over this input."""
 
 
 class Workers(Protocol):

@@ -12,63 +12,30 @@ from statistics import mode
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from appliance.audio import fingerprints, jingles, sounds, speakers, voices
+from appliance.audio import jingles, speakers
 from appliance.job import Job
-from appliance.speech import seams
-from appliance.speech.recognition import Speech, recognise
-from appliance.speech.utterance import Utterance
+from appliance.pipeline.analysis import Heard, Request, Seam, hear, stitch
 from appliance.stories import indexing
-from appliance.timeline import Shot, Story, Timeline, Turn, Word, join
+from appliance.timeline import Shot, Story, Timeline, Turn, join
+
+__all__ = ["Heard", "IndexState", "Request", "State", "follow", "hear", "index", "words_alone"]
 
 IndexState = indexing.State
-
-
-class Request(Speech, frozen=True):
-    words_only: bool = False
-
-
-class Heard(Struct, frozen=True):
-    start: int
-    end: int
-    sounds: sounds.Sounds
-    utterance: Utterance
-    voice: voices.Voice | None = None
-    prints: fingerprints.Prints | None = None
 
 
 class State(Struct, frozen=True):
     talk: speakers.State = field(default_factory=speakers.State)
     sound: jingles.State = field(default_factory=jingles.State)
     heard_until: int = 0
-    ending: tuple[Word, ...] = ()  # the last words heard
-
-
-def hear(requests: Sequence[Request]) -> list[Heard]:
-    """Everything that a piece tells on its own. Music and noise never reach the recogniser."""
-    classes = [sounds.classify(request.piece) for request in requests]
-    spoken = [
-        replace(r, piece=replace(r.piece, speech=(c.if_spoken or c).speech))
-        for r, c in zip(requests, classes, strict=True)
-    ]
-    heard = []
-    for request, first, utterance in zip(spoken, classes, recognise(spoken), strict=True):
-        piece, whole, sound = request.piece, not request.words_only, first.judged(utterance.words)
-        if not sound.speech:
-            utterance = Utterance((), utterance.language)
-        # A voice with no words is a noise that passed for one.
-        voice = voices.measure(piece) if whole and utterance.words else None
-        heard.append(
-            Heard(piece.start, piece.end, sound, utterance, voice, fingerprints.take(piece) if whole else None)
-        )
-    return heard
+    seam: Seam = field(default_factory=Seam)
 
 
 def follow(
     state: State, heard: Sequence[Heard], job: Job, shots: Sequence[Shot] = (), final: bool = False
 ) -> tuple[State, Timeline]:
     """Who speaks, and where the jingles are."""
+    seam, heard = stitch(state.seam, heard, final)
     until = heard[-1].end if heard else state.heard_until
-    ending, heard = _stitched(state.ending, heard)
     spoken = [
         speakers.Spoken(h.start, h.end, h.voice, h.utterance.words, h.utterance.language, h.sounds.background)
         for h in heard
@@ -78,7 +45,7 @@ def follow(
     prints = [h.prints for h in heard if h.prints is not None]
     segments = [segment for h in heard for segment in h.sounds.segments]
     sound, played = jingles.step(state.sound, prints, segments, job.known_jingles, final)
-    return State(talk, sound, until, ending), replace(
+    return State(talk, sound, until, seam), replace(
         said,
         end=until if final else min(said.end, played.end),
         segments=played.segments,
@@ -94,9 +61,9 @@ def index(state: IndexState, part: Timeline, job: Job, final: bool = False) -> t
     return indexing.step(state, part, job.indexer, final)
 
 
-def words_alone(state: State, heard: Sequence[Heard]) -> tuple[State, Timeline]:
+def words_alone(state: State, heard: Sequence[Heard], final: bool = False) -> tuple[State, Timeline]:
     """In place of `follow` and `index`, for a transcript with no speakers and no stories."""
-    ending, heard = _stitched(state.ending, heard)
+    seam, heard = stitch(state.seam, heard, final)
     parts = []
     for piece in heard:
         turns = tuple(
@@ -104,7 +71,7 @@ def words_alone(state: State, heard: Sequence[Heard]) -> tuple[State, Timeline]:
             for language, words in piece.utterance.passages()
         )
         parts.append(Timeline(piece.end, piece.sounds.segments, turns=turns, unheard=piece.utterance.unheard))
-    return replace(state, ending=ending), join(parts)
+    return replace(state, seam=seam), join(parts)
 
 
 def _labelled(turn: Turn, heard: Sequence[Heard]) -> Turn:
@@ -113,11 +80,3 @@ def _labelled(turn: Turn, heard: Sequence[Heard]) -> Turn:
         if piece.utterance.switches and turn.words and piece.start <= turn.start < piece.end:
             return replace(turn, language=mode(piece.utterance.language_at(word.start) for word in turn.words))
     return turn
-
-
-def _stitched(ending: tuple[Word, ...], heard: Sequence[Heard]) -> tuple[tuple[Word, ...], list[Heard]]:
-    whole = []
-    for piece in heard:
-        whole.append(replace(piece, utterance=seams.stitched(ending, piece.utterance)))
-        ending = piece.utterance.words[-seams.MOST_SHARED :]
-    return ending, whole

@@ -1,0 +1,66 @@
+"""The heavy step for sound: what a piece tells on its own, and how the words of neighbours join up."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from appliance.audio import fingerprints, sounds, voices
+from appliance.speech import seams
+from appliance.speech.recognition import Speech, recognise
+from appliance.speech.utterance import Utterance
+from appliance.timeline import Piece, Segment, Word
+
+
+class Request(Speech, frozen=True):
+    words_only: bool = False
+
+
+class Heard(Struct, frozen=True):
+    start: int
+    end: int
+    sounds: sounds.Sounds
+    utterance: Utterance
+    voice: voices.Voice | None = None
+    prints: fingerprints.Prints | None = None
+
+
+class Seam(Struct, frozen=True):
+    """What `stitch` remembers of the pieces before."""
+
+    ending: tuple[Word, ...] = ()
+
+
+def hear(requests: Sequence[Request]) -> list[Heard]:
+    """Everything that a piece tells on its own. Music and noise never reach the recogniser."""
+    classes = [sounds.classify(request.piece) for request in requests]
+    spoken = [
+        replace(r, piece=replace(r.piece, speech=(c.if_spoken or c).speech))
+        for r, c in zip(requests, classes, strict=True)
+    ]
+    heard = []
+    for request, first, utterance in zip(spoken, classes, recognise(spoken), strict=True):
+        piece, whole, sound = request.piece, not request.words_only, first.judged(utterance.words)
+        if not sound.speech:
+            utterance = Utterance((), utterance.language)
+        # A voice with no words is a noise that passed for one.
+        voice = voices.measure(piece) if whole and utterance.words else None
+        heard.append(
+            Heard(piece.start, piece.end, sound, utterance, voice, fingerprints.take(piece) if whole else None)
+        )
+    return heard
+
+
+def unheard(piece: Piece, language: str) -> Heard:
+    """In place of a piece that could not be heard: speech with no words."""
+    segment = Segment(piece.start, piece.end, "speech" if piece.speech else "noise")
+    return Heard(piece.start, piece.end, sounds.Sounds((segment,), (), "clean"), Utterance((), language, piece.speech))
+
+
+def stitch(seam: Seam, heard: Sequence[Heard], final: bool = False) -> tuple[Seam, list[Heard]]:
+    """The pieces, with each word on a cut given to one of them."""
+    whole = []
+    for piece in heard:
+        whole.append(replace(piece, utterance=seams.stitched(seam.ending, piece.utterance)))
+        seam = Seam(piece.utterance.words[-seams.MOST_SHARED :])
+    return seam, whole
