@@ -10,7 +10,7 @@ import av
 from av.container import InputContainer
 from av.stream import Stream
 
-from appliance.capture.encoding import Encoder, Packets
+from appliance.capture.encoder import Encoder, Packets
 from appliance.capture.order import Input
 from appliance.errors import NewswatchError
 

@@ -47,7 +47,7 @@ class Order(Struct, frozen=True):
     windows: tuple[tuple[int, int], ...]
 
 
-class Shift(Struct, frozen=True):
+class Assignment(Struct, frozen=True):
     """One recorder's job. Whatever is missing from `since` on is a gap."""
 
     data: str

@@ -1,6 +1,6 @@
 """One channel's recorder. It is a process of its own, and waits for nothing but its source and the disk.
 
-It reads a Shift from standard input, which keeps passwords off the command line, and stops when that
+It reads a Assignment from standard input, which keeps passwords off the command line, and stops when that
 input closes, so it never outlives its supervisor.
 """
 
@@ -21,10 +21,10 @@ import msgspec
 from msgspec.structs import replace
 
 from appliance.capture import sources
-from appliance.capture.order import Shift
-from appliance.capture.segmenting import Segmenter, salvage
-from appliance.capture.stamping import MOST_LAG, Stamped, stamp
+from appliance.capture.order import Assignment
+from appliance.capture.segmenter import Segmenter, salvage
 from appliance.capture.tape import Gap, Status, Tape, now
+from appliance.capture.timestamps import MOST_LAG, Stamped, stamp
 from appliance.errors import NewswatchError
 from appliance.redaction import redact
 
@@ -35,16 +35,16 @@ STUCK_S = sources.PATIENCE_S + 3
 
 
 class Recorder:
-    def __init__(self, shift: Shift) -> None:
-        self._source = shift.source
-        self._tape = Tape(Path(shift.data), shift.channel)
+    def __init__(self, assignment: Assignment) -> None:
+        self._source = assignment.source
+        self._tape = Tape(Path(assignment.data), assignment.channel)
         self._lock = threading.Lock()  # `finish` comes from another thread, as FFmpeg's reads cannot be interrupted
         self._segmenter: Segmenter | None = None
         self._progress = time.monotonic()
         self._status = replace(self._tape.status(), reason="")
         self._salvage()
-        gaps = self._tape.gaps(shift.since)
-        self._accounted: float = max(shift.since + STARTING_MS, self._status.end, *(gap.end for gap in gaps))
+        gaps = self._tape.gaps(assignment.since)
+        self._accounted: float = max(assignment.since + STARTING_MS, self._status.end, *(gap.end for gap in gaps))
         self._cause = "the recorder was not running"
         self._unnoted: deque[Gap] = deque(maxlen=1000)  # on a full disk, gaps wait here until they can be written
 
@@ -148,12 +148,12 @@ class Recorder:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the supervisor decides
-    shift = msgspec.json.decode(sys.stdin.buffer.readline(), type=Shift)
+    assignment = msgspec.json.decode(sys.stdin.buffer.readline(), type=Assignment)
     signal.signal(signal.SIGTERM, lambda *_: os.dup2(os.open(os.devnull, os.O_RDONLY), 0))  # as if the input closed
-    folder = Tape(Path(shift.data), shift.channel).folder
+    folder = Tape(Path(assignment.data), assignment.channel).folder
     folder.mkdir(parents=True, exist_ok=True)
     fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)  # one capture a channel
-    recorder = Recorder(shift)
+    recorder = Recorder(assignment)
     threading.Thread(target=recorder.run, daemon=True).start()
     while not recorder.stuck and not select.select([0], [], [], 1)[0]:
         pass

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from appliance.capture.schedule import merge
-from appliance.capture.tape import Segment, Tape
+from appliance.capture.tape import Tape, TapeSegment
 from appliance.timeline import Span
 
 RATE_WINDOW = 600_000
@@ -21,7 +21,7 @@ class Kept:
         return after > 0 and self._spans[after - 1][1] > start
 
 
-def removable(tape: Tape, start: int, end: int, kept: Kept) -> Iterator[Segment]:
+def removable(tape: Tape, start: int, end: int, kept: Kept) -> Iterator[TapeSegment]:
     """Oldest first."""
     return (s for s in tape.scan(start, end) if s.end <= end and not kept.touches(s.start, s.end))
 

@@ -14,10 +14,10 @@ import av
 from av.container import InputContainer
 from av.stream import Discard, Stream
 
-from appliance.capture import boards, encoding
+from appliance.capture import boards, encoder
 from appliance.capture.order import Source
 from appliance.errors import NewswatchError
-from appliance.media.streams import choose, services
+from appliance.media.tracks import choose, services
 
 PATIENCE_S = 15
 DATAGRAM_PATIENCE_S = 5
@@ -52,7 +52,7 @@ def connect(source: Source) -> Iterator[Feed]:
                 stream.discard = Discard.all
         places = {stream.index: place for place, stream in enumerate(kept)}
         packets = ((places[packet.stream_index], packet) for packet in container.demux(kept) if packet.size)
-        streams, packets = encoding.fit(kept, _in_gulps(packets) if source.address.startswith("udp:") else packets)
+        streams, packets = encoder.fit(kept, _in_gulps(packets) if source.address.startswith("udp:") else packets)
         patience_s = DATAGRAM_PATIENCE_S if _datagrams(source) else PATIENCE_S
         yield Feed(streams, packets, patience_s, _datagrams(source), container.format.name == "hls")
 
@@ -93,11 +93,11 @@ def explain(error: Exception) -> str:
 def _kept(container: InputContainer, source: Source) -> list[Stream]:
     sound, picture = choose(container, source.service, source.track)
     siblings = next(service.streams for service in services(container) if sound in service.streams)
-    subtitles = [stream for stream in siblings if stream.type == "subtitle" and encoding.fits(stream)]
+    subtitles = [stream for stream in siblings if stream.type == "subtitle" and encoder.fits(stream)]
     return [sound, *([picture] if picture else []), *subtitles]
 
 
-def _in_gulps(packets: encoding.Packets) -> encoding.Packets:
+def _in_gulps(packets: encoder.Packets) -> encoder.Packets:
     """Waking for every datagram costs more than all the work. So they are left to gather during a nap."""
     sound_s, asked, read = -SETTLED_S, time.monotonic(), 0
     nap_s, tick_s = 0.0, 0.0

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from appliance.capture import children
-from appliance.capture.order import Order, Shift
+from appliance.capture.order import Assignment, Order
 from appliance.capture.tape import END_OF_TIME, Tape, now
 from appliance.files import replacing
 
@@ -22,7 +22,7 @@ class Supervisor:
     def __init__(self, data: Path) -> None:
         self._data = data
         self._file = data / "orders.json"
-        self._recorders: dict[str, tuple[Shift, children.Child]] = {}
+        self._recorders: dict[str, tuple[Assignment, children.Child]] = {}
         self.orders: dict[str, Order] = {}
         with suppress(FileNotFoundError, msgspec.DecodeError):
             self.orders = msgspec.json.decode(self._file.read_bytes(), type=dict[str, Order])
@@ -39,22 +39,22 @@ class Supervisor:
         """Starts and stops recorders. One whose source has not changed is left alone."""
         instant = now()
         due = {
-            channel: Shift(str(self._data), channel, order.source, start)
+            channel: Assignment(str(self._data), channel, order.source, start)
             for channel, order in self.orders.items()
             for start, end in order.windows
             if end == END_OF_TIME or start - EARLY_MS <= instant < end  # all day, even if the clock goes back
         }
         over = [
             channel
-            for channel, (shift, _) in self._recorders.items()
-            if channel not in due or due[channel].source != shift.source
+            for channel, (assignment, _) in self._recorders.items()
+            if channel not in due or due[channel].source != assignment.source
         ]
         children.stop([self._recorders.pop(channel)[1] for channel in over], within_s=3)
-        for channel, shift in due.items():
+        for channel, assignment in due.items():
             if channel not in self._recorders:
                 arguments = ["-m", "appliance.capture.recorder", channel]  # the name is there for `ps`
-                greeting = msgspec.json.encode(shift) + b"\n"
-                self._recorders[channel] = shift, children.Child(f"the recorder of {channel}", arguments, greeting)
+                greeting = msgspec.json.encode(assignment) + b"\n"
+                self._recorders[channel] = assignment, children.Child(f"the recorder of {channel}", arguments, greeting)
             self._watch(channel, self._recorders[channel][1])
 
     def stop(self) -> None:

@@ -18,7 +18,7 @@ import msgspec
 
 from appliance.files import replacing
 
-LONGEST_SEGMENT = 20_000
+LONGEST_SEGMENT_MS = 20_000
 END_OF_TIME = 10**13 - 1
 
 
@@ -26,7 +26,7 @@ def now() -> int:
     return time.time_ns() // 1_000_000
 
 
-class Segment(msgspec.Struct, frozen=True):
+class TapeSegment(msgspec.Struct, frozen=True):
     """A transport stream that plays alone. Its times are those of its sound."""
 
     path: Path
@@ -60,27 +60,27 @@ class Tape:
         """Removed channels too: their recordings stay until they expire."""
         return [cls(data, name) for name in _names(data / "recordings")]
 
-    def segments(self, start: int = 0, end: int = END_OF_TIME) -> list[Segment]:
+    def segments(self, start: int = 0, end: int = END_OF_TIME) -> list[TapeSegment]:
         return list(self.scan(start, end))
 
-    def scan(self, start: int = 0, end: int = END_OF_TIME) -> Iterator[Segment]:
+    def scan(self, start: int = 0, end: int = END_OF_TIME) -> Iterator[TapeSegment]:
         """The segments that overlap an interval, in order. Only the folders in that interval are listed."""
-        first, last = _shelf(start - LONGEST_SEGMENT), _shelf(end)
+        first, last = _shelf(start - LONGEST_SEGMENT_MS), _shelf(end)
         for day in _names(self.folder):
             for shelf in _names(self.folder / day) if first[0] <= day <= last[0] else ():
                 for name in _names(self.folder / day / shelf) if first <= (day, shelf) <= last else ():
                     begins, _, ends = name.removesuffix(".ts").partition("-")
                     if begins.isdecimal() and ends.isdecimal() and int(ends) > start and int(begins) < end:
-                        yield Segment(self.folder / day / shelf / name, int(begins), int(ends))
+                        yield TapeSegment(self.folder / day / shelf / name, int(begins), int(ends))
 
     def add(self, draft: Path, start: int, end: int) -> None:
         target = self.folder.joinpath(*_shelf(start), f"{start:013}-{end:013}.ts")
         target.parent.mkdir(parents=True, exist_ok=True)
         draft.replace(target)
 
-    def remove(self, segment: Segment) -> None:
+    def remove(self, segment: TapeSegment) -> None:
         segment.path.unlink(missing_ok=True)
-        if _shelf(segment.start) < _shelf(now() - 2 * LONGEST_SEGMENT):  # the recorder is done with this folder
+        if _shelf(segment.start) < _shelf(now() - 2 * LONGEST_SEGMENT_MS):  # the recorder is done with this folder
             with suppress(OSError):
                 segment.path.parent.rmdir()
                 segment.path.parent.parent.rmdir()

@@ -15,8 +15,8 @@ from appliance.capture.order import Source
 from appliance.config.channels import Channel
 from appliance.config.reading import read_source
 from appliance.errors import NewswatchError
-from appliance.media import streams
-from appliance.media.opening import open_file
+from appliance.media import tracks
+from appliance.media.inputs import open_file
 from appliance.redaction import hide_passwords, redact
 
 # Broadcasters use the three-letter codes, and the old Spanish and Galician ones still.
@@ -32,8 +32,8 @@ def run(args: argparse.Namespace) -> None:
     channel = read_source(args.source, host)
     try:
         with _opened(channel, Source.of(channel, host)) as containers:
-            lines = [line for container in containers for line in streams.describe(container)]
-            audible = [service for service in streams.services(containers[0]) if service.tracks]
+            lines = [line for container in containers for line in tracks.describe(container)]
+            audible = [service for service in tracks.services(containers[0]) if service.tracks]
             if not audible:
                 raise NewswatchError("it has no audio track")
             blocks: dict[str, dict[str, object]] = {}
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
                     "source": str(channel.folder.parent) if channel.folder else channel.source,
                     **({"service": service.number} if len(audible) > 1 else {}),
                     "language": LANGUAGES.get(
-                        streams.choose(containers[0], service.number).audio.language or "", channel.language
+                        tracks.choose(containers[0], service.number).audio.language or "", channel.language
                     ),
                 }
     except (av.FFmpegError, OSError, NewswatchError) as error:

@@ -15,10 +15,10 @@ from av.video.frame import PictureType
 
 from appliance.errors import NewswatchError
 from appliance.files import replacing
-from appliance.media.framing import Framer, aspect, fit
+from appliance.media.demuxer import Placed, Source
 from appliance.media.playback import LEAD_IN, Part, Pictures, packets
+from appliance.media.scaler import Scaler, aspect, fit
 from appliance.media.soundtrack import Soundtrack
-from appliance.media.source import Placed, Source
 from appliance.timeline import Floats
 
 __all__ = ["Part", "cut", "keyframe"]
@@ -59,8 +59,8 @@ def keyframe(parts: Sequence[Part], instant: int, width: int = 640) -> bytes | N
     if frame is None or pictures.decoder is None:
         return None
     shape = aspect(pictures.decoder)
-    framer = Framer(*fit(shape, width, width), still=True)
-    (still,) = [*framer.add(frame, shape), *framer.finish()]
+    scaler = Scaler(*fit(shape, width, width), still=True)
+    (still,) = [*scaler.add(frame, shape), *scaler.finish()]
     encoder = av.CodecContext.create("mjpeg", "w")
     assert isinstance(encoder, VideoCodecContext)
     encoder.width, encoder.height = still.width, still.height
@@ -147,7 +147,7 @@ class _PictureWriter:
         self.stream = file.add_stream("libx264", self.rate, options)
         self.stream.codec_context.thread_type = "FRAME"  # so that it encodes while the next pictures are decoded
         self.stream.width, self.stream.height = fit(aspect(original.codec_context), quality.width, height)
-        self.pictures, self.framer = Pictures(), Framer(self.stream.width, self.stream.height)
+        self.pictures, self.scaler = Pictures(), Scaler(self.stream.width, self.stream.height)
         self.shown: VideoFrame | None = None
         self.written = 0
 
@@ -157,14 +157,14 @@ class _PictureWriter:
 
     def finish(self, end: float) -> None:
         self._frame(self.pictures.finish())
-        self._show(self.framer.finish())
+        self._show(self.scaler.finish())
         self._hold(max(end, 1))
         self.file.mux(self.stream.encode(None))
 
     def _frame(self, frames: list[VideoFrame]) -> None:
         for frame in frames:
             if self.pictures.decoder and (frame.pts or 0) > -LEAD_IN:
-                self._show(self.framer.add(frame, aspect(self.pictures.decoder)))
+                self._show(self.scaler.add(frame, aspect(self.pictures.decoder)))
 
     def _show(self, frames: Iterable[VideoFrame]) -> None:
         for frame in frames:

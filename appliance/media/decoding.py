@@ -10,9 +10,9 @@ import av
 import numpy as np
 
 from appliance.errors import NewswatchError
-from appliance.media.shots import Watcher
+from appliance.media.demuxer import open_source
+from appliance.media.shots import ShotDetector
 from appliance.media.soundtrack import Soundtrack
-from appliance.media.source import open_source
 from appliance.timeline import SAMPLES_A_MS, Audio, Floats, Shot
 
 LONGEST = 7 * 24 * 3_600_000  # a few stamps in a tiny file could otherwise stand for years of silence
@@ -59,10 +59,10 @@ class Recording:
     def _read(self, shots: bool) -> Iterator[Audio | Shot]:
         source = self._source
         sound = Soundtrack(source.audio.codec_context)
-        watcher = Watcher(source.video) if shots and source.video else None
+        detector = ShotDetector(source.video) if shots and source.video else None
         waiting: deque[Audio] = deque()
         told = 0
-        for position, packet, is_sound in source.packets(picture=watcher is not None):
+        for position, packet, is_sound in source.packets(picture=detector is not None):
             if is_sound:
                 if position > LONGEST:
                     raise NewswatchError(
@@ -70,11 +70,11 @@ class Recording:
                     )
                 for samples in sound.add(position, packet):
                     waiting += self._timed(samples)
-                    settled = max(watcher.settled, self._end - PATIENCE) if watcher else self._end
+                    settled = max(detector.settled, self._end - PATIENCE) if detector else self._end
                     while waiting and waiting[0].end <= settled:
                         told = waiting[0].end
                         yield waiting.popleft()
-            elif watcher and (shot := watcher.see(position, packet)) and shot.start > told:
+            elif detector and (shot := detector.see(position, packet)) and shot.start > told:
                 yield shot
         if not sound.heard:
             raise NewswatchError(f"{self.path}: its audio track holds no sound that can be decoded")

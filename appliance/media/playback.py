@@ -11,7 +11,7 @@ from av import Packet, VideoCodecContext, VideoFrame, VideoStream
 
 from appliance.errors import NewswatchError
 from appliance.media.clock import SKEW
-from appliance.media.source import LANDMARKS_APART, Placed, Source, open_source
+from appliance.media.demuxer import LANDMARKS_APART, Placed, Source, open_source
 
 MS = Fraction(1, 1000)
 LEAD_IN = 300  # ms of sound that a decoder needs before its output is right

@@ -13,7 +13,7 @@ from av import Packet, VideoFrame, VideoStream
 from av.video.reformatter import VideoReformatter
 from msgspec import Struct
 
-from appliance.media.source import open_source
+from appliance.media.demuxer import open_source
 from appliance.timeline import Shot
 
 WIDTH, HEIGHT = 16, 12  # of a view, which is a thumbnail in YUV
@@ -36,7 +36,7 @@ class State(Struct):
     second: int = 0  # size of the next largest
 
 
-class Watcher:
+class ShotDetector:
     def __init__(self, stream: VideoStream, state: State | None = None) -> None:
         self.state = copy(state) if state else State()
         self._decoder = stream.codec_context
@@ -112,9 +112,9 @@ def scan(state: State, path: Path, start: int, service: int | str | None = None)
     with open_source(path, service) as source:
         if source.video is None:
             return state, []
-        watcher = Watcher(source.video, state)
-        seen = [watcher.see(start + at, packet) for at, packet, is_sound in source.packets(True) if not is_sound]
-    return watcher.state, [shot for shot in seen if shot]
+        detector = ShotDetector(source.video, state)
+        seen = [detector.see(start + at, packet) for at, packet, is_sound in source.packets(True) if not is_sound]
+    return detector.state, [shot for shot in seen if shot]
 
 
 def _differences(view: np.ndarray, others: np.ndarray) -> np.ndarray:

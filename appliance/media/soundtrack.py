@@ -7,7 +7,7 @@ import av
 import numpy as np
 from av import AudioCodecContext, AudioFrame, Packet
 
-from appliance.media.mixing import Mixer
+from appliance.media.downmix import Downmix
 from appliance.timeline import RATE, Floats
 
 SHORTEST_GAP = 40  # ms; stamps are rounded, so smaller gaps are left to add up
@@ -17,9 +17,9 @@ class Soundtrack:
     def __init__(self, decoder: AudioCodecContext, rate: int = RATE, start: float = 0) -> None:
         # FFmpeg's default for MP2 computes in fixed point, at half the speed.
         self.decoder = _decoder("mp2float") if decoder.name == "mp2" else decoder
-        self.end = start  # ms, with what waits in the mixer
+        self.end = start  # ms, with what waits in the downmix
         self.heard = False
-        self._mixer = Mixer(rate)
+        self._downmix = Downmix(rate)
 
     def add(self, position: float, packet: Packet) -> Iterator[Floats]:
         """Mono samples, about a second at a time, that go on from those before."""
@@ -30,14 +30,14 @@ class Soundtrack:
         if frames and position - self.end > (SHORTEST_GAP if self.heard else 1):
             yield from self.pause(position)
         self._mix(frames)
-        if self._mixer.has_sound:
-            yield self._mixer.take()
+        if self._downmix.has_sound:
+            yield self._downmix.take()
 
     def pause(self, until: float) -> Iterator[Floats]:
         """All that is waiting, then silence up to a position."""
-        self._mixer.flush()
-        yield self._mixer.take()
-        rate = self._mixer.rate
+        self._downmix.flush()
+        yield self._downmix.take()
+        rate = self._downmix.rate
         missing = max(round((until - self.end) * rate / 1000), 0)
         self.end += missing * 1000 / rate
         for done in range(0, missing, rate):
@@ -52,7 +52,7 @@ class Soundtrack:
             if frame.sample_rate:
                 self.heard = True
                 self.end += frame.samples * 1000 / frame.sample_rate
-                self._mixer.add(frame)
+                self._downmix.add(frame)
 
     def _decode(self, packet: Packet | None) -> list[AudioFrame]:
         try:

@@ -14,12 +14,12 @@ import msgspec
 import numpy as np
 
 from appliance.capture import children
-from appliance.capture.encoding import fit
-from appliance.capture.order import Shift
-from appliance.capture.playback import Player
-from appliance.capture.segmenting import Segmenter
-from appliance.capture.stamping import Stamped
+from appliance.capture.encoder import fit
+from appliance.capture.order import Assignment
+from appliance.capture.player import Player
+from appliance.capture.segmenter import Segmenter
 from appliance.capture.tape import Status, Tape, now
+from appliance.capture.timestamps import Stamped
 from appliance.timeline import RATE
 
 FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
@@ -60,8 +60,8 @@ def sending(*arguments):
 
 @contextmanager
 def recording(data, source):
-    shift = Shift(str(data), "tv", source, now())
-    child = children.Child("recorder", ["-m", "appliance.capture.recorder"], msgspec.json.encode(shift) + b"\n")
+    assignment = Assignment(str(data), "tv", source, now())
+    child = children.Child("recorder", ["-m", "appliance.capture.recorder"], msgspec.json.encode(assignment) + b"\n")
     child.tend()
     try:
         yield Tape(data, "tv"), child

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from appliance.capture.order import Input, Shift, Source
+from appliance.capture.order import Assignment, Input, Source
 from appliance.capture.tape import Tape, now
 from tests.capture.rack import (
     FFMPEG,
@@ -66,7 +66,7 @@ def test_multicast_in_a_network_of_its_own(tmp_path):
     script = f"{network}; {send} & exec $0 -m appliance.capture.recorder"
     isolated = ["unshare", "--net", "--pid", "--fork", "--kill-child", "sh", "-c", script, sys.executable]
     with running(*isolated, stdin=-1, bufsize=0) as box:
-        box.stdin.write(msgspec.json.encode(Shift(str(tmp_path), "tv", Source(address), now())) + b"\n")
+        box.stdin.write(msgspec.json.encode(Assignment(str(tmp_path), "tv", Source(address), now())) + b"\n")
         assert pitch(sound_of(until(Tape(tmp_path, "tv").segments))) == 440
 
 

@@ -8,8 +8,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from appliance.audio import pieces
-from appliance.capture.playback import Player
-from appliance.capture.tape import END_OF_TIME, Gap, Segment, Tape, now
+from appliance.capture.player import Player
+from appliance.capture.tape import END_OF_TIME, Gap, Tape, TapeSegment, now
 from appliance.errors import NewswatchError
 from appliance.media import shots
 from appliance.timeline import SAMPLES_A_MS, Audio, Piece, Shot
@@ -46,7 +46,7 @@ class Cutter:
         self.wants_shots = True
         self._tape = tape
         self._state = state
-        self._upcoming: deque[Segment] = deque()
+        self._upcoming: deque[TapeSegment] = deque()
         self._shots: list[Shot] = []
         self._damage: list[Gap] = []
         resume = state.position if state.cutting.start is None else state.cutting.start
@@ -69,7 +69,7 @@ class Cutter:
         if self._state.stretch is not None and (self.end < END_OF_TIME or self._off_air()):
             yield self._close()
 
-    def _next(self) -> Segment | None:
+    def _next(self) -> TapeSegment | None:
         if not self._upcoming:
             # The status is one small read, where the tape is several listings.
             look = self._tape.status().end, now() // 5000
@@ -88,7 +88,7 @@ class Cutter:
             return now() - status.written > RECORDER_SILENCE
         return now() - min(self._read, status.last_byte or self._read) > LONGEST_GAP
 
-    def _play(self, segment: Segment) -> Cut | None:
+    def _play(self, segment: TapeSegment) -> Cut | None:
         if self._state.stretch is None:
             start = max(segment.start, self._state.position)
             self._state, self._player = State(start, start), Player(start)
@@ -103,7 +103,7 @@ class Cutter:
         found = self._feed(audio)
         return self._cut(found, self._state) if found else None
 
-    def _watch(self, segment: Segment) -> None:
+    def _watch(self, segment: TapeSegment) -> None:
         if self.wants_shots and self._player.has_picture and segment.end > self._state.watched:
             try:
                 watching, seen = shots.scan(self._state.watching, segment.path, segment.start)

@@ -7,9 +7,9 @@ import av
 from av.container import OutputContainer
 from av.stream import Stream
 
-from appliance.capture.encoding import TICK
-from appliance.capture.stamping import Stamped
-from appliance.capture.tape import LONGEST_SEGMENT, Tape
+from appliance.capture.encoder import TICK
+from appliance.capture.tape import LONGEST_SEGMENT_MS, Tape
+from appliance.capture.timestamps import Stamped
 
 SEGMENT_MS = 4000
 WITHOUT_KEY_FRAME_MS = 10_000
@@ -92,7 +92,7 @@ def salvage(tape: Tape) -> None:
             with suppress(av.FFmpegError, IndexError), av.open(str(draft), "r", "mpegts") as container:
                 sound = container.demux(container.streams.audio[0])
                 ticks = [(packet.pts, packet.duration or 0) for packet in sound if packet.pts is not None]
-                if 0 < (length := (sum(ticks[-1]) - ticks[0][0]) // 90) <= LONGEST_SEGMENT:
+                if 0 < (length := (sum(ticks[-1]) - ticks[0][0]) // 90) <= LONGEST_SEGMENT_MS:
                     tape.add(draft, int(draft.stem), int(draft.stem) + length)
         draft.unlink(missing_ok=True)
 

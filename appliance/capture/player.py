@@ -3,7 +3,7 @@
 import av
 import numpy as np
 
-from appliance.capture.tape import Segment
+from appliance.capture.tape import TapeSegment
 from appliance.errors import NewswatchError
 from appliance.media.soundtrack import SHORTEST_GAP, Soundtrack
 from appliance.timeline import SAMPLES_A_MS, Audio, Floats
@@ -23,7 +23,7 @@ class Player:
         self._parts: list[Floats] = []
         self._excess = 0  # samples before `position`, still to drop
 
-    def play(self, segment: Segment) -> Audio:
+    def play(self, segment: TapeSegment) -> Audio:
         """A holding back of up to a second is normal. Whatever is missing or damaged becomes silence."""
         try:
             with av.open(str(segment.path), "r", "mpegts", container_options=OPTIONS) as container:
@@ -37,7 +37,7 @@ class Player:
         self._parts += self._track.pause(0) if self._track else ()
         return self._take()
 
-    def _decode(self, container: av.container.InputContainer, segment: Segment) -> None:
+    def _decode(self, container: av.container.InputContainer, segment: TapeSegment) -> None:
         stream = container.streams.audio[0]
         self.has_picture = bool(container.streams.video)
         for other in container.streams:
@@ -58,7 +58,7 @@ class Player:
         if track.end <= segment.start:
             raise IndexError("no sound")
 
-    def _track_for(self, codec: str, segment: Segment) -> Soundtrack:
+    def _track_for(self, codec: str, segment: TapeSegment) -> Soundtrack:
         if self._track is None:
             start: float = min(segment.start, self.position)
             self._excess = round((self.position - start) * SAMPLES_A_MS)

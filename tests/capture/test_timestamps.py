@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from appliance.capture.sources import Feed
-from appliance.capture.stamping import stamp
+from appliance.capture.timestamps import stamp
 
 NOON = 1_800_000_000_000
 FRAME = 100

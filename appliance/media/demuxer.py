@@ -14,8 +14,8 @@ from av.stream import Discard, Stream
 
 from appliance.errors import NewswatchError
 from appliance.media.clock import LONGEST_LOSS, SKEW, Clock
-from appliance.media.opening import open_file
-from appliance.media.streams import Choice, choose
+from appliance.media.inputs import open_file
+from appliance.media.tracks import Choice, choose
 
 LONGEST_PAUSE = 6 * 3_600_000  # believed of a container that keeps its own timeline
 DISCONTINUOUS = 0x200  # FFmpeg's AVFMT_TS_DISCONT

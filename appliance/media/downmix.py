@@ -11,7 +11,7 @@ INVERTED, IN_PHASE = -0.7, 0.2  # correlations; between them the last verdict st
 GAINS = {"FC": 0.707, "LFE": 0.0, "LFE2": 0.0} | dict.fromkeys(("SL", "SR", "BL", "BR", "BC"), 0.25)
 
 
-class Mixer:
+class Downmix:
     """Frames wait in FFmpeg's queue and are converted a second at a time, which costs far less than one by one."""
 
     def __init__(self, rate: int = RATE) -> None:

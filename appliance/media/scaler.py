@@ -23,7 +23,7 @@ def fit(shape: Fraction, width: int, height: int) -> tuple[int, int]:
     return max(2 * round(shown / 2), 2), max(2 * round(shown / shape / 2), 2)
 
 
-class Framer:
+class Scaler:
     def __init__(self, width: int, height: int, still: bool = False) -> None:
         self.width, self.height, self.still = width, height, still
         self._graph: Graph | None = None
