@@ -24,6 +24,7 @@ from appliance import config
 from appliance.capture.tape import Tape, now
 from appliance.ops import upgrade
 from appliance.queue.broker import Broker
+from appliance.service.archive import thesaurus
 from appliance.service.channels import reports
 from tests import material
 from tests.capture.rack import ffmpeg, free_port, until
@@ -80,11 +81,10 @@ def subscribe(names, words, round_):
     from django.db import transaction
 
     from appliance.service.accounts.models import User
-    from appliance.service.archive import jobs
     from appliance.service.profiles.models import Profile
 
     wishes = [("word", {"text": words[(round_ * WATCHERS + n) % len(words)]}) for n in range(WATCHERS)]
-    wishes.append(("topic", {"topics": list(jobs.thesaurus().children())}))
+    wishes.append(("topic", {"topics": list(thesaurus.load().children())}))
     with transaction.atomic():
         if round_ > 1:
             Profile.objects.filter(user__email__startswith=f"{round_ - 2}-").update(paused=True)

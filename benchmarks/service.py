@@ -96,7 +96,7 @@ def serving(made) -> tuple[Callable[[str], None], dict[str, Callable[[], str]]]:
     from appliance.service.accounts.models import Token, User
     from appliance.service.archive.models import Story
     from appliance.service.profiles.models import Profile
-    from appliance.service.search import finding
+    from appliance.service.search import results
     from appliance.service.server import Server, warm
 
     User.objects.filter(email="reader@example.org").delete()
@@ -105,7 +105,7 @@ def serving(made) -> tuple[Callable[[str], None], dict[str, Callable[[], str]]]:
     headers = {"Authorization": f"Bearer {Token.issue(reader)}"}
     ids = random.sample(ids := list(Story.objects.exclude(event=None).values_list("id", flat=True)), min(len(ids), 500))
     stories = list(Story.objects.filter(id__in=ids, channel__name__startswith="channel").select_related("channel"))
-    finding.CLOSE = -1  # random vectors are near nothing, and an empty page would be too easy
+    results.CLOSE = -1  # random vectors are near nothing, and an empty page would be too easy
     warm()
     server = Server()
     threading.Thread(target=server.answer, daemon=True).start()  # without the chores, which would send the alerts
@@ -130,8 +130,8 @@ def air(made, count: int, finished: bool) -> int:
     from msgspec import convert
 
     from appliance.service import clock
-    from appliance.service.alerts import raising
-    from appliance.service.archive import storing
+    from appliance.service.alerts import triggers
+    from appliance.service.publishing import storing
     from appliance.timeline import Story, Timeline, Turn, Word
 
     channel, start = storing.channel("live"), clock.now()
@@ -141,7 +141,7 @@ def air(made, count: int, finished: bool) -> int:
     part = Timeline(story.end, turns=(Turn(start, story.end, None, "pt", words),), stories=(story,) * finished)
     with transaction.atomic():
         storing.store(channel, part, "run")
-        alerts = raising.alert(channel, part)
+        alerts = triggers.alert(channel, part)
         transaction.set_rollback(True)
     return alerts
 

@@ -15,10 +15,11 @@ from django.db import connection, transaction
 from appliance import wire
 from appliance.service import bulk, clock
 from appliance.service.accounts.models import User
-from appliance.service.archive import jobs, storing, transcripts
+from appliance.service.archive import thesaurus, transcripts
 from appliance.service.archive.models import CHANNELS, Programme, Speaker, Story, Turn
-from appliance.service.profiles import compiling
+from appliance.service.profiles import compiler
 from appliance.service.profiles.models import Key, Profile
+from appliance.service.publishing import storing
 from appliance.service.search import analyser
 from appliance.service.search.analyser import facet
 from appliance.service.search.models import Entry, Meaning
@@ -38,7 +39,7 @@ class Synthetic:
         self.words = COMMON + [self._coin() for _ in range(60_000)]
         self.weights = list(itertools.accumulate(1 / rank for rank in range(1, len(self.words) + 1)))
         self.names = [f"{self._coin()} {self._coin()}".title() for _ in range(5000)]
-        self.thesaurus = jobs.thesaurus()
+        self.thesaurus = thesaurus.load()
         self.topics = list(self.thesaurus)
         self.within = {place: places.within(places.lookup(place)[0]) for place in PLACES}
 
@@ -150,10 +151,10 @@ def load_profiles(made: Synthetic, count: int) -> None:
     owners, rows, keys = list(User.objects.values_list("id", flat=True)), [], []
     for number in range(count):
         wishes = made.wishes()
-        query = compiling.query_of(Profile(**wishes))
+        query = compiler.query_of(Profile(**wishes))
         fields = {"topics": [], "names": [], "places": [], "text": "", "exclude": "", **wishes}
         rows.append({"user": owners[number // 2], "name": f"Profile {number}", "compiled": wire.pack(query), **fields})
-        keys.append(compiling.keys(query))
+        keys.append(compiler.keys(query))
     bulk.insert(Profile, rows)
     ids = Profile.objects.order_by("id").values_list("id", flat=True)
     bulk.insert(Key, [{"profile": id, "term": term} for id, terms in zip(ids, keys, strict=True) for term in terms])

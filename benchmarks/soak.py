@@ -167,9 +167,10 @@ def soak(rack, hours, chance):
 def audit(rack, laps):
     """What was lost or doubled. The laps are the same sound, so the bulletin's script says what each must hold."""
     from appliance.service.alerts.models import Alert, Delivery
-    from appliance.service.archive import storing, transcripts
+    from appliance.service.archive import transcripts
     from appliance.service.archive.models import Story
     from appliance.service.live.models import Fault
+    from appliance.service.publishing import storing
 
     wrong, lengths = Counter(), []
     for channel in map(storing.channel, rack.names):

@@ -34,7 +34,7 @@ def run(args: argparse.Namespace, beside: Sequence[str] = ()) -> None:
     watched = Watched(args.config)
     data = watched.settings.data
     setup.configure(watched.settings)
-    from appliance.service.channels.capturing import Office
+    from appliance.service.scheduler.threads import Scheduler
 
     alone = filelock.FileLock(data / ".capture.lock")
     try:
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace, beside: Sequence[str] = ()) -> None:
     except filelock.Timeout:
         raise NewswatchError(f"another `newswatch capture` or `newswatch run` is using {data}") from None
     supervisor = Supervisor(data)
-    office = Office(watched, supervisor, heartbeats, upgrade.migrate)
+    scheduler = Scheduler(watched, supervisor, heartbeats, upgrade.migrate)
     live, *others = (_part(command, args.config) for command in ("live", *beside))
 
     reloading = threading.Event()
@@ -61,9 +61,9 @@ def run(args: argparse.Namespace, beside: Sequence[str] = ()) -> None:
 
     def report() -> None:
         with suppress(OSError):
-            office.report()
+            scheduler.report()
 
-    office.open()
+    scheduler.open()
     heartbeats.ready()
     heartbeats.start("report", report, 1)
     try:

@@ -41,8 +41,10 @@ def run(args: argparse.Namespace) -> int:
     settings = open_site(args.config)
     from appliance.queue.spreading import spread
     from appliance.service import clock
-    from appliance.service.alerts import sending
-    from appliance.service.archive import ingesting, jobs, storing
+    from appliance.service.alerts import sender
+    from appliance.service.channels import jobs
+    from appliance.service.live import ingesting
+    from appliance.service.publishing import storing
     from appliance.service.vocabulary import graphs
 
     configured = settings.channels.get(args.channel)
@@ -73,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
         print(f"{path}: already stored on {when}" if done.known else f"{path}: stored on {when} ({counts})")
         if done.file.start == aired:
             aired = done.file.end
-    while args.alert and sending.send_mail() + sending.call_webhooks():
+    while args.alert and sender.send_mail() + sender.call_webhooks():
         pass  # whatever fails now waits for `newswatch serve`
     return int(failed)
 

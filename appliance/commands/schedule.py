@@ -22,8 +22,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     host = open_site(args.config)
-    from appliance.service.archive import jobs
-    from appliance.service.channels import versions
+    from appliance.service.channels import jobs, versions
 
     channels = versions.upcoming(host)
     listed = Guides(host).listed(channels)

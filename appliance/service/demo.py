@@ -6,10 +6,12 @@ from django.template.loader import render_to_string
 
 from appliance.examples import BULLETIN, JINGLES
 from appliance.service.accounts.models import Role, User
-from appliance.service.alerts import content, sending
-from appliance.service.archive import ingesting, jobs, storing
+from appliance.service.alerts import content, sender
 from appliance.service.archive.models import Story
+from appliance.service.channels import jobs
+from appliance.service.live import ingesting
 from appliance.service.profiles.models import Profile
+from appliance.service.publishing import storing
 
 PROFILES: dict[str, dict[str, object]] = {
     "Sismos": {"text": "sismo, terramoto"},
@@ -30,7 +32,7 @@ def air() -> list[Story]:
     channel = storing.channel("demo", "Demo", "pt")
     job = dataclasses.replace(jobs.job(channel), jingles=JINGLES)
     stories = ingesting.ingest(BULLETIN, channel, title="Jornal da Noite", alert=True, job=job).stories
-    sending.send_mail()
+    sender.send_mail()
     return stories
 
 

@@ -19,8 +19,7 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 
 from appliance.files import replacing
-from appliance.service.accounts.models import User
-from appliance.service.outbox import Outgoing, Refused, authorities
+from appliance.service.outbox import Outgoing, Undeliverable, authorities
 from appliance.service.setup import host
 
 PORTS = {"starttls": 587, "tls": 465, "none": 25}
@@ -30,7 +29,7 @@ REFUSALS_LAST = timedelta(days=7)  # a refusal is as often the site's mistake as
 Letter = tuple[Sequence[Outgoing], Callable[[], EmailMessage]]
 
 
-class Folder(BaseEmailBackend):
+class FolderBackend(BaseEmailBackend):
     def send_messages(self, email_messages: Sequence[EmailMessage]) -> int:
         folder = host().data / "mail"
         folder.mkdir(exist_ok=True)
@@ -40,7 +39,7 @@ class Folder(BaseEmailBackend):
         return len(email_messages)
 
 
-class Server(smtp.EmailBackend):
+class SmtpBackend(smtp.EmailBackend):
     @cached_property
     def ssl_context(self) -> ssl.SSLContext:
         return authorities()
@@ -49,8 +48,8 @@ class Server(smtp.EmailBackend):
 def connection() -> BaseEmailBackend:
     mail = host().mail
     if not mail.host:
-        return Folder()
-    return Server(
+        return FolderBackend()
+    return SmtpBackend(
         mail.host,
         mail.port or PORTS[mail.security],
         mail.user,
@@ -62,7 +61,7 @@ def connection() -> BaseEmailBackend:
 
 
 def compose(
-    row: Outgoing, user: User, subject: str, template: str, context: Mapping[str, Any], headers: Mapping[str, str] = {}
+    row: Outgoing, to: str, subject: str, template: str, context: Mapping[str, Any], headers: Mapping[str, str] = {}
 ) -> EmailMessage:
     """Its Message-ID is the same on every attempt, so that a mailbox drops a second copy."""
     web, sender = host().web, host().mail.sender
@@ -72,7 +71,7 @@ def compose(
         " ".join(subject.split())[:200],
         render_to_string(f"{template}.txt", context),
         formataddr((web.name, sender)),
-        [user.email],
+        [to],
         headers={"Message-ID": identity, "Auto-Submitted": "auto-generated", **headers},
     )
     message.attach_alternative(render_to_string(f"{template}.html", context), "text/html")
@@ -103,7 +102,7 @@ def _send(server: BaseEmailBackend, row: Outgoing, write: Callable[[], EmailMess
     try:
         server.send_messages([write()])
     except (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError, ValueError) as error:
-        return Refused(error) if timezone.now() - row.created > REFUSALS_LAST else error
+        return Undeliverable(error) if timezone.now() - row.created > REFUSALS_LAST else error
     except Exception as error:  # one message that cannot be written or sent must not hold up the others
         _hang_up(server)
         return error

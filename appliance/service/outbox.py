@@ -12,7 +12,7 @@ FIRST_WAIT = timedelta(seconds=5)
 LONGEST_WAIT = timedelta(minutes=15)
 
 
-class Refused(Exception):
+class Undeliverable(Exception):
     """The other side will never take this message, so trying again is useless."""
 
 
@@ -40,6 +40,6 @@ class Outgoing(models.Model):
         type(self)._default_manager.filter(pk=self.pk).update(
             attempts=self.attempts + 1,
             sent=None if error else timezone.now(),
-            due=timezone.now() + wait if error and not isinstance(error, Refused) else None,
+            due=timezone.now() + wait if error and not isinstance(error, Undeliverable) else None,
             error=(str(error) or type(error).__name__).replace("\0", "")[:300] if error else "",
         )

@@ -18,10 +18,10 @@ from waitress.server import create_server
 from appliance.daemon.heartbeat import Heartbeats
 from appliance.errors import NewswatchError
 from appliance.service.accounts.models import Attempt, Notice, User
-from appliance.service.alerts import sending
+from appliance.service.alerts import sender
 from appliance.service.alerts.models import Delivery
 from appliance.service.profiles import topics
-from appliance.service.search import meaning
+from appliance.service.search import semantic
 from appliance.service.setup import host
 
 LARGEST_REQUEST = 8 << 20
@@ -58,7 +58,7 @@ class Server:
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 
     def run(self) -> None:
-        chores = [(sending.send_mail, 0.5), (sending.call_webhooks, 0.5), (tidy, 3600), (warm, 6 * 3600)]
+        chores = [(sender.send_mail, 0.5), (sender.call_webhooks, 0.5), (tidy, 3600), (warm, 6 * 3600)]
         threads = [
             self.heartbeats.start(chore.__name__, functools.partial(self._drain, chore), every, LONGEST_CHORE)
             for chore, every in chores
@@ -94,5 +94,5 @@ def tidy() -> None:
 
 def warm() -> None:
     """Load what searches need before the first reader does, and let go of the vectors of stories that have gone."""
-    meaning.vectors.reload()
+    semantic.vectors.reload()
     topics.suggested("news")

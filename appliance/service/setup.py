@@ -15,20 +15,7 @@ from appliance.files import replacing
 from appliance.service import translations
 
 HERE = Path(__file__).parent
-APPS = [
-    "accounts",
-    "archive",
-    "search",
-    "events",
-    "profiles",
-    "alerts",
-    "editing",
-    "api",
-    "live",
-    "channels",
-    "vocabulary",
-    "lineup",
-]
+APPS = ["accounts", "archive", "channels", "search", "events", "profiles", "alerts", "live"]
 
 
 def host() -> Settings:
@@ -95,7 +82,7 @@ def _django(settings: Settings) -> dict[str, Any]:
         "MIDDLEWARE": [
             "django.middleware.security.SecurityMiddleware",
             "whitenoise.middleware.WhiteNoiseMiddleware",
-            "appliance.service.pages.guarded",
+            "appliance.service.pages.common.security_headers",
             "django.contrib.sessions.middleware.SessionMiddleware",
             "django.middleware.locale.LocaleMiddleware",
             "django.middleware.common.CommonMiddleware",
@@ -109,33 +96,33 @@ def _django(settings: Settings) -> dict[str, Any]:
         "TEMPLATES": [
             {
                 "BACKEND": "django.template.backends.django.DjangoTemplates",
-                "DIRS": [HERE / "templates"],
+                "DIRS": [HERE / "pages" / "templates"],
                 "APP_DIRS": True,
                 "OPTIONS": {
                     "builtins": [
                         "django.templatetags.i18n",
                         "django.templatetags.static",
                         "django.templatetags.tz",
-                        "appliance.service.tags",
+                        "appliance.service.pages.tags",
                     ],
                     "context_processors": [
                         "django.template.context_processors.request",
                         "django.contrib.auth.context_processors.auth",
                         "django.contrib.messages.context_processors.messages",
-                        "appliance.service.pages.frame",
+                        "appliance.service.pages.common.navigation",
                     ],
                 },
             }
         ],
         "STATIC_URL": "/static/",
-        "STATIC_ROOT": HERE / "static",
+        "STATIC_ROOT": HERE / "pages" / "static",
         "ALLOWED_HOSTS": ["*"],  # links are built from web.url, never from a request's Host
         "CSRF_TRUSTED_ORIGINS": [settings.web.address],
         "CSRF_COOKIE_SECURE": tls,
         "SESSION_COOKIE_SECURE": tls,
         "SECURE_HSTS_SECONDS": 180 * 86400 if tls else 0,
         "DATA_UPLOAD_MAX_MEMORY_SIZE": 4 << 20,
-        "CSRF_FAILURE_VIEW": "appliance.service.pages.forbidden",
+        "CSRF_FAILURE_VIEW": "appliance.service.pages.common.forbidden",
         "AUTH_USER_MODEL": "accounts.User",
         "AUTH_PASSWORD_VALIDATORS": [
             {"NAME": f"{validators}.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
@@ -149,7 +136,7 @@ def _django(settings: Settings) -> dict[str, Any]:
         "LANGUAGE_CODE": settings.web.language,
         "LANGUAGES": [("pt", "Português"), ("en", "English")],
         "LANGUAGE_COOKIE_AGE": 365 * 86400,
-        "LOCALE_PATHS": [translations.compiled(HERE, settings.data / "cache" / "locale")],
+        "LOCALE_PATHS": [translations.compiled(settings.data / "cache" / "locale")],
         "TIME_ZONE": settings.web.zone.key,
         "LOGGING_CONFIG": None,
     }

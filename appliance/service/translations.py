@@ -1,4 +1,4 @@
-"""Each app's Portuguese (`locale/pt.po`), compiled without gettext's tools."""
+"""The Portuguese of every page and mail, compiled without gettext's tools."""
 
 import hashlib
 from pathlib import Path
@@ -9,24 +9,16 @@ from django.utils.translation import get_language
 
 from appliance.files import replacing
 
-
-def sources(service: Path) -> list[Path]:
-    return sorted([*service.glob("locale/pt.po"), *service.glob("*/locale/pt.po")])
+PORTUGUESE = Path(__file__).parent / "locale" / "pt.po"
 
 
-def compiled(service: Path, cache: Path) -> Path:
+def compiled(cache: Path) -> Path:
     """A folder for LOCALE_PATHS. Its name changes with the translations."""
-    files = sources(service)
-    folder = cache / hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
+    folder = cache / hashlib.sha256(PORTUGUESE.read_bytes()).hexdigest()[:12]
     target = folder / "pt" / "LC_MESSAGES" / "django.mo"
     if not target.exists():
-        catalogue = polib.POFile()
-        catalogue.metadata = {
-            "Content-Type": "text/plain; charset=UTF-8",
-            "Plural-Forms": "nplurals=2; plural=(n != 1);",
-        }
-        entries = {(entry.msgctxt, entry.msgid): entry for path in files for entry in polib.pofile(str(path))}
-        catalogue.extend(entries.values())
+        catalogue = polib.pofile(str(PORTUGUESE))
+        catalogue.metadata["Plural-Forms"] = "nplurals=2; plural=(n != 1);"
         target.parent.mkdir(parents=True, exist_ok=True)
         with replacing(target) as draft:
             catalogue.save_as_mofile(str(draft))

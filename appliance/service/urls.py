@@ -1,15 +1,11 @@
-"""Each app's `urls` module brings its own paths."""
-
-from importlib.util import find_spec
+"""The root URLconf: the pages and the API."""
 
 from django.urls import include, path
 
-from appliance.service import converters, pages  # noqa: F401
-from appliance.service.setup import APPS
+from appliance.service.pages import common
 
-_modules = [f"appliance.service.{app}.urls" for app in APPS]
 urlpatterns = [
-    path("healthz", pages.health, name="health"),
-    *(path("", include(module)) for module in _modules if find_spec(module)),
+    path("", include("appliance.service.pages.urls")),
+    path("api/v1/", include("appliance.service.api.urls")),
 ]
-handler403, handler404 = pages.forbidden, pages.not_found
+handler403, handler404 = common.forbidden, common.not_found

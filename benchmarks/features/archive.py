@@ -62,8 +62,8 @@ def matching(bench: Bench) -> Iterator[Row]:
 def clip(bench: Bench) -> Iterator[Row]:
     """The first request, which cuts it."""
     site, length = _site(bench), 3000 * bench.scale
-    from appliance.service.archive import storing
     from appliance.service.archive.models import MediaFile
+    from appliance.service.publishing import storing
 
     for name in making.PICTURES:
         path = making.stream(setup.host().data / f"{name}.ts", length // 1000 + 4, name, bench.shared)
@@ -110,7 +110,7 @@ def retention(bench: Bench) -> Iterator[Row]:
     """As `capture` calls it. It comes last, since it empties the archive."""
     site, now = _site(bench), clock.now()
     from appliance.service.archive.models import Story
-    from appliance.service.channels.housekeeping import Housekeeper
+    from appliance.service.retention.policy import Housekeeper
 
     def tidy(**periods: str) -> None:
         settings = config.Settings.model_validate({"data": setup.host().data, "retention": {"free_gb": 0, **periods}})

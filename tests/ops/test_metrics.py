@@ -14,10 +14,10 @@ from tests.service.site import database, site  # noqa: F401
 # isort: split
 from appliance.ops.metrics.exporter import Appliance
 from appliance.service.alerts.models import Delivery
-from appliance.service.archive import storing
 from appliance.service.channels import reports, versions
 from appliance.service.channels.models import Airing
 from appliance.service.live.models import Fault, Reading
+from appliance.service.publishing import storing
 from appliance.service.setup import host
 from tests.service.builders import QUAKE, air, mailbox, profile, words
 

@@ -18,7 +18,7 @@ def request(start, speech=10_000):
     return Request(Piece(start, np.zeros(16, np.float32), ((start, start + speech),)), ("pt",), None)
 
 
-class Desk:
+class StoryEditor:
     """Workers that note each pass, and answer with the pieces' starts."""
 
     def __init__(self, slots=1):
@@ -42,7 +42,7 @@ class Desk:
 
 @pytest.fixture
 def batcher():
-    batcher = Batcher(Desk())
+    batcher = Batcher(StoryEditor())
     yield batcher
     batcher.close()
 

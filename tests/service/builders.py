@@ -7,9 +7,9 @@ from django.test import Client
 
 from appliance.service import clock
 from appliance.service.accounts.models import User
-from appliance.service.alerts import raising
-from appliance.service.archive import storing
+from appliance.service.alerts import triggers
 from appliance.service.profiles.models import Profile
+from appliance.service.publishing import storing
 from appliance.service.setup import host
 from appliance.timeline import Entity, Speaker, Story, Timeline, Topic, Turn, Word, join
 
@@ -64,7 +64,7 @@ def air(timeline, channel="rtp1", alert=True, run="run"):
     row = storing.channel(channel)
     stories = storing.store(row, timeline, run)
     if alert:
-        raising.alert(row, timeline)
+        triggers.alert(row, timeline)
     return stories
 
 
@@ -86,8 +86,8 @@ def client(user=None, **options):
 
 def mailbox():
     """Send what is due, and read the mail folder."""
-    from appliance.service.alerts import sending
+    from appliance.service.alerts import sender
 
-    sending.send_mail()
+    sender.send_mail()
     files = sorted((host().data / "mail").glob("*.eml"))
     return [email.message_from_bytes(path.read_bytes(), policy=email.policy.default) for path in files]

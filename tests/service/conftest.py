@@ -13,6 +13,6 @@ def _empty_site(site):  # noqa: F811
 def processed():
     """The example bulletin through the real pipeline, once."""
     from appliance.job import Job
-    from appliance.service.archive import ingesting
+    from appliance.service.live import ingesting
 
     return ingesting.processed(examples.BULLETIN, Job(jingles=examples.JINGLES))

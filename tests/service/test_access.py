@@ -10,9 +10,9 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from appliance.service.accounts import links
 from appliance.service.accounts.models import Token
-from appliance.service.archive import storing
 from appliance.service.archive.models import Correction
 from appliance.service.clock import HOUR
+from appliance.service.publishing import storing
 from appliance.stories.vectors import embed
 from tests.service.builders import QUAKE, STRIKE, T0, air, client, person, profile, story
 

@@ -7,9 +7,9 @@ from django.utils import timezone
 from msgspec.structs import replace
 
 from appliance.service.alerts.models import Alert, Delivery
-from appliance.service.archive import storing
 from appliance.service.archive.models import Story
 from appliance.service.clock import HOUR, MINUTE
+from appliance.service.publishing import storing
 from appliance.timeline import Repeat, Segment, Timeline, join
 from tests.service.builders import (
     MATCH,

@@ -5,7 +5,7 @@ from openapi_spec_validator import validate
 
 from appliance.service import clock
 from appliance.service.accounts.models import Token, User
-from appliance.service.archive import storing
+from appliance.service.publishing import storing
 from appliance.stories.vectors import embed
 from tests.service.builders import QUAKE, STRIKE, T0, air, bulletin, client, person, profile, story
 

@@ -10,7 +10,8 @@ from django.db import connection
 from playwright.sync_api import expect, sync_playwright
 
 import examples
-from appliance.service.archive import ingesting, storing
+from appliance.service.live import ingesting
+from appliance.service.publishing import storing
 from appliance.service.server import Server
 from tests import material
 from tests.service import servers

@@ -14,10 +14,10 @@ from django.utils import timezone
 
 from appliance.service import mail
 from appliance.service.accounts import links
-from appliance.service.alerts import sending, webhooks
+from appliance.service.alerts import sender, webhooks
 from appliance.service.alerts.models import Delivery
-from appliance.service.archive import storing
 from appliance.service.clock import HOUR
+from appliance.service.publishing import storing
 from tests.service import servers
 from tests.service.builders import QUAKE, STRIKE, T0, air, client, mailbox, person, profile, story
 
@@ -39,13 +39,13 @@ def test_a_dead_mail_server_loses_nothing_and_is_tried_ever_less_often(site):
         for _ in range(3):
             make_due()
             before = timezone.now()
-            assert sending.send_mail() == 1
+            assert sender.send_mail() == 1
             waits.append(Delivery.objects.get().due - before)
     assert all(wait >= timedelta(seconds=least) for wait, least in zip(waits, (5, 10, 20), strict=True))
     with servers.smtp() as (settings, inbox):
         site(mail=settings)
         make_due()
-        assert (sending.send_mail(), sending.send_mail(), inbox.qsize()) == (1, 0, 1)
+        assert (sender.send_mail(), sender.send_mail(), inbox.qsize()) == (1, 0, 1)
     assert Delivery.objects.get().sent
 
 
@@ -56,8 +56,8 @@ def test_a_crash_after_sending_sends_again_under_the_same_message_id(site, monke
         site(mail=settings)
         with monkeypatch.context() as patch, pytest.raises(SystemExit):
             patch.setattr(mail.Outgoing, "settle", lambda *_: exit())
-            sending.send_mail()
-        sending.send_mail()
+            sender.send_mail()
+        sender.send_mail()
     assert inbox.get_nowait()["Message-ID"] == inbox.get_nowait()["Message-ID"]
 
 
@@ -66,7 +66,7 @@ def test_one_refused_address_does_not_hold_up_the_others(site):
     air(story(QUAKE))
     with servers.smtp(refuse=[refused.email]) as (settings, inbox):
         site(mail=settings)
-        sending.send_mail()
+        sender.send_mail()
     assert inbox.get_nowait()["To"] == other.email
     assert "no such mailbox" in Delivery.objects.get(due__isnull=False).error
 
@@ -79,11 +79,11 @@ def test_mail_goes_over_tls_only_to_a_server_that_the_site_trusts(site, tmp_path
     air(story(QUAKE))
     with servers.smtp(security=security, context=context) as (settings, inbox):
         site(mail=settings)
-        sending.send_mail()
+        sender.send_mail()
         assert "CERTIFICATE_VERIFY_FAILED" in Delivery.objects.get().error and inbox.empty()
         site(certificates=authority)
         make_due()
-        sending.send_mail()
+        sender.send_mail()
     assert Delivery.objects.get().sent and "sismo" in inbox.get_nowait()["Subject"]
 
 
@@ -94,11 +94,11 @@ def test_a_webhook_over_https_needs_a_trusted_certificate_for_its_own_name(site,
         named = profile(person(webhook=address.replace("127.0.0.1", "localhost")), text="sismo").user
         profile(person(webhook=address), text="sismo")
         air(story(QUAKE))
-        sending.call_webhooks()
+        sender.call_webhooks()
         assert not calls
         site(certificates=authority)
         make_due()
-        sending.call_webhooks()
+        sender.call_webhooks()
     hooks = Delivery.objects.filter(way="webhook")
     assert len(calls) == 1 and hooks.get(sent__isnull=False).alert.user == named
     assert "mismatch" in hooks.get(sent=None).error
@@ -167,7 +167,7 @@ def test_a_webhook_is_signed_retried_and_never_redirected(site):
         air(story(QUAKE))
         for _ in range(4):
             make_due()
-            sending.call_webhooks()
+            sender.call_webhooks()
     assert [path for path, _, _ in calls] == ["/hook?x=1"] * 3
     _, headers, body = calls[-1]
     signed = headers["Newswatch-Timestamp"].encode() + b"." + body
@@ -186,7 +186,7 @@ def test_a_webhook_does_not_reach_a_private_address_unless_allowed(name):
         address = address.replace("127.0.0.1", name)
         user = profile(person(webhook=address), text="sismo").user
         air(story(QUAKE))
-        sending.call_webhooks()
+        sender.call_webhooks()
     assert not calls
     assert "private address" in client(user).get("/account/").text
     assert "errorlist" in client(user).post("/account/", {"digest_hour": 8, "webhook": address}).text

@@ -5,10 +5,13 @@ import re
 import pytest
 from msgspec.structs import replace
 
-from appliance.service.archive import jobs, keeping, storing, transcripts
+from appliance.service.archive import thesaurus, transcripts
 from appliance.service.archive.models import Correction, MediaFile, Speaker, Story, Turn, pack_voiceprint
+from appliance.service.channels import jobs
 from appliance.service.clock import DAY, HOUR
 from appliance.service.editing import corrections
+from appliance.service.publishing import storing
+from appliance.service.retention import archive
 from appliance.service.search import index, query, syntax
 from appliance.stories.vectors import embed
 from appliance.timeline import Repeat
@@ -111,7 +114,7 @@ def test_topics_and_names(edit):
     reprocess()
     row = stories()[2]
     assert row.title == "Clássico"
-    assert {topic["id"] for topic in row.topics} == {football, *jobs.thesaurus().ancestors(football)}
+    assert {topic["id"] for topic in row.topics} == {football, *thesaurus.load().ancestors(football)}
     assert index.newest(query.all_of([query.name("Rui Costa"), query.facet("within", "PT")])) == [row.pk]
     assert [(text, language) for text, language, _ in corrections.corrected_topics()] == [(MATCH, "pt")]
 
@@ -248,16 +251,16 @@ def test_a_withdrawal_hides_a_recording_that_outlives_its_text(edit):
     channel = storing.channel("rtp1")
     MediaFile.objects.create(channel=channel, start=T0, end=EDGES[3], checksum="0", path="media/kept.mp4")
     edit(1, "mark", mark="withdrawal")
-    keeping.forget_text(channel, T0 + DAY)
+    archive.forget_text(channel, T0 + DAY)
     assert client("subscriber").get(f"/clips/rtp1/{EDGES[1]}-{EDGES[2]}/captions.vtt").status_code == 404
-    keeping.forget_file(MediaFile.objects.get())
-    keeping.forget_text(channel, T0 + DAY)
+    archive.forget_file(MediaFile.objects.get())
+    archive.forget_text(channel, T0 + DAY)
     assert not Correction.objects.exists()
 
 
 def test_a_restored_story_keeps_its_event_and_a_part_split_off_finds_its_own():
     (row,) = air(story(f"{QUAKE} {QUAKE} {MATCH}", vector=embed([QUAKE])[0]))
-    desk = corrections.Desk(person("editor"), row.channel)
+    desk = corrections.StoryEditor(person("editor"), row.channel)
     desk.withdraw(row)
     desk.unmark(stories()[0], "withdrawal")
     desk.split(stories()[0], T0 + 2 * (EDGES[1] - T0))
@@ -268,7 +271,7 @@ def test_a_pinned_story_outlives_retention(edit):
     edit(1, "mark", mark="pin")
     reprocess()
     air(words("Palavras de hoje", T0 + DAY))
-    keeping.forget_text(storing.channel("rtp1"), T0 + DAY)
+    archive.forget_text(storing.channel("rtp1"), T0 + DAY)
     assert [said(row) for row in stories()] == [STRIKE, "Palavras de hoje"]
     assert search("greve") and not search("sismo OR golos")
 

@@ -2,7 +2,7 @@
 
 from appliance import batch, cli
 from appliance.job import Job
-from appliance.service.archive import jobs
+from appliance.service.channels import jobs
 from tests import material
 
 

@@ -9,9 +9,13 @@ from msgspec.structs import replace
 
 import examples
 from appliance.capture.tape import Tape
-from appliance.service.archive import ingesting, jobs, keeping, media, storing, transcripts
+from appliance.service.archive import transcripts
 from appliance.service.archive.models import MediaFile, Programme, Sound, Story
+from appliance.service.channels import jobs
 from appliance.service.clock import HOUR
+from appliance.service.live import ingesting
+from appliance.service.publishing import media, storing
+from appliance.service.retention import archive
 from appliance.service.setup import host
 from appliance.timeline import RATE, Segment, Timeline
 from tests import material
@@ -59,9 +63,9 @@ def test_a_clip_is_made_once_in_two_sizes_and_served_in_ranges():
     assert reader.get(f"{row.get_absolute_url()}picture.jpg").content.startswith(b"\xff\xd8")
     assert "00:00:00.000 -->" in reader.get(clip["captions"]).text
 
-    keeping.forget_file(MediaFile.objects.get())
+    archive.forget_file(MediaFile.objects.get())
     assert content(reader.get(clip["normal"])) == normal
-    keeping.forget_clips(row.channel, T0 + HOUR)
+    archive.forget_clips(row.channel, T0 + HOUR)
     assert "No recording of this is kept" in reader.get(row.get_absolute_url()).text
 
 

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from appliance.service.archive import transcripts
 from appliance.service.clock import DAY, HOUR
-from appliance.service.profiles import compiling
-from appliance.service.profiles.matching import matching
+from appliance.service.profiles import compiler
+from appliance.service.profiles.matcher import matching
 from appliance.service.profiles.models import Profile
 from appliance.service.search import syntax
 from appliance.service.search.document import Document
@@ -60,8 +60,8 @@ def test_what_profiles_match(strike):
         {"text": "sismo, tsunami, -médicos"},
         {"text": "sismo, greve\nNOT escolas"},
         {"text": '"sismo, greve"'},
-        {"text": compiling.as_entry("sismo, greve")},
-        {"text": compiling.as_entry('"ilha Terceira", greve')},
+        {"text": compiler.as_entry("sismo, greve")},
+        {"text": compiler.as_entry('"ilha Terceira", greve')},
         {"places": ["Lisboa"]},
         {"names": ["Mário Soares"]},
     ]
@@ -125,7 +125,7 @@ def test_a_topic_alerts_unless_its_branch_is_far_behind_the_best(best, branch, m
 )
 def test_a_story_has_a_key_of_every_profile_that_it_matches(strike, tokens):
     tree = syntax.parse(" ".join(tokens))
-    assert not strike.matches(tree) or compiling.keys(tree) & strike.keys
+    assert not strike.matches(tree) or compiler.keys(tree) & strike.keys
 
 
 def test_a_subject_in_one_s_own_words_gives_topics():

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from appliance.service import clock
 from appliance.service.accounts.models import Token
-from appliance.service.archive import jobs, transcripts
+from appliance.service.archive import thesaurus, transcripts
 from appliance.service.archive.models import Story
 from appliance.service.clock import DAY, HOUR, MINUTE
-from appliance.service.search import analyser, finding, index, meaning, syntax
+from appliance.service.search import analyser, index, results, semantic, syntax
 from appliance.service.search.document import Document
 from appliance.service.search.forms import SearchForm
 from appliance.stories import places
@@ -28,7 +28,7 @@ reused = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], m
 def page(q="", **filters):
     form = SearchForm({"q": q, "mode": "words", **filters})
     assert form.is_valid(), form.errors
-    return finding.search(form)
+    return results.search(form)
 
 
 def found(q="", **filters):
@@ -175,8 +175,8 @@ def test_pages_hold_every_story_once_latest_first():
 
 @pytest.mark.parametrize("block", [2, 2048])
 def test_meaning_crosses_languages(block, monkeypatch):
-    monkeypatch.setattr(meaning, "BLOCK", block)
-    monkeypatch.setattr(meaning, "vectors", meaning.Vectors())
+    monkeypatch.setattr(semantic, "BLOCK", block)
+    monkeypatch.setattr(semantic, "vectors", semantic.VectorIndex())
     air(meant(STRIKE, T0))
     assert found("earthquake", mode="meaning") == set()
     air(meant(QUAKE, T0 + MINUTE, entities=[("Açores", "place")]))
@@ -199,7 +199,7 @@ def test_related_stories_and_events_widen_a_search():
     air(meant(MATCH, T0 + MINUTE))
     (other,) = air(meant(english, T0 + HOUR, language="en", entities=azores), "bbc")
     assert quake.event == other.event
-    assert [card.story for card in finding.related(quake)] == [other]
+    assert [card.story for card in results.related(quake)] == [other]
     reader = client("subscriber")
     assert [card.story for card in reader.get("/search/?q=sismo").context["wider"]] == [other]
     top = reader.get(f"/events/{clock.local(T0).date()}/").context["events"]
@@ -220,7 +220,7 @@ def test_the_top_events_step_over_days_with_nothing():
 
 def test_a_list_shows_each_story_s_narrowest_topics():
     football = "medtop:20001065"
-    air(story(MATCH, topics=[*jobs.thesaurus().ancestors(football), football, "medtop:03000000"]))
+    air(story(MATCH, topics=[*thesaurus.load().ancestors(football), football, "medtop:03000000"]))
     html = client("subscriber").get("/search/").text
     assert re.findall(r"topic=medtop%3A(\d+)", html) == ["20001065", "03000000"]
 
@@ -242,7 +242,7 @@ def test_the_trend_counts_mentions_and_airtime_by_the_reader_s_days():
 
 
 def test_a_search_that_fell_back_on_meaning_goes_on_by_meaning(monkeypatch):
-    monkeypatch.setattr(meaning, "vectors", meaning.Vectors())
+    monkeypatch.setattr(semantic, "vectors", semantic.VectorIndex())
     air(bulletin(*[QUAKE] * 21, vector=embed([QUAKE])[0]))
     reader = client(headers={"Authorization": f"Bearer {Token.issue(person())}"})
     first = reader.get("/api/v1/search?q=earthquake").json()

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from appliance.service.alerts.models import Alert
-from appliance.service.archive import storing, transcripts
+from appliance.service.archive import transcripts
 from appliance.service.archive.models import Channel, Story
 from appliance.service.clock import HOUR
+from appliance.service.publishing import storing
 from appliance.service.search import index, query, syntax
 from appliance.timeline import Revision, Speaker, Timeline
 from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, bulletin, profile, story, turn, words

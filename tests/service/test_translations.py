@@ -23,7 +23,7 @@ def texts():
 
 
 def entries():
-    return [entry for path in translations.sources(setup.HERE) for entry in polib.pofile(str(path))]
+    return polib.pofile(str(translations.PORTUGUESE))
 
 
 def test_every_text_is_translated():

@@ -67,19 +67,20 @@ def parts(host: Settings) -> Iterator[Finding]:
 
 def sources(host: Settings) -> Iterator[Finding]:
     """What is being recorded is left alone: a board or a port has room for one listener."""
-    from appliance.service.channels import states, versions
+    from appliance.service.channels import versions
+    from appliance.service.scheduler import status
 
     channels = versions.upcoming(host) if _is_usable(host) else host.channels
     running = reports.read(host.data, reports.Capture).fresh and _is_usable(host)
-    known = {state.name: state for state in states.all_channels(host, now())} if running else {}
+    known = {state.name: state for state in status.all_channels(host, now())} if running else {}
     idle = {}
     for name, channel in channels.items():
         state = known.get(name)
         if channel.paused:
             yield good(f"{name} is paused")
-        elif not state or state.state in (states.State.WAITING, states.State.WATCHING):
+        elif not state or state.state in (status.State.WAITING, status.State.WATCHING):
             idle[name] = channel
-        elif state.state != states.State.RECORDING:
+        elif state.state != status.State.RECORDING:
             yield fault(f"{name}: {state.reason or 'nothing has arrived yet'}, at {state.source}", ABOUT_A_SOURCE)
         elif (state.behind or 0) > FAR_BEHIND_MS:
             yield doubt(f"{name} is {(state.behind or 0) // 1000} s behind air", "If that grows, add cores.")

@@ -16,10 +16,10 @@ from appliance.ops.metrics.catalogue import Sample
 from appliance.service import clock
 from appliance.service.alerts.models import Delivery
 from appliance.service.archive.models import Sound
-from appliance.service.channels import reports, states, versions
+from appliance.service.channels import reports, versions
 from appliance.service.channels.models import Airing
-from appliance.service.channels.states import State
 from appliance.service.live.models import Fault, Reading
+from appliance.service.scheduler.status import State, all_channels
 
 DUE = (State.RECORDING, State.CONNECTING, State.DOWN, State.STOPPED)
 MISSED = (Airing.State.FAILED, Airing.State.PARTIAL, Airing.State.LATE)
@@ -61,7 +61,7 @@ def channels(host: Settings, now: int) -> Iterator[Sample]:
     in_force = versions.in_force(host)
     yield "settings_latest_version", (), in_force.number
     yield from (("channel_problems", (name,), 1) for name in in_force.refused)
-    for channel in states.all_channels(host, now):
+    for channel in all_channels(host, now):
         name, status, reading = (channel.name,), Tape(host.data, channel.name).status(), readings.get(channel.name)
         gaps = [gap.end - max(gap.start, now - clock.HOUR) for gap in channel.gaps if gap.end > now - clock.HOUR]
         yield "channel_state", (*name, channel.state.value), 1

@@ -30,4 +30,4 @@ def letters(limit: int) -> Iterator[mail.Letter]:
 
 def _write(notice: Notice) -> EmailMessage:
     with notice.user.reading():
-        return mail.compose(notice, notice.user, notice.subject, "accounts/mail/notice", {"notice": notice})
+        return mail.compose(notice, notice.user.email, notice.subject, "accounts/mail/notice", {"notice": notice})

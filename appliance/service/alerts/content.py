@@ -9,9 +9,9 @@ from pydantic import BaseModel
 
 from appliance.service.accounts import links
 from appliance.service.alerts.models import Alert
-from appliance.service.archive import descriptions, transcripts
+from appliance.service.archive import transcripts
 from appliance.service.archive.models import Story
-from appliance.service.search import cards
+from appliance.service.search import cards, schemas
 from appliance.service.setup import host
 
 
@@ -25,11 +25,11 @@ class Description(BaseModel):
     created: datetime
     profiles: list[Matched]
     url: str
-    story: descriptions.Story
+    story: schemas.Story
 
 
 @dataclass(frozen=True)
-class Told:
+class AlertCard:
     alert: Alert
     card: cards.Card
 
@@ -58,11 +58,11 @@ class Told:
             created=self.alert.created,
             profiles=[Matched(id=id, name=name) for id, name in self.alert.profiles],
             url=self.link,
-            story=descriptions.describe(self.card, self.key),
+            story=schemas.describe(self.card, self.key),
         )
 
 
-def gather(alerts: Sequence[Alert]) -> dict[int, Told]:
+def gather(alerts: Sequence[Alert]) -> dict[int, AlertCard]:
     """By alert id. Those whose story was withdrawn, or turned out to be a filler or an advert, are left out."""
     found = {place: Story.at(*place) for place in {(alert.channel_id, alert.instant) for alert in alerts}}
     kept = {story.pk: story for story in found.values() if story and not story.withdrawn and story.is_news}
@@ -77,7 +77,7 @@ def gather(alerts: Sequence[Alert]) -> dict[int, Told]:
             shared, words = read[story.pk]
             card = cards.Card(shared.story, shared.programme)
             card.mark(words, (n for n, word in enumerate(words) if word.start in alert.hits))
-            told[alert.pk] = Told(alert, card)
+            told[alert.pk] = AlertCard(alert, card)
     return told
 
 

@@ -15,7 +15,7 @@ from urllib3.util import parse_url
 
 from appliance.service.accounts.models import User
 from appliance.service.alerts.content import Description
-from appliance.service.outbox import Refused, authorities
+from appliance.service.outbox import Undeliverable, authorities
 from appliance.service.setup import host
 
 TIMEOUT = 10
@@ -44,7 +44,7 @@ def call_each(user: User, alerts: Sequence[Description]) -> list[Exception | Non
     for alert in alerts:
         try:
             call(user.webhook, user.webhook_secret, str(alert.id), alert.model_dump_json().encode())
-        except (OSError, HTTPError, HTTPException, ValueError, Refused) as error:
+        except (OSError, HTTPError, HTTPException, ValueError, Undeliverable) as error:
             return outcomes + [error] * (len(alerts) - len(outcomes))
         outcomes.append(None)
         if time.monotonic() > deadline:
@@ -60,7 +60,7 @@ def call(address: str, secret: str, id: str, body: bytes) -> None:
     found = [str(info[4][0]) for info in socket.getaddrinfo(name, port, type=socket.SOCK_STREAM)]
     allowed = sorted((ip for ip in found if is_allowed(ip_address(ip))), key=lambda ip: ":" in ip)
     if not allowed:
-        raise Refused("this is a private address, which the operator has not allowed")
+        raise Undeliverable("this is a private address, which the operator has not allowed")
     connection = (
         HTTPSConnection(allowed[0], port, timeout=TIMEOUT, server_hostname=name, ssl_context=authorities())
         if tls

@@ -12,18 +12,19 @@ from pydantic import BaseModel, Field
 
 from appliance.service import clock, translations
 from appliance.service.accounts.access import Request
-from appliance.service.api.routing import Paged, api, next_page, valid
-from appliance.service.archive import browsing, downloads, playing, transcripts
+from appliance.service.api.router import Paged, api, next_page, valid
+from appliance.service.archive import listings, player, transcripts
 from appliance.service.archive import models as archive
-from appliance.service.archive.admission import Visitor
-from appliance.service.archive.descriptions import Story, describe
+from appliance.service.archive.models import ALL_IDS, id_range
+from appliance.service.archive.permissions import Visitor
 from appliance.service.events import ranking
-from appliance.service.search import cards, finding, index, listening, query, trends
+from appliance.service.search import cards, dictation, query, results, trends
 from appliance.service.search.forms import SearchForm
+from appliance.service.search.schemas import Story, describe
 from appliance.service.setup import host
 
 Number = Annotated[int, Path(ge=0, lt=10**13)]
-Cursor = Annotated[int | None, Query(ge=0, le=index.ALWAYS[1])]
+Cursor = Annotated[int | None, Query(ge=0, le=ALL_IDS[1])]
 
 
 class Search(Schema):
@@ -100,14 +101,14 @@ class Event(BaseModel):
     latest: Story
 
 
-def stories(request: Request, page: finding.Page, **fixed: str) -> dict[str, Any]:
+def stories(request: Request, page: results.Page, **fixed: str) -> dict[str, Any]:
     return {"results": [describe(card) for card in page.cards], "next": next_page(request, page.cursor, **fixed)}
 
 
 @api.get("search", response=Found, tags=["search"])
 def search(request: Request, asked: Query[Search]) -> dict[str, Any]:
     """The latest stories first, or by meaning, the nearest."""
-    page = finding.search(valid(SearchForm(asked.dict())))
+    page = results.search(valid(SearchForm(asked.dict())))
     return {**stories(request, page, mode=page.mode), "mode": page.mode}
 
 
@@ -121,7 +122,7 @@ def trend(request: Request, asked: Query[Search]) -> dict[str, Any]:
 @api.post("listen", tags=["search"], openapi_extra={"requestBody": {"content": {"audio/*": {}}}})
 def listen(request: Request) -> dict[str, str]:
     """The words of a spoken query of up to 30 seconds."""
-    return {"text": listening.hear(request.user, request.body, translations.current())}
+    return {"text": dictation.hear(request.user, request.body, translations.current())}
 
 
 @api.get("stories/{channel}/{instant}", response=WholeStory, tags=["archive"])
@@ -137,15 +138,17 @@ def story(request: Request, channel: str, instant: Number) -> WholeStory:
         **dict(describe(cards.of([row])[0])),
         speakers=[Speaker(id=s.id, name=s.name, gender=s.gender, role=s.role) for s in said.speakers],
         turns=[Turn(speaker=t.speaker, language=t.language, words=list(map(word, t.words))) for t in said.turns],
-        related=[describe(card) for card in finding.related(row)],
-        downloads={f: host().web.address + reverse("export", args=[channel, instant, f]) for f in downloads.OFFERED},
+        related=[describe(card) for card in results.related(row)],
+        downloads={
+            f: host().web.address + reverse("export", args=[channel, instant, f]) for f in player.EXPORT_FORMATS
+        },
     )
 
 
 @api.get("channels", response=Paged[Channel], tags=["archive"])
 def channels(request: Request) -> dict[str, Any]:
     rows = archive.Channel.objects.all()
-    return {"results": [Channel(name=row.name, title=str(row), latest=browsing.latest_day(row)) for row in rows]}
+    return {"results": [Channel(name=row.name, title=str(row), latest=listings.latest_day(row)) for row in rows]}
 
 
 @api.get("channels/{channel}/programmes", response=Paged[Programme], tags=["archive"])
@@ -158,7 +161,7 @@ def programmes(request: Request, channel: str, day: date | None = None) -> dict[
             title=programme.title,
             start=clock.local(programme.start),
             end=clock.local(programme.end),
-            clips=[host().web.address + clip.url("normal.mp4") for clip in playing.programme_clips(programme)],
+            clips=[host().web.address + clip.url("normal.mp4") for clip in player.programme_clips(programme)],
         )
         for programme in archive.Programme.during(row, *clock.day(day or timezone.localdate())).select_related(
             "channel"
@@ -174,7 +177,7 @@ def programme_stories(request: Request, channel: str, instant: Number, cursor: C
         raise Http404
     first = archive.Story.at(programme.channel, programme.start) or programme
     return stories(
-        request, finding.latest(query.facet("channel", channel), cursor, index.aired(first.start, programme.end))
+        request, results.latest(query.facet("channel", channel), cursor, id_range(first.start, programme.end))
     )
 
 
@@ -196,4 +199,4 @@ def events(request: Request, day: date | None = None) -> dict[str, Any]:
 
 @api.get("events/{id}/stories", response=Paged[Story], tags=["events"])
 def timeline(request: Request, id: Number, cursor: Cursor = None) -> dict[str, Any]:
-    return stories(request, finding.latest(query.facet("event", id), cursor))
+    return stories(request, results.latest(query.facet("event", id), cursor))

@@ -10,18 +10,18 @@ from ninja.errors import HttpError
 from pydantic import ConfigDict, Field
 
 from appliance.service.accounts.access import Request
-from appliance.service.accounts.forms import SettingsForm
 from appliance.service.accounts.models import User
 from appliance.service.alerts import content
+from appliance.service.alerts.forms import SettingsForm
 from appliance.service.alerts.models import Alert
 from appliance.service.api.archive import Cursor, Number, stories
-from appliance.service.api.routing import Paged, api, next_page, valid
-from appliance.service.archive.descriptions import Story, describe
+from appliance.service.api.router import Paged, api, next_page, valid
 from appliance.service.events import ranking
-from appliance.service.profiles import compiling, matches, topics
+from appliance.service.profiles import compiler, history, topics
 from appliance.service.profiles.forms import ProfileForm
 from appliance.service.profiles.models import Profile
-from appliance.service.search.finding import PAGE
+from appliance.service.search.results import PAGE
+from appliance.service.search.schemas import Story, describe
 from appliance.service.setup import host
 
 
@@ -88,7 +88,7 @@ def add_profile(request: Request, wishes: Wishes) -> Status[Profile]:
 def preview(request: Request, wishes: Wishes) -> dict[str, Any]:
     """What a profile would have matched last week. Nothing is saved."""
     form = valid(ProfileForm(wishes.dict(), instance=Profile(user=request.user)))
-    total, cards = matches.last_week(compiling.query_of(form.instance))
+    total, cards = history.last_week(compiler.query_of(form.instance))
     return {"total": total, "results": [describe(card) for card in cards]}
 
 
@@ -114,7 +114,7 @@ def follow(request: Request, id: Number) -> Status[Profile]:
     """To stop following, delete the profile that this gives."""
     if not (opening := ranking.opening(id)):
         raise Http404
-    return Status(201, ranking.follow(request.user, opening))
+    return Status(201, Profile.follow(request.user, opening))
 
 
 @api.get("topics", response=Paged[topics.Choice], tags=["profiles"])
@@ -126,7 +126,7 @@ def find_topics(request: Request, q: str = "", parent: str | None = None) -> dic
 @api.get("matches", response=Paged[Story], tags=["alerts"])
 def matching(request: Request, cursor: Cursor = None) -> dict[str, Any]:
     """The stories in the archive that match your profiles."""
-    return stories(request, matches.of_user(request.user, cursor))
+    return stories(request, history.of_user(request.user, cursor))
 
 
 @api.get("alerts", response=Paged[content.Description], tags=["alerts"])

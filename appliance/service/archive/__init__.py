@@ -1,1 +1,1 @@
-"""What was aired, on channel time, and the pages that play it."""
+"""What was aired, on channel time: the tables, and ways to read them."""

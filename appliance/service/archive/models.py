@@ -21,6 +21,14 @@ from appliance.service.clock import HOUR, MINUTE, SECOND
 CHANNELS = 1 << 16  # a story's id is its start times this, plus its channel: ids run in the order of airing
 SLIVER = 3 * SECOND  # what is left over beside an edge that has moved, and is too short to count
 
+IdRange = tuple[int, int]  # from one story id up to, but not including, another
+ALL_IDS: IdRange = (-(1 << 62), 1 << 62)
+
+
+def id_range(start: int | None = None, end: int | None = None) -> IdRange:
+    """The ids of the stories that start in an interval."""
+    return ALL_IDS[0] if start is None else start * CHANNELS, ALL_IDS[1] if end is None else end * CHANNELS
+
 
 class Channel(models.Model):
     name = models.CharField(max_length=64, unique=True)

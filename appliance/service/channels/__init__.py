@@ -1,1 +1,1 @@
-"""What is recorded: versions of the channels, their expected programmes, retention, and the operator's page."""
+"""The channels' settings in their versions, the jobs made from them, and the programmes that are expected."""

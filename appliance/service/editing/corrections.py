@@ -14,9 +14,10 @@ from django.utils.translation import gettext as _
 from appliance.formats.words import split as split_words
 from appliance.languages import UNSPACED
 from appliance.service.accounts.models import User
-from appliance.service.archive import airings, publishing, transcripts
+from appliance.service.archive import transcripts
 from appliance.service.archive.models import Channel, Correction, Story
 from appliance.service.clock import HOUR, MINUTE, SECOND
+from appliance.service.publishing import duplicates, publisher
 
 Kind = Correction.Kind
 SHORTEST = SECOND
@@ -25,10 +26,10 @@ NEIGHBOURS_WITHIN = 10 * MINUTE
 
 
 @dataclass(frozen=True)
-class Desk:
+class StoryEditor:
     """An editor at work on a channel."""
 
-    editor: User
+    user: User
     channel: Channel
 
     @transaction.atomic
@@ -48,7 +49,7 @@ class Desk:
             if change != "equal":
                 until = max(words[j - 1].end, words[j - 1].start + 1)
                 self._write(Kind.WORDS, words[i].start, until, {"text": " ".join(new[k:n])}, " ".join(old[i:j]))
-        publishing.publish(self.channel, start, end)
+        publisher.publish(self.channel, start, end)
 
     def describe(self, story: Story, **details: Any) -> None:
         if changed := {field: value for field, value in details.items() if value != getattr(story, field)}:
@@ -78,14 +79,14 @@ class Desk:
 
     def withdraw(self, story: Story) -> int:
         """Its other airings follow as they are made again. Returns how many of those that the archive has now did."""
-        terms = airings.terms_of(transcripts.read_many([story])[0])
+        terms = duplicates.terms_of(transcripts.read_many([story])[0])
         self.record(Kind.WITHDRAWAL, story.start, story.end, {}, story.title)
-        worded = list(Story.objects.filter(pk__in=airings.candidates(story, terms)).select_related("channel"))
-        heard = Story.during(self.channel, story.end, story.end + airings.WEEK).filter(
+        worded = list(Story.objects.filter(pk__in=duplicates.candidates(story, terms)).select_related("channel"))
+        heard = Story.during(self.channel, story.end, story.end + duplicates.WEEK).filter(
             repeat_of__range=(story.start, story.end - 1), withdrawn=False
         )
-        others = {*compress(worded, airings.alike(terms, worded)), *heard}
-        return sum(new.withdrawn for old in others for new in publishing.publish(old.channel, old.start, old.end))
+        others = {*compress(worded, duplicates.alike(terms, worded)), *heard}
+        return sum(new.withdrawn for old in others for new in publisher.publish(old.channel, old.start, old.end))
 
     @transaction.atomic
     def unmark(self, story: Story, kind: str) -> None:
@@ -101,7 +102,7 @@ class Desk:
     @transaction.atomic
     def record(self, kind: str, start: int, end: int, change: dict[str, Any], before: str = "") -> None:
         self._write(kind, start, end, change, before)
-        publishing.publish(self.channel, start, end)
+        publisher.publish(self.channel, start, end)
 
     @transaction.atomic
     def undo(self, correction: Correction, with_airings: bool = True) -> None:
@@ -109,11 +110,9 @@ class Desk:
         undone = [correction]
         if with_airings and correction.kind == Kind.WITHDRAWAL:
             undone += Correction.objects.filter(kind=Kind.WITHDRAWAL, undone=None, change__of=correction.pk)
-        Correction.objects.filter(pk__in=[one.pk for one in undone]).update(
-            undone=timezone.now(), undone_by=self.editor
-        )
+        Correction.objects.filter(pk__in=[one.pk for one in undone]).update(undone=timezone.now(), undone_by=self.user)
         for one in undone:
-            publishing.publish(one.channel, one.start, one.end)
+            publisher.publish(one.channel, one.start, one.end)
 
     @transaction.atomic
     def _move_edge(self, story: Story, first: Story, edge: int, second: Story) -> None:
@@ -131,7 +130,7 @@ class Desk:
 
     def _write(self, kind: str, start: int, end: int, change: dict[str, Any], before: str) -> None:
         Correction.objects.create(
-            channel=self.channel, start=start, end=end, kind=kind, change=change, before=before, editor=self.editor
+            channel=self.channel, start=start, end=end, kind=kind, change=change, before=before, editor=self.user
         )
 
 

@@ -7,10 +7,10 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from msgspec import to_builtins
 
-from appliance.service.archive import jobs
+from appliance.service.archive import thesaurus
 from appliance.service.archive.models import Correction, Speaker, Story
 from appliance.service.editing import jingles, voices
-from appliance.service.editing.corrections import Desk
+from appliance.service.editing.corrections import StoryEditor
 from appliance.service.profiles.forms import Entries, Topics
 from appliance.service.setup import host
 from appliance.stories import places
@@ -26,7 +26,7 @@ class Instant(forms.IntegerField):
 
 
 class Action(forms.Form):
-    def apply(self, desk: Desk, story: Story, **values: Any) -> str | None:
+    def apply(self, editor: StoryEditor, story: Story, **values: Any) -> str | None:
         """Returns what else the editor should know, if anything."""
         raise NotImplementedError
 
@@ -35,8 +35,8 @@ class Words(Action):
     start, end = Instant(), Instant()
     text = forms.CharField(required=False, max_length=10_000)
 
-    def apply(self, desk: Desk, story: Story, **values: Any) -> None:
-        desk.reword(max(values["start"], story.start), min(values["end"], story.end), values["text"])
+    def apply(self, editor: StoryEditor, story: Story, **values: Any) -> None:
+        editor.reword(max(values["start"], story.start), min(values["end"], story.end), values["text"])
 
 
 class Details(Action):
@@ -56,8 +56,8 @@ class Details(Action):
         }
         return cls(initial={"title": story.title, "summary": story.summary, "kind": story.kind, **names})
 
-    def apply(self, desk: Desk, story: Story, **values: Any) -> None:
-        terms, old = jobs.thesaurus(), story.record
+    def apply(self, editor: StoryEditor, story: Story, **values: Any) -> None:
+        terms, old = thesaurus.load(), story.record
         scored = {topic.id: topic for topic in old.topics}
         ids = dict.fromkeys(id for chosen in values["topics"] for id in (chosen, *terms.ancestors(chosen)))
         topics = [scored.get(id) or Topic(id, terms.label(id, story.language), 1.0) for id in ids]
@@ -74,41 +74,41 @@ class Details(Action):
             details["topics"] = to_builtins(sorted(topics, key=lambda topic: -topic.score))
         if set(entities) != set(old.entities):
             details["entities"] = to_builtins(entities)
-        desk.describe(story, **details)
+        editor.describe(story, **details)
 
 
 class Split(Action):
     at = Instant()
 
-    def apply(self, desk: Desk, story: Story, **values: Any) -> None:
-        desk.split(story, values["at"])
+    def apply(self, editor: StoryEditor, story: Story, **values: Any) -> None:
+        editor.split(story, values["at"])
 
 
 class Merge(Action):
     later = forms.BooleanField(required=False)
 
-    def apply(self, desk: Desk, story: Story, **values: Any) -> None:
-        desk.merge(story, values["later"])
+    def apply(self, editor: StoryEditor, story: Story, **values: Any) -> None:
+        editor.merge(story, values["later"])
 
 
 class Nudge(Action):
     end = forms.BooleanField(required=False)
     seconds = forms.FloatField(min_value=-600, max_value=600)
 
-    def apply(self, desk: Desk, story: Story, **values: Any) -> None:
-        desk.nudge(story, values["end"], round(1000 * values["seconds"]))
+    def apply(self, editor: StoryEditor, story: Story, **values: Any) -> None:
+        editor.nudge(story, values["end"], round(1000 * values["seconds"]))
 
 
 class Mark(Action):
     mark = forms.ChoiceField(required=False, choices=MARKS)
     unmark = forms.ChoiceField(required=False, choices=MARKS)
 
-    def apply(self, desk: Desk, story: Story, **values: Any) -> str | None:
+    def apply(self, editor: StoryEditor, story: Story, **values: Any) -> str | None:
         if values["mark"] == Correction.Kind.PIN:
-            desk.record(values["mark"], story.start, story.end, {}, story.title)
-        elif values["mark"] and (others := desk.withdraw(story)):
+            editor.record(values["mark"], story.start, story.end, {}, story.title)
+        elif values["mark"] and (others := editor.withdraw(story)):
             return gettext("Other airings of this report that are withdrawn with it: %(count)d.") % {"count": others}
-        desk.unmark(story, values["unmark"])
+        editor.unmark(story, values["unmark"])
         return None
 
 
@@ -118,9 +118,9 @@ class Voice(Action):
     gender = forms.ChoiceField(required=False, choices=GENDERS)
     enrol = forms.BooleanField(required=False)
 
-    def apply(self, desk: Desk, story: Story, **values: Any) -> str | None:
+    def apply(self, editor: StoryEditor, story: Story, **values: Any) -> str | None:
         gender = values["gender"] if host().gender else None
-        voices.correct(desk.editor, values["speaker"], story, values["name"], gender, values["enrol"])
+        voices.correct(editor.user, values["speaker"], story, values["name"], gender, values["enrol"])
         if values["enrol"] and values["name"] and not values["speaker"].voiceprint:
             return gettext("There is no voiceprint of this voice, so later programmes will not recognise it.")
         return None

@@ -9,9 +9,10 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
 from appliance.errors import NewswatchError
-from appliance.service.archive import jobs, media
 from appliance.service.archive.models import Channel
+from appliance.service.channels import jobs
 from appliance.service.clock import SECOND
+from appliance.service.publishing import media
 
 SHORTEST, LONGEST = SECOND, 30 * SECOND
 KINDS = {"opening": _("Opening"), "closing": _("Closing"), "filler": _("Filler"), "break": _("Break")}

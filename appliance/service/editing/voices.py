@@ -8,10 +8,10 @@ from django.db.models import F
 from django.utils.translation import gettext as _
 
 from appliance.service.accounts.models import User
-from appliance.service.archive import publishing
 from appliance.service.archive.models import Correction, KnownVoice, Speaker, Story, Turn
 from appliance.service.clock import DAY
-from appliance.service.editing.corrections import Desk
+from appliance.service.editing.corrections import StoryEditor
+from appliance.service.publishing import publisher
 
 AROUND = DAY // 2  # how far a correction is followed through a run, which on a live channel never ends
 
@@ -29,7 +29,7 @@ def correct(editor: User, speaker: Speaker, story: Story, name: str, gender: str
         if enrol and name and speaker.voiceprint:
             change["enrolled"] = KnownVoice.objects.create(name=name, voiceprint=speaker.voiceprint).pk
         before = speaker.corrected.get("name", speaker.name)
-        Desk(editor, story.channel).record(Correction.Kind.VOICE, longest.start, longest.end, change, before)
+        StoryEditor(editor, story.channel).record(Correction.Kind.VOICE, longest.start, longest.end, change, before)
     _index_again(speaker, story.start)
 
 
@@ -41,8 +41,8 @@ def undo(editor: User, correction: Correction) -> None:
     with transaction.atomic():
         _unenrol(correction.change)
         Speaker.objects.filter(channel=channel, corrected__by=correction.pk).update(corrected={})
-        Desk(editor, channel).undo(correction)
-        publishing.name_voices(channel, Correction.in_force(channel, near - AROUND, near + AROUND))
+        StoryEditor(editor, channel).undo(correction)
+        publisher.name_voices(channel, Correction.in_force(channel, near - AROUND, near + AROUND))
         if speaker and "unenrolled" in correction.change:
             _enrol_again(speaker, correction.change["unenrolled"])
     if speaker:
@@ -73,4 +73,4 @@ def _index_again(speaker: Speaker, near: int) -> None:
     reached = None
     for start in list(turns.values_list("start", flat=True)):
         if reached is None or start >= reached:
-            reached = max((story.end for story in publishing.publish(speaker.channel, start, start + 1)), default=start)
+            reached = max((story.end for story in publisher.publish(speaker.channel, start, start + 1)), default=start)

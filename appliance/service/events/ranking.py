@@ -1,4 +1,4 @@
-"""The day's top events, and following one."""
+"""The day's top events."""
 
 from datetime import date
 from typing import NamedTuple
@@ -6,10 +6,8 @@ from typing import NamedTuple
 from django.db.models import Count, F, Max, Sum
 
 from appliance.service import clock
-from appliance.service.accounts.models import User
-from appliance.service.archive.models import Story
-from appliance.service.profiles.models import Profile
-from appliance.service.search import cards, index
+from appliance.service.archive.models import Story, id_range
+from appliance.service.search import cards
 
 TOP = 12
 
@@ -24,7 +22,7 @@ class Top(NamedTuple):
 
 def top(day: date) -> list[Top]:
     """By airtime. A report that is run again counts again, as the newsroom meant it to."""
-    first, last = index.aired(*clock.day(day))
+    first, last = id_range(*clock.day(day))
     rows = (
         Story.objects.filter(id__gte=first, id__lt=last, withdrawn=False, kind=Story.Kind.STORY)
         .annotate(number=F("event") + 0)  # keeps the planner on the day's rows, and off the index of all events
@@ -49,11 +47,3 @@ def top(day: date) -> list[Top]:
 def opening(event: int) -> Story | None:
     """An event goes by the title of its first story."""
     return Story.objects.filter(event=event, withdrawn=False).order_by("start").first()
-
-
-def follow(user: User, story: Story) -> Profile:
-    """Following is a profile, so it is paused, digested and counted like any other."""
-    known = Profile.objects.filter(user=user, event=story.event).first()
-    if not known:
-        Profile.check_room(user)
-    return known or Profile.objects.create(user=user, name=story.title[:100], event=story.event)

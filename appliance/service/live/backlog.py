@@ -7,9 +7,9 @@ from appliance.capture.retention import Kept
 from appliance.capture.tape import Tape
 from appliance.errors import NewswatchError
 from appliance.service import clock
-from appliance.service.archive import storing
 from appliance.service.archive.models import Channel, Story
 from appliance.service.live.models import Fault, Reading
+from appliance.service.publishing import storing
 from appliance.service.setup import host
 
 FAR_BEHIND = 10 * clock.MINUTE

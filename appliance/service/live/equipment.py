@@ -11,8 +11,9 @@ from appliance.config.channels import Channel as ChannelSettings
 from appliance.errors import NewswatchError
 from appliance.job import Job
 from appliance.queue import identity
-from appliance.service.archive import jobs
+from appliance.service.archive import thesaurus
 from appliance.service.archive.models import Channel
+from appliance.service.channels import jobs
 from appliance.service.live.models import Provenance
 from appliance.speech.vocabulary import entries
 
@@ -22,7 +23,7 @@ FRESH_S = 20
 CHECKS = {
     "vocabulary": lambda job: job.vocabulary.suffix == ".graph" or entries.read(job.vocabulary, job.languages),
     "jingles": lambda job: job.known_jingles,
-    "thesaurus": lambda _: jobs.thesaurus(),
+    "thesaurus": lambda _: thesaurus.load(),
 }
 
 

@@ -18,8 +18,10 @@ from appliance.queue import spreading
 from appliance.queue.batching import Batcher
 from appliance.queue.workers import Unavailable
 from appliance.service import clock
-from appliance.service.archive import ingesting, jobs, storing
+from appliance.service.channels import jobs
 from appliance.service.channels.models import Airing
+from appliance.service.live import ingesting
+from appliance.service.publishing import storing
 
 log = logging.getLogger(__name__)
 

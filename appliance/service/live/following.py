@@ -23,12 +23,12 @@ from appliance.pipeline import Heard, Request
 from appliance.queue.batching import LARGEST_MS, Batcher
 from appliance.queue.spreading import outcome
 from appliance.queue.workers import Unavailable
-from appliance.service.alerts import raising
-from appliance.service.archive import storing
+from appliance.service.alerts import triggers
 from appliance.service.clock import MINUTE
 from appliance.service.live import cutting
 from appliance.service.live.equipment import Equipment
 from appliance.service.live.models import Fault, Reading
+from appliance.service.publishing import storing
 from appliance.service.setup import host
 from appliance.timeline import Timeline
 
@@ -211,7 +211,7 @@ class Follower:
                 raise Overtaken(f"{channel.name}: its reading was moved on from elsewhere")
             storing.store(channel, part, run=f"{reading.pk}-{self._run(last)}")
             if alerts and reading.alerts:
-                raising.alert(channel, part)
+                triggers.alert(channel, part)
             self.equipment.record(max(reading.heard, last.stretch))
             for fault in faults:
                 log.error("%s: %s, from %d to %d", channel.name, fault.reason, fault.start, fault.end)

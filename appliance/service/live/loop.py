@@ -16,11 +16,11 @@ from appliance.daemon import stages
 from appliance.daemon.heartbeat import Heartbeats
 from appliance.queue.batching import Batcher
 from appliance.redaction import redact
-from appliance.service.archive import storing
 from appliance.service.channels import reports, versions
 from appliance.service.live import backlog, folders
 from appliance.service.live.following import Follower
 from appliance.service.live.models import Reading
+from appliance.service.publishing import storing
 
 log = logging.getLogger(__name__)
 

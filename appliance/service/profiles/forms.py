@@ -6,9 +6,9 @@ from django import forms
 from django.core.validators import ProhibitNullCharactersValidator
 from django.utils.translation import gettext_lazy as _
 
-from appliance.service.archive import jobs
+from appliance.service.archive import thesaurus
 from appliance.service.archive.models import Channel
-from appliance.service.profiles import compiling
+from appliance.service.profiles import compiler
 from appliance.service.profiles.models import Profile
 from appliance.service.search import analyser, query, syntax
 from appliance.service.setup import host
@@ -23,7 +23,7 @@ class Entries(forms.CharField):
     def to_python(self, value: Any) -> list[str]:  # type: ignore[override]
         text = super().to_python("\n".join(value) if isinstance(value, list) else value) or ""
         ProhibitNullCharactersValidator()(text)  # the field's own sees only the list
-        entries = compiling.entries(text)
+        entries = compiler.entries(text)
         if len(entries) > MOST_ENTRIES or any(len(entry) > 100 for entry in entries):
             raise forms.ValidationError(_("Give at most 50, each of at most 100 characters."))
         return [entry for entry in entries if analyser.words(entry)]
@@ -34,7 +34,7 @@ class Entries(forms.CharField):
 
 class Topics(forms.MultipleChoiceField):
     def valid_value(self, value: Any) -> bool:
-        return value in jobs.thesaurus()
+        return value in thesaurus.load()
 
     def to_python(self, value: Any) -> list[str]:
         ids = list(dict.fromkeys(super().to_python(value) or ()))
@@ -115,7 +115,7 @@ class ProfileForm(forms.ModelForm):
         if len(analyser.words(text)) > MOST_WORDS:
             raise forms.ValidationError(_("That is too long: use at most 200 words."))
         try:
-            if text and query.any_of(compiling.free_text(text)) == query.NOTHING:
+            if text and query.any_of(compiler.free_text(text)) == query.NOTHING:
                 raise forms.ValidationError(_("There is no word in that."))
         except syntax.BadQuery as error:
             raise forms.ValidationError(str(error)) from error

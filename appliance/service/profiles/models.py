@@ -9,7 +9,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from appliance import wire
-from appliance.service.profiles import compiling
+from appliance.service.accounts.models import User
+from appliance.service.archive.models import Story
+from appliance.service.profiles import compiler
 from appliance.service.search.query import Query
 
 MOST_PROFILES = 100
@@ -45,21 +47,29 @@ class Profile(models.Model):
         ordering = ["id"]
 
     def save(self, **options: Any) -> None:
-        query = compiling.query_of(self)
+        query = compiler.query_of(self)
         self.compiled = wire.pack(query)
         with transaction.atomic():
             super().save(**options)
             Key.objects.filter(profile=self).delete()
-            Key.objects.bulk_create(Key(profile=self, term=term) for term in compiling.keys(query))
+            Key.objects.bulk_create(Key(profile=self, term=term) for term in compiler.keys(query))
 
     @classmethod
-    def check_room(cls, user: models.Model) -> None:
+    def check_room(cls, user: User) -> None:
         if cls.objects.filter(user=user).count() >= MOST_PROFILES:
             raise ValidationError(_("You have 100 profiles, which is the most. Delete one first."))
 
+    @classmethod
+    def follow(cls, user: User, story: Story) -> "Profile":
+        """Following a story's event is a profile, so it is paused, digested and counted like any other."""
+        if known := cls.objects.filter(user=user, event=story.event).first():
+            return known
+        cls.check_room(user)
+        return cls.objects.create(user=user, name=story.title[:100], event=story.event)
+
     @property
     def query(self) -> Query:
-        return compiling.unpack(self.compiled)
+        return compiler.unpack(self.compiled)
 
 
 class Key(models.Model):

@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from appliance.service import translations
-from appliance.service.archive import jobs
+from appliance.service.archive import thesaurus
 from appliance.service.setup import host
 
 
@@ -17,18 +17,18 @@ class Choice(BaseModel):
 def suggested(text: str) -> list[Choice]:
     from appliance.stories import topics
 
-    found = topics.load(host().thesaurus, jobs.weights()).suggest(text[:200], translations.current())
+    found = topics.load(host().thesaurus, thesaurus.weights()).suggest(text[:200], translations.current())
     return [choice(topic.id) for topic in found]
 
 
 def below(parent: str | None) -> list[Choice]:
-    terms = jobs.thesaurus()
+    terms = thesaurus.load()
     ids = terms.children(parent) if parent is None or parent in terms else ()
     return sorted(map(choice, ids), key=lambda choice: choice.label.casefold())
 
 
 def choice(id: str) -> Choice:
-    terms, language = jobs.thesaurus(), translations.current()
+    terms, language = thesaurus.load(), translations.current()
     above = terms.ancestors(id) if id in terms else ()
     path = [terms.label(ancestor, language) for ancestor in reversed(above)]
     return Choice(

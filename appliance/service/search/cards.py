@@ -16,7 +16,7 @@ AROUND = 9  # words
 EXCERPTS = 2
 
 
-class Run(NamedTuple):
+class Fragment(NamedTuple):
     text: str
     at: int | None  # when it was said, if it is a hit
 
@@ -26,7 +26,7 @@ class Card:
     story: Story
     programme: Programme | None
     hits: list[Word] = field(default_factory=list)
-    excerpts: list[list[Run]] = field(default_factory=list)
+    excerpts: list[list[Fragment]] = field(default_factory=list)
     score: float | None = None
 
     def mark(self, words: Sequence[Word], hits: Iterable[int]) -> None:
@@ -73,11 +73,11 @@ def by_id(ids: Sequence[int], query: Query | None = None) -> list[Card]:
     return of([stories[id] for id in ids if id in stories], query)
 
 
-def _runs(words: Sequence[Word], numbers: range, hits: set[int], language: str) -> list[Run]:
+def _runs(words: Sequence[Word], numbers: range, hits: set[int], language: str) -> list[Fragment]:
     space = "" if language in UNSPACED else " "
-    runs = [Run("… ", None)] if numbers.start else []
+    runs = [Fragment("… ", None)] if numbers.start else []
     for hit, group in groupby(numbers, key=hits.__contains__):
         run = [words[number] for number in group]
         text = spell(run, language)
-        runs.append(Run(text, run[0].start) if hit else Run(f"{space}{text}{space}", None))
-    return [*runs, Run(" …", None)] if numbers.stop < len(words) else runs
+        runs.append(Fragment(text, run[0].start) if hit else Fragment(f"{space}{text}{space}", None))
+    return [*runs, Fragment(" …", None)] if numbers.stop < len(words) else runs

@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
-from appliance.service.archive import jobs
+from appliance.service.archive import thesaurus
 from appliance.service.archive.models import Story
 from appliance.service.search import analyser
 from appliance.service.search.analyser import facet
@@ -52,7 +52,7 @@ class Document:
 
     @functools.cached_property
     def _sidelines(self) -> set[str]:
-        scores, ancestors = {topic.id: topic.score for topic in self._story.record.topics}, jobs.thesaurus().ancestors
+        scores, ancestors = {topic.id: topic.score for topic in self._story.record.topics}, thesaurus.load().ancestors
         floor = SIDELINE * max(scores.values(), default=0)
         return {facet("topic", id) for id in scores if all(scores.get(up, 0) < floor for up in (id, *ancestors(id)))}
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings
 
-from appliance.service.archive import jobs
+from appliance.service.archive import thesaurus
 from appliance.service.search import analyser, query
 from appliance.service.search.query import Query
 from appliance.stories import places
@@ -25,7 +25,7 @@ def topic(text: str) -> Query:
 
 def topic_ids(text: str) -> list[str]:
     """By its id, or by its label in a language of the site."""
-    terms = jobs.thesaurus()
+    terms = thesaurus.load()
     return [text] if text in terms else _by_label(terms).get(analyser.spelling(text), [])
 
 

@@ -7,8 +7,8 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from appliance.service import clock
-from appliance.service.archive.models import Channel
-from appliance.service.search import filters, index, query, syntax
+from appliance.service.archive.models import ALL_IDS, Channel, IdRange, id_range
+from appliance.service.search import filters, query, syntax
 from appliance.service.search.query import Query
 
 
@@ -38,7 +38,7 @@ class SearchForm(forms.Form):
     )
     since = forms.DateField(required=False, label=_("From"), widget=forms.DateInput({"type": "date"}))
     until = forms.DateField(required=False, label=_("To"), widget=forms.DateInput({"type": "date"}))
-    cursor = forms.IntegerField(required=False, min_value=0, max_value=index.ALWAYS[1])
+    cursor = forms.IntegerField(required=False, min_value=0, max_value=ALL_IDS[1])
 
     def clean_q(self) -> str:
         try:
@@ -75,9 +75,9 @@ class SearchForm(forms.Form):
         return query.all_of([self.words, self.filters])
 
     @property
-    def aired(self) -> index.Ids:
+    def aired(self) -> IdRange:
         since, until = self.cleaned_data["since"], self.cleaned_data["until"]
-        return index.aired(since and clock.day(since)[0], until and clock.day(until)[1])
+        return id_range(since and clock.day(since)[0], until and clock.day(until)[1])
 
     @property
     def is_filtered(self) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.db import connection, transaction
 
-from appliance.service.archive.models import CHANNELS, Story
+from appliance.service.archive.models import ALL_IDS, CHANNELS, IdRange, Story, id_range
 from appliance.service.clock import HOUR
 from appliance.service.search import analyser
 from appliance.service.search.document import Document
@@ -14,16 +14,10 @@ from appliance.service.search.models import Entry, Meaning
 from appliance.service.search.query import EVERYTHING, All, Any, Not, Query, Terms
 from appliance.timeline import Timeline
 
-Ids = tuple[int, int]  # from one story id up to, but not including, another
-ALWAYS: Ids = (-(1 << 62), 1 << 62)
 RECENT = 1000
 
 _SQLITE = "FROM search_words WHERE search_words MATCH %s AND rowid >= %s AND rowid < %s"
 _POSTGRESQL = "FROM search_entry WHERE keys @@ %s::tsquery AND story_id + 0 >= %s AND story_id + 0 < %s"
-
-
-def aired(start: int | None = None, end: int | None = None) -> Ids:
-    return ALWAYS[0] if start is None else start * CHANNELS, ALWAYS[1] if end is None else end * CHANNELS
 
 
 def add(story: Story, transcript: Timeline, vector: bytes) -> None:
@@ -39,7 +33,7 @@ def add(story: Story, transcript: Timeline, vector: bytes) -> None:
         Meaning.objects.create(story=story, vector=vector)
 
 
-def newest(query: Query, ids: Ids = ALWAYS, limit: int = 20) -> list[int]:
+def newest(query: Query, ids: IdRange = ALL_IDS, limit: int = 20) -> list[int]:
     """The ids of the latest stories that match."""
     text = _written(query)
     if connection.vendor == "sqlite":
@@ -58,7 +52,7 @@ def among(query: Query, ids: list[int]) -> list[int]:
     """Those of some stories that match. Neither planner may take the other way round, which is far slower."""
     if connection.vendor == "sqlite":
         sql = f"SELECT rowid {_SQLITE} AND +rowid IN (SELECT value FROM json_each(%s))"
-        return _column(_rows(sql, _written(query), *ALWAYS, str(ids)))
+        return _column(_rows(sql, _written(query), *ALL_IDS, str(ids)))
     sql = "SELECT story_id FROM search_entry WHERE story_id = ANY(%s::bigint[]) AND (keys @@ %s::tsquery) IS TRUE"
     return _column(_by_index(sql, ids, _written(query)))
 
@@ -70,7 +64,7 @@ def hourly(query: Query, start: int, end: int) -> list[tuple[int, int, int]]:
     else:
         ask, matches = _by_index, _POSTGRESQL
     sql = f"SELECT (story_id - %s) / %s, COUNT(*), SUM(duration) {matches} GROUP BY 1"
-    hours = ask(sql, start * CHANNELS, HOUR * CHANNELS, _written(query), *aired(start, end))
+    hours = ask(sql, start * CHANNELS, HOUR * CHANNELS, _written(query), *id_range(start, end))
     return [(start + hour * HOUR, stories, airtime) for hour, stories, airtime in hours]
 
 

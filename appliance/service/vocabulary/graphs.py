@@ -10,7 +10,7 @@ from appliance.capture.guide import Listed
 from appliance.config.channels import Channel as ChannelSettings
 from appliance.errors import NewswatchError
 from appliance.files import replacing
-from appliance.service.archive import jobs
+from appliance.service.channels import jobs
 from appliance.service.channels.models import Airing
 from appliance.service.clock import DAY
 from appliance.service.setup import host

@@ -11,12 +11,12 @@ from appliance.ops import upgrade
 from appliance.ops.backup import saving
 from appliance.service import setup
 from appliance.service.accounts.models import Token, _digest
-from appliance.service.archive import storing
 from appliance.service.archive.models import Correction, KnownVoice, pack_voiceprint
 from appliance.service.channels import versions
 from appliance.service.channels.models import Airing, Version
 from appliance.service.clock import HOUR
 from appliance.service.live.models import Fault, Reading
+from appliance.service.publishing import storing
 from appliance.stories.vectors import embed
 from tests.service.builders import MATCH, QUAKE, STRIKE, air, mailbox, person, profile, story, words
 

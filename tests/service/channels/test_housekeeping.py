@@ -11,14 +11,14 @@ from appliance.config.watching import Watched
 from appliance.daemon.heartbeat import Heartbeats
 from appliance.ops import upgrade
 from appliance.service import clock
-from appliance.service.archive import storing
 from appliance.service.archive.models import Correction, MediaFile, Story
 from appliance.service.channels import versions
-from appliance.service.channels.capturing import Office
-from appliance.service.channels.housekeeping import Housekeeper
 from appliance.service.channels.models import Airing, Version
 from appliance.service.clock import DAY
 from appliance.service.live.models import Fault, Provenance, Reading
+from appliance.service.publishing import storing
+from appliance.service.retention.policy import Housekeeper
+from appliance.service.scheduler.threads import Scheduler
 from appliance.service.setup import host
 from appliance.service.vocabulary import texts
 from tests.service.builders import QUAKE, air, mailbox, person, story
@@ -112,21 +112,21 @@ def test_nothing_is_deleted_while_the_settings_are_invalid(tmp_path):
     Watched(file)
     file.write_text(good + "retention: {recordings: 400}")
     watched, supervisor = Watched(file), Supervisor(host().data)  # a restart
-    office = Office(watched, supervisor, Heartbeats(), upgrade.migrate)
-    office.plan()
-    office.tidy()
+    scheduler = Scheduler(watched, supervisor, Heartbeats(), upgrade.migrate)
+    scheduler.plan()
+    scheduler.tidy()
     assert "line 3" in watched.problem
     assert list(supervisor.orders) == ["tv"]
     assert len(ages()) == 8
     file.write_text(good)
-    office.plan()
-    office.tidy()
+    scheduler.plan()
+    scheduler.tidy()
     assert len(ages()) == 5
 
 
 @pytest.mark.parametrize("restarted", [False, True])
 def test_a_clock_set_far_ahead_expires_nothing(site, monkeypatch, restarted):
-    monkeypatch.setattr("appliance.service.channels.housekeeping.EXPIRE_EVERY_S", -1)
+    monkeypatch.setattr("appliance.service.retention.policy.EXPIRE_EVERY_S", -1)
     ingest("film", aired=9000, ingested=1)
     Fault.objects.create(channel=storing.channel("tv"), start=NOW - DAY, end=NOW - DAY + 1, reason="x")
     script, later = texts.add(QUAKE), NOW + 3650 * DAY

@@ -6,13 +6,13 @@ import pytest
 from appliance import cli, config
 from appliance.capture.tape import END_OF_TIME, Gap, Tape
 from appliance.errors import NewswatchError
-from appliance.service.archive import storing
 from appliance.service.archive.models import Programme
 from appliance.service.channels import versions
 from appliance.service.channels.models import Airing, Version
-from appliance.service.channels.planning import Planner
 from appliance.service.clock import HOUR, MINUTE
 from appliance.service.live.models import Reading
+from appliance.service.publishing import storing
+from appliance.service.scheduler.planner import Planner
 from appliance.service.setup import host
 from appliance.timeline import Segment, Timeline
 from tests.service.builders import QUAKE, T0, air, client, story

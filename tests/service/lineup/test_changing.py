@@ -6,7 +6,7 @@ from appliance.service import clock
 from appliance.service.accounts.models import Token
 from appliance.service.channels import versions
 from appliance.service.channels.models import Version
-from appliance.service.channels.planning import Planner
+from appliance.service.scheduler.planner import Planner
 from appliance.service.setup import host
 from tests.service.builders import client, person
 

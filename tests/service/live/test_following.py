@@ -22,13 +22,14 @@ from appliance.queue.batching import Batcher
 from appliance.queue.cores import Cores
 from appliance.queue.workers import Crashed
 from appliance.service.alerts.models import Alert
-from appliance.service.archive import storing, transcripts
+from appliance.service.archive import transcripts
 from appliance.service.archive.models import Story, Turn
-from appliance.service.channels import outcomes
 from appliance.service.channels.models import Airing
 from appliance.service.live import backlog, cutting, folders, following
 from appliance.service.live.following import Follower
 from appliance.service.live.models import Fault, Provenance, Reading
+from appliance.service.publishing import storing
+from appliance.service.scheduler import outcomes
 from appliance.service.setup import host
 from tests import material
 from tests.capture.rack import ffmpeg, lay, until

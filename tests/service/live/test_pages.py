@@ -8,12 +8,12 @@ from playwright.sync_api import expect
 from appliance.capture.tape import Gap, Status, Tape
 from appliance.config.channels import Channel
 from appliance.service import clock
-from appliance.service.archive import storing
 from appliance.service.archive.models import Correction
 from appliance.service.channels import reports, versions
 from appliance.service.channels.models import Airing, Version
 from appliance.service.clock import HOUR
 from appliance.service.live.models import Reading
+from appliance.service.publishing import storing
 from appliance.service.setup import host
 from tests.service.builders import MATCH, QUAKE, STRIKE, air, bulletin, client, person, words
 from tests.service.test_browser import SIZES, aside, chromium, served  # noqa: F401

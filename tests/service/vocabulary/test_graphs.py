@@ -8,8 +8,9 @@ from appliance.capture.guide import Listed
 from appliance.config.channels import Channel
 from appliance.service import clock
 from appliance.service.accounts.models import Token
-from appliance.service.archive import jobs, storing
 from appliance.service.archive.models import Correction, KnownVoice
+from appliance.service.channels import jobs
+from appliance.service.publishing import storing
 from appliance.service.setup import host
 from appliance.service.vocabulary import graphs, names, texts
 from appliance.speech.vocabulary import graph

@@ -1,0 +1,123 @@
+"""Deciding who is told of what. Nothing is sent from here: alerts are rows, stored with their stories."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from appliance.service import bulk
+from appliance.service.accounts.models import zone_of
+from appliance.service.alerts import repeats
+from appliance.service.alerts.models import Alert, Delivery
+from appliance.service.archive import transcripts
+from appliance.service.archive.models import Channel, Repeat, Sound, Story
+from appliance.service.clock import MINUTE
+from appliance.service.profiles.matcher import Match, matching
+from appliance.service.profiles.models import Profile
+from appliance.service.search.document import Document
+from appliance.timeline import Timeline
+
+LONGEST_BREAK = 10 * MINUTE
+MOST_HITS = 30
+
+
+@transaction.atomic
+def alert(channel: Channel, part: Timeline) -> int:
+    """Match a part that has just been stored: its finished stories, and the words of the one still on air.
+
+    Whoever has an alert for any instant of a story is not told of it again, so calling this twice is harmless.
+    Returns how many alerts it raised.
+    """
+    spans = [(turn.start, turn.end) for turn in part.turns] + [(story.start, story.end) for story in part.stories]
+    if not spans:
+        return 0
+    channel.lock()
+    # When a story ends, what follows it becomes a new open one, in which an alert is not yet used up.
+    end = max(part.end, *(end for _, end in spans)) + (MINUTE if part.stories else 0)
+    stories = Story.during(channel, min(spans)[0], end).filter(withdrawn=False).select_related("channel")
+    return sum(
+        _alert_story(story)
+        for story in stories
+        if (story.kind == Story.Kind.STORY and any(start < story.end and end > story.start for start, end in spans))
+        or (story.kind == Story.Kind.OPEN and not _may_be_adverts(story))
+    )
+
+
+def _alert_story(story: Story) -> int:
+    finished = story.kind != Story.Kind.OPEN
+    document = Document(story, transcripts.read_many([story])[0])
+    matches = matching(document, finished)
+    told = repeats.told(story) if matches else set()
+    if not finished:
+        matches = {user: found for user, found in matches.items() if user not in told}
+    for user in repeats.told_before(story, document.terms) if matches else ():
+        matches.pop(user, None)
+    if told_on_air := {user: matches.pop(user) for user in told & matches.keys()}:
+        _complete(story, told_on_air)
+
+    queries = {match.query for found in matches.values() for match in found}
+    said_at = {query: [document.words[hit].start for hit in document.hits(query)[:MOST_HITS]] for query in queries}
+    aired_before = [] if finished or not matches else list(Repeat.during(story.channel, story.start, story.end))
+    rows = []
+    for user, found in matches.items():
+        hits = sorted({hit for match in found for hit in said_at[match.query]})
+        instant = max(hits[0], story.start) if hits else story.middle
+        # Words on air that were aired before may well be an advert, which only the finished story will show.
+        if finished or (hits and not any(repeat.covers(instant) for repeat in aired_before)):
+            profiles = sorted([match.profile, match.name] for match in found)
+            heard = story.end if finished else instant
+            rows.append({"user": user, "instant": instant, "heard": heard, "profiles": profiles, "hits": hits})
+    if rows:
+        now = timezone.now()
+        bulk.insert(Alert, rows, channel=story.channel_id, created=now)
+        new = Alert.objects.filter(channel=story.channel, instant__range=(story.start, story.end), created=now)
+        bulk.insert(Delivery, list(_deliveries(new, matches, now)), created=now)
+    return len(rows)
+
+
+def _complete(story: Story, matches: dict[int, list[Match]]) -> None:
+    """An alert raised on air by a profile that asks for a digest, or for no mail, must not silence the others."""
+    alerts = Alert.objects.filter(channel=story.channel, instant__range=(story.start, story.end - 1))
+    settled = Q(way=Delivery.Way.MAIL) | Q(way=Delivery.Way.DIGEST, due=None)
+    mailed = Delivery.objects.filter(settled, alert__in=alerts).values("alert__user")
+    now = timezone.now()
+    for alert in {alert.user_id: alert for alert in alerts.exclude(user__in=mailed)}.values():
+        known = {id for id, _ in alert.profiles}
+        if later := sorted([m.profile, m.name] for m in matches.get(alert.user_id, ()) if m.profile not in known):
+            own = Alert.objects.filter(pk=alert.pk)
+            own.update(profiles=alert.profiles + later)
+            for row in _deliveries(own, matches, now):
+                if row["way"] != Delivery.Way.WEBHOOK:
+                    wish = {"way": row["way"], "due": row["due"]}
+                    if not Delivery.objects.filter(alert=alert, way=Delivery.Way.DIGEST).update(**wish):
+                        Delivery.objects.create(alert=alert, **wish)
+
+
+def _may_be_adverts(story: Story) -> bool:
+    """Whether the last jingle opened a break."""
+    jingles = Sound.during(story.channel, story.end - 2 * LONGEST_BREAK, story.end).filter(kind="jingle")
+    opened = None
+    for start, kind in jingles.values_list("start", "jingle"):
+        in_break = opened is not None and start - opened < LONGEST_BREAK
+        opened = start if kind == "break" and not in_break else None
+    return opened is not None and story.end - opened < LONGEST_BREAK
+
+
+def _deliveries(alerts: QuerySet[Alert], matches: dict[int, list[Match]], now: datetime) -> Iterator[dict[str, Any]]:
+    fields = ("id", "user", "user__wants_mail", "user__webhook", "user__zone", "user__digest_hour")
+    for id, user, wants_mail, webhook, zone, hour in alerts.values_list(*fields):
+        wishes = {match.delivery for match in matches[user]}
+        if wants_mail and Profile.Delivery.AT_ONCE in wishes:
+            yield {"alert": id, "way": "mail", "due": now}
+        elif wants_mail and Profile.Delivery.DIGEST in wishes:
+            yield {"alert": id, "way": "digest", "due": _next(hour, now.astimezone(zone_of(zone)))}
+        if webhook:
+            yield {"alert": id, "way": "webhook", "due": now}
+
+
+def _next(hour: int, now: datetime) -> datetime:
+    today = now.replace(hour=hour, minute=0, second=0, microsecond=0)
+    return today if today > now else today + timedelta(days=1)

@@ -1,0 +1,91 @@
+"""Who may see which story: any user, or whoever holds an unexpired key to it. Withdrawn ones are for editors."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import redirect_to_login
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from appliance.service.accounts import links
+from appliance.service.accounts.models import User
+from appliance.service.archive.models import Channel, Correction, Story
+from appliance.service.clock import MINUTE
+
+LONGEST_PART = 3 * MINUTE  # of a clip that is not a story's
+
+
+class SignInRequired(Exception):
+    """The visitor has to sign in."""
+
+
+@dataclass(frozen=True)
+class Visitor:
+    user: User
+    channel: Channel
+    key: str = ""  # set if they came by a signed link alone,
+    instant: int = 0  # which opens the story at this instant
+
+    @property
+    def suffix(self) -> str:
+        """What their links have to carry."""
+        return f"?{urlencode({'key': self.key})}" if self.key else ""
+
+    @property
+    def sees_withdrawn(self) -> bool:
+        return self.user.is_editor and not self.key
+
+    def story(self, instant: int) -> Story:
+        story = Story.at(self.channel, instant)
+        if self.key and instant != self.instant and not (story and story.covers(self.instant)):
+            raise SignInRequired
+        if not story or (story.withdrawn and not self.sees_withdrawn):
+            raise Http404
+        story.channel = self.channel
+        return story
+
+    def admit(self, start: int, end: int) -> None:
+        """An interval of media: within one story, or for users, any short one."""
+        stories = list(Story.during(self.channel, start, end)[:200]) if end > start else []
+        whole = next((story for story in stories if story.start <= start and end <= story.end), None)
+        if self.key and not (whole and whole.covers(self.instant)):
+            raise SignInRequired
+        if not (whole or 0 < end - start <= LONGEST_PART):
+            raise Http404
+        if not self.sees_withdrawn and (
+            any(story.withdrawn for story in stories) or (not whole and self._awaits_withdrawal(start, end))
+        ):
+            raise Http404
+
+    def _awaits_withdrawal(self, start: int, end: int) -> bool:
+        """While an interval is processed again, it has no story to bear the mark."""
+        withdrawals = Correction.in_force(self.channel, start, end).filter(kind=Correction.Kind.WITHDRAWAL)
+        return any(not Story.at(self.channel, withdrawal.middle) for withdrawal in withdrawals)
+
+
+def admitted(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+    """For views that a signed link opens too. They get a Visitor in place of the channel's name."""
+
+    @login_not_required
+    @require_safe
+    @functools.wraps(view)
+    def guarded(request: HttpRequest, channel: str, **path: Any) -> HttpResponseBase:
+        try:
+            if isinstance(request.user, User):
+                visitor = Visitor(request.user, get_object_or_404(Channel, name=channel))
+            elif holder := links.story_holder(key := request.GET.get("key", ""), channel):
+                visitor = Visitor(holder[0], get_object_or_404(Channel, name=channel), key, holder[1])
+            else:
+                raise SignInRequired
+            with timezone.override(visitor.user.tzinfo):
+                return view(request, visitor, **path)
+        except SignInRequired:
+            return redirect_to_login(request.get_full_path())
+
+    return guarded

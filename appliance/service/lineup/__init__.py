@@ -1,1 +1,0 @@
-"""Changing the channels from afar: the pages and the API over their versions."""

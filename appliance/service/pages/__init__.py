@@ -1,0 +1,1 @@
+"""The web pages: their views, addresses, templates and static files."""

@@ -1,0 +1,86 @@
+"""The archive's pages."""
+
+from contextlib import suppress
+from datetime import date
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.templatetags.static import static
+
+from appliance.service import clock
+from appliance.service.accounts.access import Request
+from appliance.service.archive import listings, player, transcripts
+from appliance.service.archive.models import Channel, Programme, Story
+from appliance.service.archive.permissions import Visitor, admitted
+from appliance.service.publishing import media
+from appliance.service.search import cards, results, syntax
+from appliance.service.search.document import Document
+
+
+def channels(request: Request) -> HttpResponse:
+    rows = []
+    for channel in Channel.objects.all():
+        latest = channel.programme_set.order_by("-start")[:3]  # type: ignore[attr-defined]
+        rows.append((channel, listings.latest_day(channel), latest))
+    return render(request, "archive/channels.html", {"channels": rows})
+
+
+def day(request: Request, channel: str, when: date) -> HttpResponse:
+    row = get_object_or_404(Channel, name=channel)
+    with suppress(ValueError):
+        return redirect(
+            "day", channel, min(max(date.fromisoformat(request.GET.get("day", "")), clock.FIRST_DAY), clock.LAST_DAY)
+        )
+    start, end = clock.day(when)
+    context = {
+        "channel": row,
+        "day": when,
+        "listings": listings.day(row, when, request.user.is_editor),
+        "previous": listings.latest_day(row, start),
+        "next": listings.next_day(row, end),
+    }
+    return render(request, "archive/day.html", context)
+
+
+def programme(request: Request, channel: str, instant: int) -> HttpResponse:
+    row = Programme.at(get_object_or_404(Channel, name=channel), instant)
+    if not row:
+        raise Http404
+    stories = list(Story.during(row.channel, row.start, row.end).defer("topics", "entities"))
+    for story in stories:
+        story.channel = row.channel
+    context = {
+        "programme": row,
+        "day": clock.local(row.start).date(),
+        "poster": next((f"{s.get_absolute_url()}picture.jpg" for s in stories if not s.withdrawn), static("sound.svg")),
+        "stories": [story for story in stories if request.user.is_editor or not story.withdrawn],
+        "clips": [clip.files for clip in player.programme_clips(row)] if media.playable(row) else [],
+    }
+    return render(request, "archive/programme.html", context)
+
+
+@admitted
+def story(request: HttpRequest, visitor: Visitor, instant: int) -> HttpResponse:
+    row = visitor.story(instant)
+    transcript = transcripts.read(row.channel, row.start, row.end)
+    asked = request.GET.get("at", "")[:13]
+    at = int(asked) if asked.isdecimal() and row.covers(int(asked)) else None
+    alerts = visitor.user.alerts.filter(channel=row.channel, instant=instant)  # type: ignore[attr-defined]
+    hits = {hit for alert in alerts for hit in alert.hits}
+    with suppress(syntax.BadQuery):
+        document = Document(row, transcript)
+        hits |= {document.words[hit].start for hit in document.hits(syntax.parse(request.GET.get("q", "")))}
+    context = {
+        "card": cards.of([row])[0],
+        "story": row,
+        "visitor": visitor,
+        "day": clock.local(row.start).date(),
+        "clips": [player.story_clip(row, at or instant, visitor.suffix).files] if media.playable(row) else [],
+        "at": at,
+        "autoplay": bool(at or "key" in request.GET),
+        "paragraphs": player.paragraphs(transcript, hits),
+        "speakers": transcript.speakers,
+        "related": [] if visitor.key else results.related(row),
+        "formats": player.EXPORT_FORMATS,
+    }
+    return render(request, "archive/story.html", context)

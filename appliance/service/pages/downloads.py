@@ -1,0 +1,81 @@
+"""The archive's files: clips, captions, pictures, subtitles and metadata."""
+
+import logging
+from pathlib import Path
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.templatetags.static import static
+from django.utils.http import content_disposition_header
+from msgspec.structs import replace
+from whitenoise.middleware import WhiteNoiseMiddleware
+from whitenoise.responders import StaticFile
+
+from appliance import formats
+from appliance.errors import NewswatchError
+from appliance.service import clock
+from appliance.service.archive import player, transcripts
+from appliance.service.archive.models import Channel
+from appliance.service.archive.permissions import Visitor, admitted
+from appliance.service.publishing import media, storing
+
+log = logging.getLogger(__name__)
+
+BRIEFLY = "private, max-age=600"
+
+
+@admitted
+def clip(request: HttpRequest, visitor: Visitor, start: int, end: int, name: str) -> HttpResponseBase:
+    visitor.admit(start, end)
+    if name == "captions.vtt":
+        transcript = storing.shifted(transcripts.read(visitor.channel, start, end), -start)
+        return HttpResponse(formats.WRITERS["vtt"][1](transcript, name), "text/vtt; charset=utf-8")
+    size = next((size for size in media.SIZES if name == f"{size}.mp4"), None)
+    if not size:
+        raise Http404
+    try:
+        path = media.clip(visitor.channel, start, end, size)
+    except media.Busy:
+        return HttpResponse(status=503, headers={"Retry-After": "10"})
+    except NewswatchError as error:
+        log.warning("no clip of %s at %s: %s", visitor.channel.name, start, error)
+        raise Http404 from error
+    return _ranged(request, path, f"{_stem(visitor.channel, start)}.mp4")
+
+
+@admitted
+def picture(request: HttpRequest, visitor: Visitor, instant: int) -> HttpResponseBase:
+    try:
+        jpeg = media.picture(visitor.story(instant))
+    except NewswatchError:
+        jpeg = b""
+    response = HttpResponse(jpeg, "image/jpeg") if jpeg else redirect(static("sound.svg"))
+    response["Cache-Control"] = BRIEFLY
+    return response
+
+
+@admitted
+def export(request: HttpRequest, visitor: Visitor, instant: int, format: str) -> HttpResponseBase:
+    """Its times are those of the story's clip."""
+    story = visitor.story(instant)
+    if format not in player.EXPORT_FORMATS:
+        raise Http404
+    timeline = replace(transcripts.read(story.channel, story.start, story.end), stories=(story.record,))
+    stem, (suffix, write) = _stem(story.channel, story.start), formats.WRITERS[format]
+    kind = {".json": "application/json", ".xml": "application/xml", ".vtt": "text/vtt"}.get(Path(stem + suffix).suffix)
+    return HttpResponse(
+        write(storing.shifted(timeline, -story.start), f"{stem}.mp4"),
+        f"{kind or 'text/plain'}; charset=utf-8",
+        headers={"Content-Disposition": content_disposition_header(True, stem + suffix)},
+    )
+
+
+def _stem(channel: Channel, start: int) -> str:
+    return f"{channel.name}-{clock.local(start):%Y%m%d-%H%M%S}"
+
+
+def _ranged(request: HttpRequest, path: Path, name: str) -> HttpResponseBase:
+    headers = [("Content-Type", "video/mp4"), ("Accept-Ranges", "bytes"), ("Cache-Control", BRIEFLY)]
+    response = WhiteNoiseMiddleware.serve(StaticFile(str(path), headers), request)
+    response["Content-Disposition"] = content_disposition_header(False, name)
+    return response

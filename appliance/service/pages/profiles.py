@@ -1,0 +1,79 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from appliance.service.accounts.access import Request
+from appliance.service.archive import thesaurus
+from appliance.service.profiles import compiler, history, topics
+from appliance.service.profiles.forms import ProfileForm
+from appliance.service.profiles.models import Profile
+from appliance.service.search import filters, query, results
+from appliance.service.search.forms import cursor
+
+
+def home(request: Request) -> HttpResponse:
+    profiles = list(Profile.objects.filter(user=request.user))
+    page = history.of_user(request.user, cursor(request))
+    latest = [] if page.cards else results.latest(query.facet("kind", "story"), size=6).cards
+    return render(request, "profiles/home.html", {"page": page, "profiles": profiles, "latest": latest})
+
+
+def listing(request: Request) -> HttpResponse:
+    return render(request, "profiles/list.html", {"profiles": Profile.objects.filter(user=request.user)})
+
+
+def edit(request: Request, id: int | None = None) -> HttpResponse:
+    """Of its buttons, only Save saves: the others look for topics and show the preview."""
+    profile = get_object_or_404(Profile, pk=id, user=request.user) if id else Profile(user=request.user)
+    if request.method != "POST":
+        form = ProfileForm(instance=profile, initial={} if id else _from_search(request))
+        preview = history.last_week(profile.query) if id else None
+    else:
+        form = ProfileForm(request.POST, instance=profile)
+        form.fields["name"].required = "save" in request.POST
+        if form.is_valid() and "save" in request.POST:
+            form.save()
+            messages.success(request, _("The profile is saved."))
+            return redirect("profile", profile.pk)
+        preview = history.last_week(compiler.query_of(profile)) if form.is_valid() else None
+    chosen = [topics.choice(id) for id in form["topics"].value() or ()]
+    subject = request.POST.get("subject", "").strip()
+    offered = [choice for choice in topics.suggested(subject) if choice not in chosen] if subject else []
+    context = {
+        "form": form,
+        "profile": profile,
+        "preview": preview,
+        "chosen": chosen,
+        "offered": offered,
+        "subject": subject,
+    }
+    return render(request, "profiles/edit.html", context)
+
+
+@require_POST
+def delete(request: Request, id: int) -> HttpResponse:
+    get_object_or_404(Profile, pk=id, user=request.user).delete()
+    messages.success(request, _("The profile is deleted."))
+    return redirect("profiles")
+
+
+def topic_choices(request: Request) -> HttpResponse:
+    """A fragment, for the pickers."""
+    text, parent = request.GET.get("q", "").strip(), request.GET.get("parent") or None
+    found = topics.suggested(text) if text else topics.below(parent)
+    return render(request, "profiles/topics.html", {"choices": found})
+
+
+def _from_search(request: Request) -> dict[str, object]:
+    asked = request.GET.get
+    text = asked("q", "")
+    return {
+        "name": (text or asked("name") or asked("place") or thesaurus.label(asked("topic", "")))[:100],
+        "text": compiler.as_entry(text),
+        "names": asked("name", ""),
+        "places": asked("place", ""),
+        "topics": filters.topic_ids(asked("topic", "")),
+        "channels": request.GET.getlist("channel"),
+    }

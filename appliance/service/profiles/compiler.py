@@ -1,0 +1,99 @@
+"""From a profile's fields to its query, and from that to the few terms by which a story finds it."""
+
+import re
+from typing import Protocol
+
+from msgspec import msgpack
+
+from appliance.service.search import analyser, filters, query, syntax
+from appliance.service.search.query import EVERYTHING, All, Any, Not, Query, Terms
+
+unpack = msgpack.Decoder(Query).decode
+_SEPARATOR = re.compile(r"[;\n、，]|,(?!\d)|(?<!\d),")
+
+
+class Criteria(Protocol):
+    """The fields of a profile that say what it matches."""
+
+    topics: list[str]
+    topics_join: str
+    names: list[str]
+    places: list[str]
+    text: str
+    event: int | None
+    join: str
+    channels: list[str]
+    exclude: str
+
+
+def query_of(profile: Criteria) -> Query:
+    join = {"any": query.any_of, "all": query.all_of}
+    groups: list[tuple[str, list[Query]]] = [
+        (profile.topics_join, [query.facet("topic", id) for id in profile.topics]),
+        ("any", [query.name(name) for name in profile.names]),
+        ("any", [filters.place(place) for place in profile.places]),
+        ("any", free_text(profile.text)),
+        ("any", [query.facet("event", profile.event)] if profile.event else []),
+    ]
+    subjects = [join[how](parts) for how, parts in groups if parts]
+    parts = [join[profile.join](subjects)] if subjects else []
+    if profile.channels:
+        parts.append(query.any_of(query.facet("channel", name) for name in profile.channels))
+    return query.all_of([*parts, *map(Not, free_text(profile.exclude))])
+
+
+def entries(text: str) -> list[str]:
+    """A list as people type it: on lines, or with commas or semicolons."""
+    return list(dict.fromkeys(filter(None, (" ".join(entry.split()) for entry in _SEPARATOR.split(text)))))
+
+
+def free_text(text: str) -> list[Query]:
+    """Alternatives. Plain words are a phrase; an entry with quotes or operators is a search.
+
+    An entry that only excludes, as in "sismo, tsunami, -Japão", holds for all the others.
+    """
+    found = [
+        query.phrase(entry) if syntax.is_plain(entry) else syntax.parse(entry)
+        for line in text.splitlines()
+        for entry in _searches(line)
+    ]
+    unwanted = [part for part in found if not any(query.wanted(part))]
+    wanted = [part for part in found if part not in unwanted]
+    return [query.all_of([query.any_of(wanted) if wanted else EVERYTHING, *unwanted])] if unwanted else wanted
+
+
+def as_entry(search: str) -> str:
+    """A search as free text that finds the same. There, commas would be alternatives and plain words a phrase."""
+    text = _SEPARATOR.sub(" ", search)
+    return (" AND " if syntax.is_plain(text) else " ").join(text.split())
+
+
+def _searches(line: str) -> list[str]:
+    """Its entries. A separator is punctuation within quotes, and OR within brackets."""
+    found: list[str] = []
+    for entry in entries(syntax.QUOTED.sub(lambda quoted: _SEPARATOR.sub(" ", quoted[0]), line)):
+        if found and found[-1].count("(") > found[-1].count(")"):
+            found[-1] += f" OR {entry}"
+        else:
+            found.append(entry)
+    return found
+
+
+def keys(tree: Query) -> set[str]:
+    """Terms of which every matching story has one."""
+    return _keys(tree)[1]
+
+
+def _keys(tree: Query) -> tuple[int, set[str]]:
+    """Also guesses how rare they are: a long word is rarer than a short one, and a facet is in between."""
+    match tree:
+        case Terms(terms):
+            longest = max(terms, key=len)
+            return 5 if analyser.is_facet(longest) else len(longest), {longest}
+        case Any(parts):
+            found = [_keys(part) for part in parts]
+            return min(rarity for rarity, _ in found), set().union(*(terms for _, terms in found))
+        case All(parts):
+            return max((_keys(part) for part in parts), key=lambda pair: pair[0])
+        case Not():
+            return 0, set(EVERYTHING.terms)

@@ -1,0 +1,1 @@
+"""What readers are given: stories made from the pipeline's results and editors' corrections, and their clips."""

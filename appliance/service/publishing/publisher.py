@@ -1,0 +1,200 @@
+"""Stories as readers see them: the machine's findings, with editors' corrections laid over them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from django.db import transaction
+from django.db.models import Max, Min
+from msgspec import to_builtins
+from msgspec.structs import replace
+
+from appliance import timeline
+from appliance.service.archive import thesaurus, transcripts
+from appliance.service.archive.models import (
+    CHANNELS,
+    SLIVER,
+    Channel,
+    Correction,
+    Finding,
+    Repeat,
+    Speaker,
+    Story,
+    Turn,
+    pack_vector,
+    unpack_vector,
+)
+from appliance.service.clock import MINUTE
+from appliance.service.events import linker
+from appliance.service.publishing import duplicates
+from appliance.service.search import index
+from appliance.timeline import Span, Timeline
+
+OPEN_PAUSE = MINUTE  # words with no finished story stay together across a pause up to this long,
+OPEN_LONGEST = 30 * MINUTE  # and for this long at most
+
+
+@transaction.atomic
+def publish(channel: Channel, start: int, end: int) -> list[Story]:
+    """Make every story that touches the interval again, and index it."""
+    channel.lock()
+    start, end = _whole_stories(channel, start, end)
+    corrections = list(Correction.in_force(channel, start, end))
+    name_voices(channel, corrections)
+    transcript = transcripts.read(channel, start, end)
+    findings = list(Finding.during(channel, start, end))
+    repeats = list(Repeat.during(channel, start, end))
+    before = list(Story.during(channel, start, end))
+    Story.objects.filter(pk__in=[story.pk for story in before]).delete()
+
+    finished = _finished(findings, corrections)
+    taken = [
+        (row.start, row.end) for row in (*findings, *(c for c in corrections if c.kind == Correction.Kind.BOUNDARIES))
+    ]
+    stories = []
+    for first, last in sorted([*finished, *_open(transcript, taken)]):
+        said = transcripts.between(transcript, first, last)
+        if not said.turns and not any(finding.start < last and finding.end > first for finding in findings):
+            continue  # an editor's boundaries, waiting for the interval to be processed again
+        story = Story(id=first * CHANNELS + channel.pk, channel=channel, start=first, end=last)
+        languages = Counter(turn.language for turn in said.turns for _ in turn.words)
+        story.language = max(languages, key=languages.__getitem__, default=channel.language.split(",")[0])
+        vector = (
+            _describe(story, said, findings, corrections) if (first, last) in finished else _leave_open(story, said)
+        )
+        _overrule(story, corrections)
+        story.repeat_of = _first_airing(story, repeats)
+        if story.kind != Story.Kind.OPEN and not story.withdrawn:
+            _follow_withdrawal(story, said)
+        if story.kind == Story.Kind.STORY and vector:
+            story.event = _event(story, vector, before)
+        story.save(force_insert=True)
+        if not story.withdrawn:
+            index.add(story, said, vector)
+        stories.append(story)
+    return stories
+
+
+def _whole_stories(channel: Channel, start: int, end: int) -> Span:
+    """The interval, widened until it cuts through no story and takes in the unfinished one before it."""
+    unfinished = Story.during(channel, start - OPEN_PAUSE, start).filter(kind=Story.Kind.OPEN)
+    start = min([start, *unfinished.values_list("start", flat=True)])
+    while True:
+        edited = Correction.in_force(channel, start, end).filter(kind=Correction.Kind.BOUNDARIES)
+        edges = [
+            rows.aggregate(start=Min("start", default=start), end=Max("end", default=end))
+            for rows in (Story.during(channel, start, end), Finding.during(channel, start, end), edited)
+        ]
+        wider = min(start, *(edge["start"] for edge in edges)), max(end, *(edge["end"] for edge in edges))
+        if wider == (start, end):
+            return wider
+        start, end = wider
+
+
+def name_voices(channel: Channel, corrections: Iterable[Correction]) -> None:
+    """A correction of a voice goes to whoever speaks in its interval, whatever label they have this time."""
+    for correction in corrections:
+        if correction.kind == Correction.Kind.VOICE and (turn := Turn.at(channel, correction.middle)):
+            speaker = Speaker.objects.filter(channel=channel, run=turn.run, label=turn.speaker).first()
+            if speaker and speaker.corrected.get("by", 0) < correction.pk:
+                speaker.corrected = {**correction.change, "by": correction.pk}
+                speaker.save(update_fields=["corrected"])
+
+
+def _finished(findings: Sequence[Finding], corrections: Iterable[Correction]) -> list[Span]:
+    spans = [(finding.start, finding.end) for finding in findings]
+    for edit in corrections:
+        if edit.kind == Correction.Kind.BOUNDARIES:
+            kept = []
+            for start, end in spans:
+                if end <= edit.start or start >= edit.end:
+                    kept.append((start, end))
+                else:
+                    kept += [(a, b) for a, b in ((start, edit.start), (edit.end, end)) if b - a >= SLIVER]
+            spans = kept + list(pairwise(edit.change["edges"]))
+    return spans
+
+
+def _open(transcript: Timeline, taken: Sequence[Span]) -> Iterator[Span]:
+    """The runs of words that no finished story holds."""
+    reached = transcript.turns[0].start if transcript.turns else transcript.end
+    for start, end in [*sorted(taken), (transcript.end, transcript.end)]:
+        if start > reached and (words := transcripts.between(transcript, reached, start).words):
+            first = words[0]
+            for word, following in zip(words, [*words[1:], None], strict=True):
+                if (
+                    not following
+                    or following.start - word.end > OPEN_PAUSE
+                    or following.start - first.start > OPEN_LONGEST
+                ):
+                    yield first.start, min(max(word.end, word.start + 1), following.start if following else start)
+                    first = following or word
+        reached = max(reached, end)
+
+
+def _describe(story: Story, said: Timeline, findings: Sequence[Finding], corrections: Iterable[Correction]) -> bytes:
+    """Take the machine's indexing, or index again what editors have changed. Returns the story's vector."""
+    sources = [finding for finding in findings if finding.start < story.end and finding.end > story.start]
+    reworded = any(c.kind == Correction.Kind.WORDS and story.covers(c.middle) for c in corrections)
+    if [(source.start, source.end) for source in sources] == [(story.start, story.end)] and not reworded:
+        record, vector = sources[0].record, bytes(sources[0].vector)
+    else:
+        kinds = {source.record.kind for source in sources}
+        kind = kinds.pop() if len(kinds) == 1 else "story"
+        record = (
+            thesaurus.indexer(story.language).index(said.turns, kind) if said.turns else timeline.Story(0, 0, "filler")
+        )
+        vector = pack_vector(record.vector)
+    story.kind, story.title, story.summary = record.kind, record.title, record.summary
+    story.topics, story.entities = to_builtins(record.topics), to_builtins(record.entities)
+    return vector
+
+
+def _leave_open(story: Story, said: Timeline) -> bytes:
+    story.kind, story.title = Story.Kind.OPEN, f"{transcripts.text(said)[:90].rsplit(' ', 1)[0]}…"
+    return b""
+
+
+def _overrule(story: Story, corrections: Iterable[Correction]) -> None:
+    for correction in corrections:
+        if correction.concerns(story):
+            story.pinned |= correction.kind == Correction.Kind.PIN
+            story.withdrawn |= correction.kind == Correction.Kind.WITHDRAWAL
+        # After a split, the details that were written for the whole stay with the part that holds its middle.
+        if correction.kind == Correction.Kind.DETAILS and story.covers(correction.middle):
+            for field, value in correction.change.items():
+                setattr(story, field, value)
+
+
+def _follow_withdrawal(story: Story, said: Timeline) -> None:
+    """Another airing of a withdrawn report gets a correction of its own, to be logged, kept and undone as any other."""
+    if other := duplicates.withdrawal_for(story, said):
+        story.withdrawn = True
+        Correction.objects.create(
+            channel=story.channel,
+            start=story.start,
+            end=story.end,
+            kind=other.kind,
+            change={"of": other.origin},
+            before=story.title,
+            editor=other.editor,
+            made=other.made,
+        )
+
+
+def _event(story: Story, vector: bytes, before: Iterable[Story]) -> int | None:
+    """A story keeps its event, and so its followers. Of the parts of a split one, only that with its middle does."""
+    known = next((old.event for old in before if old.event and story.covers(old.middle)), None)
+    if known or story.withdrawn:
+        return known
+    return linker.link(replace(story.record, vector=tuple(unpack_vector(vector).tolist())))
+
+
+def _first_airing(story: Story, repeats: Iterable[Repeat]) -> int | None:
+    """A story is a repeat when most of it is: the anchor's introduction is read afresh each time."""
+    shared = [(min(r.end, story.end) - max(r.start, story.start), r) for r in repeats]
+    shared = [(length, repeat) for length, repeat in shared if length > 0]
+    if 2 * sum(length for length, _ in shared) < story.duration:
+        return None
+    length, longest = max(shared, key=lambda pair: pair[0])
+    return longest.first + max(story.start - longest.start, 0) + length // 2

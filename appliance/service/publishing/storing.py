@@ -1,0 +1,128 @@
+"""Putting what the pipeline heard into the archive, and taking it out again."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from msgspec import to_builtins
+from msgspec.structs import replace
+
+from appliance.service.archive import transcripts
+from appliance.service.archive.models import (
+    Channel,
+    Finding,
+    Interval,
+    Programme,
+    Repeat,
+    Sound,
+    Speaker,
+    Story,
+    Turn,
+    pack_vector,
+    pack_voiceprint,
+)
+from appliance.service.clock import HOUR
+from appliance.service.publishing import publisher
+from appliance.service.setup import host
+from appliance.timeline import Timeline
+
+
+def channel(name: str, title: str | None = None, language: str | None = None) -> Channel:
+    """The channel of that name, made on first use."""
+    given = {key: value for key, value in {"title": title, "language": language}.items() if value is not None}
+    return Channel.objects.update_or_create(name=name, defaults=given)[0]
+
+
+@transaction.atomic
+def store(channel: Channel, part: Timeline, run: str) -> list[Story]:
+    """Add a timeline, or a part of one, that is on channel time. Storing it twice changes nothing.
+
+    `run` names the stretch of processing within which speaker ids hold. Returns the stories that changed.
+    """
+    channel.lock()
+    turns = [row for turn in part.turns for row in transcripts.rows(channel, turn, run)]
+    findings = [
+        Finding(channel=channel, **{**to_builtins(story), "vector": pack_vector(story.vector)})
+        for story in part.stories
+        if story.end > story.start
+    ]
+    sounds = [
+        Sound(channel=channel, start=sound.start, end=sound.end, kind=sound.kind, jingle=sound.jingle or "")
+        for sound in part.segments
+    ]
+    repeats = [Repeat(channel=channel, **to_builtins(repeat)) for repeat in part.repeats]
+    for rows in (turns, findings, sounds, repeats):
+        _replace(channel, rows)
+    changed = [(row.start, row.end) for row in (*turns, *findings, *repeats)] + _store_speakers(channel, part, run)
+    return publisher.publish(channel, min(changed)[0], max(end for _, end in changed)) if changed else []
+
+
+@transaction.atomic
+def clear(channel: Channel, start: int, end: int) -> None:
+    """Drop the machine's work on an interval, before doing it again. Corrections and alerts stay."""
+    channel.lock()
+    runs = set(Turn.during(channel, start, end).values_list("run", flat=True))
+    for model in (Turn, Finding, Sound, Repeat):
+        model.objects.filter(channel=channel, start__gte=start, start__lt=end).delete()
+    Speaker.objects.filter(channel=channel, run__in=runs).exclude(
+        Exists(Turn.objects.filter(channel=channel, run=OuterRef("run"), speaker=OuterRef("label")))
+    ).delete()
+    publisher.publish(channel, start, end)
+
+
+def programme(channel: Channel, title: str, start: int, end: int) -> Programme:
+    """The programme that starts then. To move its edges, change them and save it."""
+    return Programme.objects.update_or_create(
+        channel=channel, start=start, defaults={"title": title[:300], "end": end}
+    )[0]
+
+
+def shifted(timeline: Timeline, by: int) -> Timeline:
+    """A file's timeline on channel time."""
+
+    def move(records: Iterable) -> tuple:
+        return tuple(replace(record, start=record.start + by, end=record.end + by) for record in records)
+
+    return Timeline(
+        end=timeline.end + by,
+        segments=move(timeline.segments),
+        speakers=timeline.speakers,
+        turns=tuple(replace(turn, words=move(turn.words)) for turn in move(timeline.turns)),
+        stories=move(timeline.stories),
+        repeats=tuple(replace(repeat, first=repeat.first + by) for repeat in move(timeline.repeats)),
+    )
+
+
+def _replace(channel: Channel, rows: "list[Turn] | list[Finding] | list[Sound] | list[Repeat]") -> None:
+    if rows:
+        model: type[Interval] = type(rows[0])
+        starts = [row.start for row in rows]
+        model.objects.filter(channel=channel, start__range=(min(starts), max(starts))).delete()
+        model.objects.bulk_create(rows)
+
+
+def _store_speakers(channel: Channel, part: Timeline, run: str) -> list[tuple[int, int]]:
+    """Returns the recent turns whose speaker is now someone else, or has a new name."""
+    speakers = Speaker.objects.filter(channel=channel, run=run)
+    labels = {turn.speaker for turn in part.turns if turn.speaker} | {revision.speaker for revision in part.revisions}
+    names = dict(speakers.filter(label__in=labels | {s.id for s in part.speakers}).values_list("label", "name"))
+    Speaker.objects.bulk_create(
+        Speaker(channel=channel, run=run, label=label)
+        for label in (labels | {s.id for s in part.speakers}) - set(names)
+    )
+    changed: list[tuple[int, int]] = []
+    recent = Turn.during(channel, part.end - HOUR, part.end).filter(run=run)
+    for speaker in part.speakers:
+        name = (speaker.name or "")[:200]
+        gender = speaker.gender if host().gender else None
+        speakers.filter(label=speaker.id).update(
+            name=name, gender=gender or "", role=speaker.role, voiceprint=pack_voiceprint(speaker.voiceprint)
+        )
+        if names.get(speaker.id, name) != name:
+            changed += recent.filter(speaker=speaker.id).values_list("start", "end")
+    speakers.filter(label__in=labels | {s.id for s in part.speakers}).update(last_heard=part.end)
+    for revision in part.revisions:
+        revised = Turn.objects.filter(channel=channel, run=run, start=revision.start)
+        revised.update(speaker=revision.speaker)
+        changed += revised.values_list("start", "end")
+    return changed

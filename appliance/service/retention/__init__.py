@@ -1,0 +1,1 @@
+"""What is deleted, and when: recordings, clips, text and logs."""
