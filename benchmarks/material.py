@@ -1,4 +1,4 @@
-"""Test material with known answers, assembled from a data folder as docs/benchmarks.md describes."""
+"""Test material with known answers, assembled from a data folder as docs/benchmarks/README.md describes."""
 
 import csv
 import json
