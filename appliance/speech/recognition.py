@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from appliance import hub
 from appliance.errors import NewswatchError
-from appliance.speech import clips, holes, languages, seams, spelling
+from appliance.speech import clips, figures, holes, languages, seams, spelling
 from appliance.speech.parakeet.recogniser import LANGUAGES, parakeet
 from appliance.speech.utterance import Utterance
 from appliance.speech.vocabulary import steering
@@ -141,5 +141,6 @@ def _utterance(speech: Speech, words: list[Word], language: str) -> Utterance:
     heard = Utterance(tuple(words), language, unheard, speech.piece.before is not None, switches)
     varieties = {languages.base(variety): variety for variety in reversed(speech.languages)}
     listed = vocabulary.listed_words if (vocabulary := _vocabulary(speech)) else frozenset()
-    spelt = (spelling.follow(run, varieties.get(own, own), listed) for own, run in heard.passages())
+    passages = ((varieties.get(own, own), run) for own, run in heard.passages())
+    spelt = (figures.write(spelling.follow(run, variety, listed), variety) for variety, run in passages)
     return replace(heard, words=tuple(word for run in spelt for word in run))
