@@ -38,9 +38,9 @@ _AFTER_TIME = _phrases("""a.m, p.m, am, pm, in the morning, in the afternoon, in
 _MERIDIEM = _phrases("a.m, p.m, am, pm")
 _PAST_THE_HOUR = _phrases("e meia, e um quarto, y media, y cuarto, e media, e cuarto, menos")
 _LABELS = _phrases("boeing, flight, room, route, highway, interstate, section, article")
-_FRACTION = re.compile(r"\w+ths|thirds|avos")
+_FRACTION = re.compile(r"(?:thir|four|fif|six|seven|eigh|nin|ten|hundred|thousand)(?:th|d)s|avos")
 _PLURAL = re.compile(r"(?!(?:was|has|its|his|this|mas|nas|das|dos|nos|aos|las|los|tras|apos|depois)$)\w{2,}s|people")
-_ARTICLES = ("one", "um", "uma", "un", "una", "uno", "unha")
+_ARTICLES = ("a", "um", "uma", "un", "una", "uno", "unha")
 
 
 class _Edit(NamedTuple):
@@ -95,7 +95,7 @@ class _Passage(numerals.Tokens):
     # Forms that are one word
 
     def code(self, numeral: Numeral) -> _Edit | None:
-        """ "9/11", "COVID-19", "G20", "Boeing 737" and "século XXI"."""
+        """A number that names something: 9/11, COVID-19, G20, Boeing 737, século XXI."""
         start, end, label = numeral.start, numeral.end, self.at(numeral.start - 1)
         if self.is_digits(numeral) or numeral.kind == "ordinal":
             return None
@@ -128,7 +128,7 @@ class _Passage(numerals.Tokens):
         )
 
     def time(self, hour: Numeral) -> _Edit | None:
-        """ "at 10:30", "às 12h49"."""
+        """A time of day: "at 10:30", "às 12h49"."""
         if not self.is_plain(hour) or hour.value not in range(13 if self.language == "en" else 24):
             return None
         if self.language == "en":
@@ -160,7 +160,7 @@ class _Passage(numerals.Tokens):
             return None
         start, end, value = numeral.start, numeral.end, int(numeral.value)
         if not self.is_date(numeral):
-            counts_parts = self.at(start - 1) in ("a", *_ARTICLES) and self.at(end) in ("of", "de", "do", "da", "del")
+            counts_parts = self.at(start - 1) in ("one", *_ARTICLES) and self.at(end) in ("of", "de", "do", "da", "del")
             is_noun = self.language != "en" and end - start == 1 and (value == 10 or self.at(end) == "parte")
             is_span = self.at(end - 1) == "second" and self.at(start - 1) not in ("the", "his", "her", "its", "their")
             if value < 10 or self.has_capital(numeral) or counts_parts or is_noun or is_span or start in self.ending:
@@ -188,7 +188,7 @@ class _Passage(numerals.Tokens):
             figure = self.written[start]
         else:
             figure = self.figure(numeral.value / factor, grouped=not self.is_year(numeral))
-        figure = "$" * is_money + figure
+        figure = "$" * (is_money and self.at(start - 1) != "$") + figure
         if not kept:
             yield _Edit(start, end + is_money, figure + "%" * bool(numeral.percent))
             return
@@ -204,7 +204,8 @@ class _Passage(numerals.Tokens):
         if self.at(kept - 1) == self.lexicon.thousand and kept - 1 > numeral.start and thousands < 1000:
             lower = self.lower_bound(numeral)
             is_shared = lower and lower.value < thousands and lower.kind == "cardinal"  # "20 to 30 thousand"
-            if thousands % 1 or is_shared or (self.language == "pt" and not self.is_year(numeral)):
+            is_short = not numeral.scale and thousands < 10 and (self.is_year(numeral) or self.has_unit(numeral))
+            if thousands % 1 or is_shared or (self.language == "pt" and not is_short):
                 return kept - 1, 1000 * factor
         return numeral.scale, factor
 
@@ -220,7 +221,7 @@ class _Passage(numerals.Tokens):
             return True
         kept, factor = self.scale(numeral)
         figure = numeral.value / factor
-        if self.has_decimals(numeral) or (self.is_year(numeral) and numeral.end - numeral.start > 1):
+        if self.has_decimals(numeral) or self.is_year(numeral):
             return True
         if self.has_capital(numeral) or self.is_idiom(numeral):
             return False
@@ -267,7 +268,8 @@ class _Passage(numerals.Tokens):
     def run_together(self, first: Numeral | None, second: Numeral | None) -> bool:
         if not first or not second or not first.kind == second.kind == "cardinal":
             return False
-        return not (first.percent or self.is_date(first) or self.at(second.start) in ("a", *_ARTICLES[1:]))
+        has_article = (first.value == 1 and self.at(first.start) in _ARTICLES) or self.at(second.start) in _ARTICLES
+        return not (has_article or first.percent or self.is_date(first) or self.is_year(first))
 
     def leading(self, numeral: Numeral) -> Decimal:
         return numeral.value / (100 if self.at(numeral.end - 1) == "hundred" else 1000)
@@ -316,6 +318,8 @@ class _Passage(numerals.Tokens):
         if day.value not in range(1, 32) or day.percent:
             return False
         if self.language != "en":
+            if day.value < 10 and self.has_capital(day):
+                return False  # Cinco de Mayo, Avenida Nove de Julho
             is_announced = self.follows(day.start, *_BEFORE_DAY) and self.at(day.start) not in _ARTICLES
             return day.kind == "cardinal" and bool(
                 is_announced or (self.at(day.end) == "de" and self.is_month(day.end + 1))

@@ -33,6 +33,9 @@ CASES = {
         the twenty-first century, her one hundredth birthday → the 21st century, her 100th birthday
         the twelfth and the sixtieth, the second time → the 12th and the 60th, the second time
         a tenth of them, two thirds, three twenty-fifths
+        thirty-five deaths in eighteen months → 35 deaths in 18 months
+        up to $423 dollars → up to $423
+        in two thousand seven two thousand eight → in 2007 2008
         a thirty second advert lasts thirty seconds → a 30 second advert lasts 30 seconds
         about one point seven kilograms → about 1.7 kilograms
         zero point oh five, three point one four, two point fifty → 0.05, 3.14, 2.50
@@ -102,9 +105,10 @@ CASES = {
         no século vinte e um, nos anos sessenta → no século XXI, nos anos 60
         a seleção sub-vinte e um e a covid dezanove → a seleção sub-21 e a covid-19
         cinco euros e três quilómetros → 5 euros e 3 quilómetros
+        dois mil euros e três mil milhões de euros → 2000 euros e 3 mil milhões de euros
         a um ponto três jornadas antes do fim
         vinte é cinco vezes quatro → 20 é cinco vezes quatro
-        Sete Rios, Três Marias, as Doze Ribeiras e os Cem Soldos
+        Sete Rios, Três Marias, a Avenida Nove de Julho, as Doze Ribeiras e os Cem Soldos
         mil e uma noites, oito ou oitenta, são outros quinhentos, o onze inicial
         1.500, 3,5 milhões, 25.º, 12h30, século XX
     """,
@@ -119,6 +123,7 @@ CASES = {
         tres coma cinco millones de euros → 3,5 millones de euros
         dos millones y medio, dos mil millones → 2,5 millones, 2000 millones
         el dieciséis por ciento, el cien por cien → el 16%, el 100%
+        subió un veintinueve por ciento → subió un 29%
         hay veintiún heridos y treinta mil evacuados → hay 21 heridos y 30.000 evacuados
         entre cien y doscientas → entre 100 y 200
         el once de marzo y el uno de mayo → el 11 de marzo y el 1 de mayo
