@@ -12,13 +12,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from appliance.intervals import Span as Span
 from appliance.languages import UNSPACED
 
 RATE = 16_000
 SAMPLES_A_MS = RATE // 1000
 
 Floats = NDArray[np.float32]
-Span = tuple[int, int]
 SoundKind = Literal["speech", "music", "noise", "silence", "jingle"]
 JingleKind = Literal["opening", "closing", "filler", "break"]
 Background = Literal["clean", "music", "noise"]

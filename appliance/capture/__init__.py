@@ -1,1 +1,1 @@
-"""From a source to segments on disk: guide, schedule, recorders and retention. No Django and no inference."""
+"""From a source to segments on disk: guide, schedule and recorders. No Django and no inference."""

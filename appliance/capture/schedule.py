@@ -54,17 +54,6 @@ def has_closing(folders: Iterable[Path | None]) -> bool:
     return any(path.name.lower().startswith("closing") for folder in folders if folder for path in folder.glob("*"))
 
 
-def merge(windows: Iterable[Span]) -> list[Span]:
-    """Windows that touch are one capture."""
-    merged: list[Span] = []
-    for start, end in sorted(windows):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        else:
-            merged.append((start, end))
-    return merged
-
-
 def edges(slot: Slot, jingles: Sequence[Segment], not_before: int) -> tuple[int | None, int | None]:
     """The true start and end, as far as they have been heard.
 

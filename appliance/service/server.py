@@ -4,23 +4,19 @@ import functools
 import gc
 import logging
 from collections.abc import Callable
-from datetime import timedelta
 from typing import Any
 
-from django.contrib.sessions.models import Session
 from django.core.handlers.wsgi import WSGIHandler
 from django.db import close_old_connections
 from django.urls import get_resolver
-from django.utils import timezone
 from waitress import wasyncore
 from waitress.server import create_server
 
 from appliance.daemon.heartbeat import Heartbeats
 from appliance.errors import NewswatchError
-from appliance.service.accounts.models import Attempt, Notice, User
 from appliance.service.alerts import sender
-from appliance.service.alerts.models import Delivery
 from appliance.service.profiles import topics
+from appliance.service.retention import logs
 from appliance.service.search import semantic
 from appliance.service.setup import host
 
@@ -58,7 +54,12 @@ class Server:
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
 
     def run(self) -> None:
-        chores = [(sender.send_mail, 0.5), (sender.call_webhooks, 0.5), (tidy, 3600), (warm, 6 * 3600)]
+        chores = [
+            (sender.send_mail, 0.5),
+            (sender.call_webhooks, 0.5),
+            (logs.expire_web_records, 3600),
+            (warm, 6 * 3600),
+        ]
         threads = [
             self.heartbeats.start(chore.__name__, functools.partial(self._drain, chore), every, LONGEST_CHORE)
             for chore, every in chores
@@ -81,15 +82,6 @@ class Server:
         close_old_connections()
         while chore() and not self.heartbeats.stopping.is_set():
             self.heartbeats.beat(chore.__name__, LONGEST_CHORE)
-
-
-def tidy() -> None:
-    now = timezone.now()
-    Attempt.objects.filter(expires__lt=now).delete()
-    Session.objects.filter(expire_date__lt=now).delete()
-    Notice.objects.filter(due=None).delete()
-    Delivery.objects.filter(due=None, created__lt=now - timedelta(days=30)).delete()
-    User.objects.filter(verified=False, joined__lt=now - timedelta(days=7)).delete()
 
 
 def warm() -> None:

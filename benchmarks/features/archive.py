@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import yaml
 
 from appliance import config
-from appliance.capture.ageing import Calendar
 from appliance.capture.tape import Tape
 from appliance.ops import upgrade
 from appliance.service import clock, setup
+from appliance.service.retention.age import AgeClock
 from benchmarks import service
 from benchmarks.features import making
 from benchmarks.features.rows import Bench, Row, launch, newswatch
@@ -110,11 +110,11 @@ def retention(bench: Bench) -> Iterator[Row]:
     """As `capture` calls it. It comes last, since it empties the archive."""
     site, now = _site(bench), clock.now()
     from appliance.service.archive.models import Story
-    from appliance.service.retention.policy import Housekeeper
+    from appliance.service.retention.policy import Retention
 
     def tidy(**periods: str) -> None:
         settings = config.Settings.model_validate({"data": setup.host().data, "retention": {"free_gb": 0, **periods}})
-        Housekeeper(Calendar(settings.data, now)).tidy(settings, now)
+        Retention(AgeClock(settings.data, now)).apply(settings, now)
 
     tape, length = Tape(setup.host().data, "channel1"), 2 * bench.scale * clock.HOUR
     tape.folder.mkdir(parents=True)

@@ -1,9 +1,8 @@
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
+from appliance import intervals
 from appliance.capture import schedule
 from appliance.capture.schedule import Slot
 from appliance.capture.xmltv import Listing
@@ -54,13 +53,7 @@ def test_the_guide_is_matched_by_title_or_category(rules, titles):
 
 def test_back_to_back_programmes_are_one_capture():
     windows = [schedule.window(Slot(n * HOUR, (n + 1) * HOUR, "x"), Margins()) for n in (1, 2, 5)]
-    assert schedule.merge(windows) == [(59 * MINUTE, 200 * MINUTE), (299 * MINUTE, 380 * MINUTE)]
-
-
-@given(st.lists(st.tuples(st.integers(0, 50), st.integers(1, 9))))
-def test_merged_windows_cover_the_same_instants_once(windows):
-    covered = [t for start, end in schedule.merge((s, s + n) for s, n in windows) for t in range(start, end)]
-    assert covered == sorted({t for s, n in windows for t in range(s, s + n)})
+    assert intervals.merge(windows) == [(59 * MINUTE, 200 * MINUTE), (299 * MINUTE, 380 * MINUTE)]
 
 
 def test_recording_waits_for_the_closing_jingle_up_to_a_limit():

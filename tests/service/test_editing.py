@@ -11,7 +11,8 @@ from appliance.service.channels import jobs
 from appliance.service.clock import DAY, HOUR
 from appliance.service.editing import corrections
 from appliance.service.publishing import storing
-from appliance.service.retention import archive
+from appliance.service.retention import recordings
+from appliance.service.retention import text as old_text
 from appliance.service.search import index, query, syntax
 from appliance.stories.vectors import embed
 from appliance.timeline import Repeat
@@ -251,10 +252,10 @@ def test_a_withdrawal_hides_a_recording_that_outlives_its_text(edit):
     channel = storing.channel("rtp1")
     MediaFile.objects.create(channel=channel, start=T0, end=EDGES[3], checksum="0", path="media/kept.mp4")
     edit(1, "mark", mark="withdrawal")
-    archive.forget_text(channel, T0 + DAY)
+    old_text.expire(channel, T0 + DAY)
     assert client("subscriber").get(f"/clips/rtp1/{EDGES[1]}-{EDGES[2]}/captions.vtt").status_code == 404
-    archive.forget_file(MediaFile.objects.get())
-    archive.forget_text(channel, T0 + DAY)
+    recordings.delete_file(MediaFile.objects.get())
+    old_text.expire(channel, T0 + DAY)
     assert not Correction.objects.exists()
 
 
@@ -271,7 +272,7 @@ def test_a_pinned_story_outlives_retention(edit):
     edit(1, "mark", mark="pin")
     reprocess()
     air(words("Palavras de hoje", T0 + DAY))
-    archive.forget_text(storing.channel("rtp1"), T0 + DAY)
+    old_text.expire(storing.channel("rtp1"), T0 + DAY)
     assert [said(row) for row in stories()] == [STRIKE, "Palavras de hoje"]
     assert search("greve") and not search("sismo OR golos")
 

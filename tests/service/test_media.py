@@ -15,7 +15,7 @@ from appliance.service.channels import jobs
 from appliance.service.clock import HOUR
 from appliance.service.live import ingesting
 from appliance.service.publishing import media, storing
-from appliance.service.retention import archive
+from appliance.service.retention import recordings
 from appliance.service.setup import host
 from appliance.timeline import RATE, Segment, Timeline
 from tests import material
@@ -63,9 +63,9 @@ def test_a_clip_is_made_once_in_two_sizes_and_served_in_ranges():
     assert reader.get(f"{row.get_absolute_url()}picture.jpg").content.startswith(b"\xff\xd8")
     assert "00:00:00.000 -->" in reader.get(clip["captions"]).text
 
-    archive.forget_file(MediaFile.objects.get())
+    recordings.delete_file(MediaFile.objects.get())
     assert content(reader.get(clip["normal"])) == normal
-    archive.forget_clips(row.channel, T0 + HOUR)
+    recordings.expire_clips(row.channel, T0 + HOUR)
     assert "No recording of this is kept" in reader.get(row.get_absolute_url()).text
 
 

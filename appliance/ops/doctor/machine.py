@@ -11,13 +11,13 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from appliance import hub
-from appliance.capture import retention
 from appliance.capture.tape import Tape, now
 from appliance.config import Settings
 from appliance.native import mlp
 from appliance.ops import integrity
 from appliance.ops.doctor.findings import Finding, doubt, fault, good
 from appliance.processor import cores
+from appliance.service.retention.disk import free_bytes, hours_left
 from appliance.timeline import Audio
 
 UNSYNCHRONISED = 5  # the kernel's TIME_ERROR
@@ -47,8 +47,8 @@ def disk(host: Settings) -> Iterator[Finding]:
     except OSError as error:
         yield fault(f"cannot write in {folder}: {error.strerror}", "Make room, or give the folder to this user.")
         return
-    free = min(retention.free_bytes(folder), shutil.disk_usage(folder).free) / 1e9
-    hours = retention.hours_left(host.data, now())
+    free = min(free_bytes(folder), shutil.disk_usage(folder).free) / 1e9
+    hours = hours_left(host.data, now())
     text = f"{free:.1f} GB free in {folder}" + ("" if hours is None else f", for {hours:.0f} hours of recording")
     if free < host.retention.free_gb:
         yield fault(f"{text}: less than retention.free_gb", "Add disk, or delete what else is on it.")

@@ -9,7 +9,6 @@ import numpy as np
 from django.db.models import Count, F, Min, Q, Sum
 from django.utils import timezone
 
-from appliance.capture import retention
 from appliance.capture.tape import Tape
 from appliance.config import Settings
 from appliance.ops.metrics.catalogue import Sample
@@ -19,6 +18,7 @@ from appliance.service.archive.models import Sound
 from appliance.service.channels import reports, versions
 from appliance.service.channels.models import Airing
 from appliance.service.live.models import Fault, Reading
+from appliance.service.retention.disk import free_bytes, hours_left
 from appliance.service.scheduler.status import State, all_channels
 
 DUE = (State.RECORDING, State.CONNECTING, State.DOWN, State.STOPPED)
@@ -43,10 +43,10 @@ def parts(host: Settings, now: int) -> Iterator[Sample]:
 
 
 def disk(host: Settings, now: int) -> Iterator[Sample]:
-    yield "disk_free_bytes", ("recordings",), retention.free_bytes(host.data)
+    yield "disk_free_bytes", ("recordings",), free_bytes(host.data)
     yield "disk_free_bytes", ("data",), shutil.disk_usage(host.data).free
     yield "disk_reserve_bytes", (), host.retention.free_gb * 1e9
-    hours = retention.hours_left(host.data, now)
+    hours = hours_left(host.data, now)
     yield "disk_hours_left", (), float("inf") if hours is None else hours
 
 

@@ -3,9 +3,9 @@
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from appliance.capture.retention import Kept
 from appliance.capture.tape import Tape
 from appliance.errors import NewswatchError
+from appliance.intervals import IntervalSet
 from appliance.service import clock
 from appliance.service.archive.models import Channel, Story
 from appliance.service.live.models import Fault, Reading
@@ -26,7 +26,7 @@ def run_again(channel: Channel, start: int, end: int) -> None:
     if not segments:
         raise NewswatchError(_("There is no recording of this."))
     start, end = max(start, segments[0].start), min(end, segments[-1].end)
-    if Kept(Reading.outstanding(channel)).touches(start, end):
+    if IntervalSet(Reading.outstanding(channel)).overlaps(start, end):
         raise NewswatchError(_("This is still being processed."))
     # Text whose recording has expired stays as it is.
     holes = Tape(host().data, channel.name).holes(start, end)

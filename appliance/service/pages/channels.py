@@ -8,7 +8,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from appliance.capture import retention
 from appliance.errors import NewswatchError
 from appliance.service import clock
 from appliance.service.accounts.access import Request, requires
@@ -17,6 +16,7 @@ from appliance.service.channels import reports
 from appliance.service.channels.models import Airing, Version
 from appliance.service.live import backlog
 from appliance.service.live.models import Fault
+from appliance.service.retention import disk
 from appliance.service.scheduler import outcomes, status
 from appliance.service.setup import host
 
@@ -38,8 +38,8 @@ def overview(request: Request) -> HttpResponse:
         "problems": problems,
         "channels": status.all_channels(host(), now),
         "live": live if live.fresh else None,
-        "free_gb": retention.free_bytes(data) / 1e9,
-        "hours_left": retention.hours_left(data, now),
+        "free_gb": disk.free_bytes(data) / 1e9,
+        "hours_left": disk.hours_left(data, now),
         "version": Version.objects.defer("text").last(),
         "only": request.GET.get("channel"),
         "aired": airings.filter(opens__lte=now).order_by("-start")[:MOST_ROWS],

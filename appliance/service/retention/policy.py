@@ -1,148 +1,90 @@
-"""Retention: by age, and when the disk runs low. Pinned stories and unprocessed recordings always stay."""
+"""When things are deleted: by age, and early when the disk runs low."""
 
 import heapq
 import logging
+import math
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from functools import partial
-from itertools import chain, pairwise
-from pathlib import Path
+from collections.abc import Iterator
 
 from django.utils.translation import gettext_lazy as _
 
-from appliance.capture import inbox, retention
-from appliance.capture.ageing import Calendar
-from appliance.capture.retention import Kept
-from appliance.capture.tape import Tape
 from appliance.config import Settings
 from appliance.config.values import milliseconds
-from appliance.service import clock
 from appliance.service.accounts.notices import tell_operators
-from appliance.service.archive.models import Channel, Story
+from appliance.service.archive.models import Channel
 from appliance.service.channels import versions
-from appliance.service.channels.models import Airing
-from appliance.service.live.models import Fault, Provenance, Reading
-from appliance.service.retention import archive
+from appliance.service.clock import DAY, MINUTE
+from appliance.service.retention import disk, logs, recordings, text
+from appliance.service.retention.age import AgeClock
 from appliance.service.vocabulary import texts
-from appliance.timeline import Span
 
 log = logging.getLogger(__name__)
 
 EXPIRE_EVERY_S = 600
-TELL_EVERY_S = 12 * 3600
-HEADROOM = 1.1
-JUST_AIRED = 10 * clock.MINUTE  # its alerts are being opened
-LOG_KEPT = 90 * clock.DAY
+WARN_EVERY_S = 12 * 3600
+HEADROOM = 1.1  # times the reserve is freed, so that deleting does not begin again at once
+LOGS_KEPT_MS = 90 * DAY
 
 
-class Housekeeper:
-    def __init__(self, calendar: Calendar) -> None:
+class Retention:
+    def __init__(self, ages: AgeClock) -> None:
         self.problem = ""
-        self._calendar = calendar
-        self._expired = self._told = -float("inf")
-        self._thinned: dict[str, int] = {}  # before this, only stories are left of a tape
+        self._ages = ages
+        self._expired_at = self._warned_at = -math.inf
+        self._thinned_until: dict[str, int] = {}  # by channel
 
-    def tidy(self, host: Settings, now: int) -> None:
-        self._calendar.see(now)
-        if time.monotonic() - self._expired > EXPIRE_EVERY_S:
+    def apply(self, host: Settings, now: int) -> None:
+        self._ages.see(now)
+        if time.monotonic() - self._expired_at > EXPIRE_EVERY_S:
             folders = {name: settings.folder for name, settings in versions.in_force(host).channels.items()}
             for channel in Channel.objects.all():
-                _forget_log(host, channel, folders.get(channel.name), self._calendar.ago(LOG_KEPT))
+                logs.expire(channel, folders.get(channel.name), self._ages.ago(LOGS_KEPT_MS))
                 self._expire(host, channel)
-            texts.forget(self._calendar.ago((texts.KEPT_DAYS + 1) * clock.DAY))
-            self._expired = time.monotonic()
+            texts.forget(self._ages.ago((texts.KEPT_DAYS + 1) * DAY))
+            self._expired_at = time.monotonic()
         self._make_room(host, now)
 
     def _expire(self, host: Settings, channel: Channel) -> None:
-        periods, tape = host.retention, Tape(host.data, channel.name)
-        whole, clips, text = (
-            self._calendar.ago(milliseconds(period)) for period in (periods.recordings, periods.clips, periods.text)
-        )
-        kept, everything = [*_kept(channel), *_faults(channel)], min(whole, clips)
-        for segment in retention.removable(tape, 0, everything, Kept(kept)):
-            tape.remove(segment)
-        # A story's clip is its part of the tape, so nothing has to be encoded for it to outlive the recording.
-        since = max(self._thinned.get(channel.name, 0) - clock.MINUTE, everything)
-        stories = Story.during(channel, since, whole).filter(kind=Story.Kind.STORY).values_list("start", "end")
-        for segment in retention.removable(tape, since, whole, Kept([*kept, *stories])):
-            tape.remove(segment)
-        self._thinned[channel.name] = whole
-        for _since, file in archive.old_files(channel, everything):
-            archive.forget_file(file)
-        archive.forget_clips(channel, clips)
-        if text > 0:
-            archive.forget_text(channel, text)
-            _forget_provenance(channel, text)
+        recordings_before = self._ages.ago(milliseconds(host.retention.recordings))
+        clips_before = self._ages.ago(milliseconds(host.retention.clips))
+        text_before = self._ages.ago(milliseconds(host.retention.text))
+        media_before = min(recordings_before, clips_before)
+        recordings.expire_tape(channel, media_before)
+        unthinned = max(self._thinned_until.get(channel.name, 0) - MINUTE, media_before)
+        recordings.thin_tape(channel, unthinned, recordings_before)
+        self._thinned_until[channel.name] = recordings_before
+        recordings.expire_files(channel, media_before)
+        recordings.expire_clips(channel, clips_before)
+        if text_before > 0:
+            text.expire(channel, text_before)
 
     def _make_room(self, host: Settings, now: int) -> None:
-        least = host.retention.free_gb * 1e9
-        if retention.free_bytes(host.data) >= least:
+        reserve = host.retention.free_gb * 1e9
+        if disk.free_bytes(host.data) >= reserve:
             self.problem = ""
             return
-        channels = list(Channel.objects.all())
-        rounds = (  # what waits to be run again goes last, rather than recording stop
-            heapq.merge(*(_candidates(host, c, now, sparing) for c in channels), key=lambda candidate: candidate[0])
-            for sparing in (True, False)
-        )
-        for _start, remove in chain.from_iterable(rounds):
-            remove()
-            if retention.free_bytes(host.data) >= least * HEADROOM:
+        for candidate in _oldest_first(now):
+            candidate.delete()
+            if disk.free_bytes(host.data) >= reserve * HEADROOM:
                 break
-        enough = retention.free_bytes(host.data) >= least
+        enough = disk.free_bytes(host.data) >= reserve
         self.problem = "" if enough else "the disk is nearly full, and nothing more may be deleted"
-        if time.monotonic() - self._told > TELL_EVERY_S:
-            log.warning("%s", self.problem or "the disk is low: the oldest recordings are being deleted early")
-            text = (
-                _("The oldest recordings are being deleted before their time. Pinned stories and text stay.")
-                if enough
-                else _("Nothing more may be deleted. Recording stops when the disk is full.")
-            )
-            tell_operators(_("The disk is running low"), text, _("See the channels"), "/channels/")
-            self._told = time.monotonic()
+        if time.monotonic() - self._warned_at > WARN_EVERY_S:
+            self._warn()
+            self._warned_at = time.monotonic()
+
+    def _warn(self) -> None:
+        log.warning("%s", self.problem or "the disk is low: the oldest recordings are being deleted early")
+        if self.problem:
+            message = _("Nothing more may be deleted. Recording stops when the disk is full.")
+        else:
+            message = _("The oldest recordings are being deleted before their time. Pinned stories and text stay.")
+        tell_operators(_("The disk is running low"), message, _("See the channels"), "/channels/")
 
 
-def _kept(channel: Channel) -> list[Span]:
-    return [*archive.pinned(channel), *Reading.outstanding(channel)]
-
-
-def _faults(channel: Channel) -> list[Span]:
-    return list(Fault.objects.filter(channel=channel).values_list("start", "end"))
-
-
-def _forget_log(host: Settings, channel: Channel, folder: Path | None, before: int) -> None:
-    """A file that is still in its watched folder keeps its row, or it would be taken for a new one."""
-    Tape(host.data, channel.name).forget_gaps(before)
-    Fault.objects.filter(channel=channel, end__lt=before).delete()
-    old = Airing.objects.filter(channel=channel, closes__lt=before)
-    old.filter(file="").delete()
-    with suppress(OSError):  # a folder that cannot be read may still hold them
-        present = inbox.files(folder) if folder else {}
-        for pk, file in old.values_list("pk", "file"):
-            if file not in present:
-                Airing.objects.filter(pk=pk).delete()
-
-
-def _forget_provenance(channel: Channel, before: int) -> None:
-    """Each row lasts as long as any of the text that it speaks of."""
-    pinned = Kept(archive.pinned(channel))
-    rows = Provenance.objects.filter(channel=channel, start__lte=before - Story.LONGEST).order_by("start", "pk")
-    for row, following in pairwise(rows):
-        if not pinned.touches(row.start, following.start):
-            row.delete()
-
-
-def _candidates(
-    host: Settings, channel: Channel, now: int, sparing_faults: bool
-) -> Iterator[tuple[int, Callable[[], None]]]:
-    """What may go, oldest first, each with the call that deletes it."""
-    tape = Tape(host.data, channel.name)
-    before = max(now, tape.status().end) - JUST_AIRED  # after the clock is put back, channel time stays ahead
-    segments = retention.removable(tape, 0, before, Kept(_kept(channel) + (_faults(channel) if sparing_faults else [])))
-    shares_disk = retention.makes_room(host.data, host.data / "media")
-    files = archive.old_files(channel, now - JUST_AIRED) if shares_disk else []
-    return heapq.merge(
-        ((segment.end, partial(tape.remove, segment)) for segment in segments),
-        ((since, partial(archive.forget_file, file)) for since, file in files),
-        key=lambda candidate: candidate[0],
-    )
+def _oldest_first(now: int) -> Iterator[recordings.Candidate]:
+    """What waits to be run again goes last, but it does go, or recording would stop."""
+    channels = list(Channel.objects.all())
+    for spare_failed in (True, False):
+        of_each = [recordings.candidates(channel, now, spare_failed) for channel in channels]
+        yield from heapq.merge(*of_each, key=lambda candidate: candidate.since)

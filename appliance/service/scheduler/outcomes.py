@@ -6,9 +6,9 @@ from django.db import transaction
 from django.forms import model_to_dict
 
 from appliance.capture import schedule
-from appliance.capture.retention import Kept
 from appliance.capture.tape import Gap, Tape
 from appliance.config.channels import Channel as ChannelSettings
+from appliance.intervals import IntervalSet
 from appliance.service.archive.models import Programme, Sound, Turn
 from appliance.service.channels import jobs
 from appliance.service.channels.models import Airing
@@ -69,9 +69,9 @@ def _review(airing: Airing, settings: ChannelSettings | None, now: int) -> None:
         airing.reason, airing.amount = Reason.BEHIND, airing.behind
     if airing.programme_id is None and now > start and any(tape.scan(start, end)):  # type: ignore[attr-defined]
         airing.programme = storing.programme(airing.channel, airing.title, start, end)
-    unsettled = Kept(Reading.outstanding(airing.channel))
+    unsettled = IntervalSet(Reading.outstanding(airing.channel))
     if now > airing.closes + LAST_SEGMENT and not any(
-        unsettled.touches(segment.start, segment.end - SECOND) for segment in tape.scan(airing.opens, airing.closes)
+        unsettled.overlaps(segment.start, segment.end - SECOND) for segment in tape.scan(airing.opens, airing.closes)
     ):
         unclosed = bool(settings and airing.ended is None and _has_closing(airing, settings))
         airing.state, airing.reason, airing.amount, airing.detail = _verdict(airing, tape, unclosed)

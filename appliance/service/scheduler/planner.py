@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from django.db import transaction
 
+from appliance import intervals
 from appliance.capture import schedule
 from appliance.capture.guide import Guides, Listed
 from appliance.capture.order import Order, Source
@@ -59,7 +60,7 @@ class Planner:
         return {
             name: Order(
                 Source.of(channel, host),
-                tuple(schedule.merge(windows[name])) if channel.programmes else _all_day(before.get(name), now),
+                tuple(intervals.merge(windows[name])) if channel.programmes else _all_day(before.get(name), now),
             )
             for name, channel in active.items()
             if not channel.folder

@@ -5,19 +5,19 @@ from collections.abc import Callable
 
 from django.db import close_old_connections
 
-from appliance.capture.ageing import Calendar
 from appliance.capture.supervisor import Supervisor
 from appliance.capture.tape import now
 from appliance.config.watching import Watched
 from appliance.daemon.heartbeat import Heartbeats
 from appliance.redaction import redact
 from appliance.service.channels import reports
-from appliance.service.retention.policy import Housekeeper
+from appliance.service.retention.age import AgeClock
+from appliance.service.retention.policy import Retention
 from appliance.service.scheduler.planner import Planner
 from appliance.service.vocabulary import graphs
 
 PLAN_S = 2
-TIDY_S = 20
+RETENTION_S = 20
 VOCABULARY_S = 120
 
 
@@ -30,7 +30,7 @@ class Scheduler:
         self._supervisor = supervisor
         self._heartbeats = heartbeats
         self._planner = Planner(watched.settings)
-        self._housekeeper = Housekeeper(Calendar(watched.settings.data, now()))
+        self._retention = Retention(AgeClock(watched.settings.data, now()))
         self._migrated = False
         self._failure = ""
         self._vocabulary_problems: dict[str, str] = {}
@@ -39,7 +39,7 @@ class Scheduler:
     def open(self) -> None:
         self._start("planning", self.plan, PLAN_S, within_s=600)
         self._start("guides", self._planner.read_guides, PLAN_S, within_s=3600)
-        self._start("retention", self.tidy, TIDY_S, within_s=6 * 3600)
+        self._start("retention", self.apply_retention, RETENTION_S, within_s=6 * 3600)
         self._start("vocabulary", self.compile_vocabulary, PLAN_S, within_s=3600)
 
     def plan(self) -> None:
@@ -54,10 +54,10 @@ class Scheduler:
             self._failure = redact(f"the schedule cannot be brought up to date: {error}")
             raise
 
-    def tidy(self) -> None:
+    def apply_retention(self) -> None:
         """Not while the settings are invalid: the periods that the operator now wants are unknown."""
         if self._migrated and not self._watched.problem:
-            self._housekeeper.tidy(self._watched.settings, now())
+            self._retention.apply(self._watched.settings, now())
 
     def compile_vocabulary(self) -> None:
         """Here, as the live loop has no seconds to spare."""
@@ -73,7 +73,7 @@ class Scheduler:
         report = reports.Capture(
             written=now(),
             stalled=self._heartbeats.stalled(),
-            problems=list(filter(None, [self._watched.problem, self._failure, self._housekeeper.problem])),
+            problems=list(filter(None, [self._watched.problem, self._failure, self._retention.problem])),
             channels=channels,
             version=self._planner.in_force.number,
         )

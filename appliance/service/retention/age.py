@@ -12,7 +12,7 @@ import msgspec
 from appliance.files import replacing
 from appliance.timeline import Span
 
-SMALLEST_LEAP = 3_600_000
+SMALLEST_LEAP_MS = 3_600_000
 MOST_LEAPS = 1000
 
 
@@ -21,7 +21,7 @@ class _Record(msgspec.Struct):
     leaps: list[Span] = []
 
 
-class Calendar:
+class AgeClock:
     def __init__(self, data: Path, now: int) -> None:
         self._file = data / "clock.json"
         self._looked = time.monotonic()
@@ -33,7 +33,7 @@ class Calendar:
         looked, self._looked = self._looked, time.monotonic()
         expected = self._record.seen + round((self._looked - looked) * 1000)
         leaps = [(start, min(end, now)) for start, end in self._record.leaps if start < now]  # it may have gone back
-        if now - expected > SMALLEST_LEAP:
+        if now - expected > SMALLEST_LEAP_MS:
             leaps.append((expected, now))
         self._record = _Record(now, leaps[-MOST_LEAPS:])
         with suppress(OSError), replacing(self._file) as draft:  # a full disk needs retention most of all

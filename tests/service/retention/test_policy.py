@@ -3,8 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from appliance.capture import inbox, retention
-from appliance.capture.ageing import Calendar
+from appliance.capture import inbox
 from appliance.capture.supervisor import Supervisor
 from appliance.capture.tape import Tape
 from appliance.config.watching import Watched
@@ -17,7 +16,9 @@ from appliance.service.channels.models import Airing, Version
 from appliance.service.clock import DAY
 from appliance.service.live.models import Fault, Provenance, Reading
 from appliance.service.publishing import storing
-from appliance.service.retention.policy import Housekeeper
+from appliance.service.retention import disk
+from appliance.service.retention.age import AgeClock
+from appliance.service.retention.policy import Retention
 from appliance.service.scheduler.threads import Scheduler
 from appliance.service.setup import host
 from appliance.service.vocabulary import texts
@@ -40,8 +41,8 @@ def archive(site):
     Reading.objects.create(channel=channel, start=0, heard=NOW - DAY, settled=NOW - DAY)
 
 
-def keeper(now=NOW):
-    return Housekeeper(Calendar(host().data, now))
+def retention(now=NOW):
+    return Retention(AgeClock(host().data, now))
 
 
 def ages(records=None):
@@ -49,14 +50,14 @@ def ages(records=None):
 
 
 def test_recordings_clips_and_text_have_their_own_periods_and_pins_stay(site):
-    keeper().tidy(site(retention={"text": "45d", "free_gb": 0}), NOW)
+    retention().apply(site(retention={"text": "45d", "free_gb": 0}), NOW)
     assert ages() == [50, 10, 3, 2, 1]
     assert ages(Story.objects.order_by("start")) == [50, 40, 10]
 
 
 def test_what_is_not_processed_stays(site):
     Reading.objects.update(settled=NOW - 45 * DAY)
-    keeper().tidy(site(retention={"free_gb": 0}), NOW)
+    retention().apply(site(retention={"free_gb": 0}), NOW)
     assert ages() == [50, 40, 11, 10, 3, 2, 1]
 
 
@@ -64,11 +65,11 @@ def test_what_is_not_processed_stays(site):
     ("wanted", "left", "text"), [(5.4, [50, 2, 1], "before their time"), (99, [50, 1], "Nothing more")]
 )
 def test_a_low_disk_takes_the_oldest_first_and_the_operator_is_told_once(site, monkeypatch, wanted, left, text):
-    monkeypatch.setattr(retention, "free_bytes", lambda _: (9 - len(ages())) * 1e9)
+    monkeypatch.setattr(disk, "free_bytes", lambda _: (9 - len(ages())) * 1e9)
     person("operator"), person()
-    housekeeper, settings = keeper(), site(retention={"free_gb": wanted})
+    policy, settings = retention(), site(retention={"free_gb": wanted})
     for _ in range(2):
-        housekeeper.tidy(settings, NOW)
+        policy.apply(settings, NOW)
     assert ages() == left
     (message,) = mailbox()
     assert text in message.get_body(("plain",)).get_content()
@@ -92,17 +93,17 @@ def test_an_old_programme_keeps_its_media_for_the_period_after_it_is_ingested(si
     ingest("new", aired=9000, ingested=1)
     ingest("expired", aired=8000, ingested=31)
     ingest("pinned", aired=50, ingested=50)
-    keeper().tidy(site(retention={"free_gb": 0}), NOW)
+    retention().apply(site(retention={"free_gb": 0}), NOW)
     assert media() == ["new", "pinned"]
 
 
 @pytest.mark.parametrize(("apart", "left"), [(False, []), (True, ["film"])])
 def test_a_low_disk_takes_ingested_media_only_if_that_makes_room(site, monkeypatch, apart, left):
     ingest("film", aired=9000, ingested=1)
-    monkeypatch.setattr(retention, "free_bytes", lambda _: 0)
+    monkeypatch.setattr(disk, "free_bytes", lambda _: 0)
     if apart:
-        monkeypatch.setattr(retention, "_recordings", lambda _: Path("/dev"))
-    keeper().tidy(site(), NOW)
+        monkeypatch.setattr(disk, "_recordings", lambda _: Path("/dev"))
+    retention().apply(site(), NOW)
     assert media() == left
 
 
@@ -114,13 +115,13 @@ def test_nothing_is_deleted_while_the_settings_are_invalid(tmp_path):
     watched, supervisor = Watched(file), Supervisor(host().data)  # a restart
     scheduler = Scheduler(watched, supervisor, Heartbeats(), upgrade.migrate)
     scheduler.plan()
-    scheduler.tidy()
+    scheduler.apply_retention()
     assert "line 3" in watched.problem
     assert list(supervisor.orders) == ["tv"]
     assert len(ages()) == 8
     file.write_text(good)
     scheduler.plan()
-    scheduler.tidy()
+    scheduler.apply_retention()
     assert len(ages()) == 5
 
 
@@ -130,9 +131,9 @@ def test_a_clock_set_far_ahead_expires_nothing(site, monkeypatch, restarted):
     ingest("film", aired=9000, ingested=1)
     Fault.objects.create(channel=storing.channel("tv"), start=NOW - DAY, end=NOW - DAY + 1, reason="x")
     script, later = texts.add(QUAKE), NOW + 3650 * DAY
-    housekeeper, settings = keeper(), site(retention={"text": "45d", "free_gb": 0})
-    housekeeper.tidy(settings, NOW)
-    (keeper(later) if restarted else housekeeper).tidy(settings, later)
+    policy, settings = retention(), site(retention={"text": "45d", "free_gb": 0})
+    policy.apply(settings, NOW)
+    (retention(later) if restarted else policy).apply(settings, later)
     assert ages() == [50, 10, 3, 2, 1]
     assert ages(Story.objects.order_by("start")) == [50, 40, 10]
     assert (media(), script.exists(), Fault.objects.count()) == (["film"], True, 1)
@@ -142,16 +143,16 @@ def test_what_could_not_be_processed_waits_to_be_run_again_and_is_the_last_to_go
     for days in (400, 40):
         start = NOW - days * DAY
         Fault.objects.create(channel=storing.channel("tv"), start=start, end=start + 4000, reason="x")
-    monkeypatch.setattr(retention, "free_bytes", lambda _: (9 - len(ages())) * 1e9)
+    monkeypatch.setattr(disk, "free_bytes", lambda _: (9 - len(ages())) * 1e9)
     for free_gb, left in ((0, [50, 40, 10, 3, 2, 1]), (5.4, [50, 40, 1]), (99, [50, 1])):
-        keeper().tidy(site(retention={"free_gb": free_gb}), NOW)
+        retention().apply(site(retention={"free_gb": free_gb}), NOW)
         assert ages() == left
 
 
 def test_provenance_goes_with_its_text(site):
     for days in (400, 60, 49, 48, 10):
         Provenance.objects.create(channel=storing.channel("tv"), start=NOW - days * DAY, made_with={})
-    keeper().tidy(site(retention={"text": "45d", "free_gb": 0}), NOW)
+    retention().apply(site(retention={"text": "45d", "free_gb": 0}), NOW)
     assert ages(Provenance.objects.order_by("start")) == [60, 48, 10]  # the first made the pinned story
 
 
@@ -163,5 +164,5 @@ def test_a_watched_file_is_remembered_for_as_long_as_it_is_there(site, tmp_path)
     for title, file, days in (("there", *inbox.files(folder), 100), ("gone", "1", 100), ("recent", "2", 80)):
         times = dict.fromkeys(("start", "end", "opens", "closes"), NOW - days * DAY)
         Airing.objects.create(channel=storing.channel("tv"), title=title, file=file, **times)
-    keeper().tidy(settings, NOW)
+    retention().apply(settings, NOW)
     assert [airing.title for airing in Airing.objects.all()] == ["there", "recent"]
