@@ -36,6 +36,7 @@ def test_a_recording_in_every_format(tmp_path):
     assert {path.name for path in (tmp_path / "out").iterdir()} == {f"jogo{suffix}" for suffix, _ in WRITERS.values()}
     result = read(tmp_path / "out/jogo.json")
     assert result["format"] == 1
+    assert (tmp_path / "out/jogo.txt").read_text("utf-8").split() == talk.text.split()
     assert result["duration"] == pytest.approx(len(talk.samples) / 16000, abs=0.01)
     assert " ".join(word["text"] for turn in result["turns"] for word in turn["words"]) == talk.text
     assert [(speaker["id"], speaker["gender"]) for speaker in result["speakers"]] == [("S1", "female")]
@@ -119,6 +120,18 @@ def test_a_result_never_replaces_an_input(tmp_path, capsys):
     assert newswatch("process", path, "--out", tmp_path, "--format", "json,vtt") == 1
     assert "would replace this input" in capsys.readouterr().err
     assert path.read_text("utf-8") == original
+
+
+def test_plain_text_never_replaces_a_text_or_a_vocabulary(tmp_path, capsys):
+    (path := tmp_path / "a.txt").write_text(original := f"Título\n{NEWS}", "utf-8")
+    (subtitles := tmp_path / "a.vtt").write_text(f"WEBVTT\n\n00:00.000 --> 00:05.000\n{NEWS}\n", "utf-8")
+    for inputs in ([path], [subtitles, "--vocabulary", path]):
+        assert newswatch("process", *inputs, "--out", tmp_path, "--format", "txt") == 1
+        assert "a.txt: a result would replace this input" in capsys.readouterr().err
+    assert newswatch("process", path, "--out", tmp_path, "--format", "all") == 0
+    assert path.read_text("utf-8") == original and read(tmp_path / "a.json")["stories"]
+    assert newswatch("process", path, "--out", tmp_path / "out", "--format", "txt") == 0
+    assert (tmp_path / "out/a.txt").read_text("utf-8") == f"Título\n\n{NEWS}\n"
 
 
 def test_a_terminal_shows_progress_and_ctrl_c_leaves_no_file(tmp_path):

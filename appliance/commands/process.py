@@ -35,17 +35,12 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, words_only: bool = False) -> int:
     paths = expand(args.inputs)
-    stems = _stems(paths)
-    targets = {path: {name: args.out / (stems[path] + WRITERS[name][0]) for name in args.format} for path in paths}
-    inputs = {path.resolve() for path in paths}
-    for target in (target for by_format in targets.values() for target in by_format.values()):
-        if target.resolve() in inputs:
-            raise NewswatchError(f"{target}: a result would replace this input; choose another --out")
+    job, spreading = _setting(args)
+    targets = _targets(paths, args.out, args.format, lists=[job.vocabulary, job.thesaurus])
     with suppress(OSError):
         args.out.mkdir(parents=True, exist_ok=True)
     if not (args.out.is_dir() and os.access(args.out, os.W_OK)):
         raise NewswatchError(f"{args.out}: --out must be a folder that you may write to")
-    job, spreading = _setting(args)
     failed = False
     with closing(Progress()) as progress, spreading as workers:
         for path, outcome in batch.run(paths, job, words_only=words_only, watch=progress, **workers):
@@ -59,6 +54,29 @@ def run(args: argparse.Namespace, words_only: bool = False) -> int:
                 report(error)
                 failed = True
     return int(failed)
+
+
+def _targets(paths: list[Path], out: Path, formats: list[str], lists: list[Path | None]) -> dict[Path, dict[str, Path]]:
+    """Each input's result in each format. None of them is a file that the job reads."""
+    inputs = {_identity(path) for path in (*paths, *lists) if path} - {None}
+    targets: dict[Path, dict[str, Path]] = {path: {} for path in paths}
+    for path, stem in _stems(paths).items():
+        for name in formats:
+            target = out / (stem + WRITERS[name][0])
+            if _identity(target) not in inputs:
+                targets[path][name] = target
+            elif name != "txt" or formats != list(WRITERS):  # `all` on a text, in its own folder, has that one already
+                raise NewswatchError(f"{target}: a result would replace this input; choose another --out")
+    return targets
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """The same for every name of a file, as on a share that ignores case."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
 
 def _write(timeline: Timeline, source: Path, targets: dict[str, Path]) -> None:

@@ -29,6 +29,7 @@ _SUFFIXES = {
     "vtt": ".vtt",
     "srt": ".srt",
     "html": ".html",
+    "txt": ".txt",
     "rttm": ".rttm",
     "trs": ".trs",
     "ebuttd": ".ttml",

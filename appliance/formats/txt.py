@@ -1,4 +1,4 @@
-"""Plain text, read at a newsreader's pace: a turn for each paragraph, title or other line that stands alone."""
+"""Plain text, a paragraph a turn. It is read at a newsreader's pace, and a title or other lone line is a turn too."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +9,11 @@ from appliance.formats.words import saying_time, split, spread
 from appliance.timeline import Segment, Timeline, Turn
 
 LARGEST = 4 << 20
+
+
+def write(timeline: Timeline, source_name: str) -> str:
+    paragraphs = (" ".join(turn.text.split()) for turn in timeline.turns)
+    return "\n".join(f"{paragraph}\n" for paragraph in paragraphs if paragraph)
 
 
 def read(path: Path, language: str) -> Timeline:

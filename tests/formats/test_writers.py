@@ -58,6 +58,15 @@ def test_xml_has_every_value_of_the_json():
     assert sorted(found) == sorted(values(json.loads(written("json", bulletin()))))
 
 
+def test_plain_text_has_a_paragraph_a_turn():
+    assert written("txt", bulletin()).split("\n\n") == [
+        "Boa noite. A terra tremeu esta madrugada no sul do país. Sismo no Algarve",
+        "It was a terrible fright.",
+        "O Governo entregou hoje o orçamento.\n",
+    ]
+    assert written("txt", Timeline(turns=(turn(0, 900, "東京で会見", language="ja"),))) == "東京で会見\n"
+
+
 def test_rttm_has_ten_fields_a_turn():
     assert written("rttm", bulletin()).splitlines()[1] == "SPEAKER jornal_das_8 1 8.500 3.500 <NA> <NA> S2 <NA> <NA>"
 

@@ -126,7 +126,7 @@ def test_subtitles_and_metadata_download():
     reader = client("subscriber")
     files = {
         name: reader.get(f"{row.get_absolute_url()}download/{name}")
-        for name in ("srt", "vtt", "ebuttd", "xml", "json", "ninjs")
+        for name in ("srt", "vtt", "ebuttd", "txt", "xml", "json", "ninjs")
     }
     assert all("sismo" in file.text and file["Content-Disposition"].startswith("attachment") for file in files.values())
     assert json.loads(files["json"].text)["stories"][0]["start"] == 0

@@ -20,6 +20,7 @@ EXPORT_FORMATS = {
     "srt": _("Subtitles (SRT)"),
     "vtt": _("Subtitles (WebVTT)"),
     "ebuttd": _("Subtitles (EBU-TT-D)"),
+    "txt": _("Transcript (plain text)"),
     "json": _("Metadata (JSON)"),
     "xml": _("Metadata (XML)"),
     "ninjs": _("Metadata (ninjs)"),
