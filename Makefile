@@ -3,13 +3,20 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint requirements.lock
 NATIVE := $(shell find native -name '*.cpp' -o -name '*.h')
 
-.PHONY: demo test lint lock
+# More than there are cores, since the longest files mostly wait. With 0, the tests run one by one.
+WORKERS ?= 8
+
+.PHONY: demo models test lint lock
 
 demo: .venv/installed
 	$(BIN)/newswatch demo $(DEMO)
 
-test: .venv/installed-for-tests
-	$(BIN)/python -m pytest $(if $(filter 0,$(shell id -u)),,-m 'not root') $(TESTS)
+models: .venv/installed-for-tests
+	$(BIN)/newswatch models fetch
+
+test: models
+	$(BIN)/python -m pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder \
+		$(if $(filter 0,$(shell id -u)),,-m 'not root') $(TESTS)
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check

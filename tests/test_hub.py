@@ -10,6 +10,7 @@ import threading
 import pytest
 
 from appliance import hub
+from tests.capture.rack import PATIENCE_S
 
 WEIGHTS = bytes(range(256)) * 4000
 CHECKSUM = hashlib.sha256(WEIGHTS).hexdigest()
@@ -38,7 +39,7 @@ class Hub(http.server.BaseHTTPRequestHandler):
         if self.path.endswith("weights.bin"):
             self.server.downloads += 1
             self.server.started.set()
-            self.server.go_on.wait(60)
+            self.server.go_on.wait(PATIENCE_S)
         self.wfile.write(self.server.body)
 
     def log_message(self, *_):
@@ -76,7 +77,7 @@ def test_first_uses_at_once_download_once_and_later_ones_need_no_network(server,
 def test_a_killed_first_use_leaves_nothing_broken(server, use, tmp_path):
     server.go_on.clear()
     process = use()
-    assert server.started.wait(60)
+    assert server.started.wait(PATIENCE_S)
     process.kill()
     process.communicate()
     assert not list(tmp_path.glob("toy*"))

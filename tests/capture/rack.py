@@ -8,6 +8,7 @@ import threading
 import time
 from contextlib import contextmanager
 from functools import partial
+from itertools import product
 
 import av
 import msgspec
@@ -25,15 +26,29 @@ from appliance.timeline import RATE
 FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
 TONE = ["-f", "lavfi", "-i", "sine=440:r=48000"]
 PICTURE = ["-f", "lavfi", "-i", "testsrc=s=64x48:r=25"]
+PATIENCE_S = 300  # only a failing test waits this long
+PORTS = range(20_000, 32_000, 2)  # below those that the kernel gives to any socket that asks
+_claims = []
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A port for TCP or UDP, and the next one for RTP, that no other test is given while this process lasts."""
+    for port in PORTS:
+        claim = socket.socket(socket.AF_UNIX)
+        try:
+            claim.bind(f"\0newswatch-test-port-{port}")
+            for kind, number in product((socket.SOCK_STREAM, socket.SOCK_DGRAM), (port, port + 1)):
+                with socket.socket(type=kind) as probe:
+                    probe.bind(("127.0.0.1", number))
+        except OSError:
+            claim.close()
+        else:
+            _claims.append(claim)
+            return port
+    raise OSError("no port is free")
 
 
-def until(condition, seconds=60):
+def until(condition, seconds=PATIENCE_S):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"

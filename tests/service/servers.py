@@ -3,7 +3,6 @@
 import email
 import email.policy
 import queue
-import socket
 import ssl
 import subprocess
 import threading
@@ -13,12 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-PATIENCE = 120
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+from tests.capture.rack import PATIENCE_S, free_port
 
 
 def certified(folder, name):
@@ -56,7 +50,7 @@ def smtp(port=None, refuse=(), security="none", context=None):
         "authenticator": lambda *asked: AuthResult(success=tuple(asked[-1]) == (b"newswatch", b"herons")),
     }
     server = Controller(
-        Handler(), "127.0.0.1", port or free_port(), server_hostname="test", ready_timeout=PATIENCE, **options
+        Handler(), "127.0.0.1", port or free_port(), server_hostname="test", ready_timeout=PATIENCE_S, **options
     )
     server.start()
     try:

@@ -25,7 +25,11 @@ DEVICE_VOICE = """
     speechSynthesis.getVoices = () => [{ lang: "pt-PT", localService: true }];
     speechSynthesis.speak = (utterance) => spoken.push(utterance.text);
 """
-WAIT = servers.PATIENCE * 1000
+# The button is pressed only while it records, which a slow test could miss.
+NOTE_PRESSING = """button => new MutationObserver(() => {
+    if (button.ariaPressed === "true") sessionStorage.pressed = true;
+}).observe(button, { attributes: true })"""
+WAIT = servers.PATIENCE_S * 1000
 
 
 @pytest.fixture
@@ -90,7 +94,7 @@ def test_from_signing_up_to_a_clip_that_plays(processed, served, chromium, size)
     page.wait_for_load_state()
     page.keyboard.press("Enter")
     expect(page.get_by_text("Check your mail")).to_be_visible()
-    page.goto(link_in(inbox.get(timeout=servers.PATIENCE), "/password/"))
+    page.goto(link_in(inbox.get(timeout=servers.PATIENCE_S), "/password/"))
     for field in page.locator("[type=password]").all():
         field.fill("seven blue herons")
     page.keyboard.press("Enter")
@@ -109,7 +113,7 @@ def test_from_signing_up_to_a_clip_that_plays(processed, served, chromium, size)
     aside(
         lambda: ingesting.ingest(examples.BULLETIN, storing.channel("rtp1"), alert=True, process=lambda *_: processed)
     )
-    alert = inbox.get(timeout=servers.PATIENCE)
+    alert = inbox.get(timeout=servers.PATIENCE_S)
     assert "JST" in alert.get_body(("plain",)).get_content()
 
     reader = visitor()  # from the mail, with no session
@@ -132,7 +136,7 @@ def test_from_signing_up_to_a_clip_that_plays(processed, served, chromium, size)
         page.locator(".running [data-seek]").first.click()
         expect(page.locator(".running li").first).to_have_class("now")
         page.locator("video").evaluate("v => { v.playbackRate = v.defaultPlaybackRate = 8; }")
-        expect(page.locator(".running li").nth(1)).to_have_class("now")  # it has gone on to the next clips
+        expect(page.locator(".running li + li.now")).to_be_visible()  # it has gone on to the next clips
     else:
         page.add_init_script(DEVICE_VOICE)
         page.goto(f"{address}/search/?q=sismo")
@@ -140,8 +144,9 @@ def test_from_signing_up_to_a_clip_that_plays(processed, served, chromium, size)
         assert "sismo" in page.evaluate("spoken.join()")
         page.goto(f"{address}/search/")
         speak = page.get_by_role("button", name="Speak the query")
+        speak.evaluate(NOTE_PRESSING)
         speak.click()
-        expect(speak).to_have_attribute("aria-pressed", "true")
         page.wait_for_url("**/search/?q=*")  # the recording ends by itself
+        assert page.evaluate("sessionStorage.pressed")
         assert "welcome to the news" in page.locator("[name=q]").input_value().lower()
     assert faults == []
