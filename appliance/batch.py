@@ -55,7 +55,7 @@ def run(
     if hear is pipeline.hear and any(path.suffix.lower() not in TRANSCRIPTS for path in paths):
         recognition.prepare(job.languages, vocabulary)
     if not words_only:
-        _ = job.known_jingles, job.indexer, vectors.splitter()
+        _ = job.known_jingles, job.indexer, vectors.tokenizer()
 
     def work(steps: list[_Step]) -> list[Heard]:
         for step in steps:

@@ -47,7 +47,7 @@ def main() -> None:
     parser.add_argument("--split", default="test", choices=["test", "dev"])
     parser.add_argument("--errors", action="store_true", help="list the names missed and added")
     options = parser.parse_args()
-    vectors.splitter()
+    vectors.tokenizer()
     start = time.process_time()
     names.find("Chove em Ovar.", "pt")
     print(f"loading, beyond the encoder: {time.process_time() - start:.2f} s")

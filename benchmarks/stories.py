@@ -22,7 +22,7 @@ from msgspec.structs import replace
 
 from appliance.formats import cues
 from appliance.stories import boundaries, events, sentences
-from appliance.stories.boundaries import Passage
+from appliance.stories.boundaries import Passage, scores
 from appliance.stories.sentences import Sentence
 from appliance.timeline import Story, Timeline
 from benchmarks import material
@@ -51,7 +51,7 @@ def cut(timeline: Timeline) -> list[Passage]:
 
 
 def broadcasts(data: Path) -> Iterator[dict]:
-    """Neither half is held out: docs/stories.md says how each was consulted."""
+    """Neither half is held out: docs/benchmarks/stories.md says how each was consulted."""
     for file in sorted(data.glob("text/broadcast-*.jsonl")):
         language, counts, spent, aired = file.stem[-2:], np.zeros((2, 3), int), 0.0, 0.0
         for number, programme in enumerate(material.records(file)):
@@ -132,8 +132,8 @@ def ablation(data: Path) -> Iterator[dict]:
         fitted = crf.fit(examples, lambda name, group=group: not name.startswith(f"{group}."))
         weights = {table: np.array(list(rows.values())) for table, rows in fitted.items()}
         with (
-            mock.patch.object(boundaries, "_weights", return_value=weights),
-            mock.patch.object(boundaries, "REPETITION", boundaries.REPETITION * (group != "words")),
+            mock.patch.object(scores, "_weights", return_value=weights),
+            mock.patch.object(scores, "REPETITION_WEIGHT", scores.REPETITION_WEIGHT * (group != "words")),
             mock.patch.object(sentences, "embed", remembered),
         ):
             yield {"without": group} | judge(held_out(data, TEXT_ALONE, 12))

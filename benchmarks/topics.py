@@ -22,8 +22,8 @@ from appliance.models.topics import sets
 from appliance.stories import topics
 from appliance.stories.thesaurus import Concept, Thesaurus
 from appliance.stories.topics import examples
-from appliance.stories.topics.adapting import adapt
-from appliance.stories.topics.reading import Reading
+from appliance.stories.topics.adaptation import adapt
+from appliance.stories.topics.features import TextFeatures
 from appliance.timeline import Topic
 
 CLASSIFIER = topics.load()
@@ -37,7 +37,7 @@ with Path(__file__).with_name("topics-labels.csv").open() as file:
 
 
 def assigned(text: str) -> tuple[Topic, ...]:
-    return CLASSIFIER.topics(Reading.of_text(text), "en")
+    return CLASSIFIER.topics(TextFeatures.of_text(text), "en")
 
 
 def top_level(found: Iterable[Topic]) -> list[str]:
@@ -121,16 +121,16 @@ def own_thesaurus_figures(press: list[dict]) -> dict:
     """A site's flat list of 17 sections, with nothing but their names."""
     sections = Thesaurus(Concept(f"{n:02}", None, {"pt": name}) for n, name in enumerate(SECTIONS.split(", "), 1))
     site = topics.Classifier(sections, adapt(CLASSIFIER.weights, sections))
-    found = ((row["iptc"][7:9], site.topics(Reading.of_text(text_of(row)), "pt")) for row in press)
+    found = ((row["iptc"][7:9], site.topics(TextFeatures.of_text(text_of(row)), "pt")) for row in press)
     return {"own thesaurus, press": percent(bool(listed) and listed[0].id == right for right, listed in found)}
 
 
 def speed() -> dict:
     """CPU milliseconds for a story of 30 sentences, whose vectors the caller already has."""
-    reading = Reading.of_text(" ".join(example.text for example in examples.texts()[100:130]))
+    features = TextFeatures.of_text(" ".join(example.text for example in examples.texts()[100:130]))
     started = time.process_time()
     for _ in range(20):
-        CLASSIFIER.topics(reading, "pt")
+        CLASSIFIER.topics(features, "pt")
     return {"story_ms": round((time.process_time() - started) * 50, 1)}
 
 

@@ -11,7 +11,7 @@ from appliance.errors import NewswatchError
 from appliance.files import replacing
 from appliance.stories import topics
 from appliance.stories.thesaurus import Thesaurus
-from appliance.stories.topics import archive, site
+from appliance.stories.topics import archive, training
 from appliance.stories.topics.examples import Example
 
 
@@ -34,14 +34,16 @@ def run(args: argparse.Namespace) -> None:
     stories = [story for path in args.archives for story in _archived(path, shipped.thesaurus)]
     corrected = _corrected()
     print(f"{len(stories):,} stories from archives, {len(corrected):,} corrected by editors")
-    if len(stories) + len(corrected) > site.MOST_STORIES:
-        print(f"Only the last {site.MOST_STORIES:,} are used.")
+    if len(stories) + len(corrected) > training.MOST_STORIES:
+        print(f"Only the last {training.MOST_STORIES:,} are used.")
     try:
         current = topics.load(settings.thesaurus, target)
     except NewswatchError:
         print(f"{target} is damaged, so the new weights are compared with the shipped ones.", file=sys.stderr)
         current = shipped
-    outcome = site.train(stories + corrected, shipped, current, lambda all: tqdm(all, unit=" stories", disable=None))
+    outcome = training.train(
+        stories + corrected, shipped, current, lambda all: tqdm(all, unit=" stories", disable=None)
+    )
     print(f"Learnt from {outcome.learnt:,}. On {outcome.held_out:,} others, held out:")
     print(f"{'':8}{'best topic':>12}{'precision':>12}{'recall':>12}{'F1':>12}")
     for name, figures in (("in use", outcome.before), ("new", outcome.after)):

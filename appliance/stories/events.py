@@ -13,12 +13,12 @@ from msgspec import Struct
 from appliance.stories import phrases, terms
 from appliance.timeline import Entity, Floats, Story
 
-DAY = 86_400_000
-MEMORY = 30 * DAY
+DAY_MS = 86_400_000
+MEMORY = 30 * DAY_MS  # milliseconds
 MOST_NAMES, MOST_TERMS = 40, 120
-RECENT = 8  # an event's vector follows about this many of its latest stories
+RECENT_STORIES = 8  # an event's vector follows about this many of its latest stories
 SHORTLIST = 10
-RELATED = 0.55
+LEAST_RELATED = 0.55
 # Log odds, from models/boundaries/link_events.py.
 WEIGHTS = {
     "any": -4.87,
@@ -51,7 +51,8 @@ def begin(story: Story) -> Event:
 
 def extend(event: Event, story: Story) -> Event:
     """The event with one more story, which may be older than the others."""
-    new, share = begin(story), 1 / min(event.stories + 1, RECENT)
+    new = begin(story)
+    share = 1 / min(event.stories + 1, RECENT_STORIES)
 
     def blend(old: dict[str, float], added: dict[str, float]) -> dict[str, float]:
         return {key: (1 - share) * old.get(key, 0) + share * added.get(key, 0) for key in old | added}
@@ -79,7 +80,9 @@ def link(story: Story, candidates: Sequence[Event]) -> int | None:
     return max((n for n in odds if odds[n] > 0), key=odds.__getitem__, default=None)
 
 
-def related(vector: Floats | Sequence[float], vectors: Floats, limit: int = 5, least: float = RELATED) -> list[int]:
+def related(
+    vector: Floats | Sequence[float], vectors: Floats, limit: int = 5, least: float = LEAST_RELATED
+) -> list[int]:
     """The rows that are near a story's or an event's vector, nearest first."""
     likeness = vectors @ np.asarray(vector, np.float32) if len(vectors) and len(vector) else np.zeros(0)
     return [int(n) for n in np.argsort(-likeness, kind="stable")[:limit] if likeness[n] >= least]
@@ -96,8 +99,8 @@ def compare(new: Event, event: Event) -> dict[str, float]:
         "places": _cosine(*countries),
         "elsewhere": all(countries) and not countries[0].keys() & countries[1].keys(),
         "words": _cosine(new.terms, event.terms),
-        "age": math.log1p(max(new.first - event.last, event.first - new.last, 0) / DAY),
-        "size": math.log(min(event.stories, RECENT)),
+        "age": math.log1p(max(new.first - event.last, event.first - new.last, 0) / DAY_MS),
+        "size": math.log(min(event.stories, RECENT_STORIES)),
     }
 
 

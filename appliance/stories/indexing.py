@@ -27,7 +27,7 @@ class Indexer:
     def describe(self, passage: Passage) -> Story:
         """Fillers and adverts get no topics or names, so that no profile matches them."""
         kind, said = passage.kind, passage.sentences
-        title, summary, vector = summaries.digest(said, passage.vectors)
+        title, summary, vector = summaries.summarise(said, passage.vectors)
         start, end = said[0].start, max(sentence.end for sentence in said)
         if kind != "story":
             return Story(start, end, kind, title, summary)

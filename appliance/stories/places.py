@@ -14,15 +14,15 @@ TABLE = hub.SHIPPED / "places" / "places.tsv.gz"
 LANGUAGES = ("pt", "en", "es", "gl", "ja")
 
 # What is added to a namesake's weight, which is about log10 of its people: for lying near the audience,
-HOMES = {
+HOME_BONUSES = {
     "pt": {"PT": 2.5, "150": 0.5},
     "gl": {"ES.58": 1.5, "ES": 2.0, "150": 0.5},
     "es": {"ES": 2.0, "150": 0.5},
     "en": {"GB": 0.5, "US": 1.0, "150": 0.5},
     "ja": {"JP": 2.0},
 }
-NESTED, COUNTRY_NAMED, SAME_COUNTRY = 3.0, 2.0, 0.5  # and for what else the story names
-OBSCURE = 4.4  # below this, the name more likely means a village that the table lacks
+NESTED_BONUS, COUNTRY_NAMED_BONUS, SAME_COUNTRY_BONUS = 3.0, 2.0, 0.5  # and for what else the story names
+LEAST_SCORE = 4.4  # below this, the name more likely means a village that the table lacks
 
 _ACCENTS = re.compile("[\u0300-\u036f.'’]")
 _WORDS = re.compile(r"[\w\u3099\u309a]+")
@@ -87,14 +87,14 @@ def _choose(chains: list[tuple[str, ...]], language: str, others: list[tuple[str
         local = [other for other in compatriots if other[0] != country]
         return (
             float(_places()[chain[0]].weight)
-            + sum(HOMES.get(language, {}).get(id, 0) for id in chain)
-            + NESTED * any(other[0] in chain or chain[0] in other for other in local)
-            + COUNTRY_NAMED * any(other[0] == country for other in compatriots)
-            + SAME_COUNTRY * bool(local)
+            + sum(HOME_BONUSES.get(language, {}).get(id, 0) for id in chain)
+            + NESTED_BONUS * any(other[0] in chain or chain[0] in other for other in local)
+            + COUNTRY_NAMED_BONUS * any(other[0] == country for other in compatriots)
+            + SAME_COUNTRY_BONUS * bool(local)
         )
 
     best = max(chains, key=score, default=())
-    if not best or score(best) < OBSCURE:
+    if not best or score(best) < LEAST_SCORE:
         return ()
     if is_country(best[0]):
         return best

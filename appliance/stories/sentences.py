@@ -9,10 +9,10 @@ from msgspec import Struct
 from appliance.stories import vectors
 from appliance.timeline import Background, Floats, Turn, Word, spell
 
-PAUSE = 6000  # ends any sentence; live captioners stall for a few seconds in mid-sentence
-BREATH = 280  # ends a sentence of unpunctuated speech
-UNPUNCTUATED = 45  # this many words with no mark at all: the source has none
-LONGEST = 80  # words
+PAUSE_MS = 6000  # ends any sentence; live captioners stall for a few seconds in mid-sentence
+BREATH_MS = 280  # ends a sentence of unpunctuated speech
+UNPUNCTUATED_WORDS = 45  # this many words with no mark at all: the source has none
+MOST_WORDS = 80
 LETTERS_A_WORD = 2.5  # in scripts without spaces
 
 _FULL_STOP = re.compile(r"[.?!…。？！][\"'”’»)\]」』]*$")
@@ -53,13 +53,17 @@ def step(state: State, turns: Iterable[Turn], until: int, final: bool = False) -
     """The sentences that these turns complete. No later turn starts before `until`."""
     done: list[Sentence] = []
     source: Sentence | Turn | None = state.unfinished
-    words, unmarked = list(source.words if source else ()), state.unmarked
+    words = list(source.words if source else ())
+    unmarked = state.unmarked
     length = sum(size(word.text) for word in words)
+
+    def current() -> Sentence | None:
+        return Sentence(tuple(words), source.language, source.speaker, source.background) if source and words else None
 
     def close() -> None:
         nonlocal length
-        if source and words:
-            done.append(Sentence(tuple(words), source.language, source.speaker, source.background))
+        if sentence := current():
+            done.append(sentence)
         words.clear()
         length = 0
 
@@ -69,23 +73,24 @@ def step(state: State, turns: Iterable[Turn], until: int, final: bool = False) -
         for word in turn.words:
             if words:
                 pause = word.start - words[-1].end
-                # With no punctuation to go by, a breath ends a sentence, and failing that its length does.
-                breath = length >= 5 and (pause >= BREATH or (word is turn.words[0] and length >= 12) or length >= 25)
-                if pause >= PAUSE or (unmarked >= UNPUNCTUATED and breath):
+                unpunctuated = unmarked >= UNPUNCTUATED_WORDS
+                if pause >= PAUSE_MS or (unpunctuated and _seems_finished(length, pause, word is turn.words[0])):
                     close()
             if not words:
                 source = turn
             words.append(word)
             length += size(word.text)
-            unmarked = 0 if _MARK.search(word.text) else min(unmarked + size(word.text), UNPUNCTUATED)
-            if length >= LONGEST or (_FULL_STOP.search(word.text) and not _ABBREVIATION.fullmatch(word.text)):
+            unmarked = 0 if _MARK.search(word.text) else min(unmarked + size(word.text), UNPUNCTUATED_WORDS)
+            if length >= MOST_WORDS or (_FULL_STOP.search(word.text) and not _ABBREVIATION.fullmatch(word.text)):
                 close()
-    if words and (final or until - words[-1].end >= PAUSE):
+    if words and (final or until - words[-1].end >= PAUSE_MS):
         close()
-    unfinished = (
-        Sentence(tuple(words), source.language, source.speaker, source.background) if source and words else None
-    )
-    return State(unfinished, unmarked), done
+    return State(current(), unmarked), done
+
+
+def _seems_finished(length: float, pause: int, new_turn: bool) -> bool:
+    """With no punctuation to go by, a breath ends a sentence, and failing that its length does."""
+    return (pause >= BREATH_MS and length >= 5) or (new_turn and length >= 12) or length >= 25
 
 
 def split(turns: Iterable[Turn]) -> list[Sentence]:

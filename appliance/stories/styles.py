@@ -13,14 +13,14 @@ from appliance.timeline import Floats
 
 FILE = hub.SHIPPED / "boundaries" / "styles.npz"
 STYLES = ("lead", "talk", "teaser", "advert")
-MARKS = 8192
+HASH_BUCKETS = 8192
 
 _WORD = re.compile(r"\w+")
 
 
 class Styles(Struct, frozen=True):
     weights: Floats  # [style, 384]
-    wording: Floats  # [mark, style]
+    wording: Floats  # [hash, style]
     bias: Floats
     mean: Floats
     axes: Floats  # along which the sentences of one story differ most
@@ -28,7 +28,7 @@ class Styles(Struct, frozen=True):
 
     def scores(self, text: str, vector: Floats) -> dict[str, float]:
         """Each style from -1, unlike it, to 1."""
-        odds = self.weights @ vector + self.wording[marks(text)].sum(0) + self.bias
+        odds = self.weights @ vector + self.wording[wording_hashes(text)].sum(0) + self.bias
         return dict(zip(STYLES, np.tanh(odds / 3).tolist(), strict=True))
 
     def subject(self, vector: Floats) -> Floats:
@@ -38,12 +38,12 @@ class Styles(Struct, frozen=True):
         return centred / np.linalg.norm(centred)
 
 
-def marks(text: str) -> list[int]:
+def wording_hashes(text: str) -> list[int]:
     """What a vector blurs, hashed: how the sentence begins, and its small words ("a man has", "the man had")."""
     words = _WORD.findall(fold(text).lower())[:30]
     words = words[1:] if words[:1] in (["and"], ["e"], ["y"]) else words
     found = {f"^{' '.join(words[:count])}" for count in (1, 2)} | {word for word in words if len(word) <= 5}
-    return sorted({zlib.crc32(mark.encode()) % MARKS for mark in found})
+    return sorted({zlib.crc32(mark.encode()) % HASH_BUCKETS for mark in found})
 
 
 @functools.cache

@@ -13,11 +13,11 @@ from appliance.stories import phrases, styles, terms
 from appliance.stories.sentences import Sentence, size
 from appliance.timeline import Floats
 
-TITLE_WORDS, LONGEST_TITLE = 24, 220  # the second in characters
+TITLE_WORDS, TITLE_CHARACTERS = 24, 220
 SUMMARY_WORDS, SUMMARY_SENTENCES = 65, 3
 PENALTIES = {"personal": 0.6, "question": 1, "teaser": 1}
-OPENING = 0.8  # shared by the sentences: a brief opens with its news, and has too few for their centre to tell
-FLAWED = 0.6  # from here on a sentence is worse than none in a summary
+OPENING_BONUS = 0.8  # shared by the sentences: a brief opens with its news, and has too few for their centre to tell
+MOST_FLAWS = 0.6  # from here on a sentence is worse than none in a summary
 
 
 class Candidate(NamedTuple):
@@ -31,27 +31,26 @@ class Candidate(NamedTuple):
     subject: Floats
 
 
-class Digest(NamedTuple):
+class Summary(NamedTuple):
     title: str
-    summary: str
+    text: str
     vector: Floats
 
 
-def digest(sentences: Sequence[Sentence], vectors: Floats) -> Digest:
+def summarise(sentences: Sequence[Sentence], vectors: Floats) -> Summary:
     """The summary goes on from the title, and repeats it only when there is nothing else to say."""
     candidates, weights = _candidates(sentences, vectors)
     eligible = [n for n, c in enumerate(candidates) if not c.ceremony and c.words >= 4]
     eligible = eligible or [n for n, c in enumerate(candidates) if c.text] or [0]
-    opening = OPENING / len(eligible)
+    opening = OPENING_BONUS / len(eligible)
     lead = max(eligible, key=lambda n: candidates[n].merit + candidates[n].leads + opening * (n == eligible[0]))
     whole = candidates[lead].text or sentences[lead].text
     title = _shortened(whole)
     chosen = _summary(candidates, eligible, lead, repeat=title.endswith("…"))
     gap = "" if sentences[0].language in UNSPACED else " "
     vector = weights @ vectors
-    return Digest(
-        title, gap.join(_finished(candidates[n].text or whole) for n in chosen), vector / np.linalg.norm(vector)
-    )
+    text = gap.join(_finished(candidates[n].text or whole) for n in chosen)
+    return Summary(title, text, vector / np.linalg.norm(vector))
 
 
 def _candidates(sentences: Sequence[Sentence], vectors: Floats) -> tuple[list[Candidate], Floats]:
@@ -59,27 +58,28 @@ def _candidates(sentences: Sequence[Sentence], vectors: Floats) -> tuple[list[Ca
     probes = styles.shipped()
     texts = [phrases.without_preamble(sentence.text, sentence.language) for sentence in sentences]
     cues = [phrases.cues(text, sentence.language) for text, sentence in zip(texts, sentences, strict=True)]
-    looks = [probes.scores(text, vector) for text, vector in zip(texts, vectors, strict=True)]
+    manners = [probes.scores(text, vector) for text, vector in zip(texts, vectors, strict=True)]
     subjects = np.array([probes.subject(vector) for vector in vectors])
     ceremony = np.array(list(map(phrases.is_ceremony, texts, cues)))
     said = np.array([min(size(text), 20) / 20 for text in texts]) * np.where(ceremony, 0.2, 1) + 1e-3
     position = np.cumsum(said) - said  # in full sentences, so that a greeting does not push the lead down
-    weights = (said * (1.2 - np.array([look["talk"] for look in looks])) * (1 + 2 / (1 + position))).astype(np.float32)
+    talk = np.array([manner["talk"] for manner in manners])
+    weights = (said * (1.2 - talk) * (1 + 2 / (1 + position))).astype(np.float32)
     # Each counts for little in its own favour: the stray end of the story before must not vouch for itself.
     others = weights @ subjects - 0.8 * weights[:, None] * subjects
     centrality = np.einsum("ij,ij->i", subjects, others) / np.linalg.norm(others, axis=1)
     stems = [terms.weighted(text, sentence.language) for text, sentence in zip(texts, sentences, strict=True)]
     uses = Counter(stem for own in stems for stem in own)
     candidates = []
-    for n, (sentence, text, look) in enumerate(zip(sentences, texts, looks, strict=True)):
+    for n, (sentence, text, manner) in enumerate(zip(sentences, texts, manners, strict=True)):
         words = size(text)
         flaws = _flaws(sentence, text, cues[n])
-        merit = 2 * centrality[n] + 0.8 / (1 + position[n] / 4) - 0.5 * look["talk"] - flaws
+        merit = 2 * centrality[n] + 0.8 / (1 + position[n] / 4) - 0.5 * manner["talk"] - flaws
         merit -= 0.1 * max(8 - words, 0) + 0.03 * max(words - 32, 0)
         merit -= 4 * max(0.2 - sum(stems[n].values()) / max(words, 1), 0)  # little but small words
         keywords = sum(weight * min(uses[stem] - 1, 3) for stem, weight in stems[n].items())
         depends = "sequel" in cues[n]
-        leads = 0.8 * min(keywords / 6, 1) + 1.2 * look["lead"] + 0.4 / (1 + 2 * position[n]) - 0.7 * depends
+        leads = 0.8 * min(keywords / 6, 1) + 1.2 * manner["lead"] + 0.4 / (1 + 2 * position[n]) - 0.7 * depends
         leads -= 0.01 * max(words - TITLE_WORDS, 0) + 0.15 * max(7 - words, 0)
         candidates.append(
             Candidate(text, words, float(merit), flaws, float(leads), depends, bool(ceremony[n]), subjects[n])
@@ -97,16 +97,18 @@ def _flaws(sentence: Sentence, text: str, cues: frozenset[str]) -> float:
 def _summary(candidates: list[Candidate], eligible: list[int], lead: int, repeat: bool) -> list[int]:
     """The best sentences that add something, in the order said."""
     chosen, words = [lead], candidates[lead].words * repeat
-    rest = [n for n in eligible if n != lead and candidates[n].flaws < FLAWED]
+    rest = [n for n in eligible if n != lead and candidates[n].flaws < MOST_FLAWS]
 
     def gain(n: int) -> float:
         own = candidates[n]
         likeness = max(float(own.subject @ candidates[other].subject) for other in chosen)
-        # It must neither repeat the others nor be about something else, as the tail of the story before is.
-        fit = -4 * max(likeness - 0.65, 0) - 6 * max(0.3 - likeness, 0) * (n != lead + 1) - (n < lead)
+        redundancy = 4 * max(likeness - 0.65, 0)
+        straying = 6 * max(0.3 - likeness, 0) * (n != lead + 1)  # as the tail of the story before does
+        fit = -redundancy - straying - (n < lead)
         # Far from the rest, a sentence has lost its context, and is likelier to be somebody's opinion.
         skipped = min(abs(n - other) for other in chosen) - 1
-        return own.merit + fit + (0.3 if n - 1 in chosen else -own.depends - 0.3 * math.log1p(skipped))
+        flow = 0.3 if n - 1 in chosen else -own.depends - 0.3 * math.log1p(skipped)
+        return own.merit + fit + flow
 
     while rest and len(chosen) - (not repeat) < SUMMARY_SENTENCES:
         best = max(rest, key=gain)
@@ -119,11 +121,15 @@ def _summary(candidates: list[Candidate], eligible: list[int], lead: int, repeat
 
 
 def _shortened(text: str) -> str:
-    if len(text) > LONGEST_TITLE:
-        head = text[: LONGEST_TITLE - 1]
-        return max(head.rpartition(", ")[0], head.rpartition(" ")[0] or head, key=lambda cut: min(len(cut), 150)) + "…"
+    if len(text) > TITLE_CHARACTERS:
+        head = text[: TITLE_CHARACTERS - 1]
+        at_comma = head.rpartition(", ")[0]
+        at_space = head.rpartition(" ")[0] or head
+        return max(at_comma, at_space, key=lambda cut: min(len(cut), 150)) + "…"
     return re.sub(r"(?<!\.\w)[.。,;:]+$", "", text) or text
 
 
 def _finished(text: str) -> str:
-    return text.rstrip(",;:") + "." if text[-1:].isascii() and (text[-1:].isalnum() or text[-1:] in ",;:") else text
+    last = text[-1:]
+    needs_stop = last.isascii() and (last.isalnum() or last in ",;:")
+    return text.rstrip(",;:") + "." if needs_stop else text

@@ -7,7 +7,7 @@ from appliance import hub
 from appliance.stories.phrases import fold
 
 FOLDER = hub.SHIPPED / "boundaries" / "terms"
-STEM = 6  # letters: enough to part most words, few enough to join most inflections
+STEM_LETTERS = 6  # enough to part most words, few enough to join most inflections
 
 _WORD = re.compile(r"[^\W\d_\u3040-\u30ff\u3400-\u9fff]{3,}|[\u30a1-\u30fc]{2,}|(?=([\u3400-\u9fff]{2}))")
 _CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z][a-z]{2,}|[\u30a1-\u30fc]{3,}")
@@ -30,7 +30,7 @@ def capitalised(text: str) -> list[str]:
 
 
 def _stem(word: str) -> str:
-    return word.removesuffix("s")[:STEM]
+    return word.removesuffix("s")[:STEM_LETTERS]
 
 
 @functools.cache

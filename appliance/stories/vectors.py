@@ -14,10 +14,10 @@ from appliance.native.mlp import Linear, attend, layer_norm, pack
 from appliance.timeline import Floats
 
 SIZE, LAYERS, HEADS, EPSILON = 384, 12, 12, 1e-12
-TRAINED_LENGTH = 126  # tokens, less the two marks: the model saw no longer text
+WINDOW_TOKENS = 126  # less the two marks: the model saw no longer text
 TOKENS_A_PASS = 768
 START, END, UNKNOWN = 0, 2, 3
-ROW = 2 * SIZE  # bytes of a token in the table
+ROW_BYTES = 2 * SIZE  # of a token in the table
 
 Adapter = Callable[[int, Floats], Floats]  # given a layer's number and its states, the states to go on with
 
@@ -29,16 +29,16 @@ class Tokens(NamedTuple):
 
 def embed(texts: Sequence[str]) -> Floats:
     """A unit vector for each text, from its first 126 tokens."""
-    sequences = [ids[:TRAINED_LENGTH] for ids in splitter().encode(list(texts), num_threads=1)]
+    sequences = [ids[:WINDOW_TOKENS] for ids in tokenizer().encode(list(texts), num_threads=1)]
     means = np.array([states[0].mean(axis=0) for states in _states(sequences, [LAYERS])], np.float32).reshape(-1, SIZE)
     return means / np.linalg.norm(means, axis=1, keepdims=True)
 
 
 def tokens(texts: Sequence[str], layers: Sequence[int] = (LAYERS,), adapt: Adapter | None = None) -> list[Tokens]:
     """Every token's state after each of the layers, 0 being the embeddings. Deeper layers are not run."""
-    pieces = [splitter().encode(text, return_type="offset_mapping") for text in texts]
-    firsts = [range(0, max(len(text["ids"]), 1), TRAINED_LENGTH) for text in pieces]
-    sequences = [text["ids"][at : at + TRAINED_LENGTH] for text, ats in zip(pieces, firsts, strict=True) for at in ats]
+    pieces = [tokenizer().encode(text, return_type="offset_mapping") for text in texts]
+    firsts = [range(0, max(len(text["ids"]), 1), WINDOW_TOKENS) for text in pieces]
+    sequences = [text["ids"][at : at + WINDOW_TOKENS] for text, ats in zip(pieces, firsts, strict=True) for at in ats]
     states = _states(sequences, layers, adapt)
     return [
         Tokens(
@@ -49,18 +49,19 @@ def tokens(texts: Sequence[str], layers: Sequence[int] = (LAYERS,), adapt: Adapt
     ]
 
 
-def bare(ids: np.ndarray) -> np.ndarray:
+def token_vectors(ids: np.ndarray) -> np.ndarray:
     """The vector of each of the network's tokens, with no context.
 
     Read and not mapped: each row that is touched would keep its 80 neighbours in memory, until all 190 MB were.
     """
-    (path, first), (wanted, places) = _table(), np.unique(ids, return_inverse=True)
+    path, first = _table()
+    wanted, places = np.unique(ids, return_inverse=True)
     with path.open("rb", buffering=0) as file:
-        rows = b"".join(os.pread(file.fileno(), ROW, first + id * ROW) for id in wanted.tolist())
+        rows = b"".join(os.pread(file.fileno(), ROW_BYTES, first + id * ROW_BYTES) for id in wanted.tolist())
     return np.frombuffer(rows, np.float16).reshape(-1, SIZE)[places]
 
 
-def splitter() -> sentencepiece.SentencePieceProcessor:
+def tokenizer() -> sentencepiece.SentencePieceProcessor:
     return _model()[0]
 
 
@@ -77,7 +78,7 @@ def _states(sequences: Sequence[list[int]], layers: Sequence[int], adapt: Adapte
 def _encode(batch: list[list[int]], layers: Sequence[int], adapt: Adapter | None) -> list[Floats]:
     _, w = _model()
     lengths = [len(ids) for ids in batch]
-    x = bare(np.concatenate(batch)) + np.concatenate([w["places"][:length] for length in lengths])
+    x = token_vectors(np.concatenate(batch)) + np.concatenate([w["places"][:length] for length in lengths])
     x = layer_norm(x, w["norm"], EPSILON)
     x = adapt(0, x) if adapt else x
     kept = {0: x}

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from appliance.stories import lattice
-from appliance.stories.boundaries import LAYOUTS
-from appliance.stories.evidence import REACH, Evidence
+from appliance.stories.boundaries import lattice
+from appliance.stories.boundaries.features import DEPTHS, BoundaryFeatures
+from appliance.stories.boundaries.scores import LAYOUTS
 
 TABLES = ("manner", "opening", "cohesion")
 # Strong priors, since real programmes differ from synthetic ones: no single clue may grow decisive.
@@ -19,7 +19,7 @@ Weights = dict[str, dict[str, np.ndarray]]
 
 
 class Example(NamedTuple):
-    evidence: Evidence
+    evidence: BoundaryFeatures
     depth: int
     layout: int
 
@@ -32,9 +32,9 @@ def fit(examples: Sequence[Example], keep: Callable[[str], bool] = lambda _: Tru
     x = {table: np.array([_values(example.evidence, table) for example in flat], np.float32) for table in TABLES}
     for table in TABLES:
         x[table] *= np.array([keep(name) for name in names[table]])
-    truth: np.ndarray = np.zeros((len(flat), REACH, len(LAYOUTS)))
+    truth: np.ndarray = np.zeros((len(flat), DEPTHS, len(LAYOUTS)))
     truth[range(len(flat)), [example.depth for example in flat], [example.layout for example in flat]] = 1
-    truth = truth.reshape(LENGTH, len(rows), REACH, -1)
+    truth = truth.reshape(LENGTH, len(rows), DEPTHS, -1)
     true_changes = np.einsum("tba,tbc->ac", truth[:-1].sum(2), truth[1:, :, 0])
     sizes = [len(names[table]) for table in TABLES]
     penalty = np.array([SHARED_PENALTY, *[LAYOUT_PENALTY] * len(LAYOUTS)]) * np.ones((sum(sizes) + len(LAYOUTS), 1))
@@ -48,7 +48,7 @@ def fit(examples: Sequence[Example], keep: Callable[[str], bool] = lambda _: Tru
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
         free = point.reshape(penalty.shape) * scale
         manner, opening, cohesion, changes = (table.astype(np.float32) for table in tables(free))
-        going_on = (x["cohesion"].reshape(-1, sizes[2]) @ cohesion).reshape(len(flat), REACH - 1, -1)
+        going_on = (x["cohesion"].reshape(-1, sizes[2]) @ cohesion).reshape(len(flat), DEPTHS - 1, -1)
         own = np.concatenate([(x["opening"] @ opening)[:, None], going_on], 1) + (x["manner"] @ manner)[:, None]
         scores = (own - own.max((1, 2), keepdims=True)).reshape(truth.shape).astype(float)
         odds, moves = np.exp(scores), np.exp(changes.astype(float))
@@ -89,9 +89,9 @@ def as_toml(weights: Weights) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _values(evidence: Evidence, table: str) -> np.ndarray:
+def _values(evidence: BoundaryFeatures, table: str) -> np.ndarray:
     values = np.array(list(getattr(evidence, table).values()), np.float32)
-    return values.T[np.minimum(np.arange(REACH - 1), values.shape[1] - 1)] if table == "cohesion" else values
+    return values.T[np.minimum(np.arange(DEPTHS - 1), values.shape[1] - 1)] if table == "cohesion" else values
 
 
 def _rows(examples: Sequence[Example]) -> list[Sequence[Example]]:

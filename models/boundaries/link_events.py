@@ -46,7 +46,7 @@ def fit(entries: Sequence[tuple[Story, str]]) -> dict[str, float]:
 def _story(row: dict) -> Story:
     at = round(datetime.datetime.fromisoformat(f"{row['date']}T12Z").timestamp() * 1000)
     said = sentences.split([Turn(at, at, None, "en", tuple(Word(word, at, at) for word in row["text"].split()))])
-    title, summary, vector = summaries.digest(said, sentences.embed(said))
+    title, summary, vector = summaries.summarise(said, sentences.embed(said))
     return Story(at, at, "story", title, summary, (), names.find(row["text"], "en"), tuple(vector.tolist()))
 
 

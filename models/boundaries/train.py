@@ -19,8 +19,9 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from appliance.stories import boundaries, evidence, sentences, styles, terms, vectors
-from appliance.stories.recollection import Memory
+from appliance.stories import sentences, styles, terms, vectors
+from appliance.stories.boundaries import features, scores
+from appliance.stories.boundaries.context import Context
 from appliance.stories.styles import Styles
 from appliance.timeline import Floats
 from models.boundaries import crf, items, programmes
@@ -81,7 +82,9 @@ def fit_styles(stock: Sequence[Item]) -> list[Styles]:
     lines = [(item, at, role) for item in stock for at, (role, _) in enumerate(item.lines)]
     texts = [text for item in stock for _, text in item.lines]
     meanings = embed(texts)
-    marks = MultiLabelBinarizer(classes=range(styles.MARKS), sparse_output=True).fit_transform(map(styles.marks, texts))
+    marks = MultiLabelBinarizer(classes=range(styles.HASH_BUCKETS), sparse_output=True).fit_transform(
+        map(styles.wording_hashes, texts)
+    )
     x = sparse.hstack([meanings, marks * WORDING], "csr")
     stories = [embed([text for _, text in item.lines]) for item in stock if item.layout in ("report", "brief")]
     within = np.concatenate([story - story.mean(0) for story in stories])
@@ -137,14 +140,16 @@ def _one_field(stock: Sequence[Item], rng: random.Random) -> list[Item]:
 def examples(programme: Programme, probes: Sequence[Styles]) -> Iterator[crf.Example]:
     """Each sentence is read with probes that have not seen it, as a new sentence will be."""
     said, starts = sentences.split(programme.timeline.turns), [passage.start for passage in programme.passages]
-    memory, current, depth = Memory(), -1, 0
+    context, current, depth = Context(), -1, 0
     for sentence, vector in zip(said, embed([sentence.text for sentence in said]), strict=True):
         number = bisect.bisect(starts, (sentence.start + sentence.end) // 2) - 1
         _, _, item = programme.passages[number]
-        memory, found = evidence.gather(memory, sentence, vector, programme.timeline, probes[item.fold if item else 0])
-        current, depth = number, min(depth + 1, evidence.REACH - 1) if number == current else 0
+        context, found = features.extract(
+            context, sentence, vector, programme.timeline, probes[item.fold if item else 0]
+        )
+        current, depth = number, min(depth + 1, features.DEPTHS - 1) if number == current else 0
         layout = item.layout.replace("interview", "report") if item else "headlines"
-        yield crf.Example(found, depth, list(boundaries.LAYOUTS).index(layout))
+        yield crf.Example(found, depth, list(scores.LAYOUTS).index(layout))
 
 
 def main(data: Path) -> None:
@@ -154,7 +159,7 @@ def main(data: Path) -> None:
     np.savez_compressed(styles.FILE, **{field: getattr(probes[0], field) for field in Styles.__struct_fields__})
     aired = schedule(stock, PROGRAMMES, programmes.any_source)
     weights = crf.fit([example for programme in aired for example in examples(programme, probes)])
-    boundaries.WEIGHTS.write_text(crf.as_toml(weights), "utf-8")
+    scores.WEIGHTS.write_text(crf.as_toml(weights), "utf-8")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from collections import defaultdict
 from corpus import Sentence
 
 from appliance.stories import places
-from appliance.stories.names.clues import names_in
+from appliance.stories.names.features import names_in
 
 JAPANESE = re.compile("[ぁ-鿿]")
 LATIN = ("pt", "en", "es", "gl")

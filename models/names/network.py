@@ -7,7 +7,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from appliance.stories.names import clues, tagger
+from appliance.stories.names import features, tagger
 
 SIZE, HEADS, ADAPTER, WIDTH, CLUE = 384, 12, 96, 256, 48
 
@@ -18,7 +18,7 @@ class Tagger(nn.Module):
         self.frozen = load_file(encoder, device=device)
         self.down = nn.ModuleList(nn.Linear(SIZE, ADAPTER) for _ in range(depth + 1))
         self.up = nn.ModuleList(nn.Linear(ADAPTER, SIZE) for _ in range(depth + 1))
-        self.table = nn.Embedding(sum(clues.SIZES.values()), CLUE)
+        self.table = nn.Embedding(sum(features.SIZES.values()), CLUE)
         self.words, self.clues = nn.Linear(2 * SIZE, WIDTH), nn.Linear(CLUE, WIDTH)
         self.around = nn.ModuleList(nn.Linear(3 * WIDTH, WIDTH) for _ in tagger.DILATIONS)
         self.tags = nn.Linear(WIDTH, tagger.TAGS)

@@ -17,7 +17,7 @@ from network import Tagger
 from torch.nn.utils.rnn import pad_sequence
 
 from appliance.stories import vectors
-from appliance.stories.names import clues, tagger, words
+from appliance.stories.names import features, tagger, words
 
 BATCH, UNSCORED = 128, -100
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
@@ -26,12 +26,12 @@ Example = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # token ids; ea
 
 def example(sentence: Sentence, forget: random.Random | None = None) -> Example:
     passage = words.split(sentence.text)[:160]
-    reading = clues.read(passage, sentence.language)
-    tokens = vectors.splitter().encode(reading.text, return_type="offset_mapping")
-    edges, values = clues.align(reading, np.array(tokens["offsets"]))
+    described = features.extract(passage, sentence.language)
+    tokens = vectors.tokenizer().encode(described.text, return_type="offset_mapping")
+    edges, values = features.align(described, np.array(tokens["offsets"]))
     if forget:  # most names are on no list, and some languages are none of ours
-        values[:, clues.COLUMNS["town"] :] *= forget.random() > 0.3
-        values[:, clues.COLUMNS["language"]] *= forget.random() > 0.1
+        values[:, features.COLUMNS["town"] :] *= forget.random() > 0.3
+        values[:, features.COLUMNS["language"]] *= forget.random() > 0.1
     tags, at = np.zeros(len(passage), np.int64), 0
     for text, type in sentence.parts:
         inside = [n for n, word in enumerate(passage) if word.end > at and word.start < at + len(text)] if type else []
@@ -40,7 +40,7 @@ def example(sentence: Sentence, forget: random.Random | None = None) -> Example:
             tags[inside] = 1 + 4 * tagger.TYPES.index(type) + np.array(parts)
         at += len(text)
     ids = [vectors.START, *(id + 1 if id else vectors.UNKNOWN for id in tokens["ids"]), vectors.END]
-    return np.array(ids), edges, values + clues.OFFSETS, tags
+    return np.array(ids), edges, values + features.OFFSETS, tags
 
 
 def collate(examples: list[Example]) -> list[torch.Tensor]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from appliance.stories.topics.examples import Example
-from appliance.stories.topics.trial import Part, part
+from appliance.stories.topics.holdout import Part, part
 
 OPEN = ("bosque-pt", "wikipedia-events-en", *(f"sib200-{language}" for language in ("pt", "en", "es", "gl", "ja")))
 # Where a set's own label says more than the top-level topic that the data folder maps it to.

@@ -15,12 +15,12 @@ import numpy as np
 from appliance.models.topics import sets
 
 from appliance.stories import thesaurus, topics
-from appliance.stories.topics import calibration, examples, trial
-from appliance.stories.topics.adapting import adapt
+from appliance.stories.topics import calibration, examples, holdout
+from appliance.stories.topics.adaptation import adapt
 from appliance.stories.topics.examples import Example
+from appliance.stories.topics.features import TextFeatures
 from appliance.stories.topics.hierarchy import NO_TOPIC, Hierarchy
-from appliance.stories.topics.learning import Lesson
-from appliance.stories.topics.reading import Reading
+from appliance.stories.topics.learner import Sample
 from appliance.stories.topics.weights import Weights
 from appliance.timeline import Floats
 
@@ -36,8 +36,8 @@ WEIGHTS = {
 }
 
 
-def material(data: Path) -> Iterator[tuple[str, Example, trial.Part]]:
-    def always(kind: str, given: Iterable[Example]) -> Iterator[tuple[str, Example, trial.Part]]:
+def material(data: Path) -> Iterator[tuple[str, Example, holdout.Part]]:
+    def always(kind: str, given: Iterable[Example]) -> Iterator[tuple[str, Example, holdout.Part]]:
         return ((kind, example, "learn") for example in given)
 
     iptc = thesaurus.load()
@@ -45,7 +45,7 @@ def material(data: Path) -> Iterator[tuple[str, Example, trial.Part]]:
     yield from always("definition", sets.definitions(data))
     yield from always("keyword", examples.keywords())
     for example in examples.texts():
-        yield "written", example, "calibrate" if trial.part(example.text) == "calibrate" else "learn"
+        yield "written", example, "calibrate" if holdout.part(example.text) == "calibrate" else "learn"
     for name in sets.OPEN:
         yield from ((name.partition("-")[0], example, part) for example, part in sets.labelled(data, name))
 
@@ -62,13 +62,13 @@ def blank(centre: Floats) -> Weights:
 def main(data: Path) -> None:
     iptc = thesaurus.load()
     index = Hierarchy.of(iptc).index
-    parts: dict[str, list[Lesson]] = {"learn": [], "calibrate": []}
+    parts: dict[str, list[Sample]] = {"learn": [], "calibrate": []}
     for kind, example, part in material(data):
         if part != "test":
             classes = tuple(index[id] for id in example.topics)
-            parts[part].append(Lesson(Reading.of_text(example.text), classes, WEIGHTS[kind]))
-    centre = np.mean([lesson.reading.whole()[0] for lesson in parts["learn"]], axis=0)
-    weights = trial.train(adapt(blank(centre), iptc), parts["learn"], parts["calibrate"])
+            parts[part].append(Sample(TextFeatures.of_text(example.text), classes, WEIGHTS[kind]))
+    centre = np.mean([sample.features.whole()[0] for sample in parts["learn"]], axis=0)
+    weights = holdout.train(adapt(blank(centre), iptc), parts["learn"], parts["calibrate"])
     topics.SHIPPED.write_bytes(weights.pack())
 
 

@@ -22,7 +22,7 @@ OTHERS = [
 
 @functools.cache
 def story(text, language="en", day=0):
-    return indexing.Indexer(language).index(turns(text, language=language, start=NOW + day * events.DAY))
+    return indexing.Indexer(language).index(turns(text, language=language, start=NOW + day * events.DAY_MS))
 
 
 def test_stories_are_linked_across_days_and_languages():
@@ -50,7 +50,7 @@ def test_stories_are_linked_across_days_and_languages():
     ]:
         assert events.link(story(text, language, day), known) == 3, language
         known[3] = wire.unpack(wire.pack(events.extend(known[3], story(text, language, day))), events.Event)
-    assert (known[3].stories, known[3].first, known[3].last) == (5, NOW, NOW + 4 * events.DAY)
+    assert (known[3].stories, known[3].first, known[3].last) == (5, NOW, NOW + 4 * events.DAY_MS)
 
 
 def test_the_same_kind_of_news_elsewhere_or_other_news_there_is_another_event():

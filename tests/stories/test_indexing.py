@@ -94,7 +94,7 @@ def test_no_words_give_an_empty_story_and_a_grunt_gives_none(indexer):
 )
 def test_any_text_gets_a_title_and_a_summary_made_of_its_own_words(indexer, parts):
     story = indexer.index(turns(" ".join(parts), language="pt"))
-    assert 0 < len(story.title) <= summaries.LONGEST_TITLE
+    assert 0 < len(story.title) <= summaries.TITLE_CHARACTERS
     assert story.summary
     assert story.title.rstrip("…").lower() in " ".join(parts).lower()
 

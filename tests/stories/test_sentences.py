@@ -36,7 +36,7 @@ def test_silence_finishes_a_sentence():
     (turn,) = turns("and that was all")
     state, done = sentences.step(sentences.State(), [turn], turn.end)
     assert not done
-    assert [s.text for s in sentences.step(state, [], turn.end + sentences.PAUSE)[1]] == ["and that was all"]
+    assert [s.text for s in sentences.step(state, [], turn.end + sentences.PAUSE_MS)[1]] == ["and that was all"]
 
 
 @given(st.lists(st.lists(st.sampled_from(["a", "Dr.", "end.", "so,", "?"]), min_size=1, max_size=120), max_size=6))
@@ -44,4 +44,4 @@ def test_every_word_is_kept_in_order_in_sentences_of_bounded_length(lines):
     said = turns(*map(" ".join, lines))
     found = sentences.split(said)
     assert [word for s in found for word in s.words] == [word for turn in said for word in turn.words]
-    assert all(len(s.words) <= sentences.LONGEST for s in found)
+    assert all(len(s.words) <= sentences.MOST_WORDS for s in found)

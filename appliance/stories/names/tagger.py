@@ -13,7 +13,7 @@ import numpy as np
 from appliance import hub
 from appliance.native.mlp import Linear, pack
 from appliance.stories import vectors
-from appliance.stories.names import clues, printing, words
+from appliance.stories.names import features, truecasing, words
 from appliance.timeline import EntityType, Floats
 
 WEIGHTS = hub.SHIPPED / "names" / "tagger.npz"
@@ -26,8 +26,10 @@ SURE = 0.9  # a mention this confident stands against its lack of capitals, or a
 ALONE, FIRST, INNER, LAST = range(4)
 TAGS = 1 + 4 * len(TYPES)
 _TYPE, _PART = np.divmod(np.arange(TAGS) - 1, 4)
-_OPEN, _GOES_ON = np.isin(_PART, (FIRST, INNER)), np.isin(_PART, (INNER, LAST)) & (_TYPE >= 0)
-_STEPS = np.where(np.where(_OPEN, _GOES_ON[:, None] & (_TYPE[:, None] == _TYPE), ~_GOES_ON[:, None]), 0, -np.inf)
+_OPEN = np.isin(_PART, (FIRST, INNER))
+_GOES_ON = np.isin(_PART, (INNER, LAST)) & (_TYPE >= 0)
+_MAY_FOLLOW = np.where(_OPEN, _GOES_ON[:, None] & (_TYPE[:, None] == _TYPE), ~_GOES_ON[:, None])  # [tag, tag before]
+_STEPS = np.where(_MAY_FOLLOW, 0, -np.inf)
 
 
 class Mention(NamedTuple):
@@ -40,23 +42,24 @@ def mentions(text: str, language: str) -> Iterator[Mention]:
     """Every name in the text, in order."""
     passages = words.passages(text)
     while batch := list(itertools.islice(passages, PASSAGES_A_PASS)):
-        readings = [clues.read(passage, language) for passage in batch]
-        encoded = vectors.tokens([reading.text for reading in readings], [_depth()], _adapt)
-        for passage, reading, tokens in zip(batch, readings, encoded, strict=True):
+        inputs = [features.extract(passage, language) for passage in batch]
+        encoded = vectors.tokens([described.text for described in inputs], [_depth()], _adapt)
+        for passage, described, tokens in zip(batch, inputs, encoded, strict=True):
             if not len(tokens.spans):  # only characters that the encoder drops
                 continue
-            scores = _score(tokens.states[0], *clues.align(reading, tokens.spans))
+            scores = _score(tokens.states[0], *features.align(described, tokens.spans))
             for first, last, type, confidence in decode(scores):
                 name = " ".join(text[passage[first].start : passage[last].end].split())
-                if reading.text.startswith(clues.CASELESS):
-                    yield Mention(printing.capitalise(name, type), type, confidence)
+                if described.text.startswith(features.CASELESS):
+                    yield Mention(truecasing.capitalise(name, type), type, confidence)
                 elif confidence >= SURE or not name.islower():
                     yield Mention(name, type, confidence)
 
 
 def decode(scores: Floats) -> Iterator[tuple[int, int, EntityType, float]]:
     """The first word, last word, type and confidence of each name in the best well-formed run of tags."""
-    best, back = np.where(np.arange(TAGS) == 0, 0, -np.inf), []
+    best = np.where(np.arange(TAGS) == 0, 0, -np.inf)
+    back = []
     for row in scores:
         paths = best + _STEPS
         back.append(paths.argmax(axis=1))
@@ -79,10 +82,12 @@ def _adapt(layer: int, x: Floats) -> Floats:
 def _score(states: Floats, edges: np.ndarray, values: np.ndarray) -> Floats:
     layers, table = _network()
     x = layers["words"](states[edges].reshape(len(edges), -1))
-    x = layers["clues"](table[values + clues.OFFSETS].sum(axis=1), residual=x)
+    x = layers["clues"](table[values + features.OFFSETS].sum(axis=1), residual=x)
     for n, reach in enumerate(DILATIONS):
         around = np.zeros((len(x), 3, x.shape[1]), np.float32)
-        around[reach:, 0], around[:, 1], around[:-reach, 2] = x[:-reach], x, x[reach:]
+        around[reach:, 0] = x[:-reach]
+        around[:, 1] = x
+        around[:-reach, 2] = x[reach:]
         x = x + layers[f"around.{n}"](around.reshape(len(x), -1), "gelu")
     return layers["tags"](x)
 

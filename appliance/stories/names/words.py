@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from appliance.stories import vectors
 
-LONGEST = 90  # words in a passage, so that its tokens about fill one window of the encoder
+PASSAGE_WORDS = 90  # so that its tokens about fill one window of the encoder
 KANA, HIRAGANA, KANJI = "ァ-ヺー", "ぁ-ゖ", "々〆一-鿿"
 
 # Japanese has no spaces: a run of katakana counts as a word, and so does each other character.
@@ -15,17 +15,17 @@ _WORD = re.compile(rf"[{KANA}]{{1,40}}|[^\W_{KANA}{HIRAGANA}{KANJI}]{{1,40}}|\S"
 PARTICLES = {"de", "da", "do", "das", "dos", "del", "la", "e", "y", "of", "the", "for", "and", "von", "van", "der"}
 
 
-class Word(NamedTuple):
+class TextWord(NamedTuple):
     text: str
     start: int
     end: int
 
 
-def split(text: str) -> list[Word]:
-    return [Word(match[0], *match.span()) for match in _WORD.finditer(text)]
+def split(text: str) -> list[TextWord]:
+    return [TextWord(match[0], *match.span()) for match in _WORD.finditer(text)]
 
 
-def passages(text: str) -> Iterator[list[Word]]:
+def passages(text: str) -> Iterator[list[TextWord]]:
     """Lines and sentences. A stop after a short word may be that of "Mr." or "W.", so it ends none."""
     words, first = split(text), 0
     for n, word in enumerate(words[:-1]):
@@ -33,15 +33,15 @@ def passages(text: str) -> Iterator[list[Word]]:
         if stop or word.text in "。！？" or "\n" in text[word.end : words[n + 1].start]:
             yield words[first : n + 1]
             first = n + 1
-        elif n + 1 - first >= LONGEST:
-            cut = min(range(n, n - LONGEST // 3, -1), key=lambda at: _nameness(words[at].text))
+        elif n + 1 - first >= PASSAGE_WORDS:
+            cut = min(range(n, n - PASSAGE_WORDS // 3, -1), key=lambda at: _nameness(words[at].text))
             yield words[first : cut + 1]
             first = cut + 1
     if words:
         yield words[first:]
 
 
-def is_caseless(words: list[Word]) -> bool:
+def is_caseless(words: list[TextWord]) -> bool:
     """Whether this is all in capitals, as captions are, or has none, as some recognisers write."""
     letters = "".join(word.text for word in words)
     upper, lower = sum(map(str.isupper, letters)), sum(map(str.islower, letters))
@@ -54,9 +54,9 @@ def usual_case(word: str) -> tuple[str, float]:
 
     The encoder's vocabulary holds the frequency of each of its tokens, so no table of our own is needed.
     """
-    splitter = vectors.splitter()
+    tokenizer = vectors.tokenizer()
     forms = [word, word.capitalize(), word.upper()]
-    scores = [sum(map(splitter.get_score, splitter.encode(form))) for form in forms]
+    scores = [sum(map(tokenizer.get_score, tokenizer.encode(form))) for form in forms]
     return forms[scores.index(max(scores))], max(scores[1:]) - scores[0]
 
 

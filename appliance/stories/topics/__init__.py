@@ -7,7 +7,7 @@ from pathlib import Path
 from appliance import hub
 from appliance.stories import thesaurus as thesauri
 from appliance.stories.thesaurus import Thesaurus, cache
-from appliance.stories.topics.adapting import adapt
+from appliance.stories.topics.adaptation import adapt
 from appliance.stories.topics.classifier import Classifier
 from appliance.stories.topics.weights import Weights
 

@@ -1,14 +1,14 @@
-"""From cues to scores that mean what they say, and from scores to a story's topics."""
+"""From probabilities to scores that mean what they say, and from scores to a story's topics."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from appliance.stories.topics.evidence import Evidence
+from appliance.stories.topics.features import TextFeatures
 from appliance.stories.topics.hierarchy import Hierarchy
-from appliance.stories.topics.reading import Reading
+from appliance.stories.topics.model import TopicModel
 from appliance.stories.topics.weights import Weights
 from appliance.timeline import Floats
 
@@ -19,15 +19,15 @@ _THRESHOLDS = np.array([0.28, 0.35], np.float32)  # at the top level, and below 
 _RECALL_WORTH = 2.0
 _LEAST_FOR_BEST = 0.15  # a story's best topic needs only this
 _LEAST_FOR_BEST_SUBTOPIC = 0.3  # and so its best subtopic, given that topic
-_TRUST = 100  # stories that a topic needs before its own threshold outweighs the common one
+_TRUSTED_STORIES = 100  # with so many, a topic's own threshold outweighs the common one
 
 
-def scores(tree: Hierarchy, cues: Floats, calibration: Floats) -> Floats:
+def scores(tree: Hierarchy, probabilities: Floats, calibration: Floats) -> Floats:
     """The chance that each class is among the story's topics: its parent's, times its own given the parent."""
-    ranks = _ranks(tree, cues)
-    odds = np.einsum("kc,kc->k", _features(tree, cues), calibration[ranks])
+    ranks = _ranks(tree, probabilities)
+    odds = np.einsum("kc,kc->k", _features(tree, probabilities), calibration[ranks])
     odds[ranks == _MAIN] = odds[1:][ranks[1:] != _LOWER].max() + 1e-3
-    return (1 - cues[0, 0]) * np.exp(tree.downwards(-np.logaddexp(0, -odds)))
+    return (1 - probabilities[0, 0]) * np.exp(tree.downwards(-np.logaddexp(0, -odds)))
 
 
 def chosen(tree: Hierarchy, scores: Floats, thresholds: Floats) -> list[int]:
@@ -41,20 +41,21 @@ def chosen(tree: Hierarchy, scores: Floats, thresholds: Floats) -> list[int]:
     return sorted({above for n in listed for above in tree.path(n)}, key=lambda n: (-scores[n], n))
 
 
-def fit(weights: Weights, stories: Iterable[tuple[Reading, Sequence[int]]]) -> Weights:
+def fit(weights: Weights, stories: Sequence[tuple[TextFeatures, Sequence[int]]]) -> Weights:
     """The weights, calibrated on stories and their classes that they were not learnt from."""
-    evidence = Evidence(weights)
-    tree = evidence.tree
-    cues, truths = zip(*((evidence.cues(reading), truth(tree, classes)) for reading, classes in stories), strict=True)
+    model = TopicModel(weights)
+    tree = model.tree
+    probabilities = [model.probabilities(features) for features, _ in stories]
+    truths = [truth(tree, classes) for _, classes in stories]
     features, right, ranks = [], [], []
-    for cue, true in zip(cues, truths, strict=True):
+    for own, true in zip(probabilities, truths, strict=True):
         asked = np.flatnonzero((true >= 0) & ((tree.parents < 0) | (true[tree.parents] == 1)))
-        features.append(_features(tree, cue)[asked])
+        features.append(_features(tree, own)[asked])
         right.append(true[asked])
-        ranks.append(_ranks(tree, cue)[asked])
+        ranks.append(_ranks(tree, own)[asked])
     x, y, rank = map(np.concatenate, (features, right, ranks))
     calibration = np.stack([_logistic(x[rank == n], y[rank == n], row) for n, row in enumerate(weights.calibration)])
-    scored = np.stack([scores(tree, cue, calibration) for cue in cues])
+    scored = np.stack([scores(tree, own, calibration) for own in probabilities])
     return replace(
         weights, calibration=calibration, thresholds=_thresholds(common_thresholds(tree), scored, np.stack(truths))
     )
@@ -79,15 +80,16 @@ def _best_child(tree: Hierarchy, scores: Floats, parent: int) -> int:
     return int(children[scores[children].argmax()]) if len(children) else 0
 
 
-def _features(tree: Hierarchy, cues: Floats) -> Floats:
-    given_parent = np.clip(cues / np.where(tree.parents[:, None] < 0, 1, cues[tree.parents] + 1e-20), 1e-7, 1 - 1e-4)
+def _features(tree: Hierarchy, probabilities: Floats) -> Floats:
+    of_parent = np.where(tree.parents[:, None] < 0, 1, probabilities[tree.parents] + 1e-20)
+    given_parent = np.clip(probabilities / of_parent, 1e-7, 1 - 1e-4)
     return np.column_stack([np.ones(len(tree), np.float32), np.log(given_parent / (1 - given_parent)), given_parent])
 
 
-def _ranks(tree: Hierarchy, cues: Floats) -> NDArray[np.intp]:
+def _ranks(tree: Hierarchy, probabilities: Floats) -> NDArray[np.intp]:
     """Each class's row of the calibration. A story's main topic is judged mostly from the story as a whole."""
     ranks = np.where(tree.depths == 0, _SECOND, _LOWER)
-    ranks[_best_child(tree, cues[:, 0] * np.sqrt(cues[:, 1]), -1)] = _MAIN
+    ranks[_best_child(tree, probabilities[:, 0] * np.sqrt(probabilities[:, 1]), -1)] = _MAIN
     return ranks
 
 
@@ -110,4 +112,4 @@ def _thresholds(common: Floats, scored: Floats, truths: NDArray[np.int8]) -> Flo
     false = np.stack([((scored >= common + move) & wrong).sum(axis=0) for move in moves])
     seen = right.sum(axis=0)
     best = (hits / (hits + false + _RECALL_WORTH * seen + 1e-9)).argmax(axis=0)
-    return common + moves[best] * (seen / (seen + _TRUST)).astype(np.float32)
+    return common + moves[best] * (seen / (seen + _TRUSTED_STORIES)).astype(np.float32)

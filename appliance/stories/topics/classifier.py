@@ -7,42 +7,45 @@ import numpy as np
 
 from appliance.stories.thesaurus import Thesaurus
 from appliance.stories.thesaurus.sheet import plain
-from appliance.stories.topics import calibration, terms, views
-from appliance.stories.topics.evidence import Evidence, softmax
-from appliance.stories.topics.reading import Reading
+from appliance.stories.topics import calibration, embeddings, terms
+from appliance.stories.topics.features import TextFeatures
+from appliance.stories.topics.model import TopicModel, softmax
 from appliance.stories.topics.weights import Weights
 from appliance.timeline import Floats, Topic, Word
 
-_LONGEST_QUERY = 500
+_QUERY_CHARACTERS = 500
 _LEAST_SUGGESTED, _LEAST_BESIDE_BEST = 0.1, 0.15
 
 
 class Classifier:
     def __init__(self, thesaurus: Thesaurus, weights: Weights) -> None:
         self.thesaurus, self.weights = thesaurus, weights
-        self._evidence = Evidence(weights)
-        self.tree = self._evidence.tree
+        self._model = TopicModel(weights)
+        self.tree = self._model.tree
 
     def assign(self, sentences: Sequence[Sequence[Word]], vectors: Floats, language: str) -> tuple[Topic, ...]:
         """A story's topics and their ancestors, best first, from its sentences and a vector for each."""
-        return self.topics(Reading.of(sentences, vectors), language)
+        return self.topics(TextFeatures.of(sentences, vectors), language)
 
-    def topics(self, reading: Reading, language: str) -> tuple[Topic, ...]:
-        if not reading.weights.any():
+    def topics(self, features: TextFeatures, language: str) -> tuple[Topic, ...]:
+        if not features.weights.any():
             return ()
-        scores = calibration.scores(self.tree, self._evidence.cues(reading), self.weights.calibration)
+        scores = calibration.scores(self.tree, self._model.probabilities(features), self.weights.calibration)
         return self._labelled(calibration.chosen(self.tree, scores, self.weights.thresholds), scores, language)
 
     def suggest(self, text: str, language: str, limit: int = 8) -> tuple[Topic, ...]:
         """Topics of any level for a few words, or for the beginning of a label, best first."""
-        text = text[:_LONGEST_QUERY]
+        text = text[:_QUERY_CHARACTERS]
         if not (typed := plain(text)):
             return ()
-        own = softmax(self._evidence.logits(views.embed([text]), [terms.of_text(text)])[:, 0])
+        own = softmax(self._model.logits(embeddings.embed([text]), [terms.of_text(text)])[:, 0])
         meant = 0.6 * own + 0.3 * self.tree.upwards(own) * 0.9 ** np.maximum(2 - self.tree.depths, 0)
         spelt = np.zeros_like(meant)
         for n, name, in_language in self._spellings:
-            if (at := name.find(f" {typed}")) >= 0 or (at := -1 if typed.isascii() else name.find(typed)) >= 0:
+            at = name.find(f" {typed}")
+            if at < 0 and not typed.isascii():  # Japanese has no space before a word
+                at = name.find(typed)
+            if at >= 0:
                 fit = ((len(typed) + 1) / len(name)) ** 0.5 * (1 if at == 0 else 0.8)
                 spelt[n] = max(spelt[n], fit * (1 if in_language == language[:2] else 0.85))
         scores = 1 - (1 - meant) * (1 - 0.95 * spelt)

@@ -19,7 +19,7 @@ from appliance.timeline import Floats, Word
 _KANJI, _HIRAGANA, _KATAKANA = "\u3005\u4e00-\u9fff", "\u3040-\u309f", "\u30a1-\u30fa\u30fc"
 _UNSPACED = re.compile(f"[{_KANJI}{_HIRAGANA}{_KATAKANA}]")
 _TOKEN = re.compile(f"[{_KANJI}]|[{_KATAKANA}]+|[^\\W\\d_{_KANJI}{_HIRAGANA}{_KATAKANA}]+")
-_BEGINNING = 5
+_PREFIX_LETTERS = 5
 # Three minutes of talk hold so many of these that their stray weights would outvote the subject.
 _EMPTY_WORDS = frozenset((hub.SHIPPED / "topics" / "empty-words.txt").read_text("utf-8").split())
 
@@ -65,5 +65,5 @@ def _analyse(token: str) -> tuple[tuple[int, ...], bool]:
         return (), False
     if len(word) > 4:
         word = word.removesuffix("s")
-    forms = [word, f"{word[:_BEGINNING]}-"] if len(word) >= _BEGINNING else [word] * (len(word) > 1)
+    forms = [word, f"{word[:_PREFIX_LETTERS]}-"] if len(word) >= _PREFIX_LETTERS else [word] * (len(word) > 1)
     return tuple(zlib.crc32(form.encode()) for form in forms), bool(forms)

@@ -27,7 +27,7 @@ class Weights(Struct, frozen=True):
     terms: NDArray[np.uint32]  # sorted; with the next two, a term's evidence for a class against the rest
     classes: NDArray[np.int32]
     strengths: Floats
-    calibration: Floats  # [main topic | other top-level topics | lower levels, cue]
+    calibration: Floats  # [main topic | other top-level topics | lower levels, feature]
     thresholds: Floats
 
     def pack(self) -> bytes:

@@ -3,14 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from appliance.stories.names import clues, tagger, words
+from appliance.stories.names import features, tagger, words
 
 
 @given(st.text(st.sampled_from("abcD 東ア.,。\n"), max_size=400), st.integers(1, 20))
 def test_passages_are_bounded_and_hold_every_word_once(text, times):
     passages = list(words.passages(text * times))
     assert [word for passage in passages for word in passage] == words.split(text * times)
-    assert all(0 < len(passage) <= words.LONGEST for passage in passages)
+    assert all(0 < len(passage) <= words.PASSAGE_WORDS for passage in passages)
 
 
 def test_an_initial_or_a_title_does_not_end_a_passage():
@@ -19,9 +19,11 @@ def test_an_initial_or_a_title_does_not_end_a_passage():
 
 
 def test_case_is_guessed_only_where_there_is_none():
-    assert clues.read(words.split("OBAMA IS IN NEW YORK"), "en").text.startswith(f"{clues.CASELESS}Obama is in ")
-    assert clues.read(words.split("The FBI is in town"), "en").text == "The FBI is in town"
-    assert clues.read(words.split("NHKのニュースをお伝えします"), "ja").text == "NHKのニュースをお伝えします"
+    assert features.extract(words.split("OBAMA IS IN NEW YORK"), "en").text.startswith(
+        f"{features.CASELESS}Obama is in "
+    )
+    assert features.extract(words.split("The FBI is in town"), "en").text == "The FBI is in town"
+    assert features.extract(words.split("NHKのニュースをお伝えします"), "ja").text == "NHKのニュースをお伝えします"
 
 
 @given(arrays(np.float32, st.tuples(st.integers(1, 12), st.just(tagger.TAGS)), elements=st.floats(-9, 9, width=32)))

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from appliance.stories.topics import calibration, terms, trial
+from appliance.stories.topics import calibration, holdout, terms
 from appliance.stories.topics.hierarchy import Hierarchy
 from appliance.timeline import Word
 
@@ -49,4 +49,4 @@ def test_japanese_terms_do_not_depend_on_how_words_were_cut():
 
 
 def test_a_text_stays_held_out_however_it_is_typed():
-    assert all(trial.part(f"Notícia {n}.") == trial.part(f" NOTICIA  {n}") for n in range(50))
+    assert all(holdout.part(f"Notícia {n}.") == holdout.part(f" NOTICIA  {n}") for n in range(50))

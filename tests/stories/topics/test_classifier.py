@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from appliance.errors import NewswatchError
 from appliance.stories import thesaurus, topics, vectors
 from appliance.stories.topics import examples
-from appliance.stories.topics.reading import Reading
+from appliance.stories.topics.features import TextFeatures
 from appliance.stories.topics.weights import Weights
 from appliance.timeline import Word
 
@@ -39,7 +39,7 @@ SITE = "id;pai;nome\nd;;Desporto\nf;d;Futebol\nt;d;Ténis\nc;;Catástrofes\ne;;E
 
 
 def ids(text, classifier=None):
-    return [topic.id for topic in (classifier or topics.load()).topics(Reading.of_text(text), "pt")]
+    return [topic.id for topic in (classifier or topics.load()).topics(TextFeatures.of_text(text), "pt")]
 
 
 @pytest.mark.parametrize(("number", "text"), [(n, text) for n, texts in HEADLINES.items() for text in texts])
@@ -90,7 +90,7 @@ def test_doubtful_words_count_for_less(doubted, best):
 
 @given(st.lists(st.sampled_from([MATCH, QUAKE, TALK, *sum(HEADLINES.values(), ())]) | st.text(max_size=20), max_size=4))
 def test_topics_are_best_first_and_follow_their_ancestors(texts):
-    found = topics.load().topics(Reading.of_text(". ".join(texts)), "pt")
+    found = topics.load().topics(TextFeatures.of_text(". ".join(texts)), "pt")
     scores, listed = [topic.score for topic in found], [topic.id for topic in found]
     assert scores == sorted(scores, reverse=True)
     assert all(0 < score <= 1 for score in scores)

@@ -7,9 +7,9 @@ import pytest
 
 from appliance.errors import NewswatchError
 from appliance.stories import thesaurus, topics
-from appliance.stories.topics import archive, site
+from appliance.stories.topics import archive, holdout, training
 from appliance.stories.topics.examples import Example
-from appliance.stories.topics.reading import Reading
+from appliance.stories.topics.features import TextFeatures
 
 SPORT, ARTS, HEALTH = "medtop:15000000", "medtop:01000000", "medtop:07000000"
 PLACES = ("Évora", "Beja", "Moita", "Santarém", "Coruche", "Alcochete", "Montijo", "Elvas", "Nazaré", "Tomar")
@@ -32,7 +32,7 @@ def desks(tmp_path):
 
 
 def best(classifier, text):
-    return classifier.topics(Reading.of_text(text), "pt")[0].id
+    return classifier.topics(TextFeatures.of_text(text), "pt")[0].id
 
 
 def test_the_command_replaces_weights_only_with_better_ones(tmp_path, desks):
@@ -58,16 +58,16 @@ def test_the_command_replaces_weights_only_with_better_ones(tmp_path, desks):
 
 def test_held_out_stories_are_not_learnt_and_the_result_is_then_refused(desks):
     def misfiled(story):
-        held_out = site.trial.part(story.text) == "test"
+        held_out = holdout.part(story.text) == "test"
         return story if held_out else Example(story.text, ({"a": "b", "b": "c", "c": "a"}[story.topics[0]],))
 
-    outcome = site.train(map(misfiled, STORIES), topics.load(desks), topics.load(desks))
+    outcome = training.train(map(misfiled, STORIES), topics.load(desks), topics.load(desks))
     assert (outcome.after.best, outcome.better) == (0, False)
 
 
 def test_corrections_teach_a_habit_without_spoiling_other_topics(tmp_path):
     filed = {"a": ("medtop:20000040", "medtop:20000038", ARTS), "b": ("medtop:20000018",), "c": ("medtop:20000210",)}
-    outcome = site.train([Example(text, filed[id]) for text, (id,) in STORIES], topics.load(), topics.load())
+    outcome = training.train([Example(text, filed[id]) for text, (id,) in STORIES], topics.load(), topics.load())
     assert outcome.better
     (tmp_path / "topics.npz").write_bytes(outcome.weights)
     trained = topics.load(None, tmp_path / "topics.npz")
@@ -78,7 +78,7 @@ def test_corrections_teach_a_habit_without_spoiling_other_topics(tmp_path):
 
 def test_too_few_stories_to_judge_by(desks):
     with pytest.raises(NewswatchError, match="30 labelled stories are too few"):
-        site.train(STORIES[:30] * 10, topics.load(desks), topics.load(desks))
+        training.train(STORIES[:30] * 10, topics.load(desks), topics.load(desks))
 
 
 @pytest.mark.parametrize(

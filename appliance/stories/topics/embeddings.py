@@ -10,18 +10,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from appliance.stories import vectors
+from appliance.stories.sentences import legible
 from appliance.timeline import Floats
 
 VIEWS = 2
-_COMMON = 1e-4  # a token of this frequency counts half
+_COMMON_FREQUENCY = 1e-4  # a token of this frequency counts half
 
 
 def both(texts: Sequence[str], meanings: Floats) -> Floats:
     bags = np.zeros((len(texts), vectors.SIZE), np.float32)
     for bag, text in zip(bags, texts, strict=True):
-        if ids := [id for id in vectors.splitter().encode(text.capitalize() if text.isupper() else text) if id]:
+        if ids := [id for id in vectors.tokenizer().encode(legible(text)) if id]:
             weights = np.array([_rarity(id) for id in ids], np.float32)
-            rows = vectors.bare(np.add(ids, 1))  # the network's ids are the splitter's plus one
+            rows = vectors.token_vectors(np.add(ids, 1))  # the network's ids are the tokenizer's plus one
             bag += weights @ rows.astype(np.float32) / weights.sum()
     return np.hstack([meanings, bags])
 
@@ -38,4 +39,4 @@ def unit(rows: Floats) -> Floats:
 
 @functools.lru_cache(maxsize=50_000)
 def _rarity(id: int) -> float:
-    return _COMMON / (_COMMON + np.exp(vectors.splitter().get_score(id)))
+    return _COMMON_FREQUENCY / (_COMMON_FREQUENCY + np.exp(vectors.tokenizer().get_score(id)))

@@ -3,7 +3,7 @@
 import functools
 import re
 
-from appliance.stories.names.clues import names_in
+from appliance.stories.names.features import names_in
 from appliance.stories.names.words import PARTICLES, usual_case
 from appliance.timeline import EntityType
 

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from appliance import wire
-from appliance.stories import boundaries, evidence, sentences, styles
-from appliance.stories.recollection import Memory
+from appliance.stories import boundaries, sentences, styles
+from appliance.stories.boundaries import decoder, features, scores
+from appliance.stories.boundaries.context import Context
 from appliance.timeline import Segment, Shot, Timeline, Turn, Word
 from models.boundaries import items, programmes
 from models.boundaries.programmes import Source
@@ -185,10 +186,12 @@ def test_a_live_link_belongs_to_its_lead_but_not_to_a_whole_report(said, stories
 
 
 def test_a_repeated_rare_word_speaks_for_the_passages_that_have_it():
-    memory = Memory()
+    context = Context()
     said = "The zeppelin left Friedrichshafen. Crowds cheered loudly. Fog delayed the zeppelin."
     for sentence in sentences.split(timeline(said).turns):
-        memory, found = evidence.gather(memory, sentence, sentences.embed([sentence])[0], Timeline(), styles.shipped())
+        context, found = features.extract(
+            context, sentence, sentences.embed([sentence])[0], Timeline(), styles.shipped()
+        )
     without, within = found.repetition
     assert without < 0 < within
 
@@ -213,9 +216,9 @@ def test_a_late_closing_jingle_is_read_alike_in_any_parts(gap):
 
 def test_silence_closes_a_story():
     whole = timeline(*REPORT)
-    state, passages = boundaries.step(boundaries.State(), replace(whole, end=whole.end + boundaries.SILENCE - 1))
+    state, passages = boundaries.step(boundaries.State(), replace(whole, end=whole.end + decoder.SILENCE_MS - 1))
     assert not passages
-    assert outline(boundaries.step(state, Timeline(whole.end + boundaries.SILENCE))[1]) == [(0, "story")]
+    assert outline(boundaries.step(state, Timeline(whole.end + decoder.SILENCE_MS))[1]) == [(0, "story")]
 
 
 def test_a_closing_jingle_closes_a_story_at_once():
@@ -253,9 +256,11 @@ def test_a_jingle_parts_the_headlines_from_the_story_that_they_announce():
 
 def test_a_stray_first_word_does_not_make_its_speaker_the_anchor():
     whole, _ = stung([("stray", "Hello."), *INFLATION, ("A", "An oil slick is drifting towards the coast.")])
-    memory, returns = Memory(), []
+    context, returns = Context(), []
     for sentence in sentences.split(whole.turns):
-        memory, found = evidence.gather(memory, sentence, sentences.embed([sentence])[0], Timeline(), styles.shipped())
+        context, found = features.extract(
+            context, sentence, sentences.embed([sentence])[0], Timeline(), styles.shipped()
+        )
         returns += [sentence.speaker] * found.opening["voice.eldest_returns"]
     assert returns == ["A"]
 
@@ -272,7 +277,7 @@ def test_a_story_comes_out_within_the_look_ahead():
         state, passages = boundaries.step(state, between(whole, before.end, turn.end))
         delays += [before.end - passage.sentences[-1].end for passage in passages]
     assert len(delays) > 5
-    assert max(delays) <= boundaries.LOOK_AHEAD
+    assert max(delays) <= decoder.LOOK_AHEAD_MS
 
 
 @settings(max_examples=12)
@@ -291,7 +296,7 @@ def test_any_chunking_and_restart_gives_the_same_passages(seed, text, shares):
 
 def test_a_story_that_never_ends_is_cut_and_its_state_stays_small():
     state, now, passages, largest = boundaries.State(), 0, [], 0
-    while now < 2.2 * boundaries.LONGEST:
+    while now < 2.2 * decoder.LONGEST_PASSAGE_MS:
         part = timeline(
             *[("anchor", "The ferry is still on the rocks, and the crew of the ferry are waiting for the tide.")] * 20,
             start=now,
@@ -299,7 +304,7 @@ def test_a_story_that_never_ends_is_cut_and_its_state_stays_small():
         state, ended = boundaries.step(state, part)
         now, passages, largest = part.end + 400, passages + ended, max(largest, len(wire.pack(state)))
     assert len(passages) >= 2
-    assert all(p.sentences[-1].end - p.sentences[0].start <= boundaries.LONGEST for p in passages)
+    assert all(p.sentences[-1].end - p.sentences[0].start <= decoder.LONGEST_PASSAGE_MS for p in passages)
     assert largest < 1_000_000
 
 
@@ -314,9 +319,9 @@ def test_hours_without_words_leave_nothing_behind():
 
 def test_the_shipped_weights_are_for_this_evidence():
     (sentence,) = sentences.split(timeline("It rained.").turns)
-    _, found = evidence.gather(Memory(), sentence, sentences.embed([sentence])[0], Timeline(), styles.shipped())
-    tables = tomllib.loads(boundaries.WEIGHTS.read_text("utf-8"))
-    assert list(tables.pop("changes")) == list(boundaries.LAYOUTS)
+    _, found = features.extract(Context(), sentence, sentences.embed([sentence])[0], Timeline(), styles.shipped())
+    tables = tomllib.loads(scores.WEIGHTS.read_text("utf-8"))
+    assert list(tables.pop("changes")) == list(scores.LAYOUTS)
     assert {name: list(table) for name, table in tables.items()} == {
         name: list(getattr(found, name)) for name in tables
     }

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from appliance.stories import sentences
-from appliance.stories.topics import terms, views
+from appliance.stories.topics import embeddings, terms
 from appliance.stories.topics.terms import Terms
 from appliance.timeline import Floats, Turn, Word, spell
 
@@ -15,28 +15,28 @@ _WORD = re.compile(r"[^\s。]+。?")
 _KANA = re.compile("[\u3040-\u30ff]")
 
 
-class Reading(NamedTuple):
+class TextFeatures(NamedTuple):
     vectors: Floats
     terms: list[Terms]
     weights: Floats
 
     @classmethod
-    def of(cls, said: Sequence[Sequence[Word]], vectors: Floats) -> "Reading":
+    def of(cls, said: Sequence[Sequence[Word]], vectors: Floats) -> "TextFeatures":
         """Long sentences weigh more than short ones, and well-heard ones more than doubtful ones."""
         found = [terms.of_words(words) for words in said]
         weights = [sure.sum() / (len(sure) + 10) ** 0.5 * sure.mean() if len(sure) else 0 for _, sure in found]
         texts = [spell(words, _script(word.text for word in words)) for words in said]
-        return cls(views.both(texts, vectors), found, np.array(weights, np.float32))
+        return cls(embeddings.both(texts, vectors), found, np.array(weights, np.float32))
 
     @classmethod
-    def of_text(cls, text: str) -> "Reading":
+    def of_text(cls, text: str) -> "TextFeatures":
         """Written text, cut and embedded as a story's words are."""
         words = tuple(Word(word, 0, 0) for word in _WORD.findall(text))
         said = sentences.split([Turn(0, 0, None, _script([text]), words)])
         return cls.of([sentence.words for sentence in said], sentences.embed(said))
 
     @classmethod
-    def joined(cls, parts: Sequence["Reading"]) -> "Reading":
+    def joined(cls, parts: Sequence["TextFeatures"]) -> "TextFeatures":
         vectors, found, weights = zip(*parts, strict=True)
         return cls(np.concatenate(vectors), [one for part in found for one in part], np.concatenate(weights))
 

@@ -10,16 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from appliance.stories.topics.embeddings import unit
+from appliance.stories.topics.features import TextFeatures
 from appliance.stories.topics.hierarchy import Hierarchy
-from appliance.stories.topics.reading import Reading
 from appliance.stories.topics.terms import Terms
-from appliance.stories.topics.views import unit
 from appliance.stories.topics.weights import Weights
 from appliance.timeline import Floats
 
 NAME_SCALE = 8.0  # from the cosine with a label to log odds
 VECTOR_SHARE, WORD_SHARE = 0.75, 1.0
-_CONTEXT = 0.25  # how far a sentence is read in the light of its story
+_CONTEXT_SHARE = 0.25  # how far a sentence is read in the light of its story
 _SENTENCES_A_PASS = 64
 
 
@@ -31,7 +31,7 @@ class Votes(NamedTuple):
     sizes: Floats
 
 
-class Evidence:
+class TopicModel:
     def __init__(self, weights: Weights) -> None:
         self.weights = weights
         self.tree = Hierarchy(weights.ids, weights.parents)
@@ -44,23 +44,26 @@ class Evidence:
         inherited = self.tree.downwards(WORD_SHARE * words + VECTOR_SHARE * weights.biases[:, None])
         return VECTOR_SHARE * (self._directions @ unit(vectors - weights.centre).T) + inherited
 
-    def cues(self, reading: Reading) -> Floats:
+    def probabilities(self, features: TextFeatures) -> Floats:
         """[class, 2]: its probability for the text as a whole, and the share of the text that is about it.
 
         A second subject is drowned in the whole, but keeps its share.
         """
-        if len(reading.terms) == 1:
-            return self.tree.upwards(softmax(self.logits(reading.vectors, reading.terms))).repeat(2, axis=1)
-        passes = [slice(at, at + _SENTENCES_A_PASS) for at in range(0, len(reading.terms), _SENTENCES_A_PASS)]
-        logits = [self.logits(reading.vectors[part], reading.terms[part]) for part in passes]
+        if len(features.terms) == 1:
+            return self.tree.upwards(softmax(self.logits(features.vectors, features.terms))).repeat(2, axis=1)
+        passes = [slice(at, at + _SENTENCES_A_PASS) for at in range(0, len(features.terms), _SENTENCES_A_PASS)]
+        logits = [self.logits(features.vectors[part], features.terms[part]) for part in passes]
         relevance = np.concatenate([_relevance(softmax(part)) for part in logits])
-        vector, terms = reading.whole(relevance / relevance.max())
+        vector, terms = features.whole(relevance / relevance.max())
         whole = self.logits(vector[None], [terms])
-        weights = reading.weights * relevance + 1e-9
-        shares = sum(softmax(own + _CONTEXT * whole) @ weights[part] for own, part in zip(logits, passes, strict=True))
-        cues = self.tree.upwards(np.column_stack([softmax(whole), shares / weights.sum()]))
-        cues[0] = min(softmax(part)[0].min() for part in logits)  # it is about nothing only if every sentence is
-        return cues
+        weights = features.weights * relevance + 1e-9
+        shares = sum(
+            softmax(own + _CONTEXT_SHARE * whole) @ weights[part] for own, part in zip(logits, passes, strict=True)
+        )
+        probabilities = self.tree.upwards(np.column_stack([softmax(whole), shares / weights.sum()]))
+        # It is about nothing only if every sentence is.
+        probabilities[0] = min(softmax(part)[0].min() for part in logits)
+        return probabilities
 
 
 def _relevance(probabilities: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""The evidence on each sentence: does it open a passage or carry one on, and of which kind?
+"""The features of each sentence: does it open a passage or carry one on, and of which kind?
 
 Whatever a source lacks (speakers, pauses, pictures, case) gives zeros, which weigh nothing.
 """
@@ -9,26 +9,28 @@ from collections.abc import Iterable
 import numpy as np
 from msgspec import Struct
 
+from appliance.intervals import overlap
 from appliance.stories import phrases, terms
+from appliance.stories.boundaries.context import Context, SentenceTrace, SpeakerHistory
 from appliance.stories.phrases import CEREMONY
-from appliance.stories.recollection import Memory, Trace, Voice
 from appliance.stories.sentences import Sentence, size
 from appliance.stories.styles import Styles
-from appliance.timeline import Floats, Repeat, Segment, Timeline
+from appliance.timeline import Floats, Timeline
 
-REACH = 32  # a sentence is compared with fewer than this many before it
-ALONE = ("early", "depth", "known", "vectors.angle", "words.shared", "style.early_lead")
-THEME = 150  # sentences
-VOICES = 64
-BLIP = 2000  # a voice heard for no longer may be a word that was given to the wrong speaker
-SLACK = 700  # how far a cut or a jingle may lie inside the words beside it
-GAP = 10_000  # how much of a gap between sentences is looked at
-PICTURE = 120_000  # with no shot for so long, there is no picture
-PRIOR = 300  # stems: the language at large counts as much as a passage of this length
-COMMONEST, RANGE = 6e-3, 50  # the share of telling words that a stem of weight 0 has, and how much rarer one of 1 is
+DEPTHS = 32  # a sentence is compared with fewer than this many before it
+ONE_VOICE_FEATURES = ("early", "depth", "known", "vectors.angle", "words.shared", "style.early_lead")
+THEME_SENTENCES = 150
+MOST_SPEAKERS = 64
+BLIP_MS = 2000  # a voice heard for no longer may be a word that was given to the wrong speaker
+SLACK_MS = 700  # how far a cut or a jingle may lie inside the words beside it
+LONGEST_GAP_MS = 10_000  # how much of a gap between sentences is looked at
+NO_PICTURE_MS = 120_000  # with no shot for so long, there is no picture
+PRIOR_STEMS = 300  # the language at large counts as much as a passage of this length
+COMMONEST_SHARE = 6e-3  # of telling words, that a stem of weight 0 has
+RARITY_RANGE = 50  # how many times rarer one of weight 1 is
 
 
-class Evidence(Struct, frozen=True):
+class BoundaryFeatures(Struct, frozen=True):
     """Named measurements. `manner` tells a passage's kind, `opening` speaks for a cut before the sentence.
 
     `cohesion` speaks against one: each entry has a value for each count of earlier sentences in the passage, from 1.
@@ -41,15 +43,16 @@ class Evidence(Struct, frozen=True):
     untidiness: float  # how far chat and misheard words make the rest unreliable
 
 
-def gather(
-    memory: Memory, sentence: Sentence, vector: Floats, around: Timeline, styles: Styles
-) -> tuple[Memory, Evidence]:
+def extract(
+    context: Context, sentence: Sentence, vector: Floats, around: Timeline, styles: Styles
+) -> tuple[Context, BoundaryFeatures]:
     """`around` has the segments, shots and repeats from the previous sentence to the end of this one."""
     text = sentence.text
-    voice = memory.voices.get(sentence.speaker or "", Voice(sentence.start, sentence.start))
-    subject, style = styles.subject(vector), styles.scores(text, vector)
-    fresh = subject - memory.theme
-    this = Trace(
+    voice = context.voices.get(sentence.speaker or "", SpeakerHistory(sentence.start, sentence.start))
+    subject = styles.subject(vector)
+    fresh = subject - context.theme
+    repeated = sum(overlap(repeat, sentence.start, sentence.end) for repeat in around.repeats)
+    this = SentenceTrace(
         start=sentence.start,
         end=sentence.end,
         speaker=sentence.speaker,
@@ -58,38 +61,45 @@ def gather(
         terms=terms.weighted(text, sentence.language),
         names=tuple(terms.capitalised(text)),
         cues=tuple(sorted(phrases.cues(text, sentence.language))),
-        styles=style,
+        styles=styles.scores(text, vector),
         seniority=min(max(sentence.start - voice.first - 60_000, 0) / 180_000, 1),
         presents=voice.presents,
         music=sentence.background == "music",
-        repeated=min(_overlap(around.repeats, sentence.start, sentence.end) / max(sentence.end - sentence.start, 1), 1),
+        repeated=min(repeated / max(sentence.end - sentence.start, 1), 1),
         capitals=text.isupper(),
     )
-    recent = memory.recent or (this,)
-    opening = _wording(this, recent) | _voices(this, recent[0], memory) | _gap(this, recent[0], memory, around)
+    recent = context.recent or (this,)
+    opening = _wording(this, recent) | _voices(this, recent[0], context) | _gap(this, recent[0], context, around)
     cohesion = _cohesion(this, recent)
     stumbles = phrases.count("stumble", text, sentence.language) > 0
-    stumbling = memory.stumbling + (stumbles - memory.stumbling) / min(len(recent) + 8, 30)
+    stumbling = context.stumbling + (stumbles - context.stumbling) / min(len(recent) + 8, 30)
     untidiness = _untidiness(this, recent, stumbling)
     cohesion |= _turn_taking(this, recent, cohesion)
-    evidence = Evidence(_manner(this, memory), opening, cohesion, _repetition(this, recent), untidiness)
+    found = BoundaryFeatures(_manner(this, context), opening, cohesion, _repetition(this, recent), untidiness)
+    return _remember(context, this, voice, subject, stumbling), found
 
-    voices = {speaker: heard for speaker, heard in memory.voices.items() if speaker != this.speaker}
+
+def _remember(
+    context: Context, this: SentenceTrace, voice: SpeakerHistory, subject: Floats, stumbling: float
+) -> Context:
+    recent = context.recent or (this,)
+    voices = {speaker: heard for speaker, heard in context.voices.items() if speaker != this.speaker}
     if this.speaker is not None:
-        begins = not memory.recent or recent[0].speaker != this.speaker
-        leads = voice.leads + begins * this.weight * style["lead"]
-        voices[this.speaker] = Voice(voice.first, this.end, voice.turns + begins, leads)
-    return Memory(
-        recent=(this, *memory.recent[: REACH - 2]),
-        voices=dict(list(voices.items())[-VOICES:]),
+        begins = not context.recent or recent[0].speaker != this.speaker
+        leads = voice.leads + begins * this.weight * this.styles["lead"]
+        voices[this.speaker] = SpeakerHistory(voice.first, this.end, voice.turns + begins, leads)
+    pause = min(max(this.start - recent[0].end, 0), 1500)
+    return Context(
+        recent=(this, *context.recent[: DEPTHS - 2]),
+        voices=dict(list(voices.items())[-MOST_SPEAKERS:]),
         stumbling=stumbling,
-        theme=memory.theme + (subject - memory.theme) / THEME,
-        pause=memory.pause + (min(max(this.start - recent[0].end, 0), 1500) - memory.pause) / min(len(recent), 20),
-        capitals=memory.capitals + (this.capitals - memory.capitals) / (len(memory.recent) + 1) ** 1.3,
-    ), evidence
+        theme=context.theme + (subject - context.theme) / THEME_SENTENCES,
+        pause=context.pause + (pause - context.pause) / min(len(recent), 20),
+        capitals=context.capitals + (this.capitals - context.capitals) / (len(context.recent) + 1) ** 1.3,
+    )
 
 
-def _manner(this: Trace, memory: Memory) -> dict[str, float]:
+def _manner(this: SentenceTrace, context: Context) -> dict[str, float]:
     return {
         "any": 1,
         "length": this.weight,
@@ -99,12 +109,12 @@ def _manner(this: Trace, memory: Memory) -> dict[str, float]:
         "repeat.share": this.repeated,
         "voice.seniority": this.seniority,
         # Live captions are typed in capitals, while adverts bring their own.
-        "style.leaves_capitals": 0 if this.capitals else memory.capitals,
-        "style.keeps_capitals": memory.capitals if this.capitals else 0,
+        "style.leaves_capitals": 0 if this.capitals else context.capitals,
+        "style.keeps_capitals": context.capitals if this.capitals else 0,
     }
 
 
-def _wording(this: Trace, recent: tuple[Trace, ...]) -> dict[str, float]:
+def _wording(this: SentenceTrace, recent: tuple[SentenceTrace, ...]) -> dict[str, float]:
     last = recent[0]
     return {
         "any": 1,
@@ -128,20 +138,20 @@ def _wording(this: Trace, recent: tuple[Trace, ...]) -> dict[str, float]:
     }
 
 
-def _voices(this: Trace, last: Trace, memory: Memory) -> dict[str, float]:
+def _voices(this: SentenceTrace, last: SentenceTrace, context: Context) -> dict[str, float]:
     """The anchor is known by having been there longest, which needs no role and follows a change of anchor."""
     known = this.speaker is not None and last.speaker is not None
     change = known and this.speaker != last.speaker
     present = {
         speaker: voice.first
-        for speaker, voice in memory.voices.items()
-        if this.start - voice.last < 400_000 and voice.last - voice.first > BLIP
+        for speaker, voice in context.voices.items()
+        if this.start - voice.last < 400_000 and voice.last - voice.first > BLIP_MS
     }
     eldest = min(present, key=present.__getitem__, default=None)
     return {
         "voice.same": known and not change,
         "voice.changes": change,
-        "voice.new": known and this.speaker not in memory.voices,
+        "voice.new": known and this.speaker not in context.voices,
         "voice.senior": this.seniority,
         "voice.senior_returns": change * this.seniority,
         "voice.after_senior": change * last.seniority,
@@ -155,16 +165,17 @@ def _voices(this: Trace, last: Trace, memory: Memory) -> dict[str, float]:
     }
 
 
-def _gap(this: Trace, last: Trace, memory: Memory, around: Timeline) -> dict[str, float]:
-    pause = min(max(this.start - last.end, 0), GAP)
-    start, end = this.start - pause - SLACK, min(this.start + SLACK, this.end)
-    picture = any(this.start - PICTURE < shot.start < end for shot in around.shots)
+def _gap(this: SentenceTrace, last: SentenceTrace, context: Context, around: Timeline) -> dict[str, float]:
+    pause = min(max(this.start - last.end, 0), LONGEST_GAP_MS)
+    start, end = this.start - pause - SLACK_MS, min(this.start + SLACK_MS, this.end)
+    picture = any(this.start - NO_PICTURE_MS < shot.start < end for shot in around.shots)
     shots = [shot for shot in around.shots if start <= shot.start < end]
 
-    longer = math.log((min(pause, 3000) + 300) / (memory.pause + 300))
+    longer = math.log((min(pause, 3000) + 300) / (context.pause + 300))
 
     def heard(kind: str) -> float:
-        return min(_overlap((s for s in around.segments if s.kind == kind), this.start - pause, this.start) / 1500, 1)
+        segments = (segment for segment in around.segments if segment.kind == kind)
+        return min(sum(overlap(segment, this.start - pause, this.start) for segment in segments) / 1500, 1)
 
     return {
         "pause.longer": longer * (this.speaker is not None),
@@ -182,14 +193,16 @@ def _gap(this: Trace, last: Trace, memory: Memory, around: Timeline) -> dict[str
     }
 
 
-def _cohesion(this: Trace, recent: tuple[Trace, ...]) -> dict[str, np.ndarray]:
+def _cohesion(this: SentenceTrace, recent: tuple[SentenceTrace, ...]) -> dict[str, np.ndarray]:
     """How well the sentence is predicted by the one, two, three... before it."""
     weights = np.array([trace.weight for trace in recent]) + 0.01
     subjects = np.array([trace.subject for trace in recent])
-    likeness, said = subjects @ this.subject, np.cumsum(weights)
+    likeness = subjects @ this.subject
+    said = np.cumsum(weights)
     sums = np.cumsum(subjects * weights[:, None].astype(np.float32), axis=0)
     lengths = np.sqrt(np.einsum("ij,ij->i", sums, sums)) + 1e-6
-    towards, trust = np.cumsum(likeness * weights), said / (said + 1.5)
+    towards = np.cumsum(likeness * weights)
+    trust = said / (said + 1.5)
     count = np.arange(1, len(recent) + 1)
     early = np.exp(-said / 2)
     bare = np.cumsum([trace.weight * CEREMONY.isdisjoint(trace.cues) for trace in recent]) < 0.4
@@ -203,7 +216,8 @@ def _cohesion(this: Trace, recent: tuple[Trace, ...]) -> dict[str, np.ndarray]:
                     break
         return np.cumsum(found)
 
-    words, total = shared(this.terms.items()), sum(this.terms.values())
+    words = shared(this.terms.items())
+    total = sum(this.terms.values())
     return {
         "second": count == 1,
         "early": early,
@@ -231,30 +245,31 @@ def _cohesion(this: Trace, recent: tuple[Trace, ...]) -> dict[str, np.ndarray]:
     }
 
 
-def _repetition(this: Trace, recent: tuple[Trace, ...]) -> np.ndarray:
+def _repetition(this: SentenceTrace, recent: tuple[SentenceTrace, ...]) -> np.ndarray:
     """How much likelier the sentence's stems are given the passage's own, as a log: a cache language model."""
     uses = np.cumsum([[stem in trace.terms for stem in this.terms] for trace in recent], axis=0)
-    expected = PRIOR * COMMONEST / RANGE ** np.fromiter(this.terms.values(), float)
+    expected = PRIOR_STEMS * COMMONEST_SHARE / RARITY_RANGE ** np.fromiter(this.terms.values(), float)
     said = np.cumsum([len(trace.terms) for trace in recent])
-    return np.log1p(uses / expected).sum(1) - len(this.terms) * np.log1p(said / PRIOR)
+    return np.log1p(uses / expected).sum(1) - len(this.terms) * np.log1p(said / PRIOR_STEMS)
 
 
-def _turn_taking(this: Trace, recent: tuple[Trace, ...], cohesion: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def _turn_taking(
+    this: SentenceTrace, recent: tuple[SentenceTrace, ...], cohesion: dict[str, np.ndarray]
+) -> dict[str, np.ndarray]:
     """A report ends when its presenter returns; in an interview the presenter returns again and again."""
     own = np.array([this.speaker is not None and trace.speaker == this.speaker for trace in recent])
     others = np.array([trace.speaker not in (None, this.speaker) for trace in recent])
     changes = bool(others[0]) and this.speaker is not None
     turns = np.cumsum(own & np.r_[True, ~own[:-1]])
     away = np.cumsum(others) > 0
-    asked = (
-        np.cumsum(own & ["question" in trace.cues for trace in recent]) + ("question" in this.cues) * (turns > 0) > 0
-    )
-    opened_by_another = others & (np.arange(len(recent)) < REACH - 2)  # at the last depth, the opener is forgotten
+    asked_before = np.cumsum(own & ["question" in trace.cues for trace in recent]) > 0
+    asked = asked_before | (("question" in this.cues) & (turns > 0))
+    opened_by_another = others & (np.arange(len(recent)) < DEPTHS - 2)  # at the last depth, the opener is forgotten
     alone = own & ~away  # what one voice reads from the start is short, and keeps to its subject
     takes_over = changes & np.logical_and.accumulate([trace.speaker == recent[0].speaker for trace in recent])
     return {
         "voice.alone": alone,
-        **{f"voice.alone_{name.split('.')[-1]}": alone * cohesion[name] for name in ALONE},
+        **{f"voice.alone_{name.split('.')[-1]}": alone * cohesion[name] for name in ONE_VOICE_FEATURES},
         "voice.opener_returns": changes & own & ~asked & (turns == 1),
         "voice.interviewer_returns": changes & asked & own,
         "voice.another_interviews": changes & asked & opened_by_another,
@@ -271,19 +286,15 @@ def _turn_taking(this: Trace, recent: tuple[Trace, ...], cohesion: dict[str, np.
     }
 
 
-def _untidiness(this: Trace, recent: tuple[Trace, ...], stumbling: float) -> float:
+def _untidiness(this: SentenceTrace, recent: tuple[SentenceTrace, ...], stumbling: float) -> float:
     """Chat and misheard words fake a change of subject, but neither a set phrase nor a voice."""
     if "signoff" in recent[0].cues or {"opening", "resuming", "teaser"} & set(this.cues):
         return 0
     return (1.6 * _talk(recent) + min(stumbling / 0.12, 1)) * (1 if this.speaker is None else 0.5)
 
 
-def _talk(recent: tuple[Trace, ...]) -> float:
+def _talk(recent: tuple[SentenceTrace, ...]) -> float:
     """From 0 in scripted news to 1 in conversation, where a change of subject is seldom a new story."""
     latest = recent[:6]
     marked = sum("personal" in trace.cues or "question" in trace.cues for trace in latest)
     return (marked + sum(trace.styles["talk"] + 1 for trace in latest) / 2) / len(latest) / 2
-
-
-def _overlap(spans: Iterable[Segment | Repeat], start: int, end: int) -> int:
-    return sum(max(min(span.end, end) - max(span.start, start), 0) for span in spans)

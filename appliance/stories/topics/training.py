@@ -6,24 +6,24 @@ from typing import NamedTuple
 
 from appliance.errors import NewswatchError
 from appliance.stories.thesaurus.sheet import plain
-from appliance.stories.topics import examples, trial
+from appliance.stories.topics import examples, holdout
 from appliance.stories.topics.classifier import Classifier
 from appliance.stories.topics.examples import Example
-from appliance.stories.topics.learning import Lesson
-from appliance.stories.topics.reading import Reading
+from appliance.stories.topics.features import TextFeatures
+from appliance.stories.topics.learner import Sample
 from appliance.stories.topics.weights import Weights
 
 MOST_STORIES = 20_000
 LEAST_HELD_OUT = 20
-_LONGEST_TEXT = 4000  # characters: four minutes of speech
+_MOST_CHARACTERS = 4000  # four minutes of speech
 
 
 class Outcome(NamedTuple):
     weights: bytes
     learnt: int
     held_out: int
-    before: trial.Figures
-    after: trial.Figures
+    before: holdout.Metrics
+    after: holdout.Metrics
 
     @property
     def better(self) -> bool:
@@ -39,34 +39,35 @@ def train(
     """Of stories with the same text the last counts. Each training starts afresh from the shipped weights."""
     latest: dict[str, Example] = {}
     for text, topics in stories:
-        if (known := tuple(id for id in topics if id in shipped.thesaurus)) and (key := plain(text[:_LONGEST_TEXT])):
+        known = tuple(id for id in topics if id in shipped.thesaurus)
+        key = plain(text[:_MOST_CHARACTERS])
+        if known and key:
             latest.pop(key, None)
-            latest[key] = Example(text[:_LONGEST_TEXT], known)
+            latest[key] = Example(text[:_MOST_CHARACTERS], known)
     kept = list(latest.values())[-MOST_STORIES:]
-    held_out = sum(trial.part(story.text) == "test" for story in kept)
+    held_out = sum(holdout.part(story.text) == "test" for story in kept)
     if held_out < LEAST_HELD_OUT or held_out == len(kept):
         raise NewswatchError(
             f"{len(kept)} labelled stories are too few: a fifth of them, and at least {LEAST_HELD_OUT}, are held out "
             "to judge the result. Give an archive, or wait for more corrections."
         )
-    parts: dict[trial.Part, list[Lesson]] = {"learn": [], "calibrate": [], "test": []}
+    parts: dict[holdout.Part, list[Sample]] = {"learn": [], "calibrate": [], "test": []}
     for story in progress(kept):
-        parts[trial.part(story.text)].append(_lesson(story, shipped))
-    reminders = [_lesson(example, shipped) for example in _reminders(shipped, 2 * len(kept))]
-    packed = trial.train(shipped.weights, parts["learn"] + reminders, parts["calibrate"]).pack()
+        parts[holdout.part(story.text)].append(_sample(story, shipped))
+    rehearsed = [_sample(example, shipped) for example in _rehearsed(shipped, 2 * len(kept))]
+    packed = holdout.train(shipped.weights, parts["learn"] + rehearsed, parts["calibrate"]).pack()
     trained = Classifier(shipped.thesaurus, Weights.unpack(packed))
-    before, after = (trial.measure(classifier, parts["test"]) for classifier in (current, trained))
+    before, after = (holdout.measure(classifier, parts["test"]) for classifier in (current, trained))
     return Outcome(packed, len(kept) - held_out, held_out, before, after)
 
 
-def _lesson(story: Example, shipped: Classifier) -> Lesson:
+def _sample(story: Example, shipped: Classifier) -> Sample:
     implied = {above for id in story.topics for above in shipped.thesaurus.ancestors(id)}
-    return Lesson(
-        Reading.of_text(story.text), tuple(shipped.tree.index[id] for id in story.topics if id not in implied)
-    )
+    classes = tuple(shipped.tree.index[id] for id in story.topics if id not in implied)
+    return Sample(TextFeatures.of_text(story.text), classes)
 
 
-def _reminders(shipped: Classifier, most: int) -> list[Example]:
+def _rehearsed(shipped: Classifier, most: int) -> list[Example]:
     """Corrections are all mistakes and an archive may lack whole topics, so our examples are gone over again."""
     usable = [example for example in examples.texts() if all(id in shipped.tree.index for id in example.topics)]
     return random.Random(0).sample(usable, min(most, len(usable)))

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from appliance.stories import lattice
+from appliance.stories.boundaries import lattice
 
 
 @given(st.integers(0, 1000), st.integers(1, 5))

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from appliance.stories.thesaurus.sheet import plain
 from appliance.stories.topics import calibration
 from appliance.stories.topics.classifier import Classifier
-from appliance.stories.topics.learning import Lesson, learn
-from appliance.stories.topics.reading import Reading
+from appliance.stories.topics.features import TextFeatures
+from appliance.stories.topics.learner import Sample, learn
 from appliance.stories.topics.weights import Weights
 
 Part = Literal["learn", "calibrate", "test"]
@@ -20,7 +20,7 @@ _LEAST_TO_CALIBRATE = 100
 _MOST_TO_CALIBRATE = 10_000_000  # stories times classes
 
 
-class Figures(NamedTuple):
+class Metrics(NamedTuple):
     best: float  # how often the best top-level topic is right
     precision: float  # this and the next over topics of every level
     recall: float
@@ -36,39 +36,42 @@ def part(key: str) -> Part:
     return "test" if draw < 20 else "calibrate" if draw < 35 else "learn"
 
 
-def train(start: Weights, lessons: Sequence[Lesson], spare: Sequence[Lesson]) -> Weights:
-    """Calibrates on the spare lessons with weights that have not met them, and then learns from all."""
+def train(start: Weights, samples: Sequence[Sample], spare: Sequence[Sample]) -> Weights:
+    """Calibrates on the spare samples with weights that have not met them, and then learns from all."""
     if len(spare) >= _LEAST_TO_CALIBRATE:
         stories = list(_stories(spare))
-        fitted = calibration.fit(learn(start, lessons), stories[: _MOST_TO_CALIBRATE // len(start.ids)])
+        fitted = calibration.fit(learn(start, samples), stories[: _MOST_TO_CALIBRATE // len(start.ids)])
         start = replace(start, calibration=fitted.calibration, thresholds=fitted.thresholds)
-    return learn(start, [*lessons, *spare])
+    return learn(start, [*samples, *spare])
 
 
-def measure(classifier: Classifier, lessons: Sequence[Lesson]) -> Figures:
+def measure(classifier: Classifier, samples: Sequence[Sample]) -> Metrics:
     """A listed topic that is finer than the labels go counts neither way."""
     tree = classifier.tree
     best = hits = false = wanted = 0
-    for lesson in lessons:
-        truth = calibration.truth(tree, lesson.classes)
-        verdicts = [int(truth[tree.index[topic.id]]) for topic in classifier.topics(lesson.reading, "")]
+    for sample in samples:
+        truth = calibration.truth(tree, sample.classes)
+        verdicts = [int(truth[tree.index[topic.id]]) for topic in classifier.topics(sample.features, "")]
         best += verdicts[:1] == [1]
-        hits, false, wanted = hits + verdicts.count(1), false + verdicts.count(0), wanted + int((truth == 1).sum())
-    return Figures(best / len(lessons), hits / (hits + false or 1), hits / wanted)
+        hits += verdicts.count(1)
+        false += verdicts.count(0)
+        wanted += int((truth == 1).sum())
+    return Metrics(best / len(samples), hits / (hits + false or 1), hits / wanted)
 
 
-def _stories(lessons: Sequence[Lesson]) -> Iterator[tuple[Reading, tuple[int, ...]]]:
+def _stories(samples: Sequence[Sample]) -> Iterator[tuple[TextFeatures, tuple[int, ...]]]:
     """Labelled texts are often short and have one topic, and two in five stories on air have more than one.
 
     So the short ones are also joined, with others of their topic or with any other.
     """
-    draw, alike = random.Random(0), defaultdict(list)
-    short = [lesson for lesson in lessons if len(lesson.reading.terms) <= 5]
-    for lesson in short:
-        alike[lesson.classes].append(lesson)
-    for lesson in draw.sample(lessons, len(lessons)):
-        yield lesson.reading, lesson.classes
-        if len(lesson.reading.terms) <= 5:
-            same = alike[lesson.classes]
-            parts = [lesson, draw.choice(short)] if draw.random() < 0.6 else draw.sample(same, min(len(same), 3))
-            yield Reading.joined([part.reading for part in parts]), sum((part.classes for part in parts), ())
+    draw = random.Random(0)
+    alike = defaultdict(list)
+    short = [sample for sample in samples if len(sample.features.terms) <= 5]
+    for sample in short:
+        alike[sample.classes].append(sample)
+    for sample in draw.sample(samples, len(samples)):
+        yield sample.features, sample.classes
+        if len(sample.features.terms) <= 5:
+            same = alike[sample.classes]
+            parts = [sample, draw.choice(short)] if draw.random() < 0.6 else draw.sample(same, min(len(same), 3))
+            yield TextFeatures.joined([part.features for part in parts]), sum((part.classes for part in parts), ())

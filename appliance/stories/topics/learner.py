@@ -11,50 +11,52 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from appliance.stories.topics.evidence import NAME_SCALE, softmax, tally, votes
+from appliance.stories.topics.embeddings import VIEWS, unit
+from appliance.stories.topics.features import TextFeatures
 from appliance.stories.topics.hierarchy import Hierarchy
-from appliance.stories.topics.reading import Reading
+from appliance.stories.topics.model import NAME_SCALE, softmax, tally, votes
 from appliance.stories.topics.terms import Terms
-from appliance.stories.topics.views import VIEWS, unit
 from appliance.stories.topics.weights import Weights
 from appliance.timeline import Floats
 
 _EPOCHS = 4
 _VECTOR_RATE, _WORD_RATE, _BIAS_RATE = 0.7, 10.0, 0.01
-_HIDDEN = 0.25
+_DROPOUT = 0.25
 _LEAST_SHARE = 0.05  # of a term's texts, for it to be evidence for a class
 _FINER_THAN_SUBTOPIC = 0.03  # whoever wrote "football" would have written "futsal" had it been that
-_WEAKEST = 0.1
+_LEAST_STRENGTH = 0.1
 
 
-class Lesson(NamedTuple):
-    reading: Reading
+class Sample(NamedTuple):
+    features: TextFeatures
     classes: tuple[int, ...]
     weight: float = 1.0
 
 
-def learn(start: Weights, lessons: Sequence[Lesson]) -> Weights:
-    """`start`, moved by stochastic gradient descent. The same lessons always give the same weights."""
-    tree, random = Hierarchy(start.ids, start.parents), np.random.default_rng(0)
-    wholes = [lesson.reading.whole() for lesson in lessons]
-    vectors, texts = unit(np.stack([vector for vector, _ in wholes]) - start.centre), [terms for _, terms in wholes]
-    importance = np.array([lesson.weight for lesson in lessons], np.float32)
-    terms, classes, strengths, rates = _table(start, tree, texts, lessons)
+def learn(start: Weights, samples: Sequence[Sample]) -> Weights:
+    """`start`, moved by stochastic gradient descent. The same samples always give the same weights."""
+    tree = Hierarchy(start.ids, start.parents)
+    random = np.random.default_rng(0)
+    wholes = [sample.features.whole() for sample in samples]
+    vectors = unit(np.stack([vector for vector, _ in wholes]) - start.centre)
+    texts = [terms for _, terms in wholes]
+    importance = np.array([sample.weight for sample in samples], np.float32)
+    terms, classes, strengths, rates = _table(start, tree, texts, samples)
     names, shifts = NAME_SCALE * start.names, start.shifts.copy()
     biases, word_biases = start.biases.copy(), start.biases.copy()
     # Steps add up over a batch, so one must not hold many texts of a kind.
-    size = int(np.clip(min(len(lessons) // 50, len({lesson.classes for lesson in lessons})), 8, 128))
+    size = int(np.clip(min(len(samples) // 50, len({sample.classes for sample in samples})), 8, 128))
     batches = [
         order[at : at + size]
-        for order in (random.permutation(len(lessons)) for _ in range(_EPOCHS))
+        for order in (random.permutation(len(samples)) for _ in range(_EPOCHS))
         for at in range(0, len(order), size)
     ]
     for step, batch in enumerate(batches):
         pace = importance[batch] * np.float32(1 - step / len(batches))
-        labels = [lessons[n].classes for n in batch]
+        labels = [samples[n].classes for n in batch]
 
-        shown = random.random((len(batch), VIEWS)) >= _HIDDEN  # so that neither view leans on the other
-        gains = (shown / (1 - _HIDDEN)).astype(np.float32)
+        shown = random.random((len(batch), VIEWS)) >= _DROPOUT  # so that neither view leans on the other
+        gains = (shown / (1 - _DROPOUT)).astype(np.float32)
         x = vectors[batch] * gains.repeat(vectors.shape[1] // VIEWS, axis=1)
         error = _error(tree, names @ x.T + tree.downwards(shifts @ x.T + biases[:, None]), labels) * pace
         shifts -= (_VECTOR_RATE * error) @ x
@@ -63,11 +65,10 @@ def learn(start: Weights, lessons: Sequence[Lesson]) -> Weights:
         cast = votes(terms, [texts[n] for n in batch])
         logits = tree.downwards(tally(cast, classes, strengths, (len(tree), len(batch))) + word_biases[:, None])
         error = _error(tree, logits, labels) * pace
-        np.subtract.at(
-            strengths, cast.entries, rates[cast.entries] * error[classes[cast.entries], cast.texts] * cast.sizes
-        )
+        steps = rates[cast.entries] * error[classes[cast.entries], cast.texts] * cast.sizes
+        np.subtract.at(strengths, cast.entries, steps)
         word_biases -= _BIAS_RATE * error.sum(axis=1)
-    kept = np.abs(strengths) >= _WEAKEST
+    kept = np.abs(strengths) >= _LEAST_STRENGTH
     return replace(
         start, shifts=shifts, biases=biases, terms=terms[kept], classes=classes[kept], strengths=strengths[kept]
     )
@@ -87,14 +88,14 @@ def _error(tree: Hierarchy, logits: Floats, labels: Sequence[tuple[int, ...]]) -
 
 
 def _table(
-    start: Weights, tree: Hierarchy, texts: Sequence[Terms], lessons: Sequence[Lesson]
+    start: Weights, tree: Hierarchy, texts: Sequence[Terms], samples: Sequence[Sample]
 ) -> tuple[NDArray[np.uint32], NDArray[np.int32], Floats, Floats]:
     """The pairs of term and class worth a weight, their weights so far, and rates that slow common terms down."""
 
     def key(terms: NDArray[np.uint32], classes: NDArray[np.int32]) -> NDArray[np.int64]:
         return terms.astype(np.int64) * len(tree) + classes
 
-    paths = (np.array([*{above for n in lesson.classes for above in tree.path(n)}], np.int32) for lesson in lessons)
+    paths = (np.array([*{above for n in sample.classes for above in tree.path(n)}], np.int32) for sample in samples)
     met = [key(hashes[:, None], path).ravel() for (hashes, _), path in zip(texts, paths, strict=True)]
     pairs, together = np.unique(np.concatenate(met), return_counts=True)
     used = np.sort(np.concatenate([hashes for hashes, _ in texts]))

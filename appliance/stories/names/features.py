@@ -10,13 +10,13 @@ import numpy as np
 
 from appliance import hub
 from appliance.stories import places
-from appliance.stories.names.words import HIRAGANA, KANA, KANJI, Word, is_caseless, usual_case
+from appliance.stories.names.words import HIRAGANA, KANA, KANJI, TextWord, is_caseless, usual_case
 
 LISTS = hub.SHIPPED / "names" / "lists"
 CASELESS = "¤ "  # before a passage, it tells the encoder that the capitals are guesses
-LONGEST_NAME = 8  # words
+MOST_NAME_WORDS = 8
 
-# How many values each clue takes. The lists come last: 0 is "not on it", then alone, first, inner or last.
+# How many values each feature takes. The lists come last: 0 is "not on it", then alone, first, inner or last.
 SIZES = {"language": 6, "shape": 40, "capital": 13, "ending": 2048, "token": 4}
 SIZES |= dict.fromkeys(["country", "town", "features", "organisations", "people", "given", "family"], 5)
 COLUMNS = {name: n for n, name in enumerate(SIZES)}
@@ -25,23 +25,25 @@ OFFSETS = np.cumsum([0, *SIZES.values()])[:-1]
 _SCRIPTS = re.compile(rf"([{KANA}])|([{HIRAGANA}])|([{KANJI}])|(\d)|([\W_])")
 
 
-class Reading(NamedTuple):
+class TaggerInput(NamedTuple):
     text: str  # for the encoder
     spans: np.ndarray  # [word, 2]: where each word lies in that text
-    clues: np.ndarray  # [word, clue]
+    values: np.ndarray  # [word, feature]
 
 
-def read(words: list[Word], language: str) -> Reading:
+def extract(words: list[TextWord], language: str) -> TaggerInput:
     caseless = is_caseless(words)
-    clues = np.zeros((len(words), len(SIZES)), np.int64)
-    clues[:, 0] = places.LANGUAGES.index(language) + 1 if language in places.LANGUAGES else 0
+    values = np.zeros((len(words), len(SIZES)), np.int64)
+    values[:, 0] = places.LANGUAGES.index(language) + 1 if language in places.LANGUAGES else 0
     in_phrase = np.zeros(len(words), bool)
     for first, last, column in _listed([_key(word.text) for word in words]):
-        clues[first : last + 1, column] = [2, *[3] * (last - first - 1), 4] if last > first else 1
+        values[first : last + 1, column] = [2, *[3] * (last - first - 1), 4] if last > first else 1
         in_phrase[first : last + 1] |= last > first
-    text, spans, described = CASELESS * caseless, [], []
+    text = CASELESS * caseless
+    spans, forms = [], []
     for n, word in enumerate(words):
-        form, (usual, odds) = word.text, usual_case(word.text.lower())
+        form = word.text
+        usual, odds = usual_case(form.lower())
         if caseless:
             form = usual.capitalize() if in_phrase[n] and usual.islower() and len(usual) > 3 else usual
         spaced = n > 0 and word.start > words[n - 1].end
@@ -49,19 +51,21 @@ def read(words: list[Word], language: str) -> Reading:
         form = usual if form.isupper() and len(form) > 4 else form
         text += " " * spaced + form
         spans.append((len(text) - len(form), len(text)))
-        described.append((shape, round(min(max(odds, -6), 6)) + 6, zlib.crc32(form.lower()[-3:].encode()) % 2048))
-    clues[:, 1:4] = described
-    return Reading(text, np.array(spans), clues)
+        capital = round(min(max(odds, -6), 6)) + 6
+        ending = zlib.crc32(form.lower()[-3:].encode()) % SIZES["ending"]
+        forms.append((shape, capital, ending))
+    values[:, 1:4] = forms
+    return TaggerInput(text, np.array(spans), values)
 
 
-def align(reading: Reading, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each word's first and last token, and its clues with whether its edges are those of tokens."""
-    starts, ends = reading.spans.T
+def align(described: TaggerInput, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each word's first and last token, and its features with whether its edges are those of tokens."""
+    starts, ends = described.spans.T
     edges = np.stack([np.searchsorted(tokens[:, 1], starts, "right"), np.searchsorted(tokens[:, 1], ends)], axis=1)
     edges = edges.clip(max=len(tokens) - 1)
-    clues = reading.clues.copy()
-    clues[:, COLUMNS["token"]] = (tokens[edges[:, 0], 0] < starts) + 2 * (tokens[edges[:, 1], 1] > ends)
-    return edges, clues
+    values = described.values.copy()
+    values[:, COLUMNS["token"]] = (tokens[edges[:, 0], 0] < starts) + 2 * (tokens[edges[:, 1], 1] > ends)
+    return edges, values
 
 
 def names_in(kind: str) -> Iterator[tuple[str, str]]:
@@ -91,7 +95,7 @@ def _listed(keys: list[str]) -> list[tuple[int, int, int]]:
     found = []
     for first in range(len(keys)):
         key = ""
-        for last in range(first, min(first + LONGEST_NAME, len(keys))):
+        for last in range(first, min(first + MOST_NAME_WORDS, len(keys))):
             key += keys[last]
             if keys[last]:
                 found += [(first, last, column) for column in lexicon.get(key, ())]

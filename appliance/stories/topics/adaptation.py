@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from appliance.stories.thesaurus import Thesaurus
-from appliance.stories.topics import terms, views
+from appliance.stories.topics import embeddings, terms
 from appliance.stories.topics.calibration import common_thresholds
-from appliance.stories.topics.evidence import Evidence, ranges, softmax
 from appliance.stories.topics.hierarchy import Hierarchy
+from appliance.stories.topics.model import TopicModel, ranges, softmax
 from appliance.stories.topics.weights import Weights
 from appliance.timeline import Floats
 
 _NAMES_EMBEDDED, _NAMES_A_PASS = 5, 1000
-_PARENT = 0.4  # a label is read with its parent's: "training" under sport is not "training" under labour
+_PARENT_SHARE = 0.4  # a label is read with its parent's: "training" under sport is not "training" under labour
 _LEAST_LOAN = 0.15
 _LABEL_STRENGTH = 5.0
 _MOST_BORROWED_TERMS = 1_000_000
@@ -27,14 +27,16 @@ Table = tuple[NDArray[np.uint32], NDArray[np.int32], Floats]
 
 
 def adapt(known: Weights, thesaurus: Thesaurus) -> Weights:
-    tree, evidence = Hierarchy.of(thesaurus), Evidence(known)
+    tree = Hierarchy.of(thesaurus)
+    model = TopicModel(known)
     labels = [[], *(thesaurus[id].names for id in thesaurus)]
     names = _names(tree, labels, known)
     # A site may number its topics afresh, so an id counts as known only beside a like label.
-    same = np.array([evidence.tree.index.get(id, -1) for id in tree.ids])
-    same[(np.einsum("kd,kd->k", names, known.names[same]) < 0.4 * views.VIEWS) & (same > 0)] = -1
+    same = np.array([model.tree.index.get(id, -1) for id in tree.ids])
+    likeness = np.einsum("kd,kd->k", names, known.names[same])
+    same[(likeness < 0.4 * embeddings.VIEWS) & (same > 0)] = -1
     found = [terms.together(map(terms.of_text, own or [""])) for own in labels]
-    loans = list(_loans(tree, evidence, same, names, found))
+    loans = list(_loans(tree, model, same, names, found))
     shifts = np.stack([amounts @ known.shifts[lenders] for _, lenders, amounts in loans])
     biases = np.stack([amounts @ known.biases[lenders] for _, lenders, amounts in loans])
     borrowers, lenders, amounts = map(np.concatenate, zip(*loans, strict=True))
@@ -62,27 +64,27 @@ def _names(tree: Hierarchy, labels: list[list[str]], known: Weights) -> Floats:
     names = np.zeros((len(tree), len(known.centre)), np.float32)
     for at in range(0, len(named), _NAMES_A_PASS):
         owners, texts = zip(*named[at : at + _NAMES_A_PASS], strict=True)
-        np.add.at(names, list(owners), views.unit(views.embed(texts) - known.centre))
-    names = views.unit(names)
+        np.add.at(names, list(owners), embeddings.unit(embeddings.embed(texts) - known.centre))
+    names = embeddings.unit(names)
     for n in np.flatnonzero(tree.parents >= 0):
-        names[n] = views.unit(names[n] + _PARENT * names[tree.parents[n]])
+        names[n] = embeddings.unit(names[n] + _PARENT_SHARE * names[tree.parents[n]])
     return names
 
 
 def _loans(
-    tree: Hierarchy, evidence: Evidence, same: NDArray[np.intp], names: Floats, found: list[terms.Terms]
+    tree: Hierarchy, model: TopicModel, same: NDArray[np.intp], names: Floats, found: list[terms.Terms]
 ) -> Iterator[tuple[NDArray[np.int32], NDArray[np.intp], Floats]]:
     """For each class: itself, the known classes that it borrows from, and how much beyond what its parent did."""
     held: list[Floats] = []  # by each class from the top level down to this one
     for n, depth in enumerate(tree.depths):
         del held[depth:]
         if same[n] >= 0:
-            about = np.zeros(len(evidence.tree), np.float32)
-            about[evidence.tree.path(same[n])] = 1
+            about = np.zeros(len(model.tree), np.float32)
+            about[model.tree.path(same[n])] = 1
         else:
-            logits = evidence.logits(names[n : n + 1] + evidence.weights.centre, [found[n]])[:, 0]
+            logits = model.logits(names[n : n + 1] + model.weights.centre, [found[n]])[:, 0]
             logits[0] -= 100  # a label is never about nothing
-            about = evidence.tree.upwards(softmax(logits))
+            about = model.tree.upwards(softmax(logits))
             about[about < _LEAST_LOAN] = 0
         more = about - held[-1] if held else about
         lenders = np.flatnonzero(np.abs(more) > 1e-3)

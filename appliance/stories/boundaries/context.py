@@ -6,7 +6,7 @@ from msgspec import Struct, field
 from appliance.stories.vectors import SIZE
 
 
-class Voice(Struct, frozen=True):
+class SpeakerHistory(Struct, frozen=True):
     first: int  # when it was heard
     last: int
     turns: int = 0
@@ -18,7 +18,7 @@ class Voice(Struct, frozen=True):
         return self.leads / (self.turns + 1)
 
 
-class Trace(Struct, frozen=True):
+class SentenceTrace(Struct, frozen=True):
     """What is remembered of a sentence."""
 
     start: int
@@ -37,9 +37,9 @@ class Trace(Struct, frozen=True):
     capitals: bool
 
 
-class Memory(Struct, frozen=True):
-    recent: tuple[Trace, ...] = ()  # the newest first
-    voices: dict[str, Voice] = {}
+class Context(Struct, frozen=True):
+    recent: tuple[SentenceTrace, ...] = ()  # the newest first
+    voices: dict[str, SpeakerHistory] = {}
     theme: np.ndarray = field(default_factory=lambda: np.zeros(SIZE, np.float32))  # what the programme dwells on
     pause: float = 0  # the usual one between sentences
     stumbling: float = 0  # the share of recent sentences that stumble

@@ -1,0 +1,78 @@
+"""Cutting a programme into stories, fillers and adverts while it is on air.
+
+As each sentence arrives, `features` measures it, `scores` weighs the measurements, and `decoder` decides the cuts.
+"""
+
+from itertools import takewhile
+
+import numpy as np
+from msgspec import Struct
+
+from appliance.stories import sentences, styles
+from appliance.stories.boundaries import features, scores
+from appliance.stories.boundaries.context import Context
+from appliance.stories.boundaries.decoder import SILENCE_MS, Decoder, Line, Passage
+from appliance.stories.boundaries.features import SLACK_MS
+from appliance.stories.boundaries.scores import LAYOUTS
+from appliance.stories.sentences import Sentence
+from appliance.timeline import Timeline
+
+__all__ = ["Passage", "State", "step"]
+
+
+class State(Struct, frozen=True):
+    splitting: sentences.State = sentences.State()
+    waiting: tuple[Sentence, ...] = ()  # whole, but ending after the last part did
+    around: Timeline = Timeline()  # segments, shots and repeats that no sentence has passed yet
+    memory: Context = Context()
+    passage: tuple[Line, ...] = ()  # known to belong together
+    layouts: tuple[float, ...] = (1.0,) * len(LAYOUTS)  # the belief in each, for that passage or else the one before
+    pending: tuple[Line, ...] = ()  # each may yet open a passage
+    odds: tuple[np.ndarray, ...] = ()  # of their states
+
+
+def step(state: State, part: Timeline, final: bool = False) -> tuple[State, list[Passage]]:
+    """The passages that end with this part of the timeline."""
+    splitting, whole = sentences.step(state.splitting, part.turns, part.end, final)
+    queued = [*state.waiting, *whole]
+    ready = list(takewhile(lambda sentence: final or sentence.end <= part.end, queued))
+    waiting = queued[len(ready) :]
+
+    decoder = Decoder(state.passage, state.layouts, state.pending, state.odds)
+    context = state.memory
+    around = _extended(state.around, part)
+    for sentence, vector in zip(ready, sentences.embed(ready), strict=True):
+        decoder.wait(sentence.start, sentence.end, around)
+        context, found = features.extract(context, sentence, vector, around, styles.shipped())
+        decoder.add(Line(sentence, vector, stung=found.opening["jingle.between"] > 0), scores.odds(found))
+        around = _after(around, sentence.end - SLACK_MS)
+
+    unread = [*waiting, splitting.unfinished] if splitting.unfinished else waiting
+    now = min([part.end, *(sentence.start for sentence in unread)])
+    decoder.wait(now, unread[0].end if unread else now, around)
+    if final:
+        decoder.close()
+    if not (decoder.passage or decoder.pending):
+        around = _after(around, now - SILENCE_MS)  # hours of music must not pile up
+    state = State(
+        splitting, tuple(waiting), around, context,
+        tuple(decoder.passage), tuple(decoder.layouts.tolist()), tuple(decoder.pending), tuple(decoder.odds),
+    )  # fmt: skip
+    return state, decoder.done
+
+
+def _extended(around: Timeline, part: Timeline) -> Timeline:
+    return Timeline(
+        segments=around.segments + tuple(s for s in part.segments if s.kind in ("jingle", "music", "noise")),
+        shots=around.shots + part.shots,
+        repeats=around.repeats + part.repeats,
+    )
+
+
+def _after(around: Timeline, time: int) -> Timeline:
+    latest = next((shot for shot in reversed(around.shots) if shot.start < time), None)  # shows that there is a picture
+    return Timeline(
+        segments=tuple(segment for segment in around.segments if segment.end > time),
+        shots=tuple(shot for shot in around.shots if shot.start >= time or shot is latest),
+        repeats=tuple(repeat for repeat in around.repeats if repeat.end > time),
+    )
