@@ -4,6 +4,8 @@ Whoever meets a failure says whether it will pass, by raising Unavailable. Any o
 """
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class NewswatchError(Exception):
@@ -16,6 +18,17 @@ class Unavailable(NewswatchError):
 
 class Crashed(NewswatchError):
     """A step died, hung or raised an error over this input."""
+
+
+@contextmanager
+def naming(file: object) -> Iterator[None]:
+    """Whatever goes wrong in reading a user's file starts with that file's name."""
+    try:
+        yield
+    except OSError as error:
+        raise NewswatchError(f"{file}: {error.strerror or error}") from error
+    except NewswatchError as error:
+        raise NewswatchError(f"{file}: {error}") from error
 
 
 def report(error: NewswatchError | OSError) -> None:

@@ -1,7 +1,8 @@
 """Which programmes are due, when to record for them, and where their jingles say that they really are."""
 
+import difflib
+import functools
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -12,9 +13,10 @@ from msgspec import Struct
 from appliance.capture.xmltv import Listing
 from appliance.config.channels import Channel, Margins, Rule
 from appliance.config.values import DAYS, milliseconds
+from appliance.formats.tables import plain
 from appliance.timeline import Segment, Span
 
-AFTER_CLOSING = 30_000
+AFTER_CLOSING_MS = 30_000
 
 
 class Slot(Struct, frozen=True, order=True):
@@ -41,11 +43,18 @@ def slots(channel: Channel, listings: Sequence[Listing], start: int, end: int) -
     return sorted(found.values())
 
 
+def unmatched(channel: Channel, listings: Sequence[Listing]) -> list[str]:
+    """Why a rule finds nothing in the guide, for each rule that does not. It is most likely misspelt."""
+    zone = ZoneInfo(channel.zone or "UTC")
+    rules = [rule for rule in channel.programmes if rule.at is None]
+    return [_why_unmatched(rule, listings) for rule in rules if not any(_listed(rule, zone, listings))]
+
+
 def window(slot: Slot, margins: Margins, awaits_closing: bool = False, closed: int | None = None) -> Span:
     """When to record. A closing jingle never stops it before the planned end: it may have been a trailer's."""
     opens = slot.start - milliseconds(margins.before)
     if closed is not None:
-        return opens, max(slot.end, closed + AFTER_CLOSING)
+        return opens, max(slot.end, closed + AFTER_CLOSING_MS)
     return opens, slot.end + milliseconds(max(margins.after, margins.limit) if awaits_closing else margins.after)
 
 
@@ -83,13 +92,36 @@ def _weekly(rule: Rule, zone: ZoneInfo, start: int, end: int) -> Iterator[Slot]:
 
 def _listed(rule: Rule, zone: ZoneInfo, listings: Sequence[Listing]) -> Iterator[Slot]:
     for listing in listings:
-        if mentions(listing.titles, rule.title) and mentions(listing.categories, rule.category):
+        if has_words(listing.titles, rule.title) and has_words(listing.categories, rule.category):
             weekday = datetime.fromtimestamp(listing.start / 1000, UTC).astimezone(zone).weekday()
             if DAYS[weekday][:3] in rule.days:
                 yield Slot(listing.start, listing.end, listing.titles[0])
 
 
-def mentions(texts: Sequence[str], words: str | None) -> bool:
+def _why_unmatched(rule: Rule, listings: Sequence[Listing]) -> str:
+    titles = sorted({title for listing in listings for title in listing.titles})
+    categories = sorted({category for listing in listings for category in listing.categories})
+    for kind, words, known in (("title", rule.title, titles), ("category", rule.category, categories)):
+        if words and not has_words(known, words):
+            hint = f"; the nearest is {_nearest(words, known)!r}" if known else ""
+            return f"no {kind} in the guide matches {words!r}{hint}"
+    return f"the guide lists {rule.title or rule.category!r}, but not with the rule's days or category"
+
+
+def _nearest(words: str, texts: Sequence[str]) -> str:
+    """A rule may give only some of a title's words, so each run of as many words is compared too."""
+    wanted = _fold(words)
+    count = len(wanted.split())
+
+    def likeness(text: str) -> tuple[float, int]:
+        own = _fold(text).split()
+        runs = {" ".join(own), *(" ".join(own[first : first + count]) for first in range(len(own)))}
+        return max(difflib.SequenceMatcher(None, wanted, run).ratio() for run in runs), -len(text)
+
+    return max(texts, key=likeness)
+
+
+def has_words(texts: Sequence[str], words: str | None) -> bool:
     """As whole words, so that Jornal is not Telejornal. Japanese has no spaces to tell."""
     if words is None:
         return True
@@ -97,5 +129,7 @@ def mentions(texts: Sequence[str], words: str | None) -> bool:
     return any(pattern.search(_fold(text)) for text in texts)
 
 
+@functools.lru_cache(maxsize=20_000)
 def _fold(text: str) -> str:
-    return " ".join(re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold())).split())
+    """Without case, accents or punctuation, so that a rule need not have the guide's own dash or apostrophe."""
+    return plain(text) or text

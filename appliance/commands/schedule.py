@@ -6,7 +6,7 @@ from datetime import datetime, tzinfo
 from zoneinfo import ZoneInfo
 
 from appliance.capture import schedule
-from appliance.capture.guide import Guides, Listed
+from appliance.capture.guide import ChannelGuide, Guides
 from appliance.capture.tape import now
 from appliance.commands.options import positive
 from appliance.commands.site import open_site
@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
         zone = ZoneInfo(channel.zone) if channel.zone else host.web.zone
         print(f"{name}: {redact(channel.source)}")
         closing = schedule.has_closing([channel.jingles, jobs.marked_jingles(jobs.Channel(name=name))])
-        for line in _lines(channel, listed.get(name, Listed()), zone, closing, min(args.days, 366)):
+        for line in _lines(channel, listed.get(name, ChannelGuide()), zone, closing, min(args.days, 366)):
             print(f"  {line}")
         if name in listed and listed[name].problem:
             report(NewswatchError(f"{name}: {listed[name].problem}"))
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     return int(any(guide.listings is None for guide in listed.values()))
 
 
-def _lines(channel: Channel, listed: Listed, zone: tzinfo, closing: bool, days: int) -> Iterator[str]:
+def _lines(channel: Channel, listed: ChannelGuide, zone: tzinfo, closing: bool, days: int) -> Iterator[str]:
     def local(instant: int) -> datetime:
         return datetime.fromtimestamp(instant / 1000, zone)
 

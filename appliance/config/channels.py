@@ -33,7 +33,7 @@ def _address(text: str, schemes: tuple[str, ...], info: ValidationInfo) -> str:
 
 class Guide(Section):
     source: str = Field(min_length=1, max_length=2000, repr=False)
-    """An XMLTV file or an http(s) address, gzipped or not."""
+    """An XMLTV file or an http(s) address, packed or not."""
     channel: Label | None = None
     """The channel's id or display name in the guide. By default, its name or title here."""
     zone: Zone | None = None
@@ -49,7 +49,7 @@ class Rule(Section):
     """A programme to record: every week if it has `at`, otherwise whenever the guide lists it."""
 
     title: Label | None = None
-    """The name of a weekly programme, or words of a title in the guide. Case and accents do not count."""
+    """The name of a weekly programme, or words of a title in the guide. Case, accents and punctuation do not count."""
     category: Label | None = None
     """Words of a category in the guide."""
     at: TimeOfDay | None = None

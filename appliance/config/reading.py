@@ -35,7 +35,7 @@ def text_of(path: Path) -> str:
     """An empty file does not stand for the defaults: a failed copy leaves one, and so does an editor that is saving."""
     from appliance.formats.text import read_text  # it brings NumPy, which a recorder can do without
 
-    if not (text := read_text(path, largest=MAX_BYTES)).strip():
+    if not (text := read_text(path, max_bytes=MAX_BYTES)).strip():
         raise NewswatchError(f"{path}: the file is empty")
     return text
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from datetime import time, timedelta
 from pathlib import Path
 from typing import Annotated
@@ -22,7 +23,23 @@ SECONDS = {
 }
 FOREVER = timedelta(days=365_000)
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-DAY_GROUPS = {"daily": "mon-sun", "weekdays": "mon-fri", "weekends": "sat-sun"}
+# From Monday on, with no accents. Any three letters or more of a name's start will do.
+DAY_NAMES = (
+    DAYS,
+    ("segunda", "terca", "quarta", "quinta", "sexta", "sabado", "domingo"),
+    ("2a", "3a", "4a", "5a", "6a"),
+    ("lunes", "martes", "miercoles", "jueves", "viernes"),
+    ("luns", "martes", "mercores", "xoves", "venres"),
+    tuple("月火水木金土日"),
+)
+DAY_PHRASES = {
+    r"daily|every ?day|diari\w+|todos l?os dias|毎日": "mon-sun",
+    r"weekdays?|(dias? )?(ut(eis|il)|laborables?|laborais)|平日": "mon-fri",
+    r"weekends?|fi[mn]e?s?[ -]de[ -]semana|週末": "sat-sun",
+    r"[- ]feiras?\b|曜日?|\.": "",
+    r"\b(from|de|and|e|y)\b|[&/、・]": ",",
+    r"\s*([-–—~〜]|\b(to|a|ate)\b)\s*": "-",
+}
 
 
 def milliseconds(period: timedelta) -> int:
@@ -63,18 +80,25 @@ def _listed(value: object) -> str:
 
 
 def _read_days(value: object) -> tuple[str, ...]:
+    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", _listed(value).lower()))
+    for phrase, meaning in DAY_PHRASES.items():
+        text = re.sub(phrase, meaning, text)
     chosen: set[int] = set()
-    for word in re.split(r"[,;\s]+", re.sub(r"\s*[-–]\s*", "-", _listed(value).lower().strip())):
-        ends = [_weekday(name) for name in DAY_GROUPS.get(word, word).split("-")]
-        chosen.update((ends[0] + step) % 7 for step in range((ends[-1] - ends[0]) % 7 + 1))
+    for word in re.findall(r"[^,;\s]+", text) or [""]:
+        ends = [_weekday(name) for name in word.split("-")]
+        if len(ends) > 2:  # seg-qua-sex is a list
+            chosen.update(ends)
+        else:
+            chosen.update((ends[0] + step) % 7 for step in range((ends[-1] - ends[0]) % 7 + 1))
     return tuple(DAYS[day][:3] for day in sorted(chosen))
 
 
 def _weekday(name: str) -> int:
-    for number, day in enumerate(DAYS):
-        if len(name) >= 3 and day.startswith(name):
-            return number
-    raise ValueError("give days such as [mon, wed], mon-fri, weekends or daily")
+    for names in DAY_NAMES:
+        for number, day in enumerate(names):
+            if name in (day, f"{day}s") or (len(name) >= 3 and day.startswith(name)):
+                return number
+    raise ValueError("give days such as [mon, wed], mon-fri, seg-sex, weekends or daily")
 
 
 def _read_languages(value: object) -> str:

@@ -3,18 +3,21 @@
 import html
 import re
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 from appliance.errors import NewswatchError
+from appliance.formats.captions import Cue, without_repeats
+from appliance.formats.flaws import Flaws
 from appliance.formats.text import read_text
-from appliance.formats.words import saying_time, split, spread
+from appliance.formats.words import INVISIBLE, saying_time, split, spread
 from appliance.timeline import Segment, Speaker, Timeline, Turn
 
-LARGEST = 16 << 20
-CLOCK = r"(?:(\d{1,3}):)?(\d{1,2}):(\d{1,2})(?:[.,](\d{1,9}))?"
-TIMING = re.compile(rf"{CLOCK}\s*(?:-{{1,2}}|[–—])>\s*{CLOCK}(?!\S)")
+MAX_BYTES = 16 << 20
+# Programs that shift subtitles to before zero put a minus on any of the fields.
+CLOCK = r"(?:(-?\d{1,3}):\s?)?(-?\d{1,2}):\s?(-?\d{1,2})(?:[.,](-?\d{1,9}))?"
+TIMING = re.compile(rf"{CLOCK}\s*(?:-{{1,2}}|[–—])\s?>\s*{CLOCK}(?!\S)")
+MEANT_AS_TIMING = re.compile(r"\S{0,3}\d:.{0,20}-->|-?\d+:\d\d:\d\d[.,]\d")
 ASIDE = re.compile(r"(?:NOTE|STYLE|REGION|WEBVTT)(?!\S)")
 VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 MARKUP = re.compile(r"<rt>[^<]*|</?[A-Za-z][^<>]*>|<\d[\d:.]*>|\{\\[^{}]*\}")
@@ -24,19 +27,16 @@ MUSIC = re.compile(r"[♪♫]|[\[(][^\[\]()]{0,30}(?:m[uú]sic|音楽)", re.IGNO
 CHANGE = re.compile(r"\0([^\0]*)\0|>>+\s*(?:([A-ZÀ-Þ][\w.'-]*(?: [A-ZÀ-Þ][\w.'-]*){0,3}):(?!\S))?")
 
 
-class Cue(NamedTuple):
-    start: int
-    end: int
-    lines: tuple[str, ...]
-
-
 def read(path: Path, language: str) -> Timeline:
-    text = read_text(path, language, LARGEST)
-    cues = sorted(dict.fromkeys(_parse(text, path)), key=lambda cue: cue.start)
-    if not cues and not text.lstrip().startswith("WEBVTT"):
-        raise NewswatchError(f"{path}: it holds no subtitles (no line such as 00:00:01,000 --> 00:00:03,000)")
+    text = read_text(path, language, MAX_BYTES)
+    flaws = Flaws()
+    cues = sorted(dict.fromkeys(_parse(text, flaws)), key=lambda cue: cue.start)
+    if not cues and (flaws or not text.lstrip().startswith("WEBVTT")):
+        cause = flaws or "no line such as 00:00:01,000 --> 00:00:03,000"
+        raise NewswatchError(f"{path}: it holds no subtitles ({cause})")
+    flaws.warn(path)
     cast, turns, segments = _Cast(), [], []
-    together = [(start, list(group)) for start, group in groupby(_without_repeats(cues), lambda cue: cue.start)]
+    together = [(start, list(group)) for start, group in groupby(without_repeats(cues), lambda cue: cue.start)]
     for number, (start, group) in enumerate(together):
         shown = " ".join(line for cue in group for line in cue.lines)
         parts = [(speaker, split(said, language)) for speaker, said in cast.parts(shown)]
@@ -50,7 +50,7 @@ def read(path: Path, language: str) -> Timeline:
                 turns.append(Turn(own[0].start, own[-1].end, speaker, language, own))
         if words or MUSIC.search(shown):
             segments.append(Segment(start, end, "speech" if words else "music"))
-    end = max([cue.end for cue in cues] + [segment.end for segment in segments], default=0)
+    end = max([cue.end for cue in cues[-1:]] + [segment.end for segment in segments], default=0)
     speaking = {turn.speaker for turn in turns}
     speakers = tuple(speaker for speaker in cast.speakers if speaker.id in speaking)
     return Timeline(end, tuple(segments), speakers, tuple(turns))
@@ -81,14 +81,13 @@ class _Cast:
         self._current = self._named[name]
 
 
-def _parse(text: str, path: Path) -> Iterator[Cue]:
-    lines = [line.strip() for line in text.split("\n")]
-    timings = {number: timing for number, line in enumerate(lines) if (timing := TIMING.match(line))}
-    for number, line in enumerate(lines):
-        if number not in timings and "-->" in line and re.match(r"-?\d+:\d", line):
-            raise NewswatchError(f"{path}: line {number + 1}: cannot read the times in {line[:60]!r}")
-    starts = [*timings, len(lines)]
-    for count, (number, following) in enumerate(zip(timings, starts[1:], strict=True), 1):
+def _parse(text: str, flaws: Flaws) -> Iterator[Cue]:
+    lines = [INVISIBLE.sub("", line).strip() for line in text.split("\n")]
+    starts = [number for number, line in enumerate(lines) if TIMING.match(line) or MEANT_AS_TIMING.match(line)]
+    for count, (number, following) in enumerate(pairwise([*starts, len(lines)]), 1):
+        if not (timing := TIMING.match(lines[number])):
+            flaws.add(f"a subtitle is left out, as its times cannot be read: {lines[number][:60]!r}", number + 1)
+            continue
         body = lines[number + 1 : following]
         if following < len(lines):
             body = _without_label(body, count + 1)
@@ -96,7 +95,7 @@ def _parse(text: str, path: Path) -> Iterator[Cue]:
         spoken = [line for n, block in enumerate(blocks) if not (n and ASIDE.match(block[0])) for line in block]
         if body[:1] == [""] and spoken and ASIDE.match(spoken[0]):  # a note after an empty cue
             spoken = spoken[len(blocks[0]) :]
-        fields = timings[number].groups()
+        fields = timing.groups()
         yield Cue(_ms(*fields[:4]), _ms(*fields[4:]), tuple(filter(None, map(_plain, spoken))))
 
 
@@ -114,25 +113,6 @@ def _plain(line: str) -> str:
 
 
 def _ms(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> int:
+    if "-" in f"{hours}{minutes}{seconds}{fraction}":
+        return 0
     return ((int(hours or 0) * 60 + int(minutes)) * 60 + int(seconds)) * 1000 + int(f"{fraction or 0:0<3}"[:3])
-
-
-def _without_repeats(cues: list[Cue]) -> Iterator[Cue]:
-    """Roll-up captions show each line again in the next cues, and live ones build a line word by word."""
-    before = Cue(0, 0, ())
-    for cue in cues:
-        if lines := _new_lines(before, cue) if cue.start - before.end < 500 else cue.lines:
-            yield cue._replace(lines=lines)
-        before = cue
-
-
-def _new_lines(before: Cue, cue: Cue) -> tuple[str, ...]:
-    if len(cue.lines) == 1 and cue.lines == before.lines and cue.end - cue.start > 100:
-        return cue.lines  # said twice
-    for kept in range(min(len(before.lines), len(cue.lines), 8), 0, -1):
-        old, new = before.lines[-kept:], cue.lines[:kept]
-        if old == new:
-            return cue.lines[kept:]
-        if old[:-1] == new[:-1] and new[-1].startswith(f"{old[-1]} ") and (kept > 1 or old[-1][-1].isalnum()):
-            return (new[-1][len(old[-1]) + 1 :], *cue.lines[kept:])
-    return cue.lines

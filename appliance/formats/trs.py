@@ -7,15 +7,16 @@ from pathlib import Path, PurePath
 
 from lxml import etree
 
-from appliance.errors import NewswatchError
-from appliance.formats.markup import LANG, Element, child, legal, serialise
+from appliance.errors import NewswatchError, naming
+from appliance.formats import packing
+from appliance.formats.flaws import Flaws
+from appliance.formats.markup import LANG, Element, child, decode, legal, mend, serialise
 from appliance.formats.subtitles import SENTENCE_END
-from appliance.formats.text import read_text
 from appliance.formats.words import passages, split, spread
 from appliance.timeline import Background, Gender, Segment, Speaker, Story, Timeline, Turn, Word, spell
 
-LARGEST = 16 << 20
-LONGEST = 7 * 86_400  # seconds
+MAX_BYTES = 16 << 20
+MAX_TIME_S = 7 * 86_400
 BACKGROUNDS = {"clean": ("other", "off"), "music": ("music", "high"), "noise": ("other", "high")}
 GENDERS: dict[str | None, Gender] = {"female": "female", "male": "male"}
 
@@ -54,15 +55,21 @@ def write(timeline: Timeline, source_name: str) -> str:
 
 
 def read(path: Path, language: str) -> Timeline:
-    text = read_text(path, language, LARGEST).lstrip()
     parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, no_network=True, remove_comments=True)
-    try:
-        root = etree.fromstring(text.encode(), parser)
+    flaws = Flaws()
+    with naming(path):
+        source = mend(decode(packing.read(path, MAX_BYTES).data, language))
+        try:
+            root = etree.fromstring(source.encode(), parser)
+        except etree.XMLSyntaxError as error:
+            raise NewswatchError(f"this is not a Transcriber file that can be read: {error}") from error
         if root.tag != "Trans":
-            raise ValueError(f"it starts with <{root.tag}>, not <Trans>")
-        return _timeline(root, language)
-    except (etree.XMLSyntaxError, ValueError) as error:
-        raise NewswatchError(f"{path}: this is not a Transcriber file that can be read: {error}") from error
+            raise NewswatchError(f"this is not a Transcriber file: it starts with <{root.tag}>, not <Trans>")
+        timeline = _timeline(root, language, flaws)
+        if flaws and not timeline.turns:
+            raise NewswatchError(f"no turn can be read: {flaws}")
+    flaws.warn(path)
+    return timeline
 
 
 def _sections(timeline: Timeline) -> Iterator[tuple[int, int, Story | None, list[Turn]]]:
@@ -99,7 +106,7 @@ def _seconds(time: int) -> str:
     return f"{time / 1000:.3f}"
 
 
-def _timeline(root: Element, language: str) -> Timeline:
+def _timeline(root: Element, language: str, flaws: Flaws) -> Timeline:
     known = {
         element.get("id"): Speaker(f"S{number}", _name(element), GENDERS.get(element.get("type")))
         for number, element in enumerate(root.iter("Speaker"), 1)
@@ -107,17 +114,16 @@ def _timeline(root: Element, language: str) -> Timeline:
     titles = {element.get("id"): element.get("desc", "") for element in root.iter("Topic")}
     turns: list[Turn] = []
     background: Background = "clean"
-    for element in root.iter("Turn"):
+    for start, end, element in _timed(root, "Turn", flaws):
         voices = [known[id].id if id in known else None for id in element.get("speaker", "").split()] or [None]
-        start, end = _ms(element, "startTime"), _ms(element, "endTime")
         # Each stretch runs from one mark to the next: its time, voice, background and text.
         stretches = [(start, voices[0], background, [element.text or ""])]
         for mark in element:
             time, voice = stretches[-1][:2]
             if mark.tag == "Who":
-                voice = dict(enumerate(voices, 1)).get(int(mark.get("nb", 1)))
+                voice = {str(number): id for number, id in enumerate(voices, 1)}.get(mark.get("nb", "1").strip())
             elif mark.tag in ("Sync", "Background"):
-                time = max(time, min(_ms(mark, "time"), end))
+                time = max(time, min(_ms(mark, "time", flaws) or time, end))
             if mark.tag == "Background":
                 kinds = mark.get("type", "").split()
                 background = "clean" if mark.get("level") == "off" else "music" if "music" in kinds else "noise"
@@ -126,7 +132,7 @@ def _timeline(root: Element, language: str) -> Timeline:
             stretches[-1][3].append(mark.tail or "")
         turns += _turns(stretches, max(start, end), language)
     turns.sort(key=lambda turn: turn.start)
-    sections = [(_ms(s, "startTime"), _ms(s, "endTime"), s) for s in root.iter("Section")]
+    sections = list(_timed(root, "Section", flaws))
     stories = tuple(
         Story(start, end, "story" if s.get("type") == "report" else "filler", titles.get(s.get("topic"), ""))
         for start, end, s in sections
@@ -159,8 +165,17 @@ def _name(speaker: Element) -> str | None:
     return None if re.fullmatch(r"(S\d+|speaker ?#\d+)?", name) else name
 
 
-def _ms(element: Element, attribute: str) -> int:
+def _timed(root: Element, tag: str, flaws: Flaws) -> Iterator[tuple[int, int, Element]]:
+    for element in root.iter(tag):
+        start, end = _ms(element, "startTime", flaws), _ms(element, "endTime", flaws)
+        if start is not None and end is not None:
+            yield start, end, element
+
+
+def _ms(element: Element, attribute: str, flaws: Flaws) -> int | None:
     value = element.get(attribute, "").strip().replace(",", ".")
-    if not re.fullmatch(r"\d+\.?\d*", value) or float(value) > LONGEST:
-        raise ValueError(f"line {element.sourceline}: {attribute} must be seconds, not {value[:20]!r}")
-    return round(float(value) * 1000)
+    if not re.fullmatch(r"-?\d+\.?\d*", value) or float(value) > MAX_TIME_S:
+        cause = f"{attribute} must be seconds, not {value[:20]!r}, so this {element.tag} is left out"
+        flaws.add(cause, element.sourceline)
+        return None
+    return round(max(float(value), 0) * 1000)

@@ -28,6 +28,19 @@ def test_a_daily_rule_records_once_on_each_night_that_the_clocks_change():
     assert starts(rule, "2026-10-24", 3) == ["24 00:30", "25 00:30", "26 01:30"]
 
 
+@pytest.mark.parametrize(
+    ("typed", "days"),
+    [
+        *((typed, "mon tue wed thu fri") for typed in ("seg-sex", "De Segunda a Sexta-feira", "2ª a 6ª", "dias úteis")),
+        *((typed, "mon tue wed thu fri") for typed in ("lun–vie", "luns a venres", "Monday to Friday", "月〜金")),
+        *((typed, "sat sun") for typed in ("sáb. e dom.", "fim-de-semana", ["Sábados", "domingo"], "土曜日・日曜日")),
+        *((typed, "mon wed fri") for typed in ("seg-qua-sex", "Mon/Wed/Fri", "lunes, miércoles y viernes")),
+    ],
+)
+def test_days_as_people_type_them(typed, days):
+    assert channel({"title": "x", "days": typed}).programmes[0].days == tuple(days.split())
+
+
 def test_days_of_the_week():
     assert starts({"title": "Fim", "at": "20h", "days": "Sat-Mon"}, "2027-01-01", 7) == [
         "02 20:00",

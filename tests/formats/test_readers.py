@@ -1,3 +1,5 @@
+import textwrap
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -79,6 +81,71 @@ def test_roll_up_captions_are_not_doubled(read, cues):
     assert [word.text for word in read(".vtt", vtt(*cues)).words] == list("abcdef")
 
 
+def srt(*cues):
+    return "\n".join(f"00:00:{start:06.3f} --> 00:00:{end:06.3f}\n{text}\n" for start, end, text in cues)
+
+
+SENTENCE = "O governo aprovou a lei, hoje. O parlamento vota amanhã."
+
+
+@given(st.sets(st.integers(1, len(SENTENCE))), st.sampled_from([None, 20]), st.booleans())
+def test_captions_that_grow_by_any_letters_give_each_word_once(read, cuts, width, ghosts):
+    cues = []
+    for number, cut in enumerate(sorted(cuts | {len(SENTENCE)})):
+        text = textwrap.fill(SENTENCE[:cut], width or 99)
+        cues += [(number / 2, number / 2, text)] * ghosts + [(number / 2 + 0.04, number / 2 + 0.5, text)]
+    assert " ".join(word.text for word in read(".srt", srt(*cues)).words) == SENTENCE
+
+
+@pytest.mark.parametrize(
+    ("cues", "turns"),
+    [
+        ([(1, 1, "Boa noite."), (1.04, 3, "Boa noite.")], [(1000, 3000, "Boa noite.")]),
+        ([(1, 3, "Boa noite."), (1.5, 4, "Boa noite.")], [(1000, 4000, "Boa noite.")]),
+        ([(1, 4, "A greve acabou hoje."), (4, 6, "A greve acabou hoje.")], [(1000, 6000, "A greve acabou hoje.")]),
+        ([(1, 2, "Sim"), (2, 3, "Simplesmente não.")], [(1000, 2000, "Sim"), (2000, 3000, "Simplesmente não.")]),
+    ],
+)
+def test_a_cue_that_comes_twice_is_one(read, cues, turns):
+    assert said(read(".srt", srt(*cues))) == turns
+
+
+def test_a_growing_caption_keeps_its_voice_and_may_be_japanese(read):
+    timeline = read(".vtt", srt((1, 1.4, "<v Ana>O gov"), (1.4, 3, "<v Ana>O governo caiu.")))
+    assert [(turn.speaker, turn.text) for turn in timeline.turns] == [("S1", "O governo"), ("S1", "caiu.")]
+    assert said(read(".srt", srt((1, 1.4, "東京で"), (1.4, 3, "東京で地震")), "ja")) == [(1000, 3000, "東京で地震")]
+
+
+@pytest.mark.parametrize("start", ["-00:00:00,500", "00:00:-01,500", "00:00:00,-500", "-1:59:59,500"])
+def test_a_cue_before_zero_starts_at_zero(read, start):
+    assert said(read(".srt", SRT.replace("00:00:01,000", start)))[0] == (0, 3500, "Não há ação em 2027")
+
+
+@pytest.mark.parametrize("timing", ["00:0x:03 --> 00:00:04,000", "00:00:03,600 00:00:04,000", "00:00:03,600 --> 00:"])
+def test_unreadable_times_cost_one_subtitle(read, caplog, timing):
+    text = SRT.replace("\n2\n", f"\n2\n{timing}\nPerdido.\n\n3\n")
+    assert said(read(".srt", text)) == said(read(".srt", SRT))
+    assert "in.srt: line 7: a subtitle is left out" in caplog.text
+
+
+@pytest.mark.parametrize(("text", "language"), [("Não há ação", "pt"), ("東京で地震", "ja")])
+def test_a_stray_byte_costs_one_letter(tmp_path, caplog, text, language):
+    (tmp_path / "in.txt").write_bytes(f"{text}\n{text}".encode() + b"\xe9")
+    assert read_text(tmp_path / "in.txt", language) == f"{text}\n{text}\ufffd"
+    assert "in.txt: line 2 has a character that cannot be read" in caplog.text
+
+
+def test_windows_text_is_not_taken_for_utf_8_where_it_looks_like_it():
+    assert decode("É… até amanhã, João".encode("cp1252")) == "É… até amanhã, João"
+
+
+def test_a_transcriber_file_with_slips_loses_only_its_bad_turn(read, caplog):
+    text = """<?xml version="1.0" encoding="EUC-JP"?><Trans>
+    <Turn startTime="x" endTime="1">前</Turn><Turn startTime="1" endTime="2">東京 R&D</Turn></Trans>"""
+    assert said(read(".trs", text, encoding="euc-jp")) == [(1000, 2000, "東京 R&D")]
+    assert "line 2: startTime must be seconds" in caplog.text
+
+
 def test_what_is_really_said_twice_stays(read):
     assert len(read(".vtt", vtt("Não.", "Não.", "Não. Nunca.")).words) == 4
 
@@ -119,7 +186,7 @@ def test_a_line_of_text_is_a_turn_unless_it_was_only_wrapped(read):
         (".txt", " \n", "no text"),
         (".txt", "\0\1\2binary", "not text"),
         (".srt", "Just prose.", "no subtitles"),
-        (".srt", SRT.replace("00:00:04,000", "00:0x:04"), "line 7"),
+        (".srt", "1\n00:0x:04 --> 00:00:05,000\nOlá", "line 2"),
         (".trs", "<Trans><Turn>", "not a Transcriber file"),
         (".trs", "<html/>", "<html>"),
         (".trs", '<Trans>\n<Turn startTime="nan" endTime="1"/></Trans>', "line 2: startTime"),
@@ -133,7 +200,7 @@ def test_bad_files_are_named_with_the_cause(read, suffix, text, cause):
 def test_a_file_past_the_limit_is_refused(tmp_path):
     (tmp_path / "big.txt").write_bytes(b"a" * (2 << 20))
     with pytest.raises(NewswatchError, match=r"big.txt: .*limit of 1 MB"):
-        read_text(tmp_path / "big.txt", largest=1 << 20)
+        read_text(tmp_path / "big.txt", max_bytes=1 << 20)
 
 
 @given(

@@ -31,7 +31,7 @@ def test_a_file_of_a_terabyte(tmp_path, read, limit):
 
 
 def test_the_other_limits_are_stated_as_they_are():
-    assert f"{xmltv.MAX_BYTES // 10**6} MB" in LIMITS and f"{entries.MOST_ENTRIES:,} lines" in LIMITS
+    assert f"{xmltv.MAX_BYTES >> 20} MB" in LIMITS and f"{entries.MOST_ENTRIES:,} lines" in LIMITS
 
 
 def test_an_upload_is_refused_by_its_header(tmp_path):

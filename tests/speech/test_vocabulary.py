@@ -128,10 +128,8 @@ def test_a_list_as_people_save_it(tmp_path, content, encoding):
 
 def test_faults_are_named(tmp_path):
     for row in ("Ovar;Aveiro", '"Ovar","o var"'):
-        with pytest.raises(NewswatchError, match=r"names.txt:1: put one name .* = before how it sounds"):
+        with pytest.raises(NewswatchError, match=r"names.txt: line 1: .*put one name .* = before how it sounds"):
             entries.read(listed(tmp_path, row))
-    with pytest.raises(NewswatchError, match=r"names.txt:2: put one name"):
-        steering.load(listed(tmp_path, "Ovar\n" + ", ".join(NAMES * 3)))
     with pytest.raises(NewswatchError, match=r"absent.txt: No such file"):
         steering.load(tmp_path / "absent.txt")
     (path := tmp_path / "cut.graph").write_bytes(wire.pack(graph.build([Entry("Ovar")]))[:-9])

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from appliance import intervals
 from appliance.capture import schedule
-from appliance.capture.guide import Guides, Listed
+from appliance.capture.guide import ChannelGuide, Guides
 from appliance.capture.order import Order, Source
 from appliance.capture.tape import END_OF_TIME
 from appliance.config import Settings
@@ -27,7 +27,7 @@ class Planner:
     def __init__(self, host: Settings) -> None:
         self.in_force = versions.InForce(0, {}, {})
         self._guides = Guides(host)
-        self.listed: dict[str, Listed] = {}
+        self.listed: dict[str, ChannelGuide] = {}
         self._planned: dict[str, object] = {}
         self._reviewed = 0
 
@@ -41,7 +41,7 @@ class Planner:
         active = {name: channel for name, channel in in_force.channels.items() if not channel.paused}
         planned: dict[str, object] = {}
         for name, channel in active.items():
-            listed = self.listed.get(name, Listed())
+            listed = self.listed.get(name, ChannelGuide())
             planned[name] = channel, listed, now // clock.HOUR
             if planned[name] != self._planned.get(name):
                 _expect(name, channel, listed, now)
@@ -82,7 +82,7 @@ def _all_day(before: Order | None, now: int) -> tuple[Span, ...]:
 
 
 @transaction.atomic
-def _expect(name: str, settings: ChannelSettings, listed: Listed, now: int) -> None:
+def _expect(name: str, settings: ChannelSettings, listed: ChannelGuide, now: int) -> None:
     channel = storing.channel(name, settings.title or "", settings.language)
     slots = [] if settings.folder else schedule.slots(settings, listed.listings or [], now, now + AHEAD)
     known = list(Airing.objects.filter(channel=channel, file="", end__gt=now - clock.DAY))

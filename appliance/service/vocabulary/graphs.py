@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from appliance import wire
-from appliance.capture.guide import Listed
+from appliance.capture.guide import ChannelGuide
 from appliance.config.channels import Channel as ChannelSettings
 from appliance.errors import NewswatchError
 from appliance.files import replacing
@@ -21,7 +21,7 @@ from appliance.speech.vocabulary.entries import Entry
 UNUSED_S = 24 * 3600  # an ingest that is under way may still need it
 
 
-def refresh(channels: Mapping[str, ChannelSettings], listed: Mapping[str, Listed], now: int) -> dict[str, str]:
+def refresh(channels: Mapping[str, ChannelSettings], listed: Mapping[str, ChannelGuide], now: int) -> dict[str, str]:
     """Brings every channel's graph up to date. Gives the problems, by channel."""
     # One pool of names for all channels: a worker then holds a few graphs, and not one for each.
     today = now // DAY * DAY

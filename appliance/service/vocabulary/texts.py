@@ -6,7 +6,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from appliance.capture.schedule import mentions
+from appliance.capture.schedule import has_words
 from appliance.errors import NewswatchError
 from appliance.files import replacing
 from appliance.formats.text import read_text
@@ -41,7 +41,7 @@ def weighed(languages: Sequence[str], on_air: Sequence[str], now: int) -> list[t
         # Whole days, so that the graph is not built anew every time.
         age = max(now // DAY - modified // 1_000_000 // DAY, 0)
         if age <= KEPT_DAYS and len(found) < MOST_FILES and _is_in(tuple(languages), path, modified):
-            fitting = path.parent == _folder() or mentions(on_air, path.parent.name)
+            fitting = path.parent == _folder() or has_words(on_air, path.parent.name)
             found.append((path, modified, 0.5 ** (age / HALF_LIFE_DAYS) * (1 if fitting else OTHER_BLOCK)))
     return found
 
@@ -54,7 +54,7 @@ def forget(before: int) -> None:
 
 
 def read(path: Path) -> str:
-    return read_text(path, largest=LARGEST)
+    return read_text(path, max_bytes=LARGEST)
 
 
 def _folder() -> Path:

@@ -7,6 +7,7 @@ from rdflib import OWL, RDF, SKOS, Graph, Literal, Namespace
 from rdflib.term import Node
 
 from appliance.errors import NewswatchError
+from appliance.formats import markup, text
 from appliance.stories.thesaurus.tree import Concept, primary
 
 _XL = Namespace("http://www.w3.org/2008/05/skos-xl#")
@@ -14,11 +15,12 @@ _IPTC = "http://cv.iptc.org/newscodes/mediatopic/"
 
 
 def read(data: bytes, syntax: str) -> list[Concept]:
+    source = markup.mend(markup.decode(data)) if syntax == "xml" else text.decode(data)
     try:
         if syntax == "xml":  # expat refuses outside and runaway entities at once, where rdflib would grind on
-            data = ElementTree.tostring(ElementTree.fromstring(data), encoding="utf-8")
+            source = ElementTree.tostring(ElementTree.fromstring(source), encoding="unicode")
         # A fixed base keeps relative ids the same wherever the file lies.
-        graph = Graph().parse(data=data, format=syntax, publicID="http://thesaurus.invalid/")
+        graph = Graph().parse(data=source, format=syntax, publicID="http://thesaurus.invalid/")
     except Exception as error:  # each of rdflib's parsers has its own family of errors
         raise NewswatchError(f"not valid SKOS: {' '.join(str(error).split())[:200]}") from error
     retired = set(graph.subjects(OWL.deprecated, Literal(True)))
@@ -33,10 +35,10 @@ def _concept(graph: Graph, node: Node, nodes: set[Node], retired: set[Node]) -> 
     parent = min(broader, key=lambda parent: (parent not in nodes, str(parent)), default=None)
     preferred = sorted(_labels(graph, node, "prefLabel"), key=lambda label: (label[0] == "pt-br", label))
     labels: dict[str, str] = {}
-    for tag, text in preferred:
-        labels.setdefault(primary(tag), text)
+    for tag, name in preferred:
+        labels.setdefault(primary(tag), name)
     others = [*preferred, *sorted(_labels(graph, node, "altLabel")), *sorted(_labels(graph, node, "hiddenLabel"))]
-    synonyms = tuple(dict.fromkeys(text for _, text in others if text not in labels.values()))
+    synonyms = tuple(dict.fromkeys(name for _, name in others if name not in labels.values()))
     return Concept(_id(node), None if parent is None else _id(parent), labels, synonyms)
 
 

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import msgspec
+from msgspec.structs import replace
 
 from appliance.errors import NewswatchError
+from appliance.formats.flaws import Flaws
 
-MOST_CONCEPTS = 30_000
-MOST_LEVELS = 20
-LONGEST_NAME = 255
+MAX_CONCEPTS = 30_000
+MAX_LEVELS = 20
+MAX_NAME_LETTERS = 255
 _NEAREST = {"gl": ("pt", "es")}  # what a reader understands best where their own language has no label
 
 
@@ -26,23 +28,22 @@ class Concept(msgspec.Struct, frozen=True):
 
 
 class Thesaurus:
-    """Iterates over its ids depth first, so a concept is followed by everything beneath it."""
+    """Iterates over its ids depth first, so a concept is followed by everything beneath it.
 
-    def __init__(self, concepts: Iterable[Concept]) -> None:
-        given: dict[str, Concept] = {}
-        for concept in concepts:
-            _check(concept)
-            if given.setdefault(concept.id, concept) != concept:
-                raise NewswatchError(f"{concept.id!r} stands for two different topics: give each its own id")
-            if len(given) > MOST_CONCEPTS:
-                raise NewswatchError(f"more than {MOST_CONCEPTS:,} topics")
+    `flaws` says which concepts could not be taken as they were given.
+    """
+
+    def __init__(self, concepts: Iterable[Concept], flaws: Flaws | None = None) -> None:
+        self.flaws = Flaws() if flaws is None else flaws
+        given = _usable(concepts, self.flaws)
         if not given:
-            raise NewswatchError("no topics found")
+            raise NewswatchError("no topics found" + (f": {self.flaws}" if self.flaws else ""))
         self._children: dict[str | None, list[str]] = {}
-        for concept in given.values():
+        for id, concept in given.items():
             if concept.parent is not None and concept.parent not in given:
-                raise NewswatchError(f"the parent of {concept.id!r}, {concept.parent!r}, is not a topic")
-            self._children.setdefault(concept.parent, []).append(concept.id)
+                self.flaws.add(f"{id!r} is put at the top level, as its parent {concept.parent!r} is not a topic")
+                given[id] = replace(concept, parent=None)
+            self._children.setdefault(given[id].parent, []).append(id)
         self._concepts = {id: given[id] for id in self.descendants(None)}
         if len(self._concepts) < len(given):
             raise NewswatchError(f"a topic lies beneath itself: {_cycle(given, self._concepts)}")
@@ -85,8 +86,8 @@ class Thesaurus:
 
     def _beneath(self, id: str | None, level: int) -> Iterator[str]:
         for child in self._children.get(id, ()):
-            if level > MOST_LEVELS:
-                raise NewswatchError(f"{child!r} lies more than {MOST_LEVELS} levels deep")
+            if level > MAX_LEVELS:
+                raise NewswatchError(f"{child!r} lies more than {MAX_LEVELS} levels deep")
             yield child
             yield from self._beneath(child, level + 1)
 
@@ -96,12 +97,19 @@ def primary(language: str) -> str:
     return language.lower().replace("_", "-").partition("-")[0]
 
 
-def _check(concept: Concept) -> None:
-    if not concept.labels:
-        raise NewswatchError(f"{concept.id!r} has no label")
-    for name in (concept.id, *concept.names):
-        if len(name) > LONGEST_NAME:
-            raise NewswatchError(f"{name[:40]!r}… is longer than {LONGEST_NAME} characters")
+def _usable(concepts: Iterable[Concept], flaws: Flaws) -> dict[str, Concept]:
+    usable: dict[str, Concept] = {}
+    for concept in concepts:
+        longest = max(concept.id, *concept.names, "", key=len)
+        if not concept.labels:
+            flaws.add(f"{concept.id!r} is left out, as it has no label")
+        elif len(longest) > MAX_NAME_LETTERS:
+            flaws.add(f"{longest[:40]!r}… is left out, as it is longer than {MAX_NAME_LETTERS} characters")
+        elif usable.setdefault(concept.id, concept) != concept:
+            flaws.add(f"{concept.names[0]!r} is left out, as an earlier topic has its id, {concept.id!r}")
+        if len(usable) > MAX_CONCEPTS:
+            raise NewswatchError(f"more than {MAX_CONCEPTS:,} topics")
+    return usable
 
 
 def _cycle(given: dict[str, Concept], rooted: dict[str, Concept]) -> str:

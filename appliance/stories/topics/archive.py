@@ -2,23 +2,24 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from appliance.errors import NewswatchError
-from appliance.formats.text import read_text
-from appliance.stories.thesaurus import Thesaurus, sheet
+from appliance.errors import NewswatchError, naming
+from appliance.formats import packing, text
+from appliance.formats.flaws import Flaws
+from appliance.formats.tables import Column, Row, Table, plain, tidy
+from appliance.stories.thesaurus import Thesaurus
 from appliance.stories.topics.examples import Example
 
-_TITLE = ("title", "headline", "titulo")
-_TEXT = ("text", "transcript", "story", "body", "texto", "transcricao", "transcripcion")
-_TOPICS = re.compile(r"(topic|subject|tema|descritor|descritore|descriptor)s?( ids?| codes?| ?\d+)?")
-_WANTED = "'text' and 'topics'"
-
-Row = tuple[int, dict[str, str]]
+_COLUMNS = {
+    "text": "text|transcript|story|body|texto|transcricao|transcripcion",
+    "title": "title|headline|titulo",
+    "topics": r"(sub ?)?(topic|topico|subject|assunto|tema|descritor|descritore|descriptor)s?( ids?| codes?| ?\d+)?",
+}
 
 
 class Archive(NamedTuple):
@@ -29,52 +30,58 @@ class Archive(NamedTuple):
 
 def read(path: Path, thesaurus: Thesaurus) -> Archive:
     """Old archives hold retired topics and stories that nobody labelled, so those are counted and not refused."""
-    text, spellings = read_text(path), _spellings(thesaurus)
+    spellings = _spellings(thesaurus)
     examples, unknown, skipped = [], dict[str, int](), 0
-    try:
-        json = path.suffix.lower() in (".jsonl", ".ndjson", ".json")
-        for line, row in _json_lines(text) if json else sheet.rows(text, _is_header, f"columns {_WANTED}"):
+    with naming(path):
+        rows, flaws = _rows(packing.read(path, text.MAX_BYTES))
+        for row in rows:
             topics = []
             for name in _names(row, thesaurus, spellings):
                 if id := _topic(name, thesaurus, spellings):
                     topics.append(id)
                 else:
-                    unknown.setdefault(name, line)
-            title, body = (next((row[key] for key in keys if row.get(key)), "") for keys in (_TITLE, _TEXT))
+                    unknown.setdefault(name, row.line)
+            title, body = row.get("title"), row.get("text")
             if topics and (title or body):
                 story = f"{title.rstrip('.')}. {body}" if title else body
                 examples.append(Example(story.strip(), tuple(dict.fromkeys(topics))))
             else:
                 skipped += 1
         if not examples:
-            cause = f" ({next(iter(unknown))!r} is not)" if unknown else f": it needs {_WANTED}"
-            raise NewswatchError(f"no row has a text and a topic that is in the thesaurus{cause}")
-    except NewswatchError as error:
-        raise NewswatchError(f"{path}: {error}") from error
+            cause = f"{next(iter(unknown))!r} is not" if unknown else flaws or "it needs 'text' and 'topics'"
+            raise NewswatchError(f"no row has a text and a topic that is in the thesaurus ({cause})")
+    flaws.warn(path)
     return Archive(examples, unknown, skipped)
 
 
-def _is_header(headings: list[str]) -> bool:
-    return any(map(_TOPICS.fullmatch, headings)) and any(heading in (*_TEXT, *_TITLE) for heading in headings)
+def _rows(content: packing.Content) -> tuple[Iterable[Row], Flaws]:
+    if content.suffix in (".jsonl", ".ndjson", ".json"):
+        flaws = Flaws()
+        return _json_lines(text.decode(content.data), flaws), flaws
+    table = Table(content, _COLUMNS, ["text|title", "topics"])
+    return table, table.flaws
 
 
-def _json_lines(text: str) -> Iterator[Row]:
-    for line, record in enumerate(text.split("\n"), 1):
-        if record.strip():
-            try:
-                fields = msgspec.json.decode(record, type=dict)
-            except (msgspec.DecodeError, RecursionError) as error:
-                raise NewswatchError(f"line {line} is not one JSON object with {_WANTED}: {error}") from error
-            yield line, {sheet.plain(key): _cell(value) for key, value in fields.items() if value is not None}
+def _json_lines(source: str, flaws: Flaws) -> Iterator[Row]:
+    for line, record in enumerate(source.split("\n"), 1):
+        if not record.strip():
+            continue
+        try:
+            fields = msgspec.json.decode(record, type=dict)
+        except (msgspec.DecodeError, RecursionError) as error:
+            flaws.add(f"left out, as it is not one JSON object: {error}", line)
+            continue
+        cells = {Column.headed(key, _COLUMNS): _cell(value) for key, value in fields.items() if value is not None}
+        yield Row(line, {column: cell for column, cell in cells.items() if cell})
 
 
 def _cell(value: object) -> str:
     """A list of ids, or of topics as our own JSON writes them, becomes what a table's cell would hold."""
     values = value if isinstance(value, list) else [value]
-    return "|".join(sheet.tidy(str(one.get("id", "") if isinstance(one, dict) else one)) for one in values)
+    return "|".join(tidy(str(one.get("id", "") if isinstance(one, dict) else one)) for one in values)
 
 
-def _names(row: dict[str, str], thesaurus: Thesaurus, spellings: dict[str, set[str]]) -> Iterator[str]:
+def _names(row: Row, thesaurus: Thesaurus, spellings: dict[str, set[str]]) -> Iterator[str]:
     """Labels hold commas and spaces too, so those separate topics only where the whole is not one."""
 
     def split(name: str, separators: list[str]) -> Iterator[str]:
@@ -84,9 +91,8 @@ def _names(row: dict[str, str], thesaurus: Thesaurus, spellings: dict[str, set[s
             for part in filter(None, map(str.strip, re.split(separators[0], name))):
                 yield from split(part, separators[1:])
 
-    for heading, cell in row.items():
-        if _TOPICS.fullmatch(heading) and cell:
-            yield from split(cell, [r"[|;\n]", ",", r"(?<=\d)\s+(?=\S*\d)"])
+    for cell in row.all("topics").values():
+        yield from split(cell, [r"[|;\n]", ",", r"(?<=\d)\s+(?=\S*\d)"])
 
 
 def _topic(name: str, thesaurus: Thesaurus, spellings: dict[str, set[str]]) -> str | None:
@@ -107,4 +113,4 @@ def _spellings(thesaurus: Thesaurus) -> dict[str, set[str]]:
 
 def _key(name: str) -> str:
     """A spreadsheet drops a code's leading zeros, and people drop or spell out IPTC's prefix."""
-    return sheet.plain(re.sub(r"(?i)^(medtop:|https?://cv\.iptc\.org/newscodes/mediatopic/)", "", name)).lstrip("0")
+    return plain(re.sub(r"(?i)^(medtop:|https?://cv\.iptc\.org/newscodes/mediatopic/)", "", name)).lstrip("0")

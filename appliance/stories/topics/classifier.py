@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from appliance.formats.tables import plain
 from appliance.stories.thesaurus import Thesaurus
-from appliance.stories.thesaurus.sheet import plain
 from appliance.stories.topics import calibration, embeddings, terms
 from appliance.stories.topics.features import TextFeatures
 from appliance.stories.topics.model import TopicModel, softmax

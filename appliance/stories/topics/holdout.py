@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from appliance.stories.thesaurus.sheet import plain
+from appliance.formats.tables import plain
 from appliance.stories.topics import calibration
 from appliance.stories.topics.classifier import Classifier
 from appliance.stories.topics.features import TextFeatures

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from appliance import hub
-from appliance.stories.thesaurus.sheet import plain
+from appliance.formats.tables import plain
 from appliance.timeline import Floats, Word
 
 _KANJI, _HIRAGANA, _KATAKANA = "\u3005\u4e00-\u9fff", "\u3040-\u309f", "\u30a1-\u30fa\u30fc"

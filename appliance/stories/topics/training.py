@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from appliance.errors import NewswatchError
-from appliance.stories.thesaurus.sheet import plain
+from appliance.formats.tables import plain
 from appliance.stories.topics import examples, holdout
 from appliance.stories.topics.classifier import Classifier
 from appliance.stories.topics.examples import Example

@@ -4,8 +4,9 @@ import pytest
 
 from appliance import wire
 from appliance.capture import xmltv
-from appliance.capture.guide import Listed
+from appliance.capture.guide import ChannelGuide
 from appliance.config.channels import Channel
+from appliance.formats.flaws import Flaws
 from appliance.service import clock
 from appliance.service.accounts.models import Token
 from appliance.service.archive.models import Correction, KnownVoice
@@ -33,7 +34,7 @@ def test_only_the_sites_own_people_are_trusted():
     correction = {"text": "em Vila Viçosa, com a desinflação"}
     Correction.objects.create(channel=storing.channel("a"), start=0, end=1, kind="words", change=correction)
     profile(names=["Xi Jinping"])
-    assert {entry.text: entry.trusted for entry in names.known(xmltv.read(GUIDE, ["a"]).channels["a"])} == {
+    assert {entry.text: entry.trusted for entry in names.known(xmltv.Document(GUIDE).listings("a", None, Flaws()))} == {
         **dict.fromkeys(["Clara de Sousa", "Vila Viçosa", "desinflação", "Ana Quaresma"], True),
         **dict.fromkeys(["Xi Jinping", "Grande Entrevista"], False),
     }
@@ -71,7 +72,7 @@ def test_recent_texts_of_the_block_on_air_weigh_most():
 def test_the_programme_on_air_chooses_the_graph():
     texts.add(MATCH, "desporto"), texts.add(QUAKE)
     channels = dict.fromkeys("ab", Channel(source="udp://x:1"))
-    graphs.refresh(channels, {"a": Listed([xmltv.Listing(NOW - 1, NOW + 1, ("Liga",), ("Desporto",))])}, NOW)
+    graphs.refresh(channels, {"a": ChannelGuide([xmltv.Listing(NOW - 1, NOW + 1, ("Liga",), ("Desporto",))])}, NOW)
     assert jobs.graph_link("a").resolve(strict=True) != jobs.graph_link("b").resolve(strict=True)
 
 

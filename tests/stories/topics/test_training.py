@@ -1,3 +1,4 @@
+import gzip
 import itertools
 import json
 import subprocess
@@ -96,6 +97,19 @@ def test_an_archive_as_people_export_it(tmp_path, name, content):
     assert archive.read(tmp_path / name, thesaurus.load()) == ([("Um.", (SPORT, ARTS)), ("Dois.", (HEALTH,))], {}, 0)
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv.gz", 'text,topics\n"Meio,sport\nUm.,sport\n'),
+        ("a.jsonl.gz", '\n{"text": \n{"text": "Um.", "topics": "sport"}'),
+    ],
+)
+def test_a_broken_row_of_an_archive_costs_only_itself(tmp_path, caplog, name, content):
+    (tmp_path / name).write_bytes(gzip.compress(content.encode()))
+    assert archive.read(tmp_path / name, thesaurus.load()).examples == [("Um.", (SPORT,))]
+    assert f"{name}: line 2: left out" in caplog.text
+
+
 def test_what_an_archive_leaves_out_is_counted(tmp_path):
     (tmp_path / "a.csv").write_text("text,topics\nUm.,sport|retired\nDois.,\n,sport\nTrês.,retired\n", "utf-8")
     assert archive.read(tmp_path / "a.csv", thesaurus.load()) == ([("Um.", (SPORT,))], {"retired": 2}, 3)
@@ -104,12 +118,15 @@ def test_what_an_archive_leaves_out_is_counted(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "text,section\nUm.,sport\n", "no header row found: it needs columns 'text' and 'topics'"),
+        (
+            "a.csv",
+            "text,section\nUm.,sport\n",
+            "no header row found: it needs .*'text' .* and a column 'topics'",
+        ),
         ("a.csv", "text,topics\nUm.,X1\n", "no row has a text and a topic .*'X1' is not"),
-        ("a.jsonl", '{"text": "Um.", "topics": "sport"}\n{"text": ', "line 2 is not one JSON object"),
-        ("a.jsonl", '{"text": ' + "[" * 100_000, "line 1 is not one JSON object"),
+        ("a.jsonl", '{"text": ' + "[" * 100_000, "no row .*line 1: left out, as it is not one JSON object"),
     ],
-    ids=range(4),
+    ids=range(3),
 )
 def test_a_bad_archive_is_named_with_its_fault(tmp_path, name, content, message):
     (tmp_path / name).write_text(content, "utf-8")
