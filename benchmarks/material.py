@@ -1,39 +1,19 @@
 """Test material with known answers, assembled from a data folder as docs/benchmarks/README.md describes."""
 
-import csv
 import json
 import random
 import re
 from collections import defaultdict
 from pathlib import Path
 
-import av
 import numpy as np
 import soundfile
 
-RATE = 16000
-STEP = RATE // 100  # labels are kept every 10 ms
-
-
-def rows(data, kind):
-    with open(data / "audio/manifest.tsv", encoding="utf-8") as file:
-        table = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
-        return [row | {"path": data / "audio" / row["path"]} for row in table if row["kind"] == kind]
+from models.recordings import RATE, STEP, bed, load, rows
 
 
 def records(path):
     return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
-
-
-def load(path):
-    """A recording as 16 kHz mono, without silence at its ends, at -26 dB."""
-    resampler = av.AudioResampler("flt", "mono", RATE)
-    with av.open(str(path)) as media:
-        x = np.concatenate([f.to_ndarray()[0] for frame in media.decode(audio=0) for f in resampler.resample(frame)])
-    level = np.sqrt((x[: len(x) // STEP * STEP].reshape(-1, STEP) ** 2).mean(1))
-    loud = np.flatnonzero(level > level.max() / 30)
-    x = x[max(loud[0] - 8, 0) * STEP : min(loud[-1] + 12, len(level)) * STEP]
-    return x * 0.05 / np.sqrt((x**2).mean())
 
 
 def pause(seconds, seed=0):
@@ -43,12 +23,6 @@ def pause(seconds, seed=0):
 def save(path, parts):
     soundfile.write(path, np.concatenate(parts).clip(-1, 1), RATE)
     return path
-
-
-def bed(sounds, length, rng):
-    """An excerpt of one of the sounds, looped if it is too short."""
-    sound = rng.choice(sounds)
-    return np.resize(np.roll(sound, -rng.randrange(len(sound))), length)
 
 
 def reading(data, lang):

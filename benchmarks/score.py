@@ -10,13 +10,11 @@ peer/export.py wrote. Needs peer/requirements.txt; torch and transformers only f
 import json
 import os
 import random
-import re
 import shlex
 import subprocess
 import sys
 import tempfile
 import time
-import unicodedata
 from collections import Counter
 from pathlib import Path
 
@@ -27,17 +25,10 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks import material
 from benchmarks.material import RATE
+from models.recordings import plain
 
 HERE = Path(__file__).parent
 THREADS = "2"
-SPELLINGS = (
-    (r"\bmr\b", "mister"),
-    (r"\bmrs\b", "missus"),
-    (r"\b(col|hon|fav|lab|neighb|hum|harb|behavi|parl|vap|splend|endeav|od|rum|vig|arm)our", r"\1or"),
-    (r"(?<=\w{3})iz(e[sd]?|ing|ations?)\b", r"is\1"),
-    (r"\b(cent|theat|met)re", r"\1er"),
-    (r"\bgrey", "gray"),
-)
 
 
 def run(verb, inputs, *options):
@@ -46,15 +37,6 @@ def run(verb, inputs, *options):
         command = shlex.split(os.environ.get("NEWSWATCH", "newswatch"))
         subprocess.run([*command, verb, *inputs, "--out", out, *options], check=True, stdout=sys.stderr)
         return [json.loads((Path(out) / f"{path.stem}.json").read_text("utf-8")) for path in inputs]
-
-
-def plain(text):
-    """Text without case, punctuation, or the commonest differences of English spelling."""
-    text = re.sub("['’]", "", unicodedata.normalize("NFKC", text).lower())
-    text = " ".join(re.sub(r"[^\w\s]", " ", text).split())
-    for pattern, spelling in SPELLINGS:
-        text = re.sub(pattern, spelling, text)
-    return text
 
 
 def words_of(result):

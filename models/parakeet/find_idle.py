@@ -16,7 +16,7 @@ import numpy as np
 
 from appliance import hub
 from appliance.speech.parakeet import conversion, encoder
-from benchmarks import material
+from models import recordings
 from models.voices.beds import beds
 
 HEARD = ("cv6-en", "cv6-es", "cv6-ja", "fleurs-en", "fleurs-es", "librispeech-gender")
@@ -28,9 +28,9 @@ IDLE = 0.003
 
 def clips(data: Path, sets: tuple[str, ...]) -> list[np.ndarray]:
     rng, sounds = random.Random(0), beds(20, np.random.default_rng(0))
-    rows = [row for row in material.rows(data, "speech") if float(row["seconds"]) < 18]
-    clean = [material.load(row["path"]) for name in sets for row in [r for r in rows if r["set"] == name][:CLIPS]]
-    return [(x + rng.choice([0, 0, 0.3, 0.8]) * material.bed(sounds, len(x), rng)).astype(np.float32) for x in clean]
+    rows = [row for row in recordings.rows(data, "speech") if float(row["seconds"]) < 18]
+    clean = [recordings.load(row["path"]) for name in sets for row in [r for r in rows if r["set"] == name][:CLIPS]]
+    return [(x + rng.choice([0, 0, 0.3, 0.8]) * recordings.bed(sounds, len(x), rng)).astype(np.float32) for x in clean]
 
 
 def levels(weights: encoder.Weights, sounds: list[np.ndarray]) -> np.ndarray:

@@ -19,8 +19,8 @@ from sklearn.metrics import roc_auc_score
 from appliance.speech.clips import Clip
 from appliance.speech.parakeet import confidence
 from appliance.speech.parakeet.recogniser import parakeet
-from benchmarks import material
-from benchmarks.score import plain
+from models import recordings
+from models.recordings import plain
 from models.voices.beds import beds
 
 
@@ -48,13 +48,13 @@ def figures(right: np.ndarray, chances: np.ndarray) -> str:
 
 def main(data: Path) -> None:
     rng, noises = random.Random(0), beds(30, np.random.default_rng(0))
-    noises += [material.load(row["path"]) for row in material.rows(data, "noise") if row["set"] == "esc10"]
+    noises += [recordings.load(row["path"]) for row in recordings.rows(data, "noise") if row["set"] == "esc10"]
     parts: tuple[list, list] = ([], [])
-    for row in material.rows(data, "speech"):
+    for row in recordings.rows(data, "speech"):
         if row["text"] and row["lang"] != "ja" and float(row["seconds"]) < 18:
-            samples = material.load(row["path"])
+            samples = recordings.load(row["path"])
             if rng.random() < 0.4:
-                samples = samples + rng.uniform(0.2, 0.8) * material.bed(noises, len(samples), rng)
+                samples = samples + rng.uniform(0.2, 0.8) * recordings.bed(noises, len(samples), rng)
             parts[is_held_out(row)].extend(labelled(samples, row["text"]))
     (x, y), (unseen, right) = (map(np.array, zip(*part, strict=True)) for part in parts)
     model = LogisticRegression(fit_intercept=False, C=3, max_iter=1000).fit(x, y)

@@ -17,9 +17,9 @@ from sklearn.linear_model import LogisticRegression
 from appliance.speech.clips import Clip
 from appliance.speech.whisper import recogniser
 from appliance.timeline import SAMPLES_A_MS
-from benchmarks import material
-from benchmarks.score import plain
+from models import recordings
 from models.parakeet.fit_confidence import figures, is_held_out
+from models.recordings import plain
 
 CLIPS = 45  # of each language
 
@@ -30,7 +30,7 @@ def labelled(row: dict) -> list[tuple[float, bool]]:
     def units(text: str) -> list[str]:
         return list(plain(text).replace(" ", "")) if language == "ja" else plain(text).split()
 
-    language, samples = row["lang"][:2], material.load(row["path"]).astype(np.float32)
+    language, samples = row["lang"][:2], recordings.load(row["path"]).astype(np.float32)
     with mock.patch.object(recogniser, "confidence", float):
         words = recogniser.Listening("whisper-small", Clip(samples, ((0, len(samples) // SAMPLES_A_MS),))).words(
             language
@@ -43,7 +43,7 @@ def labelled(row: dict) -> list[tuple[float, bool]]:
 def main(data: Path) -> None:
     parts: tuple[list, list] = ([], [])
     for language in ("ja", "es"):
-        rows = [row for row in material.rows(data, "speech") if row["lang"].startswith(language) and row["text"]]
+        rows = [row for row in recordings.rows(data, "speech") if row["lang"].startswith(language) and row["text"]]
         for row in rows[:CLIPS]:
             parts[is_held_out(row)].extend(labelled(row))
     (x, y), (unseen, right) = (map(np.array, zip(*part, strict=True)) for part in parts)

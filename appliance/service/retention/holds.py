@@ -10,7 +10,7 @@ def pinned(channel: Channel) -> list[Span]:
     spans = set()
     for pin in Correction.objects.filter(channel=channel, kind=Correction.Kind.PIN, undone=None):
         stories = Story.during(channel, pin.start, pin.end).filter(pinned=True)
-        spans.update(spans_of(filter(pin.concerns, stories)) or spans_of([pin]))
+        spans.update(spans_of(story for story in stories if pin.concerns(story)) or spans_of([pin]))
     return sorted(spans)
 
 

@@ -53,7 +53,7 @@ def fit(weights: Weights, stories: Sequence[tuple[TextFeatures, Sequence[int]]])
         features.append(_features(tree, own)[asked])
         right.append(true[asked])
         ranks.append(_ranks(tree, own)[asked])
-    x, y, rank = map(np.concatenate, (features, right, ranks))
+    x, y, rank = np.concatenate(features), np.concatenate(right), np.concatenate(ranks)
     calibration = np.stack([_logistic(x[rank == n], y[rank == n], row) for n, row in enumerate(weights.calibration)])
     scored = np.stack([scores(tree, own, calibration) for own in probabilities])
     return replace(
