@@ -19,7 +19,7 @@ import av
 import numpy as np
 import soundfile
 
-from appliance.audio import fingerprints, jingles, pieces, repeats, sounds, sounds_network
+from appliance.audio import classifier, fingerprints, jingles, pieces, repeats, sounds
 from appliance.timeline import RATE, Audio, Floats, Piece, Segment, Span, join
 from benchmarks import material
 from models.sounds.banks import held_out
@@ -67,7 +67,7 @@ def covered(spans: list[Span], length: int) -> np.ndarray:
     return marks
 
 
-def classes(data: Path, layers: sounds_network.Layers) -> None:
+def classes(data: Path, layers: classifier.Layers) -> None:
     """The figures of `score.py show`, with each piece's background standing for its turn's."""
     right: dict[str, list[bool]] = {"speech": [], "sound": [], "background": []}
     confused: Counter[str] = Counter()
@@ -102,7 +102,7 @@ def classes(data: Path, layers: sounds_network.Layers) -> None:
     print("  seconds confused:", {pair: count / 100 for pair, count in confused.most_common(8)})
 
 
-def losses(data: Path, layers: sounds_network.Layers) -> None:
+def losses(data: Path, layers: classifier.Layers) -> None:
     """Speech that never reaches the recogniser, and other sound that does."""
     rng, music, noise = random.Random(0), clips(data, "music"), clips(data, "noise")
     english = rng.sample(clips(data, "speech", "librispeech"), 30)
@@ -213,7 +213,7 @@ def speed(data: Path) -> None:
             print(f"{name}: {(time.process_time() - began) * 1000 / seconds:.2f} ms a second")
         began = time.process_time()
 
-    sounds_network.load()
+    classifier.load()
     known = jingles.load({f"filler{n}": x[: 3 * RATE] for n, x in enumerate(clips(data, "music")[:4])})
     lap("")
     heard = [sounds.classify(Piece(part.start, part.samples, ((part.start, part.end),))) for part in parts]
@@ -248,8 +248,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         unheard = left_out(arguments.data, Path(folder)) if arguments.weights else arguments.data
         parts = {
-            "classes": lambda: classes(unheard, sounds_network.load(arguments.weights)),
-            "losses": lambda: losses(unheard, sounds_network.load(arguments.weights)),
+            "classes": lambda: classes(unheard, classifier.load(arguments.weights)),
+            "losses": lambda: losses(unheard, classifier.load(arguments.weights)),
             "jingles": lambda: find_jingles(arguments.data, arguments.other),
             "repeats": lambda: find_repeats(arguments.data, arguments.hours),
             "speed": lambda: speed(arguments.data),

@@ -17,24 +17,25 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 from scipy.signal import resample_poly
 
-from appliance.audio import pieces, sounds, speakers, voices
+from appliance.audio import diarisation, pieces, sounds, voices
 from appliance.timeline import RATE, Audio, Floats, Piece, Speaker, Timeline, join
 from benchmarks import material, score
 from models.voices import corpus
-from models.voices.programmes import HOP, Programme, Studio, coded, load
+from models.voices.programmes import HOP_SAMPLES, Programme, Studio, load
+from models.voices.station import coded
 
 
 def cut(samples: Floats) -> list[Piece]:
     return pieces.step(pieces.State(), Audio(0, samples), final=True)[1]
 
 
-def hear(samples: Floats) -> list[speakers.Spoken]:
+def hear(samples: Floats) -> list[diarisation.Spoken]:
     confirmed = [replace(piece, speech=sounds.classify(piece).speech) for piece in cut(samples)]
-    return [speakers.Spoken(p.start, p.end, voices.measure(p), (), "en") for p in confirmed if p.speech]
+    return [diarisation.Spoken(p.start, p.end, voices.measure(p), (), "en") for p in confirmed if p.speech]
 
 
-def follow(spoken: Sequence[speakers.Spoken], known: Sequence[Speaker] = ()) -> Timeline:
-    return join([speakers.step(speakers.State(), spoken, 0, known, final=True)[1]])
+def follow(spoken: Sequence[diarisation.Spoken], known: Sequence[Speaker] = ()) -> Timeline:
+    return join([diarisation.step(diarisation.State(), spoken, 0, known, final=True)[1]])
 
 
 def track(timeline: Timeline, key: str, length: int) -> np.ndarray:
@@ -89,7 +90,9 @@ def crowd(data: Path) -> dict[str, float]:
         behind = studio.pick([[], [], studio.noise, studio.music])
         for who in [(anchor, 20), *[reporter] * 3, guest, guest, *[reporter] * 2, guest, reporter]:
             x = resample_poly(studio.clip(who[0]), 20, who[1])
-            x = np.pad(studio.over(x, behind if who == reporter else [], 12, 18), (0, 20 * HOP - len(x) % HOP))
+            x = np.pad(
+                studio.over(x, behind if who == reporter else [], 12, 18), (0, 20 * HOP_SAMPLES - len(x) % HOP_SAMPLES)
+            )
             parts.append((f"{who[0].id} {who[1]}", x))
     return {"der_crowd": error_rate([studio.joined(parts)])}
 
@@ -125,7 +128,7 @@ def meetings(data: Path) -> dict[str, float]:
         samples = soundfile.read(row["path"], dtype="float32")[0][: 30 * RATE]
         lines = [line.split() for line in row["path"].with_suffix(".rttm").read_text().splitlines()]
         spans = [{"start": float(f[3]), "end": float(f[3]) + float(f[4]), "id": f[7]} for f in lines]
-        programmes.append(Programme(samples, score.track(spans, "id", len(samples) // HOP)))
+        programmes.append(Programme(samples, score.track(spans, "id", len(samples) // HOP_SAMPLES)))
     return {"der_meetings": error_rate(programmes)}
 
 
@@ -152,7 +155,7 @@ def speed(data: Path) -> dict[str, float]:
     times, length = [time.process_time()], len(samples) // 16
     found = cut(samples)
     times.append(time.process_time())
-    spoken = [speakers.Spoken(p.start, p.end, voices.measure(p), (), "en") for p in found if p.speech]
+    spoken = [diarisation.Spoken(p.start, p.end, voices.measure(p), (), "en") for p in found if p.speech]
     times.append(time.process_time())
     shifts = range(0, 4 * 3_600_000, length)
     moved = [(s, d, tuple((a + d, b + d) for a, b in s.voice.spans)) for d in shifts for s in spoken]

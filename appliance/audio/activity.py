@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from appliance import hub
 from appliance.audio import networks
-from appliance.audio.features import HOP
+from appliance.audio.features import HOP_SAMPLES
 from appliance.audio.runs import runs
 from appliance.timeline import Floats
 
@@ -34,7 +34,9 @@ def chances(memory: Memory, samples: Floats) -> tuple[Memory, Floats]:
     gains = LOUDNESS / np.maximum(peaks, LOUDNESS / MOST_GAIN)
     inputs = {"frames": frames * gains, "h": memory.cells[0], "c": memory.cells[1]}
     scores, *cells = _detector().run(["chances", "hn", "cn"], inputs)
-    return Memory(np.stack(cells), levels[-BEHIND:]), scores.ravel()[np.arange(HOP // 2, BLOCK, HOP) // FRAME]
+    return Memory(np.stack(cells), levels[-BEHIND:]), scores.ravel()[
+        np.arange(HOP_SAMPLES // 2, BLOCK, HOP_SAMPLES) // FRAME
+    ]
 
 
 def voiced(chances: Floats) -> list[tuple[int, int]]:

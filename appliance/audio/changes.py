@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct, field
 
 from appliance.audio import features, networks, timbre
-from appliance.audio.timbre import PATCH, unit
+from appliance.audio.timbre import PATCH_FRAMES, unit
 from appliance.native import bic
 from appliance.timeline import Floats
 
@@ -32,7 +32,7 @@ class Trace(Struct, frozen=True):
         return Trace(np.concatenate([self.cepstra, other.cepstra]), np.concatenate([self.timbres, other.timbres]))
 
     def after(self, frame: int) -> "Trace":
-        return Trace(self.cepstra[frame:], self.timbres[frame // PATCH :])
+        return Trace(self.cepstra[frame:], self.timbres[frame // PATCH_FRAMES :])
 
 
 class Places(NamedTuple):
@@ -51,21 +51,21 @@ def spoken(runs: Runs, patches: int) -> np.ndarray:
     """Marks each patch that a run touches."""
     marks = np.zeros(patches, bool)
     for first, last in runs:
-        marks[first // PATCH : -(-last // PATCH)] = True
+        marks[first // PATCH_FRAMES : -(-last // PATCH_FRAMES)] = True
     return marks
 
 
 def places(trace: Trace, runs: Runs) -> Places:
-    level = np.convolve(trace.cepstra[:, 0], np.ones(6) / 48, "same")[::PATCH]
+    level = np.convolve(trace.cepstra[:, 0], np.ones(6) / 48, "same")[::PATCH_FRAMES]
     around = level[(np.arange(len(level))[:, None] + np.arange(-2, 3)).clip(0, len(level) - 1)]
     inner = spoken([(first + EDGE, last - EDGE) for first, last in runs if last - first > 2 * EDGE], len(level))
     pauses = np.where(inner & (around.argmin(axis=1) == 2), 0, -1)
     for (_, last), (first, _) in pairwise(runs):
-        low, high = (last - 5) // PATCH, first // PATCH + 1  # the detector is late to notice a pause
-        middle = (last + first) // (2 * PATCH)
+        low, high = (last - 5) // PATCH_FRAMES, first // PATCH_FRAMES + 1  # the detector is late to notice a pause
+        middle = (last + first) // (2 * PATCH_FRAMES)
         pauses[middle if first - last >= 2 * EDGE else low + level[low:high].argmin()] = first - last
     at = np.flatnonzero(pauses >= 0)
-    return Places(at * PATCH, pauses[at], around[at].max(axis=1) - level[at])
+    return Places(at * PATCH_FRAMES, pauses[at], around[at].max(axis=1) - level[at])
 
 
 def odds(trace: Trace, runs: Runs, places: Places) -> np.ndarray:
@@ -80,13 +80,13 @@ def odds(trace: Trace, runs: Runs, places: Places) -> np.ndarray:
 def evidence(trace: Trace, runs: Runs, places: Places) -> tuple[np.ndarray, Floats]:
     """Which places have enough speech on both sides to be judged, and the network's input for each of those."""
     speech = spoken(runs, len(trace.timbres))
-    cepstra, count = trace.cepstra[speech.repeat(PATCH)], speech.sum()
-    cuts = (speech.cumsum() - speech)[places.at // PATCH]
+    cepstra, count = trace.cepstra[speech.repeat(PATCH_FRAMES)], speech.sum()
+    cuts = (speech.cumsum() - speech)[places.at // PATCH_FRAMES]
     judged = (cuts >= LEAST) & (cuts <= count - LEAST)
     cuts, pauses, depths = cuts[judged, None], places.pause[judged], places.depth[judged]
     first, last = np.maximum(cuts - REACH[:, 0], 0), np.minimum(cuts + REACH[:, 1], count)
     before, after = cuts - first, last - cuts
-    low, middle, high = (PATCH * end.ravel() for end in np.broadcast_arrays(first, cuts, last))
+    low, middle, high = (PATCH_FRAMES * end.ravel() for end in np.broadcast_arrays(first, cuts, last))
     gains = bic.distances(cepstra, low, middle, high, penalty=0.5).reshape(first.shape) * (1 / before + 1 / after) / 16
 
     def sides(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -95,7 +95,7 @@ def evidence(trace: Trace, runs: Runs, places: Places) -> tuple[np.ndarray, Floa
         return totals[cuts] - totals[first], totals[last] - totals[cuts]
 
     likeness = np.einsum("ijk,ijk->ij", *map(unit, sides(trace.timbres[speech])))
-    level = cepstra[:, 0].reshape(-1, PATCH).mean(axis=1, dtype=float) / 16
+    level = cepstra[:, 0].reshape(-1, PATCH_FRAMES).mean(axis=1, dtype=float) / 16
     left, right = sides(np.exp(level[:, None] * [1, -1]))  # soft highs and lows: the voice, and what is behind it
     steps = np.abs(np.log(left / right * (after / before)[..., None])).reshape(len(cuts), 2 * len(REACH))
     context = [5 / np.sqrt(before[:, -1]), 5 / np.sqrt(after[:, -1]), pauses > 0, np.sqrt(pauses) / 5, depths / 3]

@@ -8,16 +8,16 @@ from appliance.spectra import hann, mel_filters, spectrogram
 from appliance.timeline import SAMPLES_A_MS, Floats
 
 FRAME_MS = 10
-HOP = FRAME_MS * SAMPLES_A_MS
-WINDOW = 400
+HOP_SAMPLES = FRAME_MS * SAMPLES_A_MS
+WINDOW_SAMPLES = 400
 N_FFT = 512
 BANDS = 40
 FLOOR = 1e-9  # about the power that 16-bit rounding leaves in a band
 
 
 def power(samples: Floats) -> Floats:
-    """Power by [len(samples) // HOP, N_FFT // 2 + 1]."""
-    return spectrogram(np.pad(samples, (WINDOW - HOP) // 2), hann(WINDOW), HOP, N_FFT)
+    """Power by [len(samples) // HOP_SAMPLES, N_FFT // 2 + 1]."""
+    return spectrogram(np.pad(samples, (WINDOW_SAMPLES - HOP_SAMPLES) // 2), hann(WINDOW_SAMPLES), HOP_SAMPLES, N_FFT)
 
 
 def log_mel(spectra: Floats, bands: int = BANDS) -> Floats:

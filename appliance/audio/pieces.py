@@ -13,8 +13,8 @@ from msgspec.structs import replace
 from appliance.audio import activity, changes, features, timbre
 from appliance.audio.activity import BLOCK
 from appliance.audio.changes import Runs, Trace
-from appliance.audio.features import FRAME_MS, HOP
-from appliance.audio.timbre import PATCH
+from appliance.audio.features import FRAME_MS, HOP_SAMPLES
+from appliance.audio.timbre import PATCH_FRAMES
 from appliance.timeline import Audio, Floats, Piece
 
 MARGIN = 16  # kept around speech
@@ -37,7 +37,9 @@ class State(Struct, frozen=True):
     samples: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
     chances: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
     trace: Trace = field(default_factory=Trace)
-    before: np.ndarray = field(default_factory=lambda: np.zeros(2 * HOP, np.float32))  # the end of the last block
+    before: np.ndarray = field(
+        default_factory=lambda: np.zeros(2 * HOP_SAMPLES, np.float32)
+    )  # the end of the last block
     memory: activity.Memory = field(default_factory=activity.Memory)
     overlap: Floats | None = None  # the end of the last piece, if speech ran on from it
 
@@ -51,13 +53,13 @@ def step(state: State, audio: Audio | None, final: bool = False) -> tuple[State,
         start = audio.start if state.start is None else state.start
         samples = np.concatenate([state.samples, np.nan_to_num(audio.samples, posinf=0, neginf=0)], dtype=np.float32)
         state = replace(state, start=start, samples=samples)
-    while len(state.samples) - len(state.chances) * HOP >= BLOCK:
+    while len(state.samples) - len(state.chances) * HOP_SAMPLES >= BLOCK:
         state = _analyse(state)
         while cut := _next_cut(state, final=False):
             state = _take(state, cut, pieces)
     if not final:
         return state, pieces
-    if len(state.samples) > len(state.chances) * HOP:
+    if len(state.samples) > len(state.chances) * HOP_SAMPLES:
         state = _analyse(state)
     while len(state.samples):
         state = _take(state, _next_cut(state, final=True), pieces)
@@ -66,8 +68,8 @@ def step(state: State, audio: Audio | None, final: bool = False) -> tuple[State,
 
 def _analyse(state: State) -> State:
     """Adds the next block, filled up with silence at the end of the stream."""
-    block = state.samples[len(state.chances) * HOP :][:BLOCK]
-    frames, lead = -(-len(block) // (PATCH * HOP)) * PATCH, len(state.before)
+    block = state.samples[len(state.chances) * HOP_SAMPLES :][:BLOCK]
+    frames, lead = -(-len(block) // (PATCH_FRAMES * HOP_SAMPLES)) * PATCH_FRAMES, len(state.before)
     samples = np.zeros(lead + BLOCK, np.float32)
     samples[:lead], samples[lead : lead + len(block)] = state.before, block
     memory, chances = activity.chances(state.memory, samples[lead - activity.CONTEXT :])
@@ -85,23 +87,27 @@ def _analyse(state: State) -> State:
 def _take(state: State, cut: int, pieces: list[Piece]) -> State:
     """Moves the sound before a cut into a new piece."""
     assert state.start is not None
-    sound = Audio(state.start, state.samples[: cut * HOP].copy())
+    sound = Audio(state.start, state.samples[: cut * HOP_SAMPLES].copy())
     runs = activity.voiced(state.chances)
     speech = tuple(
         (sound.start + first * FRAME_MS, min(sound.start + last * FRAME_MS, sound.end))
         for first, last in runs
-        if first < cut and first * HOP < len(sound.samples)
+        if first < cut and first * HOP_SAMPLES < len(sound.samples)
     )
     running = any(first < cut < last - activity.SHORTEST for first, last in runs)
-    after = state.samples[cut * HOP : min(cut + OVERLAP, len(state.chances)) * HOP].copy() if running else None
+    after = (
+        state.samples[cut * HOP_SAMPLES : min(cut + OVERLAP, len(state.chances)) * HOP_SAMPLES].copy()
+        if running
+        else None
+    )
     pieces.append(Piece(sound.start, sound.samples, speech, state.overlap, after))
     return replace(
         state,
         start=sound.end,
-        samples=state.samples[cut * HOP :],
+        samples=state.samples[cut * HOP_SAMPLES :],
         chances=state.chances[cut:],
         trace=state.trace.after(cut),
-        overlap=sound.samples[-OVERLAP * HOP :] if running else None,
+        overlap=sound.samples[-OVERLAP * HOP_SAMPLES :] if running else None,
     )
 
 
@@ -111,11 +117,11 @@ def _next_cut(state: State, final: bool) -> int:
     if not runs:
         return min(heard, LONGEST_REST) if final or heard >= LONGEST_REST + BREAK else 0
     if runs[0][0] >= BREAK - 2 * MARGIN:
-        return min((runs[0][0] - MARGIN) // PATCH * PATCH, LONGEST_REST)
+        return min((runs[0][0] - MARGIN) // PATCH_FRAMES * PATCH_FRAMES, LONGEST_REST)
     runs, ended = _until_break(runs, heard)
     if not (ended or final):
         return _cut_in_speech(state, runs, heard - FORESIGHT)
-    end = min((runs[-1][1] + MARGIN) // PATCH * PATCH, heard) if ended or heard > LONGEST else heard
+    end = min((runs[-1][1] + MARGIN) // PATCH_FRAMES * PATCH_FRAMES, heard) if ended or heard > LONGEST else heard
     return _cut_in_speech(state, runs, heard) or end
 
 

@@ -5,9 +5,9 @@ from collections import Counter
 import numpy as np
 from msgspec import Struct, field
 
-from appliance.audio import clusters, likeness
-from appliance.audio.clusters import Heard
-from appliance.audio.likeness import SECONDS
+from appliance.audio import clustering, scoring
+from appliance.audio.clustering import Heard
+from appliance.audio.scoring import SECONDS
 from appliance.timeline import Floats, Span
 
 OPEN = 120  # stretches that may still be revised: about ten minutes of speech
@@ -19,7 +19,7 @@ PLAUSIBLE = -2.0  # log odds under which an older voice is left out of a review
 class Roster(Struct, frozen=True):
     """A row for each of the `settled` older voices, with the span of its last stretch; then the open stretches."""
 
-    tallies: np.ndarray = field(default_factory=lambda: np.zeros((0, likeness.SIZE), np.float32))
+    stats: np.ndarray = field(default_factory=lambda: np.zeros((0, scoring.SIZE), np.float32))
     spans: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), np.int64))
     cuts: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
     labels: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
@@ -28,31 +28,31 @@ class Roster(Struct, frozen=True):
 
     @property
     def heard(self) -> Heard:
-        return Heard(self.tallies, self.spans, self.cuts)
+        return Heard(self.stats, self.spans, self.cuts)
 
-    def tally(self, label: int) -> Floats:
-        return self.tallies[self.labels == label].sum(axis=0)
+    def total(self, label: int) -> Floats:
+        return self.stats[self.labels == label].sum(axis=0)
 
-    def added(self, tally: Floats, span: Span, cut: bool) -> "Roster":
+    def added(self, stats: Floats, span: Span, cut: bool) -> "Roster":
         """With one more stretch, given to the likeliest voice or to a new one."""
-        stretch = Heard(tally[None], np.array([span]), np.array([cut and len(self.labels) > 0]))
-        label = clusters.nearest(stretch, self.heard, self.labels) or self.issued + 1
-        tallies, spans, cuts = (np.concatenate(rows) for rows in zip(self.heard, stretch, strict=True))
-        return Roster(tallies, spans, cuts, np.append(self.labels, label), self.settled, max(self.issued, label))
+        stretch = Heard(stats[None], np.array([span]), np.array([cut and len(self.labels) > 0]))
+        label = clustering.nearest(stretch, self.heard, self.labels) or self.issued + 1
+        stats, spans, cuts = (np.concatenate(rows) for rows in zip(self.heard, stretch, strict=True))
+        return Roster(stats, spans, cuts, np.append(self.labels, label), self.settled, max(self.issued, label))
 
     def reviewed(self) -> "Roster":
         """With the open stretches clustered afresh. Each cluster keeps the label that most of its speech had."""
         older, recent = np.split(np.arange(len(self.labels)), [self.settled])
         if not len(recent):
             return self
-        used, voices = clusters.totals(self.tallies[recent], self.labels[recent])
-        plausible = likeness.odds(self.tallies[older], voices).max(axis=1) > PLAUSIBLE
+        used, voices = clustering.totals(self.stats[recent], self.labels[recent])
+        plausible = scoring.odds(self.stats[older], voices).max(axis=1) > PLAUSIBLE
         older = older[plausible | np.isin(self.labels[older], used)]
         rows = np.concatenate([older, recent])
-        groups = clusters.cluster(self.heard.only(rows), len(older)).tolist()
+        groups = clustering.cluster(self.heard.only(rows), len(older)).tolist()
         names = dict(zip(groups, self.labels[older].tolist(), strict=False))
         shared = Counter[tuple[int, int]]()
-        for group, label, seconds in zip(groups, self.labels[rows].tolist(), self.tallies[rows, SECONDS], strict=True):
+        for group, label, seconds in zip(groups, self.labels[rows].tolist(), self.stats[rows, SECONDS], strict=True):
             shared[group, label] += round(1000 * seconds)
         for (group, label), _ in shared.most_common():
             if group not in names and label not in names.values():
@@ -68,15 +68,15 @@ class Roster(Struct, frozen=True):
         closed = len(self.labels) - OPEN
         if closed <= self.settled:
             return self
-        labels, tallies = clusters.totals(self.tallies[:closed], self.labels[:closed])
-        tallies *= np.minimum(HEAVIEST / tallies[:, SECONDS, None], 1)
+        labels, stats = clustering.totals(self.stats[:closed], self.labels[:closed])
+        stats *= np.minimum(HEAVIEST / stats[:, SECONDS, None], 1)
         spans = np.zeros((len(labels), 2), np.int64)
         np.maximum.at(spans, labels.searchsorted(self.labels[:closed]), self.spans[:closed])
         # Each second that a voice has spoken keeps it in mind for three more minutes.
-        worth = spans[:, 1] + 180_000 * tallies[:, SECONDS].astype(np.int64)
+        worth = spans[:, 1] + 180_000 * stats[:, SECONDS].astype(np.int64)
         kept = np.lexsort([worth, np.isin(labels, self.labels[closed:])])[-REMEMBERED:]
         return Roster(
-            np.concatenate([tallies[kept], self.tallies[closed:]]),
+            np.concatenate([stats[kept], self.stats[closed:]]),
             np.concatenate([spans[kept], self.spans[closed:]]),
             np.concatenate([np.zeros(len(kept) + 1, bool), self.cuts[closed + 1 :]]),
             np.concatenate([labels[kept], self.labels[closed:]]),

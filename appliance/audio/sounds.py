@@ -11,10 +11,10 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from appliance.audio import sounds_network
+from appliance.audio import classifier
+from appliance.audio.classifier import STEP_MS
 from appliance.audio.networks import Layers
 from appliance.audio.runs import bridged, runs
-from appliance.audio.sounds_network import STEP_MS
 from appliance.timeline import Background, Piece, Segment, SoundKind, Span, Word
 
 BACKGROUNDS: tuple[Background, ...] = get_args(Background)  # the network's classes: these three, then the others
@@ -49,7 +49,7 @@ class Sounds(Struct, frozen=True):
 def classify(piece: Piece, layers: Layers | None = None) -> Sounds:
     if piece.end == piece.start:
         return Sounds(())
-    chances = sounds_network.chances(piece.samples, layers or sounds_network.load())
+    chances = classifier.chances(piece.samples, layers or classifier.load())
     sounds = _reading(piece, chances, CONFIRMED)
     if piece.speech and not sounds.speech and (other := _reading(piece, chances, POSSIBLE)).speech:
         return replace(sounds, if_spoken=other)

@@ -11,7 +11,7 @@ from appliance.spectra import mel_filters
 from appliance.timeline import Floats
 
 BANDS = 64
-PATCH = 4  # feature frames a row
+PATCH_FRAMES = 4  # feature frames a row
 SIZE = 96
 DEPTH = 1e-5  # power further than this under a patch's mean is mostly the coder's or the room's
 
@@ -28,7 +28,7 @@ def rows(mels: Floats) -> Floats:
 
 def patches(mels: Floats) -> Floats:
     """The network's input, from mel powers by [..., frame, band]. It does not depend on the level."""
-    x = mels.reshape(*mels.shape[:-2], -1, PATCH * BANDS)
+    x = mels.reshape(*mels.shape[:-2], -1, PATCH_FRAMES * BANDS)
     return (np.log(x / x.mean(axis=-1, keepdims=True) + DEPTH) + 4) / 3
 
 

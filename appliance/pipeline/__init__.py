@@ -12,7 +12,7 @@ from statistics import mode
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from appliance.audio import jingles, speakers
+from appliance.audio import diarisation, jingles
 from appliance.job import Job
 from appliance.pipeline.analysis import Heard, Request, Seam, hear, stitch
 from appliance.stories import indexing
@@ -24,7 +24,7 @@ IndexState = indexing.State
 
 
 class State(Struct, frozen=True):
-    talk: speakers.State = field(default_factory=speakers.State)
+    talk: diarisation.State = field(default_factory=diarisation.State)
     sound: jingles.State = field(default_factory=jingles.State)
     heard_until: int = 0
     seam: Seam = field(default_factory=Seam)
@@ -37,11 +37,11 @@ def follow(
     seam, heard = stitch(state.seam, heard, final)
     until = heard[-1].end if heard else state.heard_until
     spoken = [
-        speakers.Spoken(h.start, h.end, h.voice, h.utterance.words, h.utterance.language, h.sounds.background)
+        diarisation.Spoken(h.start, h.end, h.voice, h.utterance.words, h.utterance.language, h.sounds.background)
         for h in heard
         if h.voice is not None and h.utterance.words
     ]
-    talk, said = speakers.step(state.talk, spoken, until, job.voices, final, shots)
+    talk, said = diarisation.step(state.talk, spoken, until, job.voices, final, shots)
     prints = [h.prints for h in heard if h.prints is not None]
     segments = [segment for h in heard for segment in h.sounds.segments]
     sound, played = jingles.step(state.sound, prints, segments, job.known_jingles, final)

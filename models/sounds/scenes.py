@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from appliance.audio.sounds_network import CLASSES, STEP_MS
+from appliance.audio.classifier import CLASSES, STEP_MS
 from appliance.timeline import RATE, SAMPLES_A_MS, Floats
 
 # How often each bank is drawn.

@@ -1,6 +1,6 @@
 """Trains the sound classifier: python -m models.sounds.train BANKS WEIGHTS [--hold-out]
 
-BANKS comes from gather.py. The network is appliance/audio/sounds_network.py, here with batch normalisation,
+BANKS comes from gather.py. The network is appliance/audio/classifier.py, here with batch normalisation,
 which is folded into the weights at the end.
 """
 
@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from appliance.audio import sounds_network as network
+from appliance.audio import classifier
 from appliance.spectra import hann, mel_filters
 from appliance.timeline import RATE
 from models.sounds import banks
@@ -30,14 +30,14 @@ class Network(nn.Module):
         super().__init__()
         self.patches = nn.ModuleList(
             layer(inputs, outputs, size, stride=stride, padding=padding)
-            for inputs, outputs, (size, stride, padding) in zip(WIDTHS, WIDTHS[1:], network.PATCHES, strict=False)
+            for inputs, outputs, (size, stride, padding) in zip(WIDTHS, WIDTHS[1:], classifier.PATCHES, strict=False)
         )
         self.across = layer(WIDTHS[-1], WIDTH, (1, 8))
         self.along = nn.ModuleList(
-            layer(WIDTH, WIDTH, (3, 1), dilation=(n, 1), padding=(n, 0)) for n in network.REACHES
+            layer(WIDTH, WIDTH, (3, 1), dilation=(n, 1), padding=(n, 0)) for n in classifier.DILATIONS
         )
         self.whole = nn.Linear(WIDTH, WIDTH)
-        self.classes = nn.Linear(WIDTH, len(network.CLASSES))
+        self.classes = nn.Linear(WIDTH, len(classifier.CLASSES))
         self.dropout = nn.Dropout(0.1)
 
     def forward(self, spectra: Tensor) -> Tensor:
@@ -46,7 +46,7 @@ class Network(nn.Module):
             x = patch(x)
         x = self.across(self.dropout(x))
         for n, along in enumerate(self.along):
-            if n == network.WHOLE_BEFORE:
+            if n == classifier.WHOLE_BEFORE:
                 x = x + self.whole(x.mean((2, 3))).relu()[:, :, None, None]
             x = x + along(self.dropout(x))
         return self.classes(x[..., 0].transpose(1, 2))
@@ -68,10 +68,10 @@ class Network(nn.Module):
 
 
 def spectra(sound: Tensor, window: Tensor, filters: Tensor) -> Tensor:
-    """As network.spectra, for a batch."""
-    padding = (network.WINDOW - network.HOP) // 2
-    frames = nn.functional.pad(sound, (padding, padding)).unfold(1, network.WINDOW, network.HOP)
-    return ((torch.fft.rfft(frames * window).abs() ** 2 @ filters + network.FLOOR).log() + 7) / 4
+    """As classifier.spectra, for a batch."""
+    padding = (classifier.WINDOW_SAMPLES - classifier.HOP_SAMPLES) // 2
+    frames = nn.functional.pad(sound, (padding, padding)).unfold(1, classifier.WINDOW_SAMPLES, classifier.HOP_SAMPLES)
+    return ((torch.fft.rfft(frames * window).abs() ** 2 @ filters + classifier.FLOOR).log() + 7) / 4
 
 
 def main() -> None:
@@ -92,8 +92,8 @@ def main() -> None:
     if arguments.resume:
         model.resume(np.load(arguments.resume))
     rate = 1e-4 if arguments.resume else 3e-3
-    window = torch.from_numpy(hann(network.WINDOW)).to(device)
-    filters = torch.from_numpy(mel_filters(network.BANDS, network.WINDOW)).to(device)
+    window = torch.from_numpy(hann(classifier.WINDOW_SAMPLES)).to(device)
+    filters = torch.from_numpy(mel_filters(classifier.BANDS, classifier.WINDOW_SAMPLES)).to(device)
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
     began, losses = time.monotonic(), []
     while (done := (time.monotonic() - began) / arguments.seconds) < 1:

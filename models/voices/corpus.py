@@ -21,6 +21,14 @@ class Person:
     gender: str  # "f", "m" or unknown
     paths: list[Path]
 
+    @property
+    def sessions(self) -> list[list[Path]]:
+        """The clips, grouped by sitting. LibriSpeech names them reader-chapter-number; other sets do not tell."""
+        chapters = defaultdict(list)
+        for path in self.paths:
+            chapters[path.name.rsplit("-", 1)[0] if "librispeech" in path.parent.name else path.name].append(path)
+        return list(chapters.values())
+
 
 def people(data: Path, part: str) -> list[Person]:
     """The speakers of "train", "tune" or "test". A clip with no speaker id counts as a speaker of its own."""

@@ -1,48 +1,77 @@
 """Fits scoring.npz to the voice encoder: python -m models.voices.fit_scoring DATA
 
-With NEWSWATCH_VOICE_MODEL set, it fits the encoder in that folder and writes there.
+With NEWSWATCH_VOICE_MODEL set, it fits the encoder in that folder and writes there. What stored voiceprints depend
+on is kept from an existing file (the projections, and the weights across sessions): delete it for a new encoder.
 """
 
 import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from appliance.audio import clusters, encoder, features, likeness, timbre, voices
-from appliance.audio.likeness import Measures, Scoring
-from appliance.timeline import Floats
-from models.voices.programmes import Studio, coded, load
+from appliance.audio import clustering, embeddings, features, scoring, timbre
+from appliance.audio.embeddings import Embeddings
+from appliance.audio.scoring import Scoring
+from appliance.timeline import RATE, Floats
+from models.voices.corpus import Person
+from models.voices.programmes import Studio, load
+from models.voices.station import aired, coded
+
+
+class Take(NamedTuple):
+    """One recording of a person, under one condition."""
+
+    person: Person
+    recording: str
+    samples: Floats
 
 
 class Sample(NamedTuple):
-    measures: Measures
+    """A row for each stretch."""
+
+    embedded: Embeddings
     people: np.ndarray
-    takes: np.ndarray  # a clip under one condition
-    clips: np.ndarray
     genders: np.ndarray
+    recordings: np.ndarray
+    takes: np.ndarray
 
 
-def sample(studio: Studio, conditions: int) -> Sample:
-    """Stretches of 1 to 4 s from every clip: as it is, and through other microphones and over backgrounds."""
-    rng, found, labels = studio.rng, [], []
+def clips(studio: Studio, conditions: int) -> Iterator[Take]:
+    """Every clip: as it is, and through other microphones and over backgrounds."""
     for person in studio.people:
         for path in person.paths[:8]:
-            for condition in range(conditions):
-                x = load(path)[:192_000]
-                if condition:
-                    x = studio.recoloured(x) if rng.random() < 0.5 else x
-                    x = studio.over(x, studio.pick([studio.music, studio.noise]), 7, 22)
-                    x = coded(x) if rng.random() < 0.2 else x
-                x = x[: len(x) // 640 * 640]
-                spectra = features.power(x)
-                mels = timbre.mels(spectra)
-                edges = np.cumsum(4 * rng.choice([20, 40, 40, 80, 120], 20))
-                stretches = np.split(np.arange(len(mels)), edges[edges < len(mels) - 70])
-                found.append(voices.describe(x, spectra, mels, timbre.rows(mels), stretches))
-                labels += [(person.id, f"{path}{condition}", str(path), person.gender)] * len(stretches)
-    return Sample(Measures(*map(np.concatenate, zip(*found, strict=True))), *np.array(labels).T)
+            clip = load(path)[: 12 * RATE]
+            yield Take(person, str(path), clip)
+            for _ in range(conditions - 1):
+                x = studio.recoloured(clip) if studio.rng.random() < 0.5 else clip
+                x = studio.over(x, studio.pick([studio.music, studio.noise]), 7, 22)
+                yield Take(person, str(path), coded(x) if studio.rng.random() < 0.2 else x)
+
+
+def sessions(studio: Studio) -> Iterator[Take]:
+    """Each sitting at a microphone: as it is, and as a station would air it with and without a background."""
+    for person in studio.people:
+        for paths in person.sessions[:3]:
+            speech = np.concatenate([load(path) for path in paths])[: 24 * RATE]
+            mixed = studio.over(speech, studio.pick([studio.music, studio.noise]), 14, 26)
+            yield from (Take(person, str(paths[0]), x) for x in (speech, aired(speech), aired(mixed)))
+
+
+def sample(takes: Iterable[Take], rng: np.random.Generator) -> Sample:
+    """The takes in stretches of 1 to 5 s."""
+    found, labels = [], []
+    for number, (person, recording, samples) in enumerate(takes):
+        samples = samples[: len(samples) // 640 * 640]
+        spectra = features.power(samples)
+        mels = timbre.mels(spectra)
+        edges = np.cumsum(4 * rng.choice([20, 40, 40, 80, 120], 30))
+        stretches = np.split(np.arange(len(mels)), edges[edges < len(mels) - 70])
+        found.append(embeddings.extract(samples, spectra, mels, timbre.rows(mels), stretches))
+        labels += [(person.id, person.gender, recording, number)] * len(stretches)
+    return Sample(Embeddings(*map(np.concatenate, zip(*found, strict=True))), *np.array(labels).T)
 
 
 def projection(vectors: Floats, people: np.ndarray, size: int, shrinkage: float) -> Floats:
@@ -57,47 +86,74 @@ def projection(vectors: Floats, people: np.ndarray, size: int, shrinkage: float)
     return np.vstack([matrix, -means.mean(axis=0) @ matrix]).astype(np.float32)
 
 
-def gender(*samples: Sample) -> Floats:
-    x = np.vstack([np.hstack(s.measures[:2]) for s in samples])
-    genders, people = np.concatenate([s.genders for s in samples]), np.concatenate([s.people for s in samples])
-    _, index, counts = np.unique(people, return_inverse=True, return_counts=True)
-    weights, labelled = counts[index] ** -0.5, genders != ""
-    model = LogisticRegression(C=3, class_weight="balanced", max_iter=500)
-    model.fit(x[labelled], genders[labelled] == "f", weights[labelled])
-    return np.append(model.coef_, model.intercept_).astype(np.float32)
+def projected(train: Sample) -> Scoring:
+    """A scoring that has only its projections and its cohort."""
+    encoded = projection(train.embedded.encoded, train.people, scoring.ENCODED.stop - scoring.ENCODED.start, 3)
+    timbres = projection(train.embedded.timbres, train.people, scoring.TIMBRE.stop - scoring.TIMBRE.start, 2)
+    model = Scoring(encoded, timbres, gender(train), *np.zeros((2, 0), np.float32))
+    people = np.unique(train.people, return_inverse=True)[1]
+    crowd = clustering.totals(scoring.statistics(train.embedded, model), people)[1]
+    return model._replace(crowd=timbre.unit(crowd[:, scoring.ENCODED]))
 
 
-def trials(tune: Sample, model: Scoring, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Terms and answers for pairs of groups of stretches. The two of a pair never share a clip."""
-    tallies, takes = likeness.tallies(tune.measures, model), np.unique(tune.takes, return_inverse=True)[1]
-    clips = np.unique(tune.clips, return_inverse=True)[1]
-    groups = np.zeros((900, len(tallies)), np.float32)
-    for group, first in zip(groups, rng.integers(len(tallies), size=len(groups)), strict=True):
+def gender(voices: Sample) -> Floats:
+    """Log odds along the line from the average man to the average woman.
+
+    With so few speakers, a freer classifier learns who they are, and so does the timbre network: it gets no weight.
+    """
+    vectors, genders = voices.embedded.encoded, voices.genders
+    _, index, counts = np.unique(voices.people, return_inverse=True, return_counts=True)
+    weights = 1 / counts[index]  # each person counts once
+    woman, man = (np.average(vectors[genders == g], axis=0, weights=weights[genders == g]) for g in "fm")
+    places, labelled = (vectors - (woman + man) / 2) @ (woman - man), genders != ""
+    scale = LogisticRegression(C=1e4, class_weight="balanced", fit_intercept=False)
+    scale.fit(places[labelled, None], genders[labelled] == "f", weights[labelled])
+    direction = scale.coef_.item() * (woman - man)
+    return np.r_[direction, np.zeros(timbre.SIZE), -direction @ (woman + man) / 2].astype(np.float32)
+
+
+def across_sessions(tune: Sample, model: Scoring, rng: np.random.Generator) -> Floats:
+    """Weights for one voice against two, from pairs of groups of stretches that share no recording."""
+    groups = np.zeros((900, len(tune.takes)), np.float32)
+    for group, first in zip(groups, rng.integers(len(tune.takes), size=len(groups)), strict=True):
         own = np.flatnonzero(tune.people == tune.people[first])
-        chosen = [takes[first], *takes[rng.choice(own, rng.choice([0, 0, 1, 3]))]]
-        group[np.isin(takes, chosen) if rng.random() < 0.65 else first] = 1
-    people, heard = tune.people[groups.argmax(axis=1)], groups @ np.eye(clips.max() + 1, dtype=np.float32)[clips]
-    apart = np.triu(heard @ heard.T == 0)
-    return likeness.terms(groups @ tallies, groups @ tallies, model.crowd)[:, apart].T, (people[:, None] == people)[
-        apart
-    ]
+        chosen = tune.takes[[first, *rng.choice(own, rng.choice([0, 0, 1, 3]))]]
+        group[np.isin(tune.takes, chosen) if rng.random() < 0.65 else first] = 1
+    people = tune.people[groups.argmax(axis=1)]
+    recordings = groups @ (tune.recordings[:, None] == np.unique(tune.recordings))
+    return _weights(groups, tune, model, people[:, None] == people, recordings @ recordings.T == 0)
 
 
-def fit(train: Sample, tune: Sample) -> Scoring:
-    sizes = [part.stop - part.start for part in (likeness.ENCODED, likeness.TIMBRE)]
-    encoded = projection(train.measures.encoded, train.people, sizes[0], 3)
-    timbres = projection(train.measures.timbres, train.people, sizes[1], 2)
-    model = Scoring(encoded, timbres, gender(train, tune), *np.zeros((2, 0), np.float32))
-    crowd = clusters.totals(likeness.tallies(train.measures, model), np.unique(train.people, return_inverse=True)[1])[1]
-    model = model._replace(crowd=timbre.unit(crowd[:, likeness.ENCODED]))
-    terms, same = trials(tune, model, np.random.default_rng(0))
+def within_session(tune: Sample, model: Scoring, rng: np.random.Generator) -> Floats:
+    """Weights for one sitting against two voices, from pairs of runs of stretches that share none."""
+    groups = np.zeros((1500, len(tune.takes)), np.float32)
+    firsts = rng.integers(len(tune.takes), size=len(groups))
+    for group, first in zip(groups, firsts, strict=True):
+        group[first : first + rng.integers(1, 6)] = 1
+        group *= tune.takes == tune.takes[first]
+    takes, people = tune.takes[firsts], tune.people[firsts]
+    same = takes[:, None] == takes
+    return _weights(groups, tune, model, same, (same | (people[:, None] != people)) & (groups @ groups.T == 0))
+
+
+def _weights(groups: Floats, tune: Sample, model: Scoring, same: np.ndarray, tried: np.ndarray) -> Floats:
+    stats, tried = groups @ scoring.statistics(tune.embedded, model), np.triu(tried)
     odds = LogisticRegression(C=10, class_weight="balanced", fit_intercept=False, solver="newton-cholesky")
-    return model._replace(weights=odds.fit(terms, same).coef_[0].astype(np.float32))
+    return odds.fit(scoring.terms(stats, stats, model.crowd)[:, tried].T, same[tried]).coef_[0].astype(np.float32)
 
 
 def main(data: Path) -> None:
-    model = fit(sample(Studio(data, "train"), 3), sample(Studio(data, "tune"), 4))
-    np.savez_compressed((encoder.site_folder() or Path(__file__).parent) / "scoring.npz", **model._asdict())
+    path, rng = (embeddings.site_folder() or Path(__file__).parent) / "scoring.npz", np.random.default_rng(0)
+    train, tune = Studio(data, "train"), Studio(data, "tune")
+    if path.exists():
+        model = scoring.load()
+        across = np.atleast_2d(model.weights)[0]
+    else:
+        model = projected(sample(clips(train, 3), train.rng))
+        across = across_sessions(sample(clips(tune, 4), tune.rng), model, np.random.default_rng(0))
+    within = within_session(sample(sessions(tune), rng), model, rng)
+    female = gender(sample([*sessions(train), *sessions(tune)], rng))
+    np.savez_compressed(path, **model._replace(female=female, weights=np.stack([across, within]))._asdict())
 
 
 if __name__ == "__main__":

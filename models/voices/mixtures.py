@@ -8,11 +8,11 @@ from scipy.signal import resample_poly
 from torch import Tensor
 from torch.nn.functional import interpolate, pad
 
-from appliance.audio import encoder
-from appliance.audio.features import HOP, N_FFT, WINDOW
+from appliance.audio import embeddings
+from appliance.audio.features import HOP_SAMPLES, N_FFT, WINDOW_SAMPLES
 from appliance.timeline import Floats
 
-FRAMES, BINS = 2 * encoder.WINDOW, N_FFT // 2 + 1
+FRAMES, BINS = 2 * embeddings.WINDOW_FRAMES, N_FFT // 2 + 1
 SPEEDS = range(15, 26)  # in twentieths. There are few speakers, so each becomes several
 
 
@@ -28,11 +28,13 @@ class Bank:
     def excerpts(self, count: int, decibels: float) -> Tensor:
         """Complex spectra by [excerpt, frame, bin] of unit power, each through its own equaliser."""
         chosen = torch.multinomial(self.lengths**0.25, count, replacement=True)[:, None]
-        places = (torch.randint(2**30, (count, 1)) + torch.arange(FRAMES * HOP)) % self.lengths[chosen]
-        frames = pad(self.samples[self.starts[chosen] + places], ((WINDOW - HOP) // 2,) * 2).unfold(1, WINDOW, HOP)
+        places = (torch.randint(2**30, (count, 1)) + torch.arange(FRAMES * HOP_SAMPLES)) % self.lengths[chosen]
+        frames = pad(self.samples[self.starts[chosen] + places], ((WINDOW_SAMPLES - HOP_SAMPLES) // 2,) * 2).unfold(
+            1, WINDOW_SAMPLES, HOP_SAMPLES
+        )
         curve = interpolate(torch.randn(count, 1, 10), 1024, mode="linear", align_corners=True)
         gains = curve[..., (1023 * torch.linspace(0, 1, BINS).sqrt()).long()] * _uniform(count, 0, 2 * decibels)
-        return _levelled(torch.fft.rfft(frames * torch.hann_window(WINDOW), N_FFT) * 10 ** (gains / 20))
+        return _levelled(torch.fft.rfft(frames * torch.hann_window(WINDOW_SAMPLES), N_FFT) * 10 ** (gains / 20))
 
 
 class Mixer:

@@ -1,12 +1,10 @@
 """Reports and bulletins assembled from real voices, with the speaker of every 10 ms."""
 
 import functools
-import io
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-import av
 import numpy as np
 from scipy.signal import resample_poly
 
@@ -14,8 +12,9 @@ from appliance.timeline import RATE, Floats
 from models.voices import corpus
 from models.voices.beds import coloured
 from models.voices.corpus import Person
+from models.voices.station import aired, coded
 
-HOP = RATE // 100
+HOP_SAMPLES = RATE // 100
 T = TypeVar("T")
 
 
@@ -65,9 +64,24 @@ class Studio:
             behind = self.pick([[], [], self.noise, self.music])
             script = [(anchor, self.pick([[], [], [], self.music])), *[(reporter, behind)] * 2]
             for person, sounds in [*script, *[(guest, [])] * min(len(guest.paths), 2), (reporter, [])]:
-                gap = self.rng.normal(0, 2e-4, self.rng.integers(40) * HOP)
+                gap = self.rng.normal(0, 2e-4, self.rng.integers(40) * HOP_SAMPLES)
                 parts += [(person.id, self.over(self.clip(person), sounds, 10, 14)), ("", gap)]
         return self.joined(parts)
+
+    def two_way(self) -> Programme:
+        """About a minute in which two people of one gender take turns, each from one recording. Processed for air."""
+        first = self.pick(self.regulars)
+        second = self.pick([other for other in self.regulars if other != first and other.gender == first.gender])
+        sessions = [self.pick(person.sessions) for person in (first, second)]
+        speech = [np.concatenate([load(path) for path in paths]) for paths in sessions]
+        parts = []
+        for turn in range(6):
+            length = HOP_SAMPLES * self.pick([200, 400, 800, 1200, 1600])
+            said, speech[turn % 2] = np.split(speech[turn % 2], [length])
+            gap = self.rng.normal(0, 2e-4, self.rng.integers(40) * HOP_SAMPLES)
+            parts += [((first, second)[turn % 2].id, said), ("", gap)]
+        programme = self.joined([(id, samples) for id, samples in parts if len(samples)])
+        return Programme(aired(programme.samples), programme.speakers)
 
     def montage(self) -> Programme:
         """Any voices at any speeds, cut together hard or with pauses; at times over one bed, or between silences."""
@@ -75,10 +89,15 @@ class Studio:
         for person in self.some(self.people, 12):
             x = self.excerpt(self.clip(person), self.rng.uniform(1.5, 12))
             x = self.recoloured(resample_poly(x, 20, self.rng.integers(18, 25))) * self.rng.uniform(0.7, 1.4)
-            x, gap = x[: len(x) // HOP * HOP], np.zeros(self.pick([0, self.rng.integers(70)]) * HOP)
+            x, gap = (
+                x[: len(x) // HOP_SAMPLES * HOP_SAMPLES],
+                np.zeros(self.pick([0, self.rng.integers(70)]) * HOP_SAMPLES),
+            )
             if len(x) > RATE and self.rng.random() < 0.3:  # a pause in which the voice stays the same
-                at = HOP * (50 + np.convolve(x.reshape(-1, HOP).std(axis=1), np.ones(8), "same")[50:].argmin())
-                x = np.insert(x, at, np.zeros(self.rng.integers(20, 70) * HOP))
+                at = HOP_SAMPLES * (
+                    50 + np.convolve(x.reshape(-1, HOP_SAMPLES).std(axis=1), np.ones(8), "same")[50:].argmin()
+                )
+                x = np.insert(x, at, np.zeros(self.rng.integers(20, 70) * HOP_SAMPLES))
             parts += [(person.id, x), ("", gap)]
         programme = self.joined(parts)
         samples = self.over(programme.samples, self.pick([[], [], [], self.music, self.noise]), 8, 22)
@@ -91,7 +110,7 @@ class Studio:
         return load(self._unsaid[person.id].pop())
 
     def excerpt(self, samples: Floats, seconds: float) -> Floats:
-        length = min(round(seconds * 100) * HOP, len(samples))
+        length = min(round(seconds * 100) * HOP_SAMPLES, len(samples))
         start = self.rng.integers(len(samples) - length + 1)
         return samples[start : start + length]
 
@@ -115,21 +134,8 @@ class Studio:
 
     def joined(self, parts: list[tuple[str, Floats]]) -> Programme:
         self._unsaid.clear()
-        labels = np.repeat([id for id, _ in parts], [len(samples) // HOP for _, samples in parts])
+        labels = np.repeat([id for id, _ in parts], [len(samples) // HOP_SAMPLES for _, samples in parts])
         return Programme(np.concatenate([samples for _, samples in parts], dtype=np.float32), labels)
 
 
 load = functools.cache(corpus.load)
-
-
-def coded(samples: Floats) -> Floats:
-    """Through MPEG-1 Layer II, at as many bits a sample as 192 kbit/s stereo has."""
-    delay, file = 481, io.BytesIO()
-    frame = av.AudioFrame.from_ndarray(np.pad(samples, (0, 2 * delay))[None].clip(-1, 1), "flt", "mono")
-    frame.rate = RATE
-    with av.open(file, "w", "mp2") as media:
-        stream = media.add_stream("mp2", RATE, layout="mono", bit_rate=32_000)
-        media.mux([*stream.encode(frame), *stream.encode(None)])
-    with av.open(io.BytesIO(file.getvalue())) as media:
-        decoded = np.concatenate([frame.to_ndarray()[0] for frame in media.decode()])
-    return (decoded[delay : delay + len(samples)] / (32768 if decoded.dtype == np.int16 else 1)).astype(np.float32)

@@ -67,7 +67,7 @@ def main(data: Path) -> None:
     voices = [variants(np.concatenate([*map(corpus.load, p.paths)]), rng) for p in corpus.people(data, "train")]
     backgrounds = torch.from_numpy(features.power(np.concatenate(beds(200, rng))) @ FILTERS)
     shares = np.sqrt([voice.shape[2] for voice in voices])
-    net = perceptrons.build(timbre.PATCH * timbre.BANDS, WIDTH, WIDTH, WIDTH, timbre.SIZE)
+    net = perceptrons.build(timbre.PATCH_FRAMES * timbre.BANDS, WIDTH, WIDTH, WIDTH, timbre.SIZE)
     centres = torch.nn.Parameter(0.05 * torch.randn(len(voices) * len(TRACTS), timbre.SIZE))
 
     def loss() -> torch.Tensor:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from appliance.audio import pieces, speakers, voices
+from appliance.audio import diarisation, pieces, voices
 from appliance.timeline import Audio, join
 from tests import material
 from tests.audio.synthetic import levelled, silence
@@ -24,8 +24,8 @@ def cut(samples, start=0):
 
 
 def follow(samples, known=()):
-    spoken = [speakers.Spoken(p.start, p.end, voices.measure(p), (), "en") for p in cut(samples) if p.speech]
-    return join([speakers.step(speakers.State(), spoken, len(samples) // 16, known, final=True)[1]])
+    spoken = [diarisation.Spoken(p.start, p.end, voices.measure(p), (), "en") for p in cut(samples) if p.speech]
+    return join([diarisation.step(diarisation.State(), spoken, len(samples) // 16, known, final=True)[1]])
 
 
 def speakers_of(timeline, ends):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from appliance import wire
-from appliance.audio import conversion, likeness, voices
+from appliance.audio import conversion, scoring, voices
 from appliance.errors import NewswatchError
 from appliance.timeline import RATE, Audio, Piece, Speaker
 from tests import material
@@ -18,7 +18,7 @@ def measure(samples):
 
 
 def odds(one, other):
-    return likeness.odds(*(measure(x).tallies.sum(axis=0, keepdims=True) for x in (one, other))).item()
+    return scoring.odds(*(measure(x).stats.sum(axis=0, keepdims=True) for x in (one, other))).item()
 
 
 def test_a_quote_of_two_seconds_is_found_inside_a_piece():
@@ -32,9 +32,9 @@ def test_any_speech_gives_finite_tallies_inside_the_piece(length, data):
     last = data.draw(st.integers(first + 1, length))
     samples = said("john", 1, 2)[: 16 * length] * data.draw(st.sampled_from([0, 1e-4, 1, 100]))
     voice = wire.unpack(wire.pack(voices.measure(Piece(7, samples, ((7 + first, 7 + last),)))), voices.Voice)
-    assert len(voice.spans) == len(voice.tallies) >= 1
+    assert len(voice.spans) == len(voice.stats) >= 1
     assert all(7 <= start < end <= 7 + length for start, end in voice.spans)
-    assert np.isfinite(voice.tallies).all()
+    assert np.isfinite(voice.stats).all()
 
 
 @pytest.mark.parametrize("bed", [tune, pink])
@@ -48,7 +48,7 @@ def test_a_voice_is_itself_over_a_bed_and_a_bed_does_not_make_two_voices_one(bed
 
 def test_the_level_does_not_matter():
     speech = said("cori", 1)
-    np.testing.assert_allclose(measure(speech).tallies, measure(speech / 8).tallies, atol=0.3)
+    np.testing.assert_allclose(measure(speech).stats, measure(speech / 8).stats, atol=0.3)
 
 
 @pytest.mark.parametrize("voice", material.VOICES)
@@ -104,7 +104,7 @@ def test_enrolment_needs_enough_speech(samples):
 
 
 def test_a_site_can_put_its_own_encoder_in_place(tmp_path, monkeypatch):
-    shipped, speech = likeness.scoring(), said("john", 1)
+    shipped, speech = scoring.load(), said("john", 1)
     monkeypatch.setenv("NEWSWATCH_VOICE_MODEL", str(tmp_path))
     with pytest.raises(NewswatchError, match=r"encoder\.onnx"):
         measure(speech)
@@ -115,6 +115,6 @@ def test_a_site_can_put_its_own_encoder_in_place(tmp_path, monkeypatch):
         measure(speech)
     own = shipped._replace(encoded=np.eye(9, 128, dtype=np.float32), female=shipped.female[248:])
     np.savez(tmp_path / "scoring.npz", **own._asdict())
-    tally = measure(speech).tallies[0]
-    assert tally[:8].any() and not tally[9:128].any()
-    assert likeness.scoring().mark != shipped.mark
+    stats = measure(speech).stats[0]
+    assert stats[:8].any() and not stats[9:128].any()
+    assert scoring.load().mark != shipped.mark

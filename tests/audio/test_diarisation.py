@@ -1,4 +1,4 @@
-"""Long and awkward programmes, with made-up tallies in place of sound."""
+"""Long and awkward programmes, with made-up stats in place of sound."""
 
 import functools
 from collections import Counter
@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from appliance import wire
-from appliance.audio import likeness, roster, speakers
+from appliance.audio import diarisation, roster, scoring
 from appliance.audio.timbre import unit
 from appliance.audio.voices import Voice
 from appliance.timeline import Revision, Shot, Word, join
@@ -22,15 +22,15 @@ EPOCH = 1_750_000_000_123
 
 @functools.cache
 def centre(person):
-    return np.random.default_rng(person).normal(size=likeness.SECONDS)
+    return np.random.default_rng(person).normal(size=scoring.SECONDS)
 
 
 # The first two stretches are unlike each other, and both like all that follows.
 MISLEADING = [centre(1) + 1.1 * centre(2), centre(1) - 1.1 * centre(2), *[centre(1)] * 3]
 
 
-def tally(vector, seconds, noise=0.05):
-    parts = [unit(vector[likeness.ENCODED]), unit(vector[likeness.TIMBRE]), [1, noise, 1]]
+def stats(vector, seconds, noise=0.05):
+    parts = [unit(vector[scoring.ENCODED]), unit(vector[scoring.TIMBRE]), [1, noise, 1]]
     return seconds * np.concatenate(parts, dtype=np.float32)
 
 
@@ -38,10 +38,10 @@ def programme(script, start=EPOCH):
     """A piece for each (person, seconds, noise). Short or noisy speech strays from its voice as real speech does."""
     rng, spoken = np.random.default_rng(0), []
     for person, seconds, noise in script:
-        vector = centre(person) + rng.normal(size=likeness.SECONDS) * np.sqrt(0.15 + 1 / seconds + noise)
+        vector = centre(person) + rng.normal(size=scoring.SECONDS) * np.sqrt(0.15 + 1 / seconds + noise)
         end = start + 1000 * seconds
-        voice = Voice(((start, end),), tally(vector, seconds, noise)[None])
-        spoken.append(speakers.Spoken(start, end + 200, voice, (Word(str(person), start, end),), "en"))
+        voice = Voice(((start, end),), stats(vector, seconds, noise)[None])
+        spoken.append(diarisation.Spoken(start, end + 200, voice, (Word(str(person), start, end),), "en"))
         start = end + 200
     return spoken
 
@@ -54,16 +54,16 @@ def news(stories):
 
 
 def follow(spoken, edges=(), shots=()):
-    state, parts = speakers.State(), []
+    state, parts = diarisation.State(), []
     for first, last in pairwise([0, *edges, len(spoken)]):
         stored = wire.pack(state)
         since, until = (spoken[n - 1].end if n else 0 for n in (first, last))
         seen = [shot for shot in shots if since <= shot.start < until]
-        following, part = speakers.step(state, spoken[first:last], until, shots=seen)
+        following, part = diarisation.step(state, spoken[first:last], until, shots=seen)
         assert wire.pack(state) == stored
-        state = wire.unpack(wire.pack(following), speakers.State)
+        state = wire.unpack(wire.pack(following), diarisation.State)
         parts.append(part)
-    return join([*parts, speakers.step(state, [], spoken[-1].end, final=True)[1]])
+    return join([*parts, diarisation.step(state, [], spoken[-1].end, final=True)[1]])
 
 
 @settings(max_examples=10)
@@ -86,19 +86,19 @@ def test_four_hours_with_two_hundred_voices_have_one_anchor():
 
 def test_the_state_stops_growing(monkeypatch):
     monkeypatch.setattr(roster, "REMEMBERED", 20)
-    monkeypatch.setattr(speakers, "HISTORY", 40)
+    monkeypatch.setattr(diarisation, "HISTORY", 40)
     monkeypatch.setattr(roster, "OPEN", 40)
     spoken = programme(news(40))
-    early, _ = speakers.step(speakers.State(), spoken[:280], 0)
-    late, part = speakers.step(early, spoken[280:], 0)
+    early, _ = diarisation.step(diarisation.State(), spoken[:280], 0)
+    late, part = diarisation.step(early, spoken[280:], 0)
     assert len(wire.pack(late)) < 1.02 * len(wire.pack(early))
     assert {turn.speaker for turn in part.turns if turn.words[0].text == "0"} == {"S1"}
 
 
 def stretches(vectors, start=0):
     spans = [(start + 5000 * n, start + 5000 * n + 4800) for n in range(len(vectors))]
-    voices = [Voice((span,), tally(vector, 4.8)[None]) for span, vector in zip(spans, vectors, strict=True)]
-    return [speakers.Spoken(*voice.spans[0], voice, (), "en") for voice in voices]
+    voices = [Voice((span,), stats(vector, 4.8)[None]) for span, vector in zip(spans, vectors, strict=True)]
+    return [diarisation.Spoken(*voice.spans[0], voice, (), "en") for voice in voices]
 
 
 def test_a_cut_in_the_picture_parts_two_voices_only_where_the_sound_is_in_doubt():
@@ -122,16 +122,16 @@ def test_a_cut_in_the_picture_parts_two_voices_only_where_the_sound_is_in_doubt(
     ],
 )
 def test_speakers_are_reviewed_when_a_story_ends(start, shots, roles, reviewed):
-    state, _ = speakers.step(speakers.State(), stretches(MISLEADING), 25_000)
-    _, part = speakers.step(replace(state, roles=roles), stretches([centre(3)], start), start + 5000, shots=shots)
+    state, _ = diarisation.step(diarisation.State(), stretches(MISLEADING), 25_000)
+    _, part = diarisation.step(replace(state, roles=roles), stretches([centre(3)], start), start + 5000, shots=shots)
     assert bool(part.revisions) == reviewed
 
 
 def test_a_turn_comes_at_once_and_is_revised_when_more_is_known():
     spoken = stretches(MISLEADING)
-    state, first = speakers.step(speakers.State(), spoken[:2], 10_000)
+    state, first = diarisation.step(diarisation.State(), spoken[:2], 10_000)
     assert ([turn.speaker for turn in first.turns], first.end) == (["S1", "S2"], 10_000)
-    _, second = speakers.step(state, spoken[2:], 25_000, final=True)
+    _, second = diarisation.step(state, spoken[2:], 25_000, final=True)
     (speaker,) = join([first, second]).speakers
     assert second.revisions == (Revision(5000 if speaker.id == "S1" else 0, speaker.id),)
 
@@ -145,8 +145,8 @@ def intervals(most):
 @given(intervals(4), intervals(10))
 def test_every_word_lands_in_exactly_one_turn(spans, times):
     words = tuple(Word(str(n), *span) for n, span in enumerate(times))
-    voice = Voice(tuple(spans), np.array([tally(centre(n), 2) for n in range(len(spans))]))
-    _, part = speakers.step(speakers.State(), [speakers.Spoken(0, 6000, voice, words, "en")], 6000)
+    voice = Voice(tuple(spans), np.array([stats(centre(n), 2) for n in range(len(spans))]))
+    _, part = diarisation.step(diarisation.State(), [diarisation.Spoken(0, 6000, voice, words, "en")], 6000)
     assert tuple(part.words) == words
     assert all(0 <= turn.start < turn.end <= 6000 for turn in part.turns)
     assert all(before.end <= after.start for before, after in pairwise(part.turns))
@@ -154,5 +154,5 @@ def test_every_word_lands_in_exactly_one_turn(spans, times):
 
 
 def test_nothing_heard_gives_an_empty_timeline():
-    _, part = speakers.step(speakers.State(), [], 5000, final=True)
+    _, part = diarisation.step(diarisation.State(), [], 5000, final=True)
     assert (part.end, part.turns, part.speakers) == (5000, (), ())

@@ -7,8 +7,8 @@ from itertools import pairwise
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from appliance.audio import likeness, roles
-from appliance.audio.known import Gallery, voiceprint
+from appliance.audio import roles, scoring
+from appliance.audio.identification import Gallery, voiceprint
 from appliance.audio.roles import Visit
 from appliance.audio.roster import Roster
 from appliance.audio.voices import Voice
@@ -75,7 +75,7 @@ def step(
 def _heard(state: State, piece: Spoken, turns: list[Turn], changed: set[int]) -> State:
     roster, before = state.roster, len(turns)
     for stretch, (start, end), words in _shared_out(piece):
-        roster = roster.added(piece.voice.tallies[stretch], (start, end), bool(_shots_at(state, start, piece)))
+        roster = roster.added(piece.voice.stats[stretch], (start, end), bool(_shots_at(state, start, piece)))
         changed.add(label := int(roster.labels[-1]))
         turns.append(Turn(start, end, _id(label), piece.language, words, piece.background))
     if piece.words and not piece.voice.spans:
@@ -146,10 +146,10 @@ def _visits(roster: Roster, first: int) -> list[Visit]:
 
 
 def _described(state: State, label: int, gallery: Gallery) -> Speaker:
-    tally = state.roster.tally(label)
-    gender: Gender = "female" if tally[likeness.FEMALE] > 0 else "male"
-    speaker = Speaker(_id(label), None, gender, state.roles.get(label, "other"), voiceprint(tally))
-    if match := gallery.find(tally):  # what an editor has said of this voice comes before our estimates
+    stats = state.roster.total(label)
+    gender: Gender = "female" if stats[scoring.FEMALE] > 0 else "male"
+    speaker = Speaker(_id(label), None, gender, state.roles.get(label, "other"), voiceprint(stats))
+    if match := gallery.find(stats):  # what an editor has said of this voice comes before our estimates
         role = speaker.role if match.role == "other" else match.role
         return replace(speaker, name=match.name, gender=match.gender or gender, role=role)
     return speaker

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from appliance.audio import likeness
+from appliance.audio import scoring
 from appliance.timeline import Floats
 
 # The log odds of one voice before listening, by the seconds between two stretches.
@@ -18,7 +18,7 @@ CUT = -1.3  # added where the picture cuts between two: a cut comes with a new v
 class Heard(NamedTuple):
     """Stretches of speech, or whole voices."""
 
-    tallies: Floats
+    stats: Floats
     spans: np.ndarray  # by [row, start and end]
     cuts: np.ndarray  # whether the picture cuts between the row before and this one
 
@@ -31,18 +31,18 @@ def priors(these: np.ndarray, those: np.ndarray) -> Floats:
     return _read(gaps / 1000, GAPS, PRIORS)
 
 
-def totals(tallies: Floats, labels: np.ndarray) -> tuple[np.ndarray, Floats]:
-    """The labels in use, and the sum of each one's tallies."""
+def totals(stats: Floats, labels: np.ndarray) -> tuple[np.ndarray, Floats]:
+    """The labels in use, and the sum of each one's stats."""
     used, own = np.unique(labels, return_inverse=True)
-    return used, (own == np.arange(len(used))[:, None]).astype(np.float32) @ tallies
+    return used, (own == np.arange(len(used))[:, None]).astype(np.float32) @ stats
 
 
 def nearest(stretch: Heard, others: Heard, labels: np.ndarray) -> int | None:
     """The label of the voice that one more stretch belongs to, unless it is a new one."""
     if not len(labels):
         return None
-    used, voices = totals(others.tallies, labels)
-    (odds,) = _odds(stretch.tallies, voices) + _best(priors(stretch.spans, others.spans), labels)
+    used, voices = totals(others.stats, labels)
+    (odds,) = _odds(stretch.stats, voices) + _best(priors(stretch.spans, others.spans), labels)
     odds[used == labels[-1]] += CUT * stretch.cuts[0]
     return int(used[odds.argmax()]) if odds.max() > 0 else None
 
@@ -58,7 +58,7 @@ def cluster(heard: Heard, settled: int) -> np.ndarray:
 
 def _agglomerated(heard: Heard, nearness: Floats, labels: np.ndarray, settled: int) -> np.ndarray:
     """In each round, the surer half of the pairs that are each other's best match are merged."""
-    cut, voices, merged = np.flatnonzero(heard.cuts), heard.tallies, labels
+    cut, voices, merged = np.flatnonzero(heard.cuts), heard.stats, labels
     while True:
         used, voices = totals(voices, merged)
         own, nearness = used.searchsorted(labels), _best(_best(nearness, merged).T, merged)
@@ -77,11 +77,11 @@ def _agglomerated(heard: Heard, nearness: Floats, labels: np.ndarray, settled: i
 
 def _reassigned(heard: Heard, nearness: Floats, labels: np.ndarray) -> np.ndarray:
     """Each row goes to the voice that suits it best, judging its own voice without it."""
-    tallies, cut = heard.tallies, np.flatnonzero(heard.cuts)
-    used, voices = totals(tallies, labels)
+    stats, cut = heard.stats, np.flatnonzero(heard.cuts)
+    used, voices = totals(stats, labels)
     rows, own = np.arange(len(labels)), used.searchsorted(labels)
-    odds = _odds(tallies, voices)
-    odds[rows, own] = _odds(tallies, voices[own] - tallies).diagonal()
+    odds = _odds(stats, voices)
+    odds[rows, own] = _odds(stats, voices[own] - stats).diagonal()
     odds += _best(nearness, labels)
     odds[cut, own[cut - 1]] += CUT
     odds[cut - 1, own[cut]] += CUT
@@ -90,8 +90,8 @@ def _reassigned(heard: Heard, nearness: Floats, labels: np.ndarray) -> np.ndarra
 
 
 def _odds(these: Floats, those: Floats) -> Floats:
-    briefer = np.minimum(these[:, None, likeness.SECONDS], those[:, likeness.SECONDS])
-    return likeness.odds(these, those) + _read(briefer, LENGTHS, ALLOWANCES)
+    briefer = np.minimum(these[:, None, scoring.SECONDS], those[:, scoring.SECONDS])
+    return scoring.odds(these, those) + _read(briefer, LENGTHS, ALLOWANCES)
 
 
 def _read(seconds: np.ndarray, knots: tuple[int, ...], odds: tuple[float, ...]) -> Floats:
