@@ -151,7 +151,7 @@ _DECADES = {
     for n, tens in enumerate(("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"), 2)
 } | {"hundreds": 0, "tens": 10}
 _ROMAN = {letters.lower(): value for value, letters in ROMAN.items()}
-_ORDINAL_DIGITS = re.compile(r"(\d{1,18})(?:st|nd|rd|th|\.?[ºª])")
+_ORDINAL_DIGITS = re.compile(r"(\d{1,18}|\d{1,3}(?:,\d{3}){1,5})(?:st|nd|rd|th|\.?[ºª])")
 _DECADE_DIGITS = re.compile(r"(\d{3}0)s")
 _GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(?:\{mark}\d{{3}}){{1,5}}(?:[^\d{mark}]\d{{1,9}})?") for mark in ".,"}
 _PLAIN = re.compile(r"\d{1,18}(?:[.,]\d{1,9})?")
@@ -325,7 +325,7 @@ class _Reader(Tokens):
 
     def ordinal(self, start: int) -> Numeral | None:
         if written := _ORDINAL_DIGITS.fullmatch(self.at(start)):
-            return Numeral(start, start + 1, Decimal(written[1]), "ordinal")
+            return Numeral(start, start + 1, Decimal(written[1].replace(",", "")), "ordinal")
         best = None
         said: list[str] = []
         for place in range(start, min(start + LONGEST_TOKENS, len(self.tokens))):

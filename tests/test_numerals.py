@@ -19,6 +19,7 @@ def found(text, language):
         ("pt", 2 * 10**12, "dois biliões"),
         ("pt", 21, "século XXI; século vinte e um"),
         ("en", 1966, "nineteen sixty-six; 1966; 1,966; one thousand nine hundred and sixty six"),
+        ("en", 1004, "one thousand and fourth; 1,004th; 1004th"),
         ("en", 1960, "nineteen sixties; 1960s"),
         ("en", 1_000_000, "a million; one million; 1 million; 1,000,000"),
         ("en", "1234.5", "1,234.5; 1234.50; twelve hundred thirty four point five"),

@@ -38,8 +38,13 @@ _AFTER_TIME = _phrases("""a.m, p.m, am, pm, in the morning, in the afternoon, in
 _MERIDIEM = _phrases("a.m, p.m, am, pm")
 _PAST_THE_HOUR = _phrases("e meia, e um quarto, y media, y cuarto, e media, e cuarto, menos")
 _LABELS = _phrases("boeing, flight, room, route, highway, interstate, section, article")
+_DETERMINERS = _phrases("the, his, her, its, their, my, our, your, s")
+_TIMED_IN_SECONDS = _phrases("ad, advert, commercial, spot, clip, video, delay, mark, rule, timeout, penalty, warning")
 _FRACTION = re.compile(r"(?:thir|four|fif|six|seven|eigh|nin|ten|hundred|thousand)(?:th|d)s|avos")
-_PLURAL = re.compile(r"(?!(?:was|has|its|his|this|mas|nas|das|dos|nos|aos|las|los|tras|apos|depois)$)\w{2,}s|people")
+_PLURAL = re.compile(
+    r"(?!(?:was|has|its|his|this|mas|nas|das|dos|nos|aos|las|los|tras|apos|depois)$)\w{2,}s"
+    r"|people|men|women|children|feet"
+)
 _ARTICLES = ("a", "um", "uma", "un", "una", "uno", "unha")
 
 
@@ -101,8 +106,9 @@ class _Passage(numerals.Tokens):
             return None
         for said, code in CODES.items():
             if (length := self.says(start, said)) and start + length in self.ending and start not in self.ending:
-                is_time = self.says(start + length, *_AFTER_TIME) or label == "at"
-                return None if is_time and said == "nine eleven" else _Edit(start, start + length, code)
+                is_time = said == "nine eleven" and (self.says(start + length, *_AFTER_TIME) or label == "at")
+                is_age = self.at(start + length) == "year"  # "nine eleven-year-olds"
+                return None if is_time or is_age else _Edit(start, start + length, code)
         if self.says(start, "twenty twenty vision", "twenty twenty hindsight"):
             return _Edit(start, end, "20/20")
         if label == "covid" and numeral.value == 19:
@@ -121,11 +127,8 @@ class _Passage(numerals.Tokens):
         """Two digits said as such in English: "oh five", "thirty"."""
         oh = self.at(start) in ("oh", "o")
         found = self.starting.get(start + oh)
-        return (
-            found
-            if found and self.is_plain(found) and found.value in (range(1, 10) if oh else range(10, 100))
-            else None
-        )
+        allowed = range(1, 10) if oh else range(10, 100)
+        return found if found and self.is_plain(found) and found.value in allowed else None
 
     def time(self, hour: Numeral) -> _Edit | None:
         """A time of day: "at 10:30", "às 12h49"."""
@@ -159,17 +162,25 @@ class _Passage(numerals.Tokens):
         if numeral.kind != "ordinal" or self.is_digits(numeral):
             return None
         start, end, value = numeral.start, numeral.end, int(numeral.value)
-        if not self.is_date(numeral):
-            counts_parts = self.at(start - 1) in ("one", *_ARTICLES) and self.at(end) in ("of", "de", "do", "da", "del")
-            is_noun = self.language != "en" and end - start == 1 and (value == 10 or self.at(end) == "parte")
-            is_span = self.at(end - 1) == "second" and self.at(start - 1) not in ("the", "his", "her", "its", "their")
-            if value < 10 or self.has_capital(numeral) or counts_parts or is_noun or is_span or start in self.ending:
-                return None
+        if not self.is_date(numeral) and (value < 10 or self.has_capital(numeral) or not self.is_rank(numeral)):
+            return None
         if self.language == "en":
             ending = {1: "st", 2: "nd", 3: "rd"}.get(0 if value % 100 in (11, 12, 13) else value % 10, "th")
             return _Edit(start, end, f"{value:,}{ending}")
         ending = "ª" if self.at(end - 1).endswith("a") else "º"
         return _Edit(start, end, f"{value}{'' if self.variety == 'pt-br' else '.'}{ending}")
+
+    def is_rank(self, ordinal: Numeral) -> bool:
+        """Not "a twentieth of", "um décimo", "the thirty second advert" or "twenty first responders"."""
+        before, last, after = self.at(ordinal.start - 1), self.at(ordinal.end - 1), self.at(ordinal.end)
+        is_one_word = ordinal.end - ordinal.start == 1
+        if ordinal.start in self.ending or (before in ("one", *_ARTICLES) and after in ("of", "de", "do", "da", "del")):
+            return False
+        if self.language != "en":
+            return not (is_one_word and (ordinal.value == 10 or after == "parte"))
+        if last == "second":
+            return before in _DETERMINERS and after not in _TIMED_IN_SECONDS
+        return is_one_word or before in _DETERMINERS or not (_PLURAL.fullmatch(after) or after in ("time", "party"))
 
     # Amounts
 
@@ -226,33 +237,29 @@ class _Passage(numerals.Tokens):
         if self.has_capital(numeral) or self.is_idiom(numeral):
             return False
         first = self.at(numeral.start)
-        if (
-            self.language != "en"
-            and (first in _ARTICLES or first == "mil")
-            and numeral.start + 1 in (kept, numeral.end)
-        ):
+        is_one_word = numeral.start + 1 in (kept, numeral.end)
+        if self.language != "en" and is_one_word and first in (*_ARTICLES, "mil"):
             return False  # "um euro", "um milhão e meio", "mil pessoas"
         if first == "a" and numeral.end - numeral.start == 2:  # "a hundred", "a million"
             return not kept and (self.has_unit(numeral) or self.follows(numeral.start, *_ROUGHLY))
-        if figure >= 10 or figure % 1 or self.has_unit(numeral):
-            return True
-        upper = self.starting.get(numeral.end + 1) if self.at(numeral.end) in _RANGES else None
-        is_range = (
-            upper and upper.value > numeral.value and (upper.percent or self.has_unit(upper) or self.is_date(upper))
-        )
-        return bool(is_range and upper and self.wants_figures(upper))
+        return bool(figure >= 10 or figure % 1 or self.has_unit(numeral) or self.shares_unit(numeral))
+
+    def shares_unit(self, lower: Numeral) -> bool:
+        """The start of a range is written as its end is: "5 to 10%", "de 2 a 9 de junho"."""
+        upper = self.starting.get(lower.end + 1)
+        if not upper or self.lower_bound(upper) != lower:
+            return False
+        return bool(upper.percent or self.has_unit(upper) or self.is_date(upper)) and self.wants_figures(upper)
 
     def is_unclear(self, numeral: Numeral) -> bool:
         """Whether figures might say another number than the words did."""
         start, end = numeral.start, numeral.end
-        if self.at(start) in ("hundred", "thousand") or self.follows(start, "half", "quarter of", "point"):
-            return self.at(start) in ("hundred", "thousand", "a") or numeral.kind == "cardinal"  # "a few hundred"
-        if self.at(start) in ("cento", "ciento") and end - start == 1:
-            return True
-        if _FRACTION.fullmatch(self.at(end)):
-            return True
         if numeral.kind != "cardinal":
             return False
+        if self.at(start) in ("hundred", "thousand") or self.tokens[start:end] in (["cento"], ["ciento"]):
+            return True  # "a few hundred", "tanto por ciento"
+        if self.follows(start, "half", "quarter of", "point") or _FRACTION.fullmatch(self.at(end)):
+            return True  # "half a million", "point five", "three twenty-fifths"
         before, after = self.ending.get(start), self.starting.get(end)
         if any(self.run_together(*pair) for pair in ((before, numeral), (numeral, after))) or self.multiplies(end):
             return True  # "fifty fifty", "two twenty-year-olds"
@@ -260,7 +267,7 @@ class _Passage(numerals.Tokens):
         if lower := self.lower_bound(numeral):
             if self.at(start - 1) == "and" and lower.value < 10 and said[-1].endswith("ty"):
                 return self.at(lower.start - 1) != "between"  # "eight and thirty"
-            if said[-1] in ("hundred", "thousand") and lower.value < self.leading(numeral) < 10:
+            if lower.value < numeral.value / {"hundred": 100, "thousand": 1000}.get(said[-1], 1) < 10 < numeral.value:
                 return True  # "two or three hundred"
         is_open_range = self.at(start - 1) in ("between", "entre") and self.at(end) != self.lexicon.conjunction
         return is_open_range and self.lexicon.conjunction in said and self.multiplies(end - 1) and "half" not in said
@@ -270,9 +277,6 @@ class _Passage(numerals.Tokens):
             return False
         has_article = (first.value == 1 and self.at(first.start) in _ARTICLES) or self.at(second.start) in _ARTICLES
         return not (has_article or first.percent or self.is_date(first) or self.is_year(first))
-
-    def leading(self, numeral: Numeral) -> Decimal:
-        return numeral.value / (100 if self.at(numeral.end - 1) == "hundred" else 1000)
 
     # What stands around a number
 
@@ -321,9 +325,8 @@ class _Passage(numerals.Tokens):
             if day.value < 10 and self.has_capital(day):
                 return False  # Cinco de Mayo, Avenida Nove de Julho
             is_announced = self.follows(day.start, *_BEFORE_DAY) and self.at(day.start) not in _ARTICLES
-            return day.kind == "cardinal" and bool(
-                is_announced or (self.at(day.end) == "de" and self.is_month(day.end + 1))
-            )
+            has_month = self.at(day.end) == "de" and self.is_month(day.end + 1)
+            return day.kind == "cardinal" and (is_announced or has_month)
         if day.kind != "ordinal":
             return self.is_month(day.start - 1) and (day.end in self.starting or not self.at(day.end).isalpha())
         after_month = self.is_month(day.start - 1) or (self.at(day.start - 1) == "the" and self.is_month(day.start - 2))

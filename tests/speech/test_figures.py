@@ -36,6 +36,9 @@ CASES = {
         thirty-five deaths in eighteen months → 35 deaths in 18 months
         up to $423 dollars → up to $423
         in two thousand seven two thousand eight → in 2007 2008
+        the thirty second advert shows twenty first responders and nine eleven-year-olds
+        about ten fifteen feet
+        she came twenty third on her twenty-second birthday → she came 23rd on her 22nd birthday
         a thirty second advert lasts thirty seconds → a 30 second advert lasts 30 seconds
         about one point seven kilograms → about 1.7 kilograms
         zero point oh five, three point one four, two point fifty → 0.05, 3.14, 2.50
