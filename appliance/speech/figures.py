@@ -275,6 +275,8 @@ class _Passage(numerals.Tokens):
     def run_together(self, first: Numeral | None, second: Numeral | None) -> bool:
         if not first or not second or not first.kind == second.kind == "cardinal":
             return False
+        if self.says(first.start, "um mil", "un mil") and not second.percent:
+            return True  # a count of thousands that the grammar does not know
         has_article = (first.value == 1 and self.at(first.start) in _ARTICLES) or self.at(second.start) in _ARTICLES
         return not (has_article or first.percent or self.is_date(first) or self.is_year(first))
 

@@ -117,6 +117,7 @@ CASES = {
     """,
     "pt-br": """
         dezesseis bilhões de reais e quatorze mil → 16 bilhões de reais e 14 mil
+        um mil e seiscentos reais
         são mil, cento e dezenove → são 1119
         o décimo terceiro salário → o 13º salário
     """,
