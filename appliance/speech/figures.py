@@ -260,6 +260,8 @@ class _Passage(numerals.Tokens):
             return True  # "a few hundred", "tanto por ciento"
         if self.follows(start, "half", "quarter of", "point") or _FRACTION.fullmatch(self.at(end)):
             return True  # "half a million", "point five", "three twenty-fifths"
+        if self.says(start - 1, "um mil", "un mil") and not numeral.percent:
+            return True  # a count of thousands that the library does not know
         before, after = self.ending.get(start), self.starting.get(end)
         if any(self.run_together(*pair) for pair in ((before, numeral), (numeral, after))) or self.multiplies(end):
             return True  # "fifty fifty", "two twenty-year-olds"
@@ -275,8 +277,6 @@ class _Passage(numerals.Tokens):
     def run_together(self, first: Numeral | None, second: Numeral | None) -> bool:
         if not first or not second or not first.kind == second.kind == "cardinal":
             return False
-        if self.says(first.start, "um mil", "un mil") and not second.percent:
-            return True  # a count of thousands that the grammar does not know
         has_article = (first.value == 1 and self.at(first.start) in _ARTICLES) or self.at(second.start) in _ARTICLES
         return not (has_article or first.percent or self.is_date(first) or self.is_year(first))
 
