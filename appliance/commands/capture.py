@@ -12,7 +12,7 @@ import filelock
 from appliance.capture import children
 from appliance.capture.supervisor import Supervisor
 from appliance.capture.tape import now
-from appliance.config.watching import Watched
+from appliance.config.watcher import SettingsWatcher
 from appliance.daemon import heartbeat
 from appliance.errors import NewswatchError
 from appliance.ops import upgrade
@@ -31,7 +31,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, beside: Sequence[str] = ()) -> None:
     heartbeats = heartbeat.begin()
-    watched = Watched(args.config)
+    watched = SettingsWatcher(args.config)
     data = watched.settings.data
     setup.configure(watched.settings)
     from appliance.service.scheduler.threads import Scheduler

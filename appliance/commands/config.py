@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from appliance import config
-from appliance.config.reading import text_of
+from appliance.config.loader import text_of
 from appliance.errors import NewswatchError
 from appliance.ops import reference
 from appliance.ops.pushing import Remote

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from appliance import config
 from appliance.config import Settings
-from appliance.config.watching import Watched
+from appliance.config.watcher import SettingsWatcher
 from appliance.errors import NewswatchError
 from appliance.ops.doctor import broker, machine
 from appliance.ops.doctor.findings import Check, Finding, examine, fault, good
@@ -40,7 +40,7 @@ def _findings(args: argparse.Namespace) -> Iterator[tuple[str, Finding]]:
         yield "settings", fault(str(error), "Correct the file. Until then, the last good settings hold.")
         logging.disable(logging.ERROR)
         try:
-            host = Watched(args.config).settings
+            host = SettingsWatcher(args.config).settings
         except NewswatchError:
             return
     checks: list[Check] = [machine.clock, machine.disk, machine.processor, machine.models, broker.broker]

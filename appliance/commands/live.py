@@ -4,7 +4,7 @@ import argparse
 
 import filelock
 
-from appliance.config.watching import Watched
+from appliance.config.watcher import SettingsWatcher
 from appliance.daemon import heartbeat
 from appliance.errors import NewswatchError
 from appliance.ops import integrity, upgrade
@@ -18,7 +18,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     heartbeats = heartbeat.begin()
-    watched = Watched(args.config)
+    watched = SettingsWatcher(args.config)
     integrity.check_models()
     upgrade.start(watched.settings)
     from appliance.service.live.loop import Loop

@@ -13,7 +13,7 @@ from appliance import config
 from appliance.capture import boards, sources
 from appliance.capture.order import Source
 from appliance.config.channels import Channel
-from appliance.config.reading import read_source
+from appliance.config.loader import read_source
 from appliance.errors import NewswatchError
 from appliance.media import tracks
 from appliance.media.inputs import open_file

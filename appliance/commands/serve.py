@@ -3,7 +3,7 @@
 import argparse
 import logging
 
-from appliance.config.watching import Watched
+from appliance.config.watcher import SettingsWatcher
 from appliance.daemon import heartbeat
 from appliance.errors import NewswatchError
 from appliance.ops import upgrade
@@ -17,7 +17,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     heartbeats = heartbeat.begin()
-    settings = Watched(args.config).settings
+    settings = SettingsWatcher(args.config).settings
     upgrade.start(settings)
     from appliance.ops.metrics import exporter
     from appliance.service.accounts.models import Role, User

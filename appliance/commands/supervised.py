@@ -8,12 +8,12 @@ import threading
 from appliance import cli
 
 
-def _outlive_nobody() -> None:
+def _stop_with_parent() -> None:
     while os.read(0, 1024):
         pass
     os.kill(os.getpid(), signal.SIGTERM)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_outlive_nobody, daemon=True).start()
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
     sys.exit(cli.main())

@@ -6,7 +6,7 @@ import warnings
 from celery.exceptions import SecurityWarning
 
 from appliance.commands.options import positive
-from appliance.config.watching import Watched
+from appliance.config.watcher import SettingsWatcher
 from appliance.daemon import heartbeat
 from appliance.errors import NewswatchError
 from appliance.job import Job
@@ -22,7 +22,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     heartbeats = heartbeat.begin()
-    settings = Watched(args.config).settings
+    settings = SettingsWatcher(args.config).settings
     if not settings.broker:
         raise NewswatchError("set `broker:` in the settings, or use `newswatch run`, which needs none")
     warnings.simplefilter("ignore", SecurityWarning)  # Celery's objection to root is about pickles, which are refused

@@ -17,7 +17,7 @@ MAX_DEPTH = 12
 Key = tuple[str | int, ...]
 
 
-class Document:
+class YamlDocument:
     def __init__(self, text: str, name: str) -> None:
         self.name = name
         self._lines: dict[Key, int] = {}

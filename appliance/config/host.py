@@ -9,7 +9,7 @@ from appliance.config.section import Section
 from appliance.config.service import Listen
 from appliance.config.values import FOREVER, Period
 
-Kept = Annotated[Period, Field(ge=timedelta(hours=1))]
+RetentionPeriod = Annotated[Period, Field(ge=timedelta(hours=1))]
 
 
 class Device(Section):
@@ -30,11 +30,11 @@ class Device(Section):
 
 
 class Retention(Section):
-    recordings: Kept = timedelta(days=7)
+    recordings: RetentionPeriod = timedelta(days=7)
     """How long whole recordings are kept."""
-    clips: Kept = timedelta(days=30)
+    clips: RetentionPeriod = timedelta(days=30)
     """How long the parts of them that hold stories are kept, with the clips that were cut."""
-    text: Kept = FOREVER
+    text: RetentionPeriod = FOREVER
     """How long transcripts and stories are kept."""
     free_gb: float = Field(default=5, ge=0)
     """With less free disk than this, the oldest processed recordings are deleted early."""

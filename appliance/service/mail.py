@@ -23,7 +23,7 @@ from appliance.service.outbox import Outgoing, Undeliverable, authorities
 from appliance.service.setup import host
 
 PORTS = {"starttls": 587, "tls": 465, "none": 25}
-LONGEST_BATCH = 60  # seconds; what a slow server leaves untried goes first in the next one
+LONGEST_BATCH_S = 60  # what a slow server leaves untried goes first in the next one
 REFUSALS_LAST = timedelta(days=7)  # a refusal is as often the site's mistake as a dead address
 
 Letter = tuple[Sequence[Outgoing], Callable[[], EmailMessage]]
@@ -80,7 +80,9 @@ def compose(
 
 def post(letters: Iterable[Letter]) -> None:
     """Send each message and settle its rows. Nothing is marked as sent before the server has taken it."""
-    server, down, deadline = connection(), None, time.monotonic() + LONGEST_BATCH
+    server = connection()
+    down = None  # why the server cannot be reached
+    deadline = time.monotonic() + LONGEST_BATCH_S
     try:
         for rows, write in takewhile(lambda _: time.monotonic() < deadline, letters):
             error: Exception | None = down

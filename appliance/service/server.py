@@ -20,8 +20,8 @@ from appliance.service.retention import logs
 from appliance.service.search import semantic
 from appliance.service.setup import host
 
-LARGEST_REQUEST = 8 << 20
-LONGEST_CHORE = 900  # seconds, past which the watchdog takes it for a hang
+MAX_REQUEST_BYTES = 8 << 20
+LONGEST_CHORE_S = 900  # past this the watchdog takes it for a hang
 
 
 class Server:
@@ -42,7 +42,7 @@ class Server:
                 listen=web.listen,
                 threads=web.threads,
                 ident="Newswatch",
-                max_request_body_size=LARGEST_REQUEST,
+                max_request_body_size=MAX_REQUEST_BYTES,
                 connection_limit=500,
                 **(behind if web.proxy else {}),
             )
@@ -61,7 +61,7 @@ class Server:
             (warm, 6 * 3600),
         ]
         threads = [
-            self.heartbeats.start(chore.__name__, functools.partial(self._drain, chore), every, LONGEST_CHORE)
+            self.heartbeats.start(chore.__name__, functools.partial(self._drain, chore), every, LONGEST_CHORE_S)
             for chore, every in chores
         ]
         self.answer()
@@ -81,7 +81,7 @@ class Server:
         """A chore that found work goes again at once."""
         close_old_connections()
         while chore() and not self.heartbeats.stopping.is_set():
-            self.heartbeats.beat(chore.__name__, LONGEST_CHORE)
+            self.heartbeats.beat(chore.__name__, LONGEST_CHORE_S)
 
 
 def warm() -> None:

@@ -10,7 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from appliance.config import Settings
-from appliance.config.watching import Watched
+from appliance.config.watcher import SettingsWatcher
 from appliance.errors import NewswatchError
 from appliance.ops.metrics import readings
 from appliance.ops.metrics.catalogue import METRICS, PREFIX, Sample
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 class Appliance(Collector):
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._watched = Watched(settings.file) if settings.file else None
+        self._watched = SettingsWatcher(settings.file) if settings.file else None
         self._one_at_a_time = threading.Lock()
 
     def collect(self) -> Iterable[Metric]:

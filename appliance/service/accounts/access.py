@@ -24,10 +24,11 @@ def identify(respond: View) -> View:
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        request.bearer = Token.owner(token.strip()) if scheme.lower() == "bearer" else None  # type: ignore[attr-defined]
-        if request.bearer and request.method in ("GET", "HEAD"):  # type: ignore[attr-defined]
-            request.user = request.bearer  # type: ignore[attr-defined]
-        user = request.bearer or request.user  # type: ignore[attr-defined]
+        bearer = Token.owner(token.strip()) if scheme.lower() == "bearer" else None
+        request.bearer = bearer  # type: ignore[attr-defined]
+        if bearer and request.method in ("GET", "HEAD"):
+            request.user = bearer
+        user = bearer or request.user
         if not isinstance(user, User):
             return respond(request)
         if user.language:

@@ -81,7 +81,7 @@ class User(AbstractBaseUser):
         return zone_of(self.zone)
 
     @contextmanager
-    def reading(self) -> Iterator[None]:
+    def localised(self) -> Iterator[None]:
         """Texts and times come out in this person's language and zone."""
         with translation.override(self.language or host().web.language), timezone.override(self.tzinfo):
             yield

@@ -13,7 +13,7 @@ from appliance.service.setup import host
 
 def tell(user: User, subject: object, text: object, action: object = "", path: str = "") -> None:
     """Lazy translations come out in the reader's language."""
-    with user.reading():
+    with user.localised():
         link = host().web.address + path if path else ""
         Notice.objects.create(user=user, subject=str(subject)[:300], text=str(text), action=str(action), link=link)
 
@@ -29,5 +29,5 @@ def letters(limit: int) -> Iterator[mail.Letter]:
 
 
 def _write(notice: Notice) -> EmailMessage:
-    with notice.user.reading():
+    with notice.user.localised():
         return mail.compose(notice, notice.user.email, notice.subject, "accounts/mail/notice", {"notice": notice})

@@ -41,7 +41,7 @@ def call_webhooks() -> int:
     with filelock.FileLock(host().data / ".webhooks.lock"):
         calls = defaultdict(list)
         for delivery, told in _wanted(_due(Delivery.Way.WEBHOOK)[:BATCH]):
-            with delivery.alert.user.reading():
+            with delivery.alert.user.localised():
                 calls[delivery.alert.user].append((delivery, told.describe()))
         with ThreadPoolExecutor(CALLERS) as pool:
             results = pool.map(lambda user: webhooks.call_each(user, [body for _, body in calls[user]]), calls)
@@ -92,7 +92,7 @@ def _write(delivery: Delivery, alerts: list[AlertCard]) -> EmailMessage:
     user: User = delivery.alert.user
     site = host().web.address
     unsubscribe = site + links.to_unsubscribe(user)
-    with user.reading():
+    with user.localised():
         story = alerts[0].card.story
         if delivery.way == Delivery.Way.DIGEST:
             subject = ngettext("Your digest: %(count)d story", "Your digest: %(count)d stories", len(alerts))

@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Body, Router, Schema
 from pydantic import ConfigDict, Field
 
-from appliance.config.reading import write_channels
+from appliance.config.loader import write_channels
 from appliance.service.accounts.access import Request
 from appliance.service.accounts.models import Role
 from appliance.service.api.archive import Cursor, Number
@@ -91,10 +91,12 @@ def restore_settings(request: Request, number: Number) -> Lineup:
     return _lineup(changes.roll_back(get_object_or_404(Version, pk=number), _author(request)))
 
 
-@api.exception_handler(changes.Refused)
-def _refuse(request: HttpRequest, error: changes.Refused) -> HttpResponse:
+@api.exception_handler(changes.ChangeRefused)
+def _refuse(request: HttpRequest, error: changes.ChangeRefused) -> HttpResponse:
     detail = [{"loc": [], "msg": line} for line in str(error).splitlines()]
-    return api.create_response(request, {"detail": detail}, status=409 if isinstance(error, changes.Stale) else 422)
+    return api.create_response(
+        request, {"detail": detail}, status=409 if isinstance(error, changes.StaleChange) else 422
+    )
 
 
 def _author(request: Request) -> changes.Author:

@@ -12,7 +12,7 @@ from appliance.service.vocabulary import texts
 class NewText(Schema):
     model_config = ConfigDict(extra="forbid")
 
-    text: str = Field(min_length=1, max_length=texts.LARGEST // 4, pattern=r"^[^\x00]*$")
+    text: str = Field(min_length=1, max_length=texts.MAX_BYTES // 4, pattern=r"^[^\x00]*$")
     block: str = Field(
         "",
         max_length=60,

@@ -42,9 +42,8 @@ def _stories(channel: Channel | None, start: int | None, end: int | None) -> Que
     first, last = id_range(start, end)
     if not channel:
         return Story.objects.filter(id__gte=first, id__lt=last).order_by("id")
-    return Story.objects.filter(channel=channel, start__gte=first // CHANNELS, start__lt=last // CHANNELS).order_by(
-        "start"
-    )
+    stories = Story.objects.filter(channel=channel, start__gte=first // CHANNELS, start__lt=last // CHANNELS)
+    return stories.order_by("start")
 
 
 def _day_of(story: Story | None) -> date | None:

@@ -1,7 +1,7 @@
 """The archive. Everything belongs to a channel and an interval of its time.
 
 Turns, speakers, sounds and findings are what the machine heard; corrections are what editors said.
-A story is made from both by `publishing`, and is made again whenever either changes.
+A story is made from both by `publishing.publisher`, and is made again whenever either changes.
 """
 
 import functools
@@ -16,10 +16,11 @@ from django.utils.translation import gettext_lazy as _
 from msgspec import convert
 
 from appliance import timeline
+from appliance.intervals import overlap
 from appliance.service.clock import HOUR, MINUTE, SECOND
 
 CHANNELS = 1 << 16  # a story's id is its start times this, plus its channel: ids run in the order of airing
-SLIVER = 3 * SECOND  # what is left over beside an edge that has moved, and is too short to count
+SLIVER_MS = 3 * SECOND  # what is left over beside an edge that has moved, and is too short to count
 
 IdRange = tuple[int, int]  # from one story id up to, but not including, another
 ALL_IDS: IdRange = (-(1 << 62), 1 << 62)
@@ -47,7 +48,7 @@ class Channel(models.Model):
 
 
 class Interval(models.Model):
-    LONGEST: ClassVar[int] = 25 * HOUR  # lets an index on `start` answer "what overlaps this?"
+    LONGEST_MS: ClassVar[int] = 25 * HOUR  # lets an index on `start` answer "what overlaps this?"
 
     channel = models.ForeignKey(Channel, models.CASCADE, db_index=False)
     start = models.BigIntegerField()
@@ -62,7 +63,7 @@ class Interval(models.Model):
 
     @classmethod
     def overlapping(cls, channel: Channel | int, start: int, end: int) -> models.Q:
-        return models.Q(channel=channel, start__gt=start - cls.LONGEST, start__lt=end, end__gt=start)
+        return models.Q(channel=channel, start__gt=start - cls.LONGEST_MS, start__lt=end, end__gt=start)
 
     @classmethod
     def during(cls, channel: Channel | int, start: int, end: int) -> models.QuerySet[Self]:
@@ -105,7 +106,7 @@ class MediaFile(Interval):
 
 
 class Turn(Interval):
-    LONGEST = 5 * MINUTE
+    LONGEST_MS = 5 * MINUTE
 
     run = models.CharField(max_length=64)
     speaker = models.CharField(max_length=100, blank=True)
@@ -226,7 +227,7 @@ class Correction(Interval):
 
     def concerns(self, story: Interval) -> bool:
         """Whether it holds for a story, whose edges may have moved since. A withdrawal follows all of its words."""
-        if self.kind == self.Kind.WITHDRAWAL and min(self.end, story.end) - max(self.start, story.start) >= SLIVER:
+        if self.kind == self.Kind.WITHDRAWAL and overlap(self, story.start, story.end) >= SLIVER_MS:
             return True
         return self.covers(story.middle) or story.covers(self.middle)
 

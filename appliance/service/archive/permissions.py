@@ -18,7 +18,7 @@ from appliance.service.accounts.models import User
 from appliance.service.archive.models import Channel, Correction, Story
 from appliance.service.clock import MINUTE
 
-LONGEST_PART = 3 * MINUTE  # of a clip that is not a story's
+LONGEST_CLIP_MS = 3 * MINUTE  # of a clip that is not a story's
 
 
 class SignInRequired(Exception):
@@ -56,11 +56,11 @@ class Visitor:
         whole = next((story for story in stories if story.start <= start and end <= story.end), None)
         if self.key and not (whole and whole.covers(self.instant)):
             raise SignInRequired
-        if not (whole or 0 < end - start <= LONGEST_PART):
+        if not (whole or 0 < end - start <= LONGEST_CLIP_MS):
             raise Http404
-        if not self.sees_withdrawn and (
-            any(story.withdrawn for story in stories) or (not whole and self._awaits_withdrawal(start, end))
-        ):
+        if self.sees_withdrawn:
+            return
+        if any(story.withdrawn for story in stories) or (not whole and self._awaits_withdrawal(start, end)):
             raise Http404
 
     def _awaits_withdrawal(self, start: int, end: int) -> bool:
@@ -77,15 +77,21 @@ def admitted(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespons
     @functools.wraps(view)
     def guarded(request: HttpRequest, channel: str, **path: Any) -> HttpResponseBase:
         try:
-            if isinstance(request.user, User):
-                visitor = Visitor(request.user, get_object_or_404(Channel, name=channel))
-            elif holder := links.story_holder(key := request.GET.get("key", ""), channel):
-                visitor = Visitor(holder[0], get_object_or_404(Channel, name=channel), key, holder[1])
-            else:
-                raise SignInRequired
+            visitor = _visitor(request, channel)
             with timezone.override(visitor.user.tzinfo):
                 return view(request, visitor, **path)
         except SignInRequired:
             return redirect_to_login(request.get_full_path())
 
     return guarded
+
+
+def _visitor(request: HttpRequest, channel: str) -> Visitor:
+    if isinstance(request.user, User):
+        return Visitor(request.user, get_object_or_404(Channel, name=channel))
+    key = request.GET.get("key", "")
+    holder = links.story_holder(key, channel)
+    if not holder:
+        raise SignInRequired
+    user, instant = holder
+    return Visitor(user, get_object_or_404(Channel, name=channel), key, instant)

@@ -11,11 +11,11 @@ from django.utils.translation import gettext_lazy as _
 from appliance.formats.html import DOUBTFUL
 from appliance.languages import UNSPACED
 from appliance.service.archive.models import Channel, Programme, Story
-from appliance.service.archive.permissions import LONGEST_PART
+from appliance.service.archive.permissions import LONGEST_CLIP_MS
 from appliance.service.clock import SECOND
 from appliance.timeline import Speaker, Timeline, Turn, Word
 
-SHORTEST_PART = SECOND // 2
+SHORTEST_CLIP_MS = SECOND // 2
 EXPORT_FORMATS = {
     "srt": _("Subtitles (SRT)"),
     "vtt": _("Subtitles (WebVTT)"),
@@ -60,15 +60,15 @@ def story_clip(story: Story, at: int, suffix: str = "") -> ClipLink:
     if story.kind != Story.Kind.OPEN:
         return ClipLink(story.channel, story.start, story.end, suffix)
     start = max(story.start, at - 30 * SECOND)
-    return ClipLink(story.channel, start, min(story.end, start + LONGEST_PART), suffix)
+    return ClipLink(story.channel, start, min(story.end, start + LONGEST_CLIP_MS), suffix)
 
 
 def programme_clips(programme: Programme) -> Iterator[ClipLink]:
     """Story by story, with what lies between them: it starts at once, and leaves out what was withdrawn."""
 
     def parts(start: int, end: int) -> Iterator[ClipLink]:
-        for at in range(start, end - SHORTEST_PART, LONGEST_PART):
-            yield ClipLink(programme.channel, at, min(at + LONGEST_PART, end))
+        for at in range(start, end - SHORTEST_CLIP_MS, LONGEST_CLIP_MS):
+            yield ClipLink(programme.channel, at, min(at + LONGEST_CLIP_MS, end))
 
     reached = programme.start
     for story in Story.during(programme.channel, programme.start, programme.end).only("start", "end", "withdrawn"):

@@ -40,12 +40,10 @@ def read_many(intervals: Sequence[Interval]) -> list[Timeline]:
 def between(transcript: Timeline, start: int, end: int) -> Timeline:
     turns = []
     for turn in transcript.turns:
-        if (
-            turn.start < end
-            and turn.end > start
-            and (words := tuple(w for w in turn.words if start <= _middle(w) < end))
-        ):
-            turns.append(replace(turn, start=max(turn.start, start), end=min(turn.end, end), words=words))
+        if turn.start < end and turn.end > start:
+            words = tuple(word for word in turn.words if start <= _middle(word) < end)
+            if words:
+                turns.append(replace(turn, start=max(turn.start, start), end=min(turn.end, end), words=words))
     speaking = {turn.speaker for turn in turns}
     return Timeline(end, speakers=tuple(s for s in transcript.speakers if s.id in speaking), turns=tuple(turns))
 
@@ -117,19 +115,19 @@ def _middle(word: Word) -> int:
 
 
 def rows(channel: Channel, turn: timeline.Turn, run: str) -> Iterator[Turn]:
-    """A turn as rows, of which none is longer than Turn.LONGEST."""
-    for _, group in groupby(turn.words, key=lambda word: (word.start - turn.start) // (Turn.LONGEST // 2)):
+    """A turn as rows, of which none is longer than Turn.LONGEST_MS."""
+    for _, group in groupby(turn.words, key=lambda word: (word.start - turn.start) // (Turn.LONGEST_MS // 2)):
         words = list(group)
-        start = (
-            words[0].start
-            if words[0] is not turn.words[0]
-            else max(min(turn.start, words[0].start), words[0].start - 60_000)
-        )
-        end = max(turn.end if words[-1] is turn.words[-1] else words[-1].end, words[-1].start + 1)
+        start, end = words[0].start, words[-1].end
+        if words[0] is turn.words[0]:
+            start = max(min(turn.start, start), start - 60_000)
+        if words[-1] is turn.words[-1]:
+            end = turn.end
+        end = max(end, words[-1].start + 1)
         yield Turn(
             channel=channel,
             start=start,
-            end=min(end, start + Turn.LONGEST - 1),
+            end=min(end, start + Turn.LONGEST_MS - 1),
             run=run,
             speaker=turn.speaker or "",
             language=turn.language,

@@ -12,9 +12,9 @@ from django.utils.translation import gettext as _
 
 from appliance.config import Settings
 from appliance.config.channels import Channel
-from appliance.config.document import Document
-from appliance.config.reading import read_channels, read_stored, write_channels
-from appliance.config.watching import Watched
+from appliance.config.document import YamlDocument
+from appliance.config.loader import read_channels, read_stored, write_channels
+from appliance.config.watcher import SettingsWatcher
 from appliance.errors import NewswatchError
 from appliance.redaction import HIDDEN, redact
 from appliance.service.channels import reports, versions
@@ -22,11 +22,11 @@ from appliance.service.channels.models import Version
 from appliance.service.setup import host
 
 
-class Refused(NewswatchError):
+class ChangeRefused(NewswatchError):
     """Nothing was changed. Each line of the message is a fault."""
 
 
-class Stale(Refused):
+class StaleChange(ChangeRefused):
     """Somebody else changed the channels after these were read."""
 
 
@@ -94,16 +94,16 @@ def _changing(base: int | None) -> Iterator[None]:
     with versions.alone(host()):
         if base is not None and base != (last := latest()).pk:
             text = _("%(author)s has changed the channels meanwhile: version %(number)d is the latest.")
-            raise Stale(text % {"author": last.author, "number": last.pk})
+            raise StaleChange(text % {"author": last.author, "number": last.pk})
         try:
             yield
         except NewswatchError as error:
-            raise Refused(redact(str(error))) from None
+            raise ChangeRefused(redact(str(error))) from None
 
 
 def _read(text: str, name: str = "settings") -> dict[str, Channel]:
     """The channels that a text would put in force. Faults are raised with their lines."""
-    document = Document(text, name)
+    document = YamlDocument(text, name)
     for key in document.values if isinstance(document.values, dict) else ():
         if key != "channels" and key in Settings.model_fields:
             raise NewswatchError(document.fault((key,), _("only the host's own file can set this; leave it out")))
@@ -131,7 +131,7 @@ def _adopt(channels: Mapping[str, Channel], author: Author, note: str) -> Versio
 
 def _host() -> Settings:
     """As its file now stands, so that a folder or a device that was just allowed needs no restart."""
-    return Watched(host().file).settings if host().file else host()
+    return SettingsWatcher(host().file).settings if host().file else host()
 
 
 def _addresses(channel: Channel) -> list[str]:

@@ -8,7 +8,7 @@ import msgspec
 from appliance.capture.tape import now
 from appliance.files import replacing
 
-STALE = 15_000
+STALE_MS = 15_000
 
 
 class Report(msgspec.Struct, frozen=True):
@@ -19,7 +19,7 @@ class Report(msgspec.Struct, frozen=True):
 
     @property
     def fresh(self) -> bool:
-        return abs(now() - self.written) < STALE
+        return abs(now() - self.written) < STALE_MS
 
 
 class Capture(Report, frozen=True):

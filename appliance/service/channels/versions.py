@@ -8,7 +8,7 @@ import filelock
 
 from appliance.config import Settings
 from appliance.config.channels import Channel
-from appliance.config.reading import read_channels, read_stored, write_channels
+from appliance.config.loader import read_channels, read_stored, write_channels
 from appliance.service.channels.models import Version
 
 

@@ -20,9 +20,9 @@ from appliance.service.clock import HOUR, MINUTE, SECOND
 from appliance.service.publishing import duplicates, publisher
 
 Kind = Correction.Kind
-SHORTEST = SECOND
-LONGEST = 2 * HOUR
-NEIGHBOURS_WITHIN = 10 * MINUTE
+SHORTEST_STORY_MS = SECOND
+LONGEST_STORY_MS = 2 * HOUR
+NEIGHBOURS_WITHIN_MS = 10 * MINUTE
 
 
 @dataclass(frozen=True)
@@ -40,15 +40,14 @@ class StoryEditor:
         if not words:
             raise ValidationError(_("Those words have changed since the page was loaded. Try again."))
         language = said.turns[0].language
-        old, new = [word.text for word in words], split_words(text, language)
+        old = [word.text for word in words]
+        new = split_words(text, language)
         if language in UNSPACED:
             new = _cut_like(old, "".join(new))
-        for change, i, j, k, n in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-            if change == "insert":  # it shares the time of the word beside it; the first word may gain on both sides
-                i, j, k, n = (i - 1, j, k - 1 if i > 1 else 0, n) if i else (i, j + 1, k, n + 1)
-            if change != "equal":
-                until = max(words[j - 1].end, words[j - 1].start + 1)
-                self._write(Kind.WORDS, words[i].start, until, {"text": " ".join(new[k:n])}, " ".join(old[i:j]))
+        for was, now in _differences(old, new):
+            first, last = words[was][0], words[was][-1]
+            until = max(last.end, last.start + 1)
+            self._write(Kind.WORDS, first.start, until, {"text": " ".join(new[now])}, " ".join(old[was]))
         publisher.publish(self.channel, start, end)
 
     def describe(self, story: Story, **details: Any) -> None:
@@ -69,20 +68,21 @@ class StoryEditor:
         other = neighbour(story, later=end)
         old = story.end if end else story.start
         new = old + by
-        if other and end and other.start <= max(old, new) + SHORTEST:
+        if other and end and other.start <= max(old, new) + SHORTEST_STORY_MS:
             self._move_edge(story, story, new, other)
-        elif other and not end and other.end >= min(old, new) - SHORTEST:
+        elif other and not end and other.end >= min(old, new) - SHORTEST_STORY_MS:
             self._move_edge(story, other, new, story)
         else:
             edges = [story.start, new] if end else [new, story.end]
-            self._cut(story, *edges, loose=(min(old, new), max(old, new)) if (by < 0) == end else None)
+            shrinks = (by < 0) == end
+            self._cut(story, *edges, released=(old, new) if shrinks else ())
 
     def withdraw(self, story: Story) -> int:
         """Its other airings follow as they are made again. Returns how many of those that the archive has now did."""
         terms = duplicates.terms_of(transcripts.read_many([story])[0])
         self.record(Kind.WITHDRAWAL, story.start, story.end, {}, story.title)
         worded = list(Story.objects.filter(pk__in=duplicates.candidates(story, terms)).select_related("channel"))
-        heard = Story.during(self.channel, story.end, story.end + duplicates.WEEK).filter(
+        heard = Story.during(self.channel, story.end, story.end + duplicates.WINDOW_MS).filter(
             repeat_of__range=(story.start, story.end - 1), withdrawn=False
         )
         others = {*compress(worded, duplicates.alike(terms, worded)), *heard}
@@ -122,11 +122,14 @@ class StoryEditor:
             if not old.withdrawn and (new := Story.at(self.channel, instant)):
                 self.unmark(new, Kind.WITHDRAWAL)
 
-    def _cut(self, story: Story, *edges: int, loose: tuple[int, int] | None = None) -> None:
-        if any(not SHORTEST <= b - a <= LONGEST for a, b in pairwise(edges)) or story.kind == Story.Kind.OPEN:
+    def _cut(self, story: Story, *edges: int, released: tuple[int, ...] = ()) -> None:
+        """`released` are the edges of what the story gives up, and no other takes."""
+        if (
+            any(not SHORTEST_STORY_MS <= b - a <= LONGEST_STORY_MS for a, b in pairwise(edges))
+            or story.kind == Story.Kind.OPEN
+        ):
             raise ValidationError(_("A story must be finished, and last from a second to two hours."))
-        start, end = min(edges[0], *loose or edges), max(edges[-1], *loose or edges)
-        self.record(Kind.BOUNDARIES, start, end, {"edges": edges}, story.title)
+        self.record(Kind.BOUNDARIES, min(edges + released), max(edges + released), {"edges": edges}, story.title)
 
     def _write(self, kind: str, start: int, end: int, change: dict[str, Any], before: str) -> None:
         Correction.objects.create(
@@ -135,8 +138,8 @@ class StoryEditor:
 
 
 def neighbour(story: Story, later: bool) -> Story | None:
-    start, end = (story.end, story.end + NEIGHBOURS_WITHIN) if later else (story.start - NEIGHBOURS_WITHIN, story.start)
-    stories = Story.during(story.channel, start, end).exclude(kind=Story.Kind.OPEN)
+    start = story.end if later else story.start - NEIGHBOURS_WITHIN_MS
+    stories = Story.during(story.channel, start, start + NEIGHBOURS_WITHIN_MS).exclude(kind=Story.Kind.OPEN)
     return stories.first() if later else stories.last()
 
 
@@ -154,6 +157,20 @@ def corrected_words() -> list[str]:
     return list(
         dict.fromkeys(change["text"] for change in corrections.values_list("change", flat=True) if change["text"])
     )
+
+
+def _differences(old: list[str], new: list[str]) -> Iterator[tuple[slice, slice]]:
+    """Runs of old words, each with the new ones that replace it. Inserted words share the time of a neighbour."""
+    matcher = difflib.SequenceMatcher(None, old, new, autojunk=False)
+    for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if change in ("replace", "delete"):
+            yield slice(old_start, old_end), slice(new_start, new_end)
+        elif change == "insert" and old_start == 0:
+            yield slice(0, 1), slice(0, new_end + 1)
+        elif change == "insert" and old_start == 1:  # the first word may have gained on its other side too
+            yield slice(0, 1), slice(0, new_end)
+        elif change == "insert":
+            yield slice(old_start - 1, old_end), slice(new_start - 1, new_end)
 
 
 def _cut_like(old: list[str], text: str) -> list[str]:

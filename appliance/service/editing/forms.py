@@ -20,26 +20,26 @@ MARKS = [(kind, kind.label) for kind in (Correction.Kind.PIN, Correction.Kind.WI
 GENDERS = [("", _("Unknown")), ("female", _("Female")), ("male", _("Male"))]
 
 
-class Instant(forms.IntegerField):
+class InstantField(forms.IntegerField):
     def __init__(self) -> None:
         super().__init__(min_value=0, max_value=10**13)
 
 
-class Action(forms.Form):
+class ActionForm(forms.Form):
     def apply(self, editor: StoryEditor, story: Story, **values: Any) -> str | None:
         """Returns what else the editor should know, if anything."""
         raise NotImplementedError
 
 
-class Words(Action):
-    start, end = Instant(), Instant()
+class WordsForm(ActionForm):
+    start, end = InstantField(), InstantField()
     text = forms.CharField(required=False, max_length=10_000)
 
     def apply(self, editor: StoryEditor, story: Story, **values: Any) -> None:
         editor.reword(max(values["start"], story.start), min(values["end"], story.end), values["text"])
 
 
-class Details(Action):
+class DetailsForm(ActionForm):
     title = forms.CharField(max_length=300, label=_("Title"))
     summary = forms.CharField(required=False, max_length=2000, label=_("Summary"), widget=forms.Textarea({"rows": 4}))
     kind = forms.ChoiceField(label=_("Kind"), choices=Story.Kind.choices[:-1])
@@ -49,7 +49,7 @@ class Details(Action):
     place = Entries(required=False, label=_("Places"))
 
     @classmethod
-    def of(cls, story: Story) -> "Details":
+    def of(cls, story: Story) -> "DetailsForm":
         names = {
             type: [e.text for e in story.record.entities if e.type == type]
             for type in ("person", "organisation", "place")
@@ -77,21 +77,21 @@ class Details(Action):
         editor.describe(story, **details)
 
 
-class Split(Action):
-    at = Instant()
+class SplitForm(ActionForm):
+    at = InstantField()
 
     def apply(self, editor: StoryEditor, story: Story, **values: Any) -> None:
         editor.split(story, values["at"])
 
 
-class Merge(Action):
+class MergeForm(ActionForm):
     later = forms.BooleanField(required=False)
 
     def apply(self, editor: StoryEditor, story: Story, **values: Any) -> None:
         editor.merge(story, values["later"])
 
 
-class Nudge(Action):
+class NudgeForm(ActionForm):
     end = forms.BooleanField(required=False)
     seconds = forms.FloatField(min_value=-600, max_value=600)
 
@@ -99,7 +99,7 @@ class Nudge(Action):
         editor.nudge(story, values["end"], round(1000 * values["seconds"]))
 
 
-class Mark(Action):
+class MarkForm(ActionForm):
     mark = forms.ChoiceField(required=False, choices=MARKS)
     unmark = forms.ChoiceField(required=False, choices=MARKS)
 
@@ -112,7 +112,7 @@ class Mark(Action):
         return None
 
 
-class Voice(Action):
+class VoiceForm(ActionForm):
     speaker = forms.ModelChoiceField(Speaker.objects)
     name = forms.CharField(required=False, max_length=200)
     gender = forms.ChoiceField(required=False, choices=GENDERS)
@@ -126,10 +126,18 @@ class Voice(Action):
         return None
 
 
-ACTIONS = {form.__name__.lower(): form for form in (Words, Details, Split, Merge, Nudge, Mark, Voice)}
+ACTIONS = {
+    "words": WordsForm,
+    "details": DetailsForm,
+    "split": SplitForm,
+    "merge": MergeForm,
+    "nudge": NudgeForm,
+    "mark": MarkForm,
+    "voice": VoiceForm,
+}
 
 
-class Jingle(forms.Form):
+class JingleForm(forms.Form):
     kind = forms.ChoiceField(choices=jingles.KINDS.items())
     start = forms.FloatField(min_value=-3600, max_value=90_000)  # seconds into the programme
     end = forms.FloatField(min_value=-3600, max_value=90_000)

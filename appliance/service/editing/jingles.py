@@ -14,11 +14,11 @@ from appliance.service.channels import jobs
 from appliance.service.clock import SECOND
 from appliance.service.publishing import media
 
-SHORTEST, LONGEST = SECOND, 30 * SECOND
+SHORTEST_MS, LONGEST_MS = SECOND, 30 * SECOND
 KINDS = {"opening": _("Opening"), "closing": _("Closing"), "filler": _("Filler"), "break": _("Break")}
 
 
-class Marked(NamedTuple):
+class MarkedJingle(NamedTuple):
     channel: Channel
     label: object
     start: int
@@ -29,7 +29,7 @@ def mark(channel: Channel, kind: str, start: int, end: int) -> None:
     from appliance.job import Job
     from appliance.media import clips
 
-    if not SHORTEST <= end - start <= LONGEST:
+    if not SHORTEST_MS <= end - start <= LONGEST_MS:
         raise ValidationError(_("A jingle lasts from 1 to 30 seconds."))
     target = jobs.marked_jingles(channel) / f"{kind}-{start}.mp4"
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -43,8 +43,8 @@ def mark(channel: Channel, kind: str, start: int, end: int) -> None:
         Path(folder, target.name).replace(target)
 
 
-def marked() -> Iterator[Marked]:
+def marked() -> Iterator[MarkedJingle]:
     for channel in Channel.objects.all():
         for path in sorted(jobs.marked_jingles(channel).glob("*-[0-9]*.mp4")):
             kind, start = path.stem.split("-")
-            yield Marked(channel, KINDS.get(kind, kind), int(start), path)
+            yield MarkedJingle(channel, KINDS.get(kind, kind), int(start), path)

@@ -13,7 +13,7 @@ from appliance.service.clock import DAY
 from appliance.service.editing.corrections import StoryEditor
 from appliance.service.publishing import publisher
 
-AROUND = DAY // 2  # how far a correction is followed through a run, which on a live channel never ends
+REACH_MS = DAY // 2  # how far a correction is followed through a run, which on a live channel never ends
 
 
 def correct(editor: User, speaker: Speaker, story: Story, name: str, gender: str | None, enrol: bool) -> None:
@@ -42,7 +42,7 @@ def undo(editor: User, correction: Correction) -> None:
         _unenrol(correction.change)
         Speaker.objects.filter(channel=channel, corrected__by=correction.pk).update(corrected={})
         StoryEditor(editor, channel).undo(correction)
-        publisher.name_voices(channel, Correction.in_force(channel, near - AROUND, near + AROUND))
+        publisher.name_voices(channel, Correction.in_force(channel, near - REACH_MS, near + REACH_MS))
         if speaker and "unenrolled" in correction.change:
             _enrol_again(speaker, correction.change["unenrolled"])
     if speaker:
@@ -69,7 +69,9 @@ def _enrol_again(speaker: Speaker, pk: int) -> None:
 
 def _index_again(speaker: Speaker, near: int) -> None:
     """So that the speaker filter finds their other stories."""
-    turns = Turn.during(speaker.channel, near - AROUND, near + AROUND).filter(run=speaker.run, speaker=speaker.label)
+    turns = Turn.during(speaker.channel, near - REACH_MS, near + REACH_MS).filter(
+        run=speaker.run, speaker=speaker.label
+    )
     reached = None
     for start in list(turns.values_list("start", flat=True)):
         if reached is None or start >= reached:

@@ -11,7 +11,7 @@ from django.db.models import F
 
 from appliance.capture.tape import Tape, now
 from appliance.config.channels import Channel as ChannelSettings
-from appliance.config.watching import Watched
+from appliance.config.watcher import SettingsWatcher
 from appliance.daemon import stages
 from appliance.daemon.heartbeat import Heartbeats
 from appliance.queue.batching import Batcher
@@ -45,7 +45,7 @@ class _Place:
 
 
 class Loop:
-    def __init__(self, watched: Watched, batcher: Batcher, heartbeats: Heartbeats) -> None:
+    def __init__(self, watched: SettingsWatcher, batcher: Batcher, heartbeats: Heartbeats) -> None:
         self._watched = watched
         self._batcher = batcher
         self._heartbeats = heartbeats

@@ -67,11 +67,9 @@ def keys(request: Request) -> HttpResponse:
 def password(request: Request) -> HttpResponse:
     user = request.user
     if not user.has_usable_password():
-        return (
-            redirect(links.to_choose_password(user))
-            if request.method == "POST"
-            else render(request, "accounts/password.html")
-        )
+        if request.method == "POST":
+            return redirect(links.to_choose_password(user))
+        return render(request, "accounts/password.html")
     form = PasswordChangeForm(user, request.POST if request.method == "POST" else None)
     if form.is_bound and not throttle.PASSWORDS_AN_ACCOUNT.allows(user.email):
         return common.message(request, _("Not allowed"), TOO_MANY, 429)

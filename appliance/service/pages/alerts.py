@@ -28,7 +28,7 @@ def unsubscribe(request: HttpRequest, key: str) -> HttpResponse:
     if request.method == "POST":
         user.wants_mail = False
         user.save(update_fields=["wants_mail"])
-    with user.reading():
+    with user.localised():
         return render(request, "alerts/unsubscribe.html", {"done": not user.wants_mail})
 
 
@@ -36,7 +36,7 @@ def unsubscribe(request: HttpRequest, key: str) -> HttpResponse:
 def feed(request: HttpRequest, key: str) -> HttpResponse:
     user = get_object_or_404(User, feed_key=key, is_active=True)
     web = host().web
-    with user.reading():
+    with user.localised():
         atom = Atom1Feed(
             web.name, web.address, "", get_language(), feed_guid=f"{web.address}/#{user.pk}", author_name=web.name
         )

@@ -21,7 +21,7 @@ from appliance.service.publishing import media, storing
 
 log = logging.getLogger(__name__)
 
-BRIEFLY = "private, max-age=600"
+CACHE_BRIEFLY = "private, max-age=600"
 
 
 @admitted
@@ -50,7 +50,7 @@ def picture(request: HttpRequest, visitor: Visitor, instant: int) -> HttpRespons
     except NewswatchError:
         jpeg = b""
     response = HttpResponse(jpeg, "image/jpeg") if jpeg else redirect(static("sound.svg"))
-    response["Cache-Control"] = BRIEFLY
+    response["Cache-Control"] = CACHE_BRIEFLY
     return response
 
 
@@ -75,7 +75,7 @@ def _stem(channel: Channel, start: int) -> str:
 
 
 def _ranged(request: HttpRequest, path: Path, name: str) -> HttpResponseBase:
-    headers = [("Content-Type", "video/mp4"), ("Accept-Ranges", "bytes"), ("Cache-Control", BRIEFLY)]
+    headers = [("Content-Type", "video/mp4"), ("Accept-Ranges", "bytes"), ("Cache-Control", CACHE_BRIEFLY)]
     response = WhiteNoiseMiddleware.serve(StaticFile(str(path), headers), request)
     response["Content-Disposition"] = content_disposition_header(False, name)
     return response

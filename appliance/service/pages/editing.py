@@ -36,7 +36,7 @@ def edit(request: Request, channel: str, instant: int) -> HttpResponse:
         "clips": [player.story_clip(story, instant).files] if media.playable(story) else [],
         "paragraphs": player.paragraphs(transcript),
         "speakers": transcript.speakers,
-        "details": forms.Details.of(story),
+        "details": forms.DetailsForm.of(story),
         "chosen": [topics.choice(topic.id) for topic in story.record.topics],
         "sentences": [(s.words[0].start, s.text) for s in sentences.split(transcript.turns)][1:],
         "earlier": neighbour(story, later=False),
@@ -89,7 +89,7 @@ def mark_jingle(request: Request, channel: str, instant: int) -> HttpResponse:
     programme = Programme.at(get_object_or_404(Channel, name=channel), instant)
     if not programme:
         raise Http404
-    form = forms.Jingle(request.POST)
+    form = forms.JingleForm(request.POST)
     try:
         if not form.is_valid():
             raise ValidationError(_("A jingle lasts from 1 to 30 seconds."))

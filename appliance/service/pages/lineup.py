@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from appliance.config.reading import write_channels
+from appliance.config.loader import write_channels
 from appliance.service.accounts.access import Request, requires
 from appliance.service.accounts.models import Role
 from appliance.service.channels import changes
@@ -84,10 +84,10 @@ def version(request: Request, number: int) -> HttpResponse:
 def _done(request: Request, change: Callable[[changes.Author], Version], form: ChangeForm | None = None) -> bool:
     try:
         made = change(changes.Author(request.user.email, Version.Origin.PAGE))
-    except changes.Refused as error:
+    except changes.ChangeRefused as error:
         for fault in str(error).splitlines():
             messages.error(request, fault)
-        if form and isinstance(error, changes.Stale):  # what was typed stays, and saving it again is deliberate
+        if form and isinstance(error, changes.StaleChange):  # what was typed stays, and saving it again is deliberate
             form.data = {**request.POST.dict(), "base": changes.latest().pk}
         return False
     messages.success(request, _("Version %(number)d is saved, and applies within seconds.") % {"number": made.pk})

@@ -1,5 +1,6 @@
 """Other airings of the same report: known by their sound on one channel, and by their words on any."""
 
+import math
 from collections.abc import Sequence
 from itertools import compress
 
@@ -10,11 +11,11 @@ from appliance.service.search import index, query
 from appliance.service.search.document import spoken
 from appliance.timeline import Timeline
 
-WEEK = 7 * DAY
-RUN = 4  # terms in a row, which two reports on one subject seldom share by chance
-SHARED = 0.6  # of a story's runs: recognition errors and a fresh introduction take the rest
-TELLING = 6  # runs: a sign-off that two stories share has fewer
-PROBES, STRETCH = 12, 10
+WINDOW_MS = 7 * DAY
+SHINGLE_TERMS = 4  # in a row, which two reports on one subject seldom share by chance
+LEAST_SHARE = 0.6  # of a story's shingles: recognition errors and a fresh introduction take the rest
+LEAST_SHINGLES = 6  # a sign-off that two stories share has fewer
+MOST_PROBES, PROBE_TERMS = 12, 10
 MOST_CANDIDATES = 1000
 
 Shingle = tuple[str, ...]
@@ -22,21 +23,21 @@ Shingle = tuple[str, ...]
 
 def candidates(story: Story, terms: Sequence[str]) -> list[int]:
     """The ids of the stories within a week that have the longest words of some stretch of this one."""
-    if len(terms) < RUN:
+    if len(terms) < SHINGLE_TERMS:
         return []
-    stretches = _runs(terms, STRETCH) or [tuple(terms)]
+    stretches = _shingles(terms, PROBE_TERMS) or [tuple(terms)]
     probes = query.any_of(
-        query.all_of(query.Terms((term,)) for term in sorted(stretch, key=len)[-STRETCH // 2 :])
-        for stretch in stretches[:: -(-len(stretches) // PROBES)]
+        query.all_of(query.Terms((term,)) for term in sorted(stretch, key=len)[-PROBE_TERMS // 2 :])
+        for stretch in stretches[:: math.ceil(len(stretches) / MOST_PROBES)]
     )
-    found = index.newest(probes, id_range(story.start - WEEK, story.end + WEEK), MOST_CANDIDATES)
+    found = index.newest(probes, id_range(story.start - WINDOW_MS, story.end + WINDOW_MS), MOST_CANDIDATES)
     return [id for id in found if id != story.pk]
 
 
 def saying(terms: Sequence[str], others: Sequence[Interval]) -> list[bool]:
     """For each of the others, whether it says most of these terms, in their order."""
-    runs = set(_runs(terms, RUN))
-    return [bool(runs) and len(runs & theirs) >= SHARED * len(runs) for theirs in _runs_in(others)]
+    shingles = set(_shingles(terms, SHINGLE_TERMS))
+    return [bool(shingles) and len(shingles & theirs) >= LEAST_SHARE * len(shingles) for theirs in _shingles_of(others)]
 
 
 def alike(terms: Sequence[str], others: Sequence[Interval]) -> list[bool]:
@@ -44,10 +45,10 @@ def alike(terms: Sequence[str], others: Sequence[Interval]) -> list[bool]:
 
     def enough(ours: set[Shingle], theirs: set[Shingle]) -> bool:
         fewer, more = sorted((len(ours), len(theirs)))
-        return fewer > 0 and len(ours & theirs) >= max(SHARED * fewer, min(TELLING, SHARED * more))
+        return fewer > 0 and len(ours & theirs) >= max(LEAST_SHARE * fewer, min(LEAST_SHINGLES, LEAST_SHARE * more))
 
-    runs = set(_runs(terms, RUN))
-    return [enough(runs, theirs) for theirs in _runs_in(others)]
+    shingles = set(_shingles(terms, SHINGLE_TERMS))
+    return [enough(shingles, theirs) for theirs in _shingles_of(others)]
 
 
 def terms_of(said: Timeline) -> list[str]:
@@ -58,7 +59,7 @@ def withdrawal_for(story: Story, said: Timeline) -> Correction | None:
     """The withdrawal of another airing, unless an editor has restored this one since."""
     withdrawals = Correction.objects.filter(
         channel__in=Channel.objects.all(),  # so that the index on channel and time serves
-        start__range=(story.start - WEEK, story.end + WEEK),
+        start__range=(story.start - WINDOW_MS, story.end + WINDOW_MS),
         kind=Correction.Kind.WITHDRAWAL,
     ).order_by("-id")
     here = [one for one in withdrawals if one.channel_id == story.channel_id and one.concerns(story)]
@@ -71,9 +72,9 @@ def withdrawal_for(story: Story, said: Timeline) -> Correction | None:
     return next(compress(firsts, alike(terms_of(said), firsts)), None) if firsts else None
 
 
-def _runs_in(intervals: Sequence[Interval]) -> list[set[Shingle]]:
-    return [set(_runs(terms_of(said), RUN)) for said in transcripts.read_many(intervals)]
+def _shingles_of(intervals: Sequence[Interval]) -> list[set[Shingle]]:
+    return [set(_shingles(terms_of(said), SHINGLE_TERMS)) for said in transcripts.read_many(intervals)]
 
 
-def _runs(terms: Sequence[str], length: int) -> list[Shingle]:
+def _shingles(terms: Sequence[str], length: int) -> list[Shingle]:
     return [tuple(terms[at : at + length]) for at in range(len(terms) - length + 1)]

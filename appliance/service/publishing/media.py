@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Size = Literal["normal", "small"]
 SIZES: tuple[Size, ...] = ("normal", "small")
-PATIENCE = 90  # seconds that a request waits for its turn
+LONGEST_WAIT_S = 90  # of a request, for its turn
 
 _encoders = threading.BoundedSemaphore(2)  # the other cores and threads are for live channels and pages
 _locks = [threading.Lock() for _ in range(64)]  # a browser asks for one clip several times at once
@@ -59,9 +59,9 @@ def clip(channel: Channel, start: int, end: int, size: Size) -> Path:
             for kept in path.parent.glob(f"{start}-{end}-*.mp4"):
                 return kept
             raise NewswatchError("there is no recording of this")
-        with _turn(_locks[hash(path) % len(_locks)]):
+        with _acquired(_locks[hash(path) % len(_locks)]):
             if not path.exists():
-                with _turn(_encoders):
+                with _acquired(_encoders):
                     path.parent.mkdir(parents=True, exist_ok=True)
                     clips.cut(sources, start, end, path, size)
                 _trim(keep=path)
@@ -96,8 +96,8 @@ def _cached(channel: Channel, start: int, end: int, name: str) -> Path:
 
 
 @contextmanager
-def _turn(lock: "threading.Lock | threading.Semaphore") -> Iterator[None]:
-    if not lock.acquire(timeout=PATIENCE):
+def _acquired(lock: "threading.Lock | threading.Semaphore") -> Iterator[None]:
+    if not lock.acquire(timeout=LONGEST_WAIT_S):
         raise Busy
     try:
         yield

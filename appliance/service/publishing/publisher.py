@@ -9,11 +9,11 @@ from django.db.models import Max, Min
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from appliance import timeline
+from appliance import intervals, timeline
 from appliance.service.archive import thesaurus, transcripts
 from appliance.service.archive.models import (
     CHANNELS,
-    SLIVER,
+    SLIVER_MS,
     Channel,
     Correction,
     Finding,
@@ -28,10 +28,10 @@ from appliance.service.clock import MINUTE
 from appliance.service.events import linker
 from appliance.service.publishing import duplicates
 from appliance.service.search import index
-from appliance.timeline import Span, Timeline
+from appliance.timeline import Span, Timeline, Word
 
-OPEN_PAUSE = MINUTE  # words with no finished story stay together across a pause up to this long,
-OPEN_LONGEST = 30 * MINUTE  # and for this long at most
+OPEN_PAUSE_MS = MINUTE  # words with no finished story stay together across a pause up to this long,
+LONGEST_OPEN_MS = 30 * MINUTE  # and for this long at most
 
 
 @transaction.atomic
@@ -47,21 +47,21 @@ def publish(channel: Channel, start: int, end: int) -> list[Story]:
     before = list(Story.during(channel, start, end))
     Story.objects.filter(pk__in=[story.pk for story in before]).delete()
 
-    finished = _finished(findings, corrections)
-    taken = [
-        (row.start, row.end) for row in (*findings, *(c for c in corrections if c.kind == Correction.Kind.BOUNDARIES))
-    ]
+    recut = [correction for correction in corrections if correction.kind == Correction.Kind.BOUNDARIES]
+    finished = _finished(findings, recut)
+    taken = intervals.spans_of([*findings, *recut])
     stories = []
     for first, last in sorted([*finished, *_open(transcript, taken)]):
         said = transcripts.between(transcript, first, last)
-        if not said.turns and not any(finding.start < last and finding.end > first for finding in findings):
+        if not said.turns and not any(intervals.overlap(finding, first, last) for finding in findings):
             continue  # an editor's boundaries, waiting for the interval to be processed again
         story = Story(id=first * CHANNELS + channel.pk, channel=channel, start=first, end=last)
         languages = Counter(turn.language for turn in said.turns for _ in turn.words)
         story.language = max(languages, key=languages.__getitem__, default=channel.language.split(",")[0])
-        vector = (
-            _describe(story, said, findings, corrections) if (first, last) in finished else _leave_open(story, said)
-        )
+        if (first, last) in finished:
+            vector = _describe(story, said, findings, corrections)
+        else:
+            vector = _leave_open(story, said)
         _overrule(story, corrections)
         story.repeat_of = _first_airing(story, repeats)
         if story.kind != Story.Kind.OPEN and not story.withdrawn:
@@ -77,7 +77,7 @@ def publish(channel: Channel, start: int, end: int) -> list[Story]:
 
 def _whole_stories(channel: Channel, start: int, end: int) -> Span:
     """The interval, widened until it cuts through no story and takes in the unfinished one before it."""
-    unfinished = Story.during(channel, start - OPEN_PAUSE, start).filter(kind=Story.Kind.OPEN)
+    unfinished = Story.during(channel, start - OPEN_PAUSE_MS, start).filter(kind=Story.Kind.OPEN)
     start = min([start, *unfinished.values_list("start", flat=True)])
     while True:
         edited = Correction.in_force(channel, start, end).filter(kind=Correction.Kind.BOUNDARIES)
@@ -101,42 +101,52 @@ def name_voices(channel: Channel, corrections: Iterable[Correction]) -> None:
                 speaker.save(update_fields=["corrected"])
 
 
-def _finished(findings: Sequence[Finding], corrections: Iterable[Correction]) -> list[Span]:
-    spans = [(finding.start, finding.end) for finding in findings]
-    for edit in corrections:
-        if edit.kind == Correction.Kind.BOUNDARIES:
-            kept = []
-            for start, end in spans:
-                if end <= edit.start or start >= edit.end:
-                    kept.append((start, end))
-                else:
-                    kept += [(a, b) for a, b in ((start, edit.start), (edit.end, end)) if b - a >= SLIVER]
-            spans = kept + list(pairwise(edit.change["edges"]))
+def _finished(findings: Sequence[Finding], recut: Iterable[Correction]) -> list[Span]:
+    """The machine's stories, which give way to the boundaries that editors have set."""
+    spans = intervals.spans_of(findings)
+    for edit in recut:
+        kept = []
+        for start, end in spans:
+            if intervals.overlap(edit, start, end):
+                rest = intervals.gaps([(edit.start, edit.end)], start, end)
+                kept += [(since, until) for since, until in rest if until - since >= SLIVER_MS]
+            else:
+                kept.append((start, end))
+        spans = kept + list(pairwise(edit.change["edges"]))
     return spans
 
 
 def _open(transcript: Timeline, taken: Sequence[Span]) -> Iterator[Span]:
     """The runs of words that no finished story holds."""
-    reached = transcript.turns[0].start if transcript.turns else transcript.end
-    for start, end in [*sorted(taken), (transcript.end, transcript.end)]:
-        if start > reached and (words := transcripts.between(transcript, reached, start).words):
-            first = words[0]
-            for word, following in zip(words, [*words[1:], None], strict=True):
-                if (
-                    not following
-                    or following.start - word.end > OPEN_PAUSE
-                    or following.start - first.start > OPEN_LONGEST
-                ):
-                    yield first.start, min(max(word.end, word.start + 1), following.start if following else start)
-                    first = following or word
-        reached = max(reached, end)
+    if not transcript.turns:
+        return
+    for start, end in intervals.gaps(taken, transcript.turns[0].start, transcript.end):
+        runs = _runs(transcripts.between(transcript, start, end).words)
+        limits = [*(run[0].start for run in runs[1:]), end]
+        for run, limit in zip(runs, limits, strict=False):
+            last = run[-1]
+            yield run[0].start, min(max(last.end, last.start + 1), limit)
+
+
+def _runs(words: Iterable[Word]) -> list[list[Word]]:
+    runs: list[list[Word]] = []
+    for word in words:
+        if (
+            runs
+            and word.start - runs[-1][-1].end <= OPEN_PAUSE_MS
+            and word.start - runs[-1][0].start <= LONGEST_OPEN_MS
+        ):
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+    return runs
 
 
 def _describe(story: Story, said: Timeline, findings: Sequence[Finding], corrections: Iterable[Correction]) -> bytes:
     """Take the machine's indexing, or index again what editors have changed. Returns the story's vector."""
-    sources = [finding for finding in findings if finding.start < story.end and finding.end > story.start]
+    sources = [finding for finding in findings if intervals.overlap(finding, story.start, story.end)]
     reworded = any(c.kind == Correction.Kind.WORDS and story.covers(c.middle) for c in corrections)
-    if [(source.start, source.end) for source in sources] == [(story.start, story.end)] and not reworded:
+    if intervals.spans_of(sources) == [(story.start, story.end)] and not reworded:
         record, vector = sources[0].record, bytes(sources[0].vector)
     else:
         kinds = {source.record.kind for source in sources}
@@ -151,7 +161,8 @@ def _describe(story: Story, said: Timeline, findings: Sequence[Finding], correct
 
 
 def _leave_open(story: Story, said: Timeline) -> bytes:
-    story.kind, story.title = Story.Kind.OPEN, f"{transcripts.text(said)[:90].rsplit(' ', 1)[0]}…"
+    story.kind = Story.Kind.OPEN
+    story.title = transcripts.text(said)[:90].rsplit(" ", 1)[0] + "…"
     return b""
 
 
@@ -192,7 +203,7 @@ def _event(story: Story, vector: bytes, before: Iterable[Story]) -> int | None:
 
 def _first_airing(story: Story, repeats: Iterable[Repeat]) -> int | None:
     """A story is a repeat when most of it is: the anchor's introduction is read afresh each time."""
-    shared = [(min(r.end, story.end) - max(r.start, story.start), r) for r in repeats]
+    shared = [(intervals.overlap(repeat, story.start, story.end), repeat) for repeat in repeats]
     shared = [(length, repeat) for length, repeat in shared if length > 0]
     if 2 * sum(length for length, _ in shared) < story.duration:
         return None

@@ -51,7 +51,7 @@ def expire(channel: Channel, before: int) -> None:
 
 def _expire_provenance(channel: Channel, before: int, pinned: IntervalSet) -> None:
     """Each row lasts as long as any of the text that it speaks of."""
-    rows = Provenance.objects.filter(channel=channel, start__lte=before - Story.LONGEST).order_by("start", "pk")
+    rows = Provenance.objects.filter(channel=channel, start__lte=before - Story.LONGEST_MS).order_by("start", "pk")
     for row, following in pairwise(rows):
         if not pinned.overlaps(row.start, following.start):
             row.delete()

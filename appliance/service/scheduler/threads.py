@@ -7,7 +7,7 @@ from django.db import close_old_connections
 
 from appliance.capture.supervisor import Supervisor
 from appliance.capture.tape import now
-from appliance.config.watching import Watched
+from appliance.config.watcher import SettingsWatcher
 from appliance.daemon.heartbeat import Heartbeats
 from appliance.redaction import redact
 from appliance.service.channels import reports
@@ -23,7 +23,7 @@ VOCABULARY_S = 120
 
 class Scheduler:
     def __init__(
-        self, watched: Watched, supervisor: Supervisor, heartbeats: Heartbeats, migrate: Callable[[], None]
+        self, watched: SettingsWatcher, supervisor: Supervisor, heartbeats: Heartbeats, migrate: Callable[[], None]
     ) -> None:
         self._migrate = migrate
         self._watched = watched

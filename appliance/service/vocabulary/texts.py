@@ -16,17 +16,17 @@ from appliance.timeline import Word
 
 log = logging.getLogger(__name__)
 
-LARGEST = 1 << 20
+MAX_BYTES = 1 << 20
 MOST_FILES = 2000
 KEPT_DAYS = 30
 HALF_LIFE_DAYS = 3
-OTHER_BLOCK = 0.25
-POSTED = "posted-"
+OTHER_BLOCK_WEIGHT = 0.25
+POSTED_PREFIX = "posted-"
 
 
 def add(text: str, block: str = "") -> Path:
     """The same text twice is one file."""
-    path = _folder() / block / f"{POSTED}{hashlib.sha256(text.encode()).hexdigest()[:16]}.txt"
+    path = _folder() / block / f"{POSTED_PREFIX}{hashlib.sha256(text.encode()).hexdigest()[:16]}.txt"
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as draft:
         draft.write_text(text, "utf-8")
@@ -42,19 +42,19 @@ def weighed(languages: Sequence[str], on_air: Sequence[str], now: int) -> list[t
         age = max(now // DAY - modified // 1_000_000 // DAY, 0)
         if age <= KEPT_DAYS and len(found) < MOST_FILES and _is_in(tuple(languages), path, modified):
             fitting = path.parent == _folder() or has_words(on_air, path.parent.name)
-            found.append((path, modified, 0.5 ** (age / HALF_LIFE_DAYS) * (1 if fitting else OTHER_BLOCK)))
+            found.append((path, modified, 0.5 ** (age / HALF_LIFE_DAYS) * (1 if fitting else OTHER_BLOCK_WEIGHT)))
     return found
 
 
 def forget(before: int) -> None:
     """Those that were posted. What the newsroom has put there is its own to remove."""
-    for path in _folder().glob(f"**/{POSTED}*.txt"):
+    for path in _folder().glob(f"**/{POSTED_PREFIX}*.txt"):
         if path.stat().st_mtime_ns // 1_000_000 < before:
             path.unlink()
 
 
 def read(path: Path) -> str:
-    return read_text(path, max_bytes=LARGEST)
+    return read_text(path, max_bytes=MAX_BYTES)
 
 
 def _folder() -> Path:

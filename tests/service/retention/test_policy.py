@@ -6,7 +6,7 @@ import pytest
 from appliance.capture import inbox
 from appliance.capture.supervisor import Supervisor
 from appliance.capture.tape import Tape
-from appliance.config.watching import Watched
+from appliance.config.watcher import SettingsWatcher
 from appliance.daemon.heartbeat import Heartbeats
 from appliance.ops import upgrade
 from appliance.service import clock
@@ -110,9 +110,9 @@ def test_a_low_disk_takes_ingested_media_only_if_that_makes_room(site, monkeypat
 def test_nothing_is_deleted_while_the_settings_are_invalid(tmp_path):
     file, good = tmp_path / "site.yaml", f"data: {host().data}\nchannels: {{tv: {{source: 'udp://x:1'}}}}\n"
     file.write_text(good)
-    Watched(file)
+    SettingsWatcher(file)
     file.write_text(good + "retention: {recordings: 400}")
-    watched, supervisor = Watched(file), Supervisor(host().data)  # a restart
+    watched, supervisor = SettingsWatcher(file), Supervisor(host().data)  # a restart
     scheduler = Scheduler(watched, supervisor, Heartbeats(), upgrade.migrate)
     scheduler.plan()
     scheduler.apply_retention()

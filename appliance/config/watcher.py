@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from appliance.config.reading import load, parse, text_of
+from appliance.config.loader import load, parse, text_of
 from appliance.config.settings import Settings
 from appliance.errors import NewswatchError
 from appliance.files import replacing
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 LAST_GOOD = "settings.last-good.yaml"
 
 
-class Watched:
+class SettingsWatcher:
     def __init__(self, path: Path | None) -> None:
         self.problem = ""  # why the file is not in force
         self._path = path

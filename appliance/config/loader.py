@@ -9,7 +9,7 @@ import yaml
 from pydantic import ValidationError
 
 from appliance.config.channels import Channel, Lineup
-from appliance.config.document import MAX_BYTES, Document
+from appliance.config.document import MAX_BYTES, YamlDocument
 from appliance.config.settings import Settings
 from appliance.config.values import NAME_RULE
 from appliance.errors import NewswatchError
@@ -41,7 +41,7 @@ def text_of(path: Path) -> str:
 
 
 def parse(text: str, path: Path) -> Settings:
-    document = Document(text, str(path))
+    document = YamlDocument(text, str(path))
     settings = _validate(Settings, document, path.parent)
     settings._file = path.absolute()
     _check_allowed(settings, settings.channels, document)
@@ -50,7 +50,7 @@ def parse(text: str, path: Path) -> Settings:
 
 def read_channels(text: str, host: Settings, name: str = "settings") -> dict[str, Channel]:
     """A `channels:` block that comes from afar. It may use only what the host allows."""
-    document = Document(text, name)
+    document = YamlDocument(text, name)
     channels = _validate(Lineup, document, host.file.parent if host.file else host.data).channels
     _check_allowed(host, channels, document)
     return channels
@@ -58,7 +58,7 @@ def read_channels(text: str, host: Settings, name: str = "settings") -> dict[str
 
 def read_stored(text: str) -> dict[str, Channel]:
     """What `write_channels` wrote. Whether the host still allows it is for `Settings.refusals` to say."""
-    return _validate(Lineup, Document(text, "the stored channels"), Path()).channels
+    return _validate(Lineup, YamlDocument(text, "the stored channels"), Path()).channels
 
 
 def read_source(source: str, host: Settings) -> Channel:
@@ -78,7 +78,7 @@ def write_channels(channels: Mapping[str, Channel]) -> str:
     return yaml.safe_dump({"channels": values}, allow_unicode=True, sort_keys=False, width=4000)
 
 
-def _validate(kind: type[Part], document: Document, folder: Path) -> Part:
+def _validate(kind: type[Part], document: YamlDocument, folder: Path) -> Part:
     try:
         return kind.model_validate(document.values, context={"folder": folder})
     except ValidationError as error:
@@ -105,7 +105,7 @@ def _cause(fault: Mapping[str, Any], kind: type[Lineup]) -> str:
     return "unknown setting" + (f"; did you mean {close[0]}?" if close else "")
 
 
-def _check_allowed(host: Settings, channels: Mapping[str, Channel], document: Document) -> None:
+def _check_allowed(host: Settings, channels: Mapping[str, Channel], document: YamlDocument) -> None:
     faults = [document.fault(("channels", name, key), why) for name, key, why in host.refusals(channels)]
     if faults:
         raise NewswatchError("\n".join(faults[:MAX_FAULTS]))

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from appliance import config
-from appliance.config.reading import read_channels, write_channels
+from appliance.config.loader import read_channels, write_channels
 from appliance.errors import NewswatchError
 from appliance.redaction import redact
 
