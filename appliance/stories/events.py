@@ -10,7 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from appliance.stories import phrases, terms
+from appliance import phrases
+from appliance.stories import terms
 from appliance.timeline import Entity, Floats, Story
 
 DAY_MS = 86_400_000

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from msgspec import Struct
 
+from appliance.phrases import ends_sentence
 from appliance.stories import vectors
 from appliance.timeline import Background, Floats, Turn, Word, spell
 
@@ -15,12 +16,6 @@ UNPUNCTUATED_WORDS = 45  # this many words with no mark at all: the source has n
 MOST_WORDS = 80
 LETTERS_A_WORD = 2.5  # in scripts without spaces
 
-_FULL_STOP = re.compile(r"[.?!…。？！][\"'”’»)\]」』]*$")
-_ABBREVIATION = re.compile(
-    r"\W*(?:(?:[a-z]\.){2,}|(?-i:[B-HJ-Z])\.|(?:mr|mrs|ms|dr|dra|sr|sra|srs|prof|eng|st|sta|sto|gen|gov|sen|rep|lt|col|sgt|capt"
-    r"|rev|vs|jr|mt|ft|av|avda|ee|uu|núm|n\.?º|exmo|exma|dña)\.)",
-    re.IGNORECASE,
-)
 _MARK = re.compile(r"[.?!…,;:。？！、]")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 
@@ -81,7 +76,7 @@ def step(state: State, turns: Iterable[Turn], until: int, final: bool = False) -
             words.append(word)
             length += size(word.text)
             unmarked = 0 if _MARK.search(word.text) else min(unmarked + size(word.text), UNPUNCTUATED_WORDS)
-            if length >= MOST_WORDS or (_FULL_STOP.search(word.text) and not _ABBREVIATION.fullmatch(word.text)):
+            if length >= MOST_WORDS or ends_sentence(word.text):
                 close()
     if words and (final or until - words[-1].end >= PAUSE_MS):
         close()

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from appliance import hub
-from appliance.stories.phrases import fold
+from appliance.phrases import fold
 from appliance.timeline import Floats
 
 FILE = hub.SHIPPED / "boundaries" / "styles.npz"

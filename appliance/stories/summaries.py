@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from appliance import phrases
 from appliance.languages import UNSPACED
-from appliance.stories import phrases, styles, terms
+from appliance.stories import styles, terms
 from appliance.stories.sentences import Sentence, size
 from appliance.timeline import Floats
 

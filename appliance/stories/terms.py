@@ -4,7 +4,7 @@ import functools
 import re
 
 from appliance import hub
-from appliance.stories.phrases import fold
+from appliance.phrases import fold
 
 FOLDER = hub.SHIPPED / "boundaries" / "terms"
 STEM_LETTERS = 6  # enough to part most words, few enough to join most inflections

@@ -9,7 +9,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from appliance.stories import phrases, terms
+from appliance import phrases
+from appliance.stories import terms
 
 SCRIPTS = Path(__file__).parent / "scripts"
 LANGUAGES = ("pt", "en", "es", "gl", "ja")

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from msgspec import Struct
 
-from appliance.stories import phrases, sentences
+from appliance import phrases
+from appliance.stories import sentences
 from appliance.stories.boundaries import lattice, scores
 from appliance.stories.boundaries.features import DEPTHS, SLACK_MS
 from appliance.stories.boundaries.scores import LAYOUTS

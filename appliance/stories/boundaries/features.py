@@ -9,10 +9,11 @@ from collections.abc import Iterable
 import numpy as np
 from msgspec import Struct
 
+from appliance import phrases
 from appliance.intervals import overlap
-from appliance.stories import phrases, terms
+from appliance.phrases import CEREMONY
+from appliance.stories import terms
 from appliance.stories.boundaries.context import Context, SentenceTrace, SpeakerHistory
-from appliance.stories.phrases import CEREMONY
 from appliance.stories.sentences import Sentence, size
 from appliance.stories.styles import Styles
 from appliance.timeline import Floats, Timeline

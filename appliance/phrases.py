@@ -15,6 +15,12 @@ CUES = (
 )  # fmt: skip
 CEREMONY = frozenset({"greeting", "resuming", "headlines", "handover", "signoff", "thanks", "farewell"})
 
+_FULL_STOP = re.compile(r"[.?!…。？！][\"'”’»)\]」』]*$")
+_ABBREVIATION = re.compile(
+    r"\W*(?:(?:[a-z]\.){2,}|(?-i:[B-HJ-Z])\.|(?:mr|mrs|ms|dr|dra|sr|sra|srs|prof|eng|st|sta|sto|gen|gov|sen|rep|lt|col|sgt|capt"
+    r"|rev|vs|jr|mt|ft|av|avda|ee|uu|núm|n\.?º|exmo|exma|dña)\.)",
+    re.IGNORECASE,
+)
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _ACCENTED = ("preamble", "stumble")  # "E" may be cut, and "e e" is a stumble, but "é" is a verb
 _SHORTHANDS = {"NAME": r"(?-i:[A-ZÀ-Ý][a-zà-ÿ]+)", "INITIALS": r"(?-i:[A-Z]{2,5}\d?)"}
@@ -25,6 +31,10 @@ def cues(text: str, language: str) -> frozenset[str]:
     """The kinds of phrase in a sentence."""
     plain, patterns = fold(text).lstrip(" -–—>\"'«“¿¡"), _patterns(language)
     return frozenset(cue for cue in CUES if cue in patterns and patterns[cue].search(plain))
+
+
+def ends_sentence(word: str) -> bool:
+    return bool(_FULL_STOP.search(word)) and not _ABBREVIATION.fullmatch(word)
 
 
 def without_preamble(text: str, language: str) -> str:

@@ -1,6 +1,6 @@
 import pytest
 
-from appliance.stories import phrases
+from appliance import phrases
 
 
 @pytest.mark.parametrize(
