@@ -3,7 +3,8 @@
 usage: python -m models.boundaries.train DATA
 
 It reads our own scripts and, under DATA/text, the Bosque, Wikipedia events, SIB-200, EWT, SLI and Stockmark sets
-(all CC BY or CC BY-SA). It reads no broadcast transcript.
+(all CC BY or CC BY-SA). It reads no broadcast transcript. From three quarters of the items it assembles programmes
+with simulated voices, pauses, sounds and shots, and the faults of each. It takes about two minutes.
 """
 
 import bisect

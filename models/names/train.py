@@ -1,6 +1,9 @@
 """Train the name tagger: `python models/names/train.py DATA ENCODER`. It takes two minutes on a GPU.
 
 DATA holds text/ner-*.jsonl, and ENCODER is MiniLM's model.safetensors. The test split is never read.
+The shipped weights are made with --tune, which also keeps the dev split out and scores it. Sentences are varied with
+other names, upper case, and missing capitals and punctuation. Halfway, the model labels recent news text, and the
+sentences that it is sure of join the training set.
 """
 
 import argparse
