@@ -11,8 +11,9 @@ from appliance.daemon import heartbeat
 from appliance.errors import NewswatchError
 from appliance.job import Job
 from appliance.ops import integrity
+from appliance.queue import worker
+from appliance.queue.broker import Broker
 from appliance.queue.cores import Cores
-from appliance.queue.worker import Worker
 from appliance.speech import recognition
 
 
@@ -34,4 +35,4 @@ def run(args: argparse.Namespace) -> None:
         return
     cores = Cores(args.threads or settings.threads)
     heartbeats.ready()
-    Worker(settings.broker, cores, settings.data / "site", heartbeats).run()
+    worker.run(Broker(settings.broker), cores, settings.data / "site", heartbeats)

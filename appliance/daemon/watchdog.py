@@ -2,6 +2,7 @@
 
 import logging
 import os
+import subprocess
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +14,13 @@ log = logging.getLogger(__name__)
 
 PATIENCE_S = 60
 ALIVE = "NEWSWATCH_ALIVE"  # names a file that is touched, for a container's health check
+
+
+def is_stopped(child: subprocess.Popen[bytes]) -> bool:
+    """Whether a signal such as SIGSTOP has suspended it."""
+    with suppress(ChildProcessError):
+        return bool(child.returncode is None and os.waitid(os.P_PID, child.pid, os.WSTOPPED | os.WNOHANG | os.WNOWAIT))
+    return False
 
 
 def watch(stalled: Callable[[], list[str]]) -> None:

@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
-from appliance.pipeline import Heard, Request
-from appliance.queue.workers import Crashed, Workers
+from appliance.errors import Crashed
+from appliance.pipeline import Heard, Request, hear
+from appliance.queue import Workers
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +99,7 @@ class Batcher:
     def _run(self, batch: list[_Waiting]) -> None:
         began, again = time.monotonic(), []
         try:
-            heard = self.workers.hear([piece.request for piece in batch], batch[0].live)
+            heard = self.workers.submit(hear, [piece.request for piece in batch], live=batch[0].live).result()
             self.problem = ""
             for piece, result in zip(batch, heard, strict=True):
                 if piece.heard.set_running_or_notify_cancel():

@@ -1,154 +1,105 @@
-"""What boxes say to each other through Valkey or Redis. Every message is MessagePack, and never a pickle.
+"""Celery on Valkey or Redis, as senders and workers both set it up.
 
-Each box keeps a short-lived notice of itself there, and each worker has its own Celery queue. So a sender
-knows who is alive, gives nobody more than it has cores for, and sends again what a dead worker held.
+Boxes of one build share a queue for live tasks and one for backlog. A task's message is JSON, so that Celery's own
+tools can read it. Its arguments, which hold megabytes of sound, lie beside it under its id.
 """
 
-import hashlib
-import re
-import socket
-import time
-import uuid
-from pathlib import Path
-from typing import Any, Literal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlsplit
 
+import msgspec
 import redis
 from celery import Celery
-from kombu import serialization
-from msgspec import Struct, msgpack
+from kombu.exceptions import OperationalError
 
-from appliance import pipeline
-from appliance.errors import NewswatchError
-from appliance.files import replacing
-from appliance.queue.identity import build, site_name
-from appliance.timeline import Timeline
+from appliance.errors import Unavailable
+from appliance.queue.cores import LONGEST_TASK_S
+from appliance.queue.identity import build, build_name
+from appliance.redaction import redact
 
-TASK = "newswatch.step"
-BEAT_S = 1
-NOTICE_S = 12  # a box that has been quiet for this long is dead
-KEPT_S = 3600
-CACHED_S = 24 * 3600
-SITE_NAME = re.compile(r"[0-9a-f]{64}(\.\w{1,10})?")
+KEPT_S = 60  # arguments and results that a dead sender has left
+INSPECTION_S = 1
 
 
-class Box(Struct, frozen=True):
-    id: str
-    role: Literal["worker", "sender"]
+class Box(msgspec.Struct, frozen=True):
+    """A worker's answer to the inspection command `capacity`."""
+
+    name: str
     build: dict[str, str]
-    slots: int = 0
-    busy: tuple[str, ...] = ()  # the tasks that it holds
-
-    @classmethod
-    def here(cls, role: Literal["worker", "sender"], slots: int = 0) -> "Box":
-        return cls(f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}", role, build(), slots)
-
-    @property
-    def queue(self) -> str:
-        return f"newswatch.{self.id}"
+    cores: int
+    tasks: tuple[str, ...]  # the ids of those that it holds
 
     def refusal(self) -> str:
-        """Why this box and ours cannot work together, if they cannot."""
+        """Why it cannot take this box's tasks, if it cannot."""
         ours = build()
         differences = [
             f"{part} is {self.build.get(part, 'absent')} there and {ours.get(part, 'absent')} here"
             for part in sorted(ours | self.build)
             if ours.get(part) != self.build.get(part)
         ]
-        return f"refusing the {self.role} {self.id}: {'; '.join(differences)}" if differences else ""
-
-
-class Indexing(Struct, frozen=True):
-    """The arguments of `pipeline.index`, with site data named by its hash."""
-
-    state: pipeline.IndexState
-    part: Timeline
-    languages: tuple[str, ...]
-    thesaurus: str | None
-    weights: str | None
-    final: bool
+        return f"refusing the worker {self.name}: {'; '.join(differences)}" if differences else ""
 
 
 class Broker:
     def __init__(self, url: str) -> None:
-        self.redis: Any = redis.Redis.from_url(url, socket_timeout=10, socket_connect_timeout=5, retry=None)
-        serialization.register("newswatch", msgpack.encode, msgpack.decode, "application/x-newswatch", "binary")
-        self.celery = Celery("newswatch", broker=url, fixups=[], set_as_current=False)
+        url = _verifying(url)
+        timeouts = {"socket_timeout": 10, "socket_connect_timeout": 5, "socket_keepalive": True}
+        self.redis: Any = redis.Redis.from_url(url, retry=None, **timeouts)
+        self.celery = Celery("newswatch", broker=url, backend=url, fixups=[], set_as_current=False)
         self.celery.conf.update(
-            task_serializer="newswatch",
-            accept_content=["newswatch"],
-            task_ignore_result=True,  # replies go to a list that the sender waits on
+            {f"redis_{name}": value for name, value in timeouts.items()},
+            accept_content=["json"],
+            task_acks_late=True,
             task_publish_retry=False,
+            task_default_queue=queue_name(live=True),
+            result_expires=KEPT_S,
+            result_backend_transport_options={"retry_policy": {"max_retries": 1}},
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
-            broker_use_ssl={"ssl_cert_reqs": "required"} if url.startswith("rediss:") and "?" not in url else None,
-            # Senders send again, so Celery need keep no copy of a message.
-            broker_transport_options={"ack_emulation": False, "socket_timeout": 10, "socket_keepalive": True},
-            worker_cancel_long_running_tasks_on_connection_loss=True,
-            worker_enable_remote_control=False,
-            worker_prefetch_multiplier=0,  # senders keep to the number of cores
+            broker_transport_options={
+                **timeouts,
+                "queue_order_strategy": "priority",  # in the order that a worker lists them
+                "visibility_timeout": 2 * LONGEST_TASK_S,
+                "max_retries": 1,
+            },
+            worker_prefetch_multiplier=1,  # or backlog would wait inside a worker, ahead of live tasks
+            worker_cancel_long_running_tasks_on_connection_loss=False,
+            worker_enable_prefetch_count_reduction=False,
             worker_hijack_root_logger=False,
             worker_redirect_stdouts=False,
         )
 
-    def announce(self, box: Box) -> None:
-        with self.redis.pipeline(transaction=False) as calls:
-            calls.set(f"newswatch:box:{box.id}", msgpack.encode(box), ex=NOTICE_S).sadd("newswatch:boxes", box.id)
-            calls.execute()
+    def boxes(self, patient: bool = False) -> list[Box]:
+        """The workers that answer now, of any build. A patient caller asks again before it believes in none."""
+        self.redis.ping()  # Celery would keep trying
+        replies = self.celery.control.broadcast("capacity", reply=True, timeout=INSPECTION_S)
+        if patient and not replies:
+            replies = self.celery.control.broadcast("capacity", reply=True, timeout=3 * INSPECTION_S)
+        answers = [(name, answer) for reply in replies for name, answer in reply.items()]
+        return [msgspec.convert({"name": name, **answer}, Box) for name, answer in answers if "build" in answer]
 
-    def withdraw(self, box: Box) -> None:
-        self.redis.delete(f"newswatch:box:{box.id}")
 
-    def boxes(self) -> list[Box]:
-        """Those that are alive. What the dead have left behind is cleared away."""
-        ids = [id.decode() for id in self.redis.smembers("newswatch:boxes")]
-        notices = dict(zip(ids, self.redis.mget(f"newswatch:box:{id}" for id in ids) if ids else (), strict=True))
-        for id in (id for id, notice in notices.items() if not notice):
-            self.redis.srem("newswatch:boxes", id)
-            self.redis.delete(
-                *(f"{kind}newswatch.{id}" for kind in ("", "_kombu.binding.", "_kombu.binding_permanent."))
-            )
-        return [msgpack.decode(notice, type=Box) for notice in notices.values() if notice]
+def queue_name(live: bool) -> str:
+    return f"newswatch.{build_name()}.{'live' if live else 'backlog'}"
 
-    def send(self, box: Box, task: str, step: str, body: bytes, live: bool) -> None:
-        """The sound goes beside the task: inside, Celery would wrap its megabytes in base64 and JSON."""
-        self.redis.set(f"newswatch:body:{task}", body, ex=60)
-        self.celery.send_task(TASK, (task, step, live), queue=box.queue)
 
-    def collect(self, task: str) -> bytes:
-        body, _ = self.redis.pipeline().get(f"newswatch:body:{task}").delete(f"newswatch:body:{task}").execute()
-        if body is None:
-            raise NewswatchError("the broker no longer has what the task was sent with")
-        return body
+def arguments_key(task_id: str) -> str:
+    return f"newswatch:arguments:{task_id}"
 
-    def reply(self, task: str, body: bytes) -> None:
-        self.redis.pipeline().rpush(f"newswatch:reply:{task}", body).expire(f"newswatch:reply:{task}", 60).execute()
 
-    def await_reply(self, task: str) -> bytes | None:
-        found = self.redis.blpop([f"newswatch:reply:{task}"], BEAT_S)
-        return found[1] if found else None
+@contextmanager
+def reaching() -> Iterator[None]:
+    try:
+        yield
+    except (redis.RedisError, OperationalError, OSError, RuntimeError) as error:  # the last is the result store's
+        raise Unavailable(redact(f"the broker cannot be reached: {error.__cause__ or error}")) from error
 
-    def share(self, path: Path | str | None) -> str | None:
-        if not path or not Path(path).exists():
-            return None
-        name = site_name(Path(path))
-        if not self.redis.expire(f"newswatch:site:{name}", KEPT_S):
-            self.redis.set(f"newswatch:site:{name}", Path(path).read_bytes(), ex=KEPT_S)
-        return name
 
-    def fetch(self, name: str | None, cache: Path) -> Path | None:
-        if name is None:
-            return None
-        if not SITE_NAME.fullmatch(name):
-            raise NewswatchError("a task names its site data by something that is not a hash")
-        if not (cache / name).exists():
-            data = self.redis.get(f"newswatch:site:{name}")
-            if data is None or not name.startswith(hashlib.sha256(data).hexdigest()):
-                self.redis.delete(f"newswatch:site:{name}")
-                raise NewswatchError(f"the broker does not have the site data {name}")
-            cache.mkdir(parents=True, exist_ok=True)
-            for old in cache.iterdir():  # what is still wanted is fetched again
-                if time.time() - old.stat().st_mtime > CACHED_S:
-                    old.unlink(missing_ok=True)
-            with replacing(cache / name) as draft:
-                draft.write_bytes(data)
-        return cache / name
+def _verifying(url: str) -> str:
+    """Unless it is told to, Celery checks no certificate."""
+    parts = urlsplit(url)
+    if parts.scheme != "rediss" or "ssl_cert_reqs=" in parts.query:
+        return url
+    return f"{url}{'&' if parts.query else '?'}ssl_cert_reqs=required"

@@ -1,134 +1,155 @@
-"""Hearing in child processes, one a core. A piece that crashes or hangs one takes nothing else with it.
+"""Steps in child processes, one a core. An input that crashes or hangs one takes nothing else with it.
 
 The children map the same weights from disk, so they share that memory.
 """
 
+import itertools
+import logging
+import math
 import os
 import signal
 import subprocess
 import sys
 import threading
-import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
+from queue import Empty, PriorityQueue
+from typing import Any, TypeVar
 
-from msgspec import Struct
+from appliance import wire
+from appliance.daemon.watchdog import is_stopped
+from appliance.errors import Crashed, NewswatchError, Unavailable
+from appliance.queue.steps import STEPS, Step
 
-from appliance import pipeline, wire
-from appliance.errors import NewswatchError
-from appliance.job import Job
-from appliance.queue.workers import Crashed, Unavailable
-from appliance.timeline import Story, Timeline
+log = logging.getLogger(__name__)
 
-LONGEST_PASS_S = 300  # a pass takes a second or two, but the first may build a vocabulary
+T = TypeVar("T")
+
+LONGEST_TASK_S = 300  # a task takes a second or two, but the first may build a vocabulary
+LONGEST_RECEIPT_S = 20
 NICENESS = 5  # recorders and pages go first
-
-
-class Reply(Struct, frozen=True):
-    body: bytes = b""
-    unavailable: str = ""
-    crashed: str = ""
-
-    @classmethod
-    def of_error(cls, error: Exception) -> "Reply":
-        if isinstance(error, NewswatchError | OSError) and not isinstance(error, Crashed):
-            return cls(unavailable=str(error) or repr(error))
-        if not isinstance(error, Crashed):
-            traceback.print_exception(error)
-        return cls(crashed=str(error) or repr(error))
-
-    def result(self) -> bytes:
-        if self.unavailable or self.crashed:
-            raise Unavailable(self.unavailable) if self.unavailable else Crashed(self.crashed)
-        return self.body
+ERRORS = {error.__name__: error for error in (Crashed, Unavailable)}
 
 
 class Core:
-    def __init__(self, module: str) -> None:
-        self._module = module
-        self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
+    """One child. Whatever it does, `watch` ends it at a deadline, and that wakes the thread in `call`."""
 
-    def start(self) -> None:
-        ours, theirs = Pipe()
+    def __init__(self) -> None:
+        self._start()
+
+    def _start(self) -> None:
+        self._deadline = math.inf
+        self._receipt_s = LONGEST_TASK_S  # it has its imports to do first
+        self._killed_for: NewswatchError | None = None
+        self._pipe, theirs = Pipe()
         with theirs:
-            command = [sys.executable, "-m", self._module, str(theirs.fileno())]
-            self._child = subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()]), ours
+            command = [sys.executable, "-m", __name__, str(theirs.fileno())]
+            self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()])
 
-    def call(self, body: bytes) -> bytes:
-        if not self._child or self._child[0].poll() is not None:
-            self.kill()
-            self.start()
-        assert self._child
-        process, pipe = self._child
+    def call(self, name: str, arguments: bytes) -> bytes:
+        self.revive()
         try:
-            pipe.send_bytes(body)
-            if pipe.poll(LONGEST_PASS_S):
-                return wire.unpack(pipe.recv_bytes(), Reply).result()
-            cause = f"a pass took more than {LONGEST_PASS_S} s"
+            self._expect(self._receipt_s, Unavailable("a worker process did not take its task"))
+            self._pipe.send_bytes(wire.pack((name, arguments)))
+            self._pipe.recv_bytes()
+            self._receipt_s = LONGEST_RECEIPT_S
+            self._expect(LONGEST_TASK_S, Crashed(f"a task took more than {LONGEST_TASK_S} s"))
+            error, body = wire.unpack(self._pipe.recv_bytes(), tuple[str, bytes])
         except (EOFError, OSError):
-            cause = f"the worker died with status {process.wait()}"
-        self.kill()
-        raise Crashed(cause)
+            status = self._process.wait()
+            blame = type(self._overdue)  # the input's only once the child has it
+            raise self._killed_for or blame(f"a worker process died with status {status}") from None
+        finally:
+            self._deadline = math.inf
+        if error:
+            raise ERRORS[error](body.decode())
+        return body
 
-    def kill(self) -> None:
-        child, self._child = self._child, None
-        if child:
-            child[0].kill()
-            child[0].wait()
+    def revive(self) -> None:
+        if self._process.poll() is not None:
+            self._start()
+
+    def watch(self) -> None:
+        if is_stopped(self._process):
+            log.warning("a worker process was stopped by a signal, and will be replaced")
+            self.kill(Unavailable("a worker process was stopped by a signal"))
+        elif time.monotonic() > self._deadline:
+            self.kill(self._overdue)
+
+    def kill(self, cause: NewswatchError) -> None:
+        process, self._killed_for = self._process, cause
+        process.kill()
+        process.wait()
+
+    def _expect(self, within_s: float, overdue: NewswatchError) -> None:
+        self._overdue = overdue
+        self._deadline = time.monotonic() + within_s
 
 
 class Cores:
-    def __init__(self, count: int, module: str = __name__) -> None:
+    def __init__(self, count: int) -> None:
         self.problems: list[str] = []
-        self._all = [Core(module) for _ in range(count)]
-        self._idle = list(self._all)
-        self._changed = threading.Condition()
-        self._live_waiting = 0
-        self._closed = False
-        for core in self._all:
-            core.start()
+        self._cores = [Core() for _ in range(count)]
+        self._tasks: PriorityQueue[tuple[bool, int, Step, tuple, Future]] = PriorityQueue()
+        self._order = itertools.count()
+        self._closed = threading.Event()
+        self._closing = threading.Lock()
+        for core in self._cores:
+            threading.Thread(target=self._feed, args=[core], name="core", daemon=True).start()
+        threading.Thread(target=self._watch, name="cores", daemon=True).start()
 
     def boxes(self) -> int:
         return 1
 
     def slots(self) -> int:
-        return len(self._all)
+        return len(self._cores)
 
-    def hear(self, requests: Sequence[pipeline.Request], live: bool) -> list[pipeline.Heard]:
-        return wire.unpack(self.hear_packed(requests, live), list[pipeline.Heard])
-
-    def hear_packed(self, requests: Sequence[pipeline.Request], live: bool) -> bytes:
-        with self._core(live) as core:
-            return core.call(wire.pack(requests))
-
-    def index(
-        self, state: pipeline.IndexState, part: Timeline, job: Job, final: bool
-    ) -> tuple[pipeline.IndexState, list[Story]]:
-        """Here and now: it costs less than the wait for a core would."""
-        return pipeline.index(state, part, job, final)
+    def submit(self, step: Callable[..., T], *arguments: object, live: bool) -> Future[T]:
+        future: Future[T] = Future()
+        entry = STEPS[step.__name__]
+        with self._closing:
+            if entry.in_child and not self._closed.is_set():
+                self._tasks.put((not live, next(self._order), entry, arguments, future))
+                return future
+        self._settle(future, entry.run, arguments)
+        return future
 
     def close(self) -> None:
-        self._closed = True
-        for core in self._all:
-            core.kill()
+        with self._closing:
+            self._closed.set()
+        for core in self._cores:
+            core.kill(Unavailable("processing is being stopped"))
 
-    @contextmanager
-    def _core(self, live: bool) -> Iterator[Core]:
-        with self._changed:
-            self._live_waiting += live
-            self._changed.wait_for(lambda: self._idle and (live or not self._live_waiting))
-            self._live_waiting -= live
-            core = self._idle.pop()
-            self._changed.notify_all()
-        try:
-            if self._closed:
-                raise Unavailable("the worker is stopping")
-            yield core
-        finally:
-            with self._changed:
-                self._idle.append(core)
-                self._changed.notify_all()
+    def _feed(self, core: Core) -> None:
+        def call(step: Step, arguments: tuple) -> Any:
+            return step.unpack_result(core.call(step.function.__name__, wire.pack(arguments)))
+
+        while not (self._closed.is_set() and self._tasks.empty()):
+            try:
+                *_, step, arguments, future = self._tasks.get(timeout=1)
+            except Empty:
+                with self._closing, suppress(OSError):
+                    if not self._closed.is_set():
+                        core.revive()
+            else:
+                self._settle(future, call, step, arguments)
+
+    def _settle(self, future: Future, work: Callable[..., object], *arguments: object) -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                if self._closed.is_set():
+                    raise Unavailable("processing is being stopped")
+                future.set_result(work(*arguments))
+            except Exception as error:
+                future.set_exception(error)
+
+    def _watch(self) -> None:
+        while not self._closed.wait(1):
+            for core in self._cores:
+                core.watch()
 
 
 def serve() -> None:
@@ -138,11 +159,15 @@ def serve() -> None:
     os.nice(NICENESS)
     pipe = Connection(int(sys.argv[1]))
     with suppress(EOFError, OSError):
-        while body := pipe.recv_bytes():
+        while True:
+            name, arguments = wire.unpack(pipe.recv_bytes(), tuple[str, bytes])
+            pipe.send_bytes(b"")  # from here on, a death or a hang is the input's fault
+            step = STEPS[name]
             try:
-                reply = Reply(wire.pack(pipeline.hear(wire.unpack(body, list[pipeline.Request]))))
-            except Exception as error:
-                reply = Reply.of_error(error)
+                reply = "", wire.pack(step.run(step.unpack_arguments(arguments)))
+            except (Crashed, Unavailable) as error:
+                kind = Crashed if isinstance(error, Crashed) else Unavailable
+                reply = kind.__name__, str(error).encode(errors="replace")
             pipe.send_bytes(wire.pack(reply))
 
 

@@ -19,6 +19,10 @@ def build() -> dict[str, str]:
     return {"the version": version("newswatch"), "the shipped data": shipped.hexdigest()[:12], **models}
 
 
+def build_name() -> str:
+    return hashlib.sha256(repr(sorted(build().items())).encode()).hexdigest()[:12]
+
+
 def site_name(path: Path) -> str:
     """A file of site data is known to workers, and in results, by its content."""
     status = path.stat()

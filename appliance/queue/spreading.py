@@ -8,10 +8,9 @@ from typing import Any
 
 from appliance.audio.sounds import Sounds
 from appliance.config import Settings
-from appliance.errors import NewswatchError
+from appliance.errors import Crashed, NewswatchError, Unavailable
 from appliance.pipeline import Heard, Request
 from appliance.queue.batching import Batcher
-from appliance.queue.workers import Crashed, Unavailable
 from appliance.speech.utterance import Utterance
 from appliance.timeline import Segment
 
@@ -24,9 +23,9 @@ def spread(settings: Settings, threads: int | None = None) -> Iterator[dict[str,
     if not settings.broker:
         yield {"threads": threads}
         return
-    from appliance.queue.remote import Boxes
+    from appliance.queue.client import Client
 
-    boxes = Boxes(settings.broker)
+    boxes = Client(settings.broker)
     batcher = Batcher(boxes)
     try:
         if not boxes.slots():

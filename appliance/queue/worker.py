@@ -1,111 +1,75 @@
 """A processing box: a Celery worker in front of this machine's cores. It needs no database and no shared disk."""
 
-import functools
 import logging
-import threading
-import time
-from contextlib import suppress
+import socket
+import uuid
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from celery import signals
-from msgspec.structs import replace
+from celery import Task, signals
+from celery.worker import state
+from celery.worker.control import inspect_command
 from redis import RedisError
 
-from appliance import pipeline, wire
+from appliance import wire
 from appliance.daemon.heartbeat import Heartbeats
-from appliance.job import Job
-from appliance.queue.broker import BEAT_S, TASK, Box, Broker, Indexing
-from appliance.queue.cores import LONGEST_PASS_S, Cores, Reply
+from appliance.errors import Crashed, Unavailable
+from appliance.queue import sitedata
+from appliance.queue.broker import Broker, arguments_key, queue_name, reaching
+from appliance.queue.cores import LONGEST_TASK_S, Cores
+from appliance.queue.identity import build
+from appliance.queue.steps import STEPS, Step
 
 log = logging.getLogger(__name__)
 
-SPARE_THREADS = 16  # for indexing, and for other senders' passes while they wait for a core
 
+def run(broker: Broker, cores: Cores, cache: Path, heartbeats: Heartbeats) -> None:
+    """Until SIGTERM or SIGINT. Then it takes no more, and finishes what it holds."""
+    name = f"newswatch-{uuid.uuid4().hex[:6]}@{socket.gethostname()}"
 
-class Worker:
-    def __init__(self, url: str, cores: Cores, cache: Path, heartbeats: Heartbeats) -> None:
-        self._broker = Broker(url)
-        self._cores = cores
-        self._cache = cache
-        self._heartbeats = heartbeats
-        self._me = Box.here("worker", cores.slots())
-        self._busy: dict[str, float] = {}
-        self._job = functools.lru_cache(32)(Job)
-        self._stopped = threading.Event()
-
-    def run(self) -> None:
-        """Until SIGTERM or SIGINT. Then it takes no more, and finishes what it holds."""
-        celery = self._broker.celery
-
-        def perform(task: str, step: str, live: bool) -> None:  # Celery takes no bound method
-            self._perform(task, step, live)
-
-        celery.task(name=TASK, shared=False)(perform)
-        announcer = threading.Thread(target=self._announce, name="announcer", daemon=True)
-        signals.worker_ready.connect(lambda **_: announcer.start(), weak=False)
-        signals.worker_shutting_down.connect(lambda **_: self._decline(), weak=False)
-        signals.setup_logging.connect(lambda **_: None, weak=False)
-        logging.getLogger("celery").setLevel(logging.WARNING)
+    def perform(task: Task) -> bytes:
+        step: Step = task.step
+        heartbeats.beat(loop := f"task {task.request.id}", 2 * LONGEST_TASK_S)
         try:
-            celery.Worker(
-                hostname=self._me.id,
-                queues=[self._me.queue],
-                pool_cls="threads",
-                concurrency=2 * self._me.slots + SPARE_THREADS,
-                without_mingle=True,
-                without_gossip=True,
-                without_heartbeat=True,
-                quiet=True,
-            ).start()
+            with reaching():
+                body = broker.redis.get(arguments_key(task.request.id))
+                if body is None:
+                    raise Unavailable("its sender no longer waits for it")
+                arguments = step.rename_files(partial(sitedata.fetch, broker, cache), *step.unpack_arguments(body))
+            return wire.pack(cores.submit(step.function, *arguments, live=True).result())
         finally:
-            self._stopped.set()
-            self._cores.close()
-            with suppress(RedisError):
-                self._broker.withdraw(self._me)
+            heartbeats.retire(loop)
 
-    def _decline(self) -> None:
-        self._me = replace(self._me, slots=0)
+    def capacity(_: object) -> dict[str, Any]:
+        """Its build, its cores, and the tasks that it holds."""
+        held = [request.id for request in list(state.reserved_requests)]
+        return {"build": build(), "cores": cores.slots(), "tasks": held}
 
-    def _perform(self, task: str, step: str, live: bool) -> None:
-        self._busy[task] = time.monotonic()
+    def excuse_outage() -> None:
+        """Celery's heartbeat stops while the broker is away, and a restart would not help."""
         try:
-            body = self._broker.collect(task)
-            reply = Reply(self._hear(body, live) if step == "hear" else self._index(body))
-        except RedisError as error:
-            reply = Reply(unavailable=str(error))
-        except Exception as error:
-            reply = Reply.of_error(error)
-        with suppress(RedisError):  # the sender has seen the broker go, and sends again
-            self._broker.reply(task, wire.pack(reply))
-        del self._busy[task]
+            broker.redis.ping()
+        except RedisError:
+            heartbeats.beat("consumer")
 
-    def _hear(self, body: bytes, live: bool) -> bytes:
-        requests = [
-            replace(request, vocabulary=str(self._broker.fetch(request.vocabulary, self._cache) or "") or None)
-            for request in wire.unpack(body, list[pipeline.Request])
-        ]
-        return self._cores.hear_packed(requests, live)
-
-    def _index(self, body: bytes) -> bytes:
-        task = wire.unpack(body, Indexing)
-        thesaurus, weights = (self._broker.fetch(name, self._cache) for name in (task.thesaurus, task.weights))
-        job = self._job(task.languages, thesaurus=thesaurus, weights=weights)
-        return wire.pack(pipeline.index(task.state, task.part, job, task.final))
-
-    def _announce(self) -> None:
-        log.info("worker %s is ready, with %d cores", self._me.id, self._me.slots)
-        told: set[str] = set()
-        while True:
-            # A task that hangs is disowned, so that it is sent again, and the heartbeat stops.
-            held = dict(self._busy)
-            moving = tuple(task for task, since in held.items() if time.monotonic() - since < 2 * LONGEST_PASS_S)
-            if len(moving) == len(held):
-                self._heartbeats.beat("work")
-            with suppress(RedisError):
-                self._broker.announce(replace(self._me, busy=moving))
-                refusals = {box.refusal() for box in self._broker.boxes() if box.role == "sender"} - {""}
-                for refusal in refusals - told:
-                    log.error("%s", refusal)
-                told = refusals
-            if self._stopped.wait(BEAT_S):
-                return
+    for key, step in STEPS.items():
+        broker.celery.task(perform, name=f"newswatch.{key}", bind=True, step=step, throws=(Crashed, Unavailable))
+    inspect_command()(capacity)
+    heartbeats.start("broker", excuse_outage, 5)
+    signals.heartbeat_sent.connect(lambda **_: heartbeats.beat("consumer"), weak=False)
+    signals.worker_ready.connect(lambda **_: log.info("%s is ready, with %d cores", name, cores.slots()), weak=False)
+    signals.setup_logging.connect(lambda **_: None, weak=False)
+    logging.getLogger("celery").setLevel(logging.WARNING)
+    try:
+        broker.celery.Worker(
+            hostname=name,
+            queues=[queue_name(live=True), queue_name(live=False)],
+            pool_cls="threads",
+            concurrency=cores.slots(),
+            without_mingle=True,
+            without_gossip=True,
+            quiet=True,
+        ).start()
+    finally:
+        cores.close()

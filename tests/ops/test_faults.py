@@ -24,11 +24,12 @@ pytestmark = pytest.mark.root
 
 # Loaded by every process of the appliance. A hearing one is killed by any piece that holds the instant in a file.
 POISON = """
-import os, pathlib, sys
+import functools, os, pathlib, sys
 
 if "appliance.queue.cores" in sys.orig_argv:
     from appliance import pipeline
 
+    @functools.wraps(pipeline.hear)
     def hear(requests, hear=pipeline.hear):
         instant = int(pathlib.Path(__file__).with_name("poison").read_text())
         if any(request.piece.start <= instant < request.piece.end for request in requests):

@@ -71,31 +71,6 @@ def test_alerts_wait_and_then_have_a_delay(tv):
     assert 199 < read()["alert_delay_seconds 0.5"] < 300
 
 
-def test_a_thousand_worker_restarts_leave_the_page_small_and_true():
-    from appliance.queue.broker import Box, Broker
-    from appliance.queue.remote import Boxes
-    from tests.service.live.boxes import redis_server
-
-    def page_with(boxes):
-        boxes._look()
-        report = reports.Live(written=now(), workers=len(boxes.alive), cores=boxes.slots())
-        reports.write(host().data, report)
-        return read()
-
-    with redis_server() as server:
-        broker, boxes = Broker(server.url), Boxes(server.url)
-        before = page_with(boxes)
-        for _ in range(1000):
-            broker.announce(box := Box.here("worker", 4))
-            broker.withdraw(box)
-        broker.announce(Box.here("worker", 4))
-        after = page_with(boxes)
-        boxes.close()
-        assert broker.redis.scard("newswatch:boxes") <= 2
-    assert after.keys() == before.keys()
-    assert (before["workers_alive"], after["workers_alive"], after["worker_cores"]) == (0, 1, 4)
-
-
 def test_a_lost_database_and_a_stale_report_are_told():
     def refuse(*_):
         raise OperationalError("connection refused")

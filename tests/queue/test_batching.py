@@ -1,16 +1,15 @@
-import os
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
+from appliance.errors import Unavailable
 from appliance.pipeline import Request
-from appliance.queue import batching, cores, spreading
+from appliance.queue import batching
 from appliance.queue.batching import Batcher
-from appliance.queue.workers import Unavailable
 from appliance.timeline import Piece
-from tests import material
 from tests.capture.rack import until
 
 
@@ -29,7 +28,10 @@ class StoryEditor:
     def slots(self):
         return self.count
 
-    def hear(self, requests, live):
+    def submit(self, step, requests, live):
+        return ThreadPoolExecutor(1).submit(self.hear, requests)
+
+    def hear(self, requests):
         self.passes.append([request.piece.start for request in requests])
         self.open.wait()
         if self.failures:
@@ -82,45 +84,3 @@ def test_an_outage_is_never_held_against_a_piece(batcher, monkeypatch):
     monkeypatch.setattr(batching, "RETRY_S", 0)
     batcher.workers.failures = [Unavailable("the broker is away")] * 10
     assert batcher.submit([request(1)], live=False)[0].result(30) == 1
-
-
-CRASHING = """
-import os, time
-from appliance import pipeline
-from appliance.queue import cores
-hear = pipeline.hear
-def fragile(requests):
-    starts = [request.piece.start for request in requests]
-    if 666 in starts:
-        os.kill(os.getpid(), 9)
-    if 777 in starts:
-        time.sleep(600)
-    return hear(requests)
-pipeline.hear = fragile
-cores.serve()
-"""
-
-
-@pytest.fixture
-def fragile(tmp_path, monkeypatch):
-    (tmp_path / "fragile.py").write_text(CRASHING)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
-    batcher = Batcher(cores.Cores(1, "fragile"))
-    yield batcher
-    batcher.close()
-
-
-def spoken(start):
-    samples = material.sentences("john")[0].samples
-    return Request(Piece(start, samples, ((start, start + len(samples) // 16),)), ("en",), None)
-
-
-def test_a_piece_that_crashes_its_worker_every_time_is_contained(fragile):
-    before, poison, after = spreading.hear(fragile, [spoken(0), spoken(666), spoken(9000)])
-    assert [word.text for word in before.utterance.words] == [word.text for word in after.utterance.words] != []
-    assert (poison.utterance.words, poison.utterance.unheard) == ((), spoken(666).piece.speech)
-
-
-def test_a_pass_that_hangs_is_ended(fragile, monkeypatch):
-    monkeypatch.setattr(cores, "LONGEST_PASS_S", 0.3)
-    assert "took more than" in str(fragile.submit([spoken(777)], live=False)[0].exception(60))

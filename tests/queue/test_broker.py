@@ -12,9 +12,9 @@ from appliance.config import Settings
 from appliance.errors import NewswatchError
 from appliance.job import Job
 from appliance.queue import spreading
-from appliance.queue.broker import TASK, Box, Broker
+from appliance.queue.broker import Broker, queue_name
+from appliance.queue.client import Client
 from appliance.queue.identity import build, site_name
-from appliance.queue.remote import Boxes
 from appliance.timeline import Piece
 from tests import material
 from tests.capture.rack import until
@@ -32,7 +32,7 @@ def box(tmp_path_factory):
             (box.notice,) = until(box.broker.boxes, 120)
             yield box
             assert box.worker.stop() == 0
-            assert box.notice.id not in [other.id for other in box.broker.boxes()]
+            assert box.broker.boxes() == []
 
 
 def test_process_spreads_over_the_workers_and_site_data_goes_by_hash(box, tmp_path):
@@ -48,9 +48,9 @@ def test_process_spreads_over_the_workers_and_site_data_goes_by_hash(box, tmp_pa
 def test_stories_are_indexed_there_with_the_sites_thesaurus(box, tmp_path):
     (terms := tmp_path / "terms.csv").write_text("id,label\nt1,Sismos e terramotos\nt2,Futebol\n")
     (text := tmp_path / "a.txt").write_text("Um forte sismo abalou esta manhã a ilha. O terramoto destruiu casas. " * 9)
-    job, boxes = Job(thesaurus=terms), Boxes(box.url)
+    job, boxes = Job(thesaurus=terms), Client(box.url)
     part = replace(batch.process(text, job), stories=())
-    _, stories = boxes.index(pipeline.IndexState(), part, job, True)
+    _, stories = boxes.submit(pipeline.index, pipeline.IndexState(), part, job, True, live=True).result()
     boxes.close()
     assert stories == pipeline.index(pipeline.IndexState(), part, job, True)[1]
     assert stories[0].topics[0].id == "t1"
@@ -64,22 +64,24 @@ def test_a_pickle_is_not_run(box, tmp_path):
     properties = {"body_encoding": "base64", "delivery_tag": "1", "delivery_info": {"exchange": "", "routing_key": ""}}
     message = {"body": base64.b64encode(pickle.dumps(Trap())).decode(), "properties": properties}
     message |= {"content-type": "application/x-python-serialize", "content-encoding": "binary"}
-    box.broker.redis.lpush(box.notice.queue, json.dumps(message | {"headers": {"task": TASK, "id": "1"}}))
+    box.broker.redis.lpush(
+        queue_name(live=True), json.dumps(message | {"headers": {"task": "newswatch.hear", "id": "1"}})
+    )
     until(lambda: "ContentDisallowed" in box.log.read_text())
     assert not (tmp_path / "sprung").exists()
-    boxes = Boxes(box.url)
-    assert boxes.hear([pipeline.Request(Piece(0, material.speech().samples[:1600]), ("en",), None)], True)[0].end == 100
+    boxes = Client(box.url)
+    request = pipeline.Request(Piece(0, material.speech().samples[:1600]), ("en",), None)
+    assert boxes.submit(pipeline.hear, [request], live=True).result()[0].end == 100
     boxes.close()
 
 
 def test_boxes_of_different_builds_refuse_each_other(box, monkeypatch):
-    ours = build()["the version"]
+    ours, queue = build()["the version"], queue_name(live=True)
     monkeypatch.setitem(build(), "the version", "9.9")
-    refusal = f"refusing the worker {box.notice.id}: the version is {ours} there and 9.9 here"
+    refusal = f"refusing the worker {box.notice.name}: the version is {ours} there and 9.9 here"
     with pytest.raises(NewswatchError, match=refusal), spreading.spread(Settings(broker=box.url)):
         pass
-    box.broker.announce(Box.here("sender"))
-    until(lambda: f"the version is 9.9 there and {ours} here" in box.log.read_text())
+    assert queue_name(live=True) != queue
     assert "s3cret" not in box.log.read_text()
 
 

@@ -15,7 +15,7 @@ def broker(host: Settings) -> Iterator[Finding]:
     from appliance.queue.broker import Broker
 
     try:
-        workers = [box for box in Broker(host.broker).boxes() if box.role == "worker"]
+        workers = Broker(host.broker).boxes(patient=True)
     except AuthenticationError:
         yield fault(f"{host.broker} refuses the password", "Write its requirepass as redis://:PASSWORD@HOST:6379/0.")
         return
@@ -27,6 +27,6 @@ def broker(host: Settings) -> Iterator[Finding]:
         if refusal := box.refusal():
             yield fault(refusal, "Install the same version on every box.")
         else:
-            yield good(f"the worker {box.id} has {box.slots} cores")
+            yield good(f"the worker {box.name} has {box.cores} cores")
     if not workers:
         yield fault("no worker is running", "Start `newswatch work` on a processing box, with the same broker.")

@@ -12,11 +12,10 @@ from django.db import close_old_connections
 from appliance.capture import inbox
 from appliance.config.channels import Channel as ChannelSettings
 from appliance.daemon.heartbeat import Heartbeats
-from appliance.errors import NewswatchError
+from appliance.errors import NewswatchError, Unavailable
 from appliance.pipeline import Heard, Request
 from appliance.queue import spreading
 from appliance.queue.batching import Batcher
-from appliance.queue.workers import Unavailable
 from appliance.service import clock
 from appliance.service.channels import jobs
 from appliance.service.channels.models import Airing

@@ -18,11 +18,10 @@ from appliance.audio.repeats import Week
 from appliance.capture.tape import Gap, Tape
 from appliance.config.channels import Channel as ChannelSettings
 from appliance.daemon.stages import timed
-from appliance.errors import NewswatchError
+from appliance.errors import NewswatchError, Unavailable
 from appliance.pipeline import Heard, Request
 from appliance.queue.batching import LARGEST_MS, Batcher
 from appliance.queue.spreading import outcome
-from appliance.queue.workers import Unavailable
 from appliance.service.alerts import triggers
 from appliance.service.clock import MINUTE
 from appliance.service.live import cutting
@@ -181,7 +180,9 @@ class Follower:
         except NewswatchError as error:
             log.warning("%s", error)
         with timed("index"):
-            index, stories = self._batcher.workers.index(before.index, part, job, last.final)
+            index, stories = self._batcher.workers.submit(
+                pipeline.index, before.index, part, job, last.final, live=True
+            ).result()
         after = Checkpoint(last.after) if last.final else Checkpoint(last.after, follow, index, part.end, before.afresh)
         return after, replace(part, stories=tuple(stories))
 

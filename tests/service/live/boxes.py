@@ -19,6 +19,7 @@ import yaml
 from tests.capture.rack import free_port, until
 
 NEWSWATCH = [sys.executable, "-m", "appliance"]
+BROKER_CERTIFICATE = Path(__file__).parents[3] / "deploy/broker-certificate.sh"
 
 
 class Daemon:
@@ -58,10 +59,15 @@ class Daemon:
 
 @contextmanager
 def redis_server(address="127.0.0.1"):
+    """It speaks only TLS, as in the install guide."""
     port = free_port()
-    options = ["--bind", address, "--port", port, "--save", "", "--requirepass", "s3cret"]
-    with Daemon("redis-server", *options, stdout=subprocess.DEVNULL) as server:
-        server.url = f"redis://:s3cret@{address}:{port}/0"
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        subprocess.run([BROKER_CERTIFICATE, address, folder], check=True, stderr=subprocess.DEVNULL)
+        options = ["--bind", address, "--save", "", "--requirepass", "s3cret", "--port", 0, "--tls-port", port]
+        options += ["--tls-cert-file", "broker.crt", "--tls-key-file", "broker.key", "--tls-auth-clients", "no"]
+        server = stack.enter_context(Daemon("redis-server", *options, cwd=folder, stdout=subprocess.DEVNULL))
+        server.url = f"rediss://:s3cret@{address}:{port}/0?ssl_ca_certs={folder}/broker.crt"
 
         def answers():
             with suppress(redis.RedisError), redis.Redis.from_url(server.url) as client:

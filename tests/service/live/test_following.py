@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from concurrent.futures import Future
 from itertools import islice
 from unittest.mock import Mock
 
@@ -16,11 +17,10 @@ from appliance.audio.repeats import Week
 from appliance.capture.tape import Status, Tape, now
 from appliance.config.channels import Channel
 from appliance.daemon.heartbeat import Heartbeats
-from appliance.errors import NewswatchError
+from appliance.errors import Crashed, NewswatchError
 from appliance.job import Job
 from appliance.queue.batching import Batcher
 from appliance.queue.cores import Cores
-from appliance.queue.workers import Crashed
 from appliance.service.alerts.models import Alert
 from appliance.service.archive import transcripts
 from appliance.service.archive.models import Story, Turn
@@ -47,7 +47,15 @@ class Remembering(Cores):
     def slots(self):
         return 1
 
-    def hear(self, requests, live):
+    def submit(self, step, *arguments, live):
+        future = Future()
+        self._settle(future, getattr(self, step.__name__), *arguments)
+        return future
+
+    def index(self, *arguments):
+        return pipeline.index(*arguments)
+
+    def hear(self, requests):
         if self.poison and any(request.piece.start <= self.poison < request.piece.end for request in requests):
             raise Crashed("it died")
         keys = [(r.piece.start, r.piece.end, r.piece.speech, round(float(r.piece.samples.std()), 3)) for r in requests]
@@ -317,7 +325,7 @@ def test_clean_stops_do_not_count_against_a_watched_file(batcher, tmp_path, monk
     class Interrupted(Remembering):
         """The stop comes while a pass is out."""
 
-        def hear(self, requests, live):
+        def hear(self, requests):
             stopped.close()
             raise Crashed("it was killed")
 
