@@ -4,7 +4,8 @@ Times are whole milliseconds, and an interval includes its start but not its end
 start of the input for a file, and the Unix epoch for a channel.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from appliance.intervals import Span as Span
+from appliance.intervals import Timed
 from appliance.languages import UNSPACED
 
 RATE = 16_000
@@ -154,6 +156,35 @@ class Timeline(Struct, frozen=True):
     @property
     def words(self) -> list[Word]:
         return [word for turn in self.turns for word in turn.words]
+
+
+def validate(timeline: Timeline) -> None:
+    """Raises ValueError unless a whole timeline keeps the invariants that its readers rely on."""
+    tracks: dict[str, Sequence[Timed]] = {
+        "segment": timeline.segments,
+        "turn": timeline.turns,
+        "word": timeline.words,
+        "story": timeline.stories,
+    }
+    for name, records in tracks.items():
+        for record in records:
+            _require(record.start <= record.end, f"a {name} ends before it starts", record)
+            _require(record.end <= timeline.end, f"a {name} ends after the timeline", record)
+        for earlier, later in pairwise(records):
+            _require(earlier.end <= later.start, f"a {name} starts before the last one ends", later)
+    speakers = {None, *(speaker.id for speaker in timeline.speakers)}
+    for turn in timeline.turns:
+        _require(turn.speaker in speakers, "a turn's speaker is not listed", turn)
+        for word in turn.words:
+            _require(word.start <= turn.end and turn.start <= word.end, "a word lies outside its turn", word)
+            _require(0 <= word.confidence <= 1, "a word's confidence is not from 0 to 1", word)
+    for repeat in timeline.repeats:
+        _require(repeat.first < repeat.start, "a repeat comes before its first airing", repeat)
+
+
+def _require(holds: bool, fault: str, record: Timed) -> None:
+    if not holds:
+        raise ValueError(f"{fault}, at {record.start} ms")
 
 
 def spell(words: Iterable[Word], language: str) -> str:

@@ -8,6 +8,7 @@ from appliance.errors import NewswatchError
 from appliance.formats import TRANSCRIPTS, WRITERS
 from appliance.formats.text import decode, read_text
 from appliance.formats.words import split
+from appliance.timeline import validate
 from tests.formats.building import bulletin, timelines
 
 SRT = "1\n00:00:01,000 --> 00:00:03,500\n<i>Não há</i> ação\n{\\an8}em 2027\n\n2\n00:00:04,000 --> 00:00:05,000\n1999\n"
@@ -19,7 +20,9 @@ def read(tmp_path_factory):
 
     def read(suffix, text, language="pt", encoding="utf-8"):
         (path := folder / f"in{suffix}").write_bytes(text.encode(encoding))
-        return TRANSCRIPTS[suffix](path, language)
+        timeline = TRANSCRIPTS[suffix](path, language)
+        validate(timeline)
+        return timeline
 
     return read
 
