@@ -6,7 +6,7 @@ from pathlib import Path
 
 from appliance import config
 from appliance.errors import NewswatchError
-from appliance.ops.backup import saving
+from appliance.ops.backup import dump
 from appliance.service import setup
 
 
@@ -17,11 +17,11 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     settings = config.load(args.config)
-    if not (settings.data / ("secret" if settings.database else saving.DATABASE)).exists():
+    if not (settings.data / ("secret" if settings.database else dump.DATABASE)).exists():
         raise NewswatchError(f"{settings.data} holds no installation: name its settings with --config")
     setup.configure(settings)
     target = args.target
     if target.is_dir():
         target /= f"newswatch-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}.zip"
-    saving.save(settings, target, args.media)
+    dump.save(settings, target, args.media)
     print(f"{target} ({target.stat().st_size / 1e6:.1f} MB). It holds passwords and keys: keep it private.")

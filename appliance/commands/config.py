@@ -9,7 +9,7 @@ from appliance import config
 from appliance.config.loader import text_of
 from appliance.errors import NewswatchError
 from appliance.ops import reference
-from appliance.ops.pushing import Remote
+from appliance.ops.api_client import ApiClient
 
 ACTIONS = {
     "check FILE": "validate a host's settings",
@@ -62,19 +62,19 @@ def _push(args: argparse.Namespace, file: Path) -> None:
         _report(remote, remote.call("PUT", "", proposal)["version"])
 
 
-def _report(remote: Remote, version: int) -> None:
+def _report(remote: ApiClient, version: int) -> None:
     state = "is in force" if remote.applies(version) else "is saved, but capture has not taken it up: is it running?"
     print(f"Version {version} {state}")
 
 
-def _remote(args: argparse.Namespace) -> Remote:
+def _remote(args: argparse.Namespace) -> ApiClient:
     url = args.url or os.environ.get("NEWSWATCH_URL") or (args.config and config.load(args.config).web.address)
     token = args.token or os.environ.get("NEWSWATCH_TOKEN")
     if not url:
         raise NewswatchError("name the appliance with --url, such as --url https://news.example.org")
     if not token:
         raise NewswatchError("set NEWSWATCH_TOKEN to what `newswatch user add EMAIL --role operator --token` prints")
-    return Remote(url, token)
+    return ApiClient(url, token)
 
 
 def _file(subject: str | Path | None) -> Path:

@@ -12,7 +12,7 @@ from appliance.config import Settings
 from appliance.config.watcher import SettingsWatcher
 from appliance.errors import NewswatchError
 from appliance.ops.doctor import broker, machine
-from appliance.ops.doctor.findings import Check, Finding, examine, fault, good
+from appliance.ops.doctor.diagnosis import Check, Diagnosis, examine, fault, good
 from appliance.redaction import redact
 
 MARGIN = " " * 17
@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     return int(failures > 0)
 
 
-def _findings(args: argparse.Namespace) -> Iterator[tuple[str, Finding]]:
+def _findings(args: argparse.Namespace) -> Iterator[tuple[str, Diagnosis]]:
     try:
         host = config.load(args.config)
         yield "settings", good(f"{args.config} is valid" if args.config else "the defaults, as there is no --config")
@@ -56,7 +56,7 @@ def _findings(args: argparse.Namespace) -> Iterator[tuple[str, Finding]]:
         yield from ((check.__name__, finding) for check in checks for finding in examine(check, host))
 
 
-def _open_site(host: Settings) -> Iterator[Finding]:
+def _open_site(host: Settings) -> Iterator[Diagnosis]:
     """Files that root left there would be closed to the appliance's own user."""
     from appliance.service import setup
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from appliance import config
 from appliance.ops import upgrade
-from appliance.ops.backup import restoring
+from appliance.ops.backup import recovery
 from appliance.service import setup
 
 
@@ -17,7 +17,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     settings = config.load(args.config)
     setup.configure(settings)
-    if kept := restoring.restore(settings, args.backup, args.replace):
+    if kept := recovery.restore(settings, args.backup, args.replace):
         print(f"The database that was there is now in {kept}")
     upgrade.migrate()
     from appliance.service.accounts.models import User

@@ -6,7 +6,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from appliance.config import Settings
 from appliance.errors import NewswatchError
-from appliance.ops.backup import copying, saving
+from appliance.ops.backup import dump, snapshot
 from appliance.service import setup
 
 
@@ -24,9 +24,9 @@ def pending_migrations() -> bool:
 def migrate() -> None:
     try:
         with setup.start_lock(setup.host()):
-            copying.applied(connection)  # refuses what a later version wrote
+            snapshot.applied(connection)  # refuses what a later version wrote
             if pending_migrations():
-                saving.before_upgrade(setup.host())
+                dump.before_upgrade(setup.host())
                 call_command("migrate", verbosity=0, skip_checks=True)
     except DatabaseError as error:
         raise NewswatchError(f"cannot use the database {connection.settings_dict['NAME']}: {error}") from error

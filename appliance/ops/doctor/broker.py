@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from appliance.config import Settings
-from appliance.ops.doctor.findings import Finding, fault, good
+from appliance.ops.doctor.diagnosis import Diagnosis, fault, good
 
 
-def broker(host: Settings) -> Iterator[Finding]:
+def broker(host: Settings) -> Iterator[Diagnosis]:
     if not host.broker:
         yield good(f"none: this box does its own processing, on {host.threads} cores")
         return

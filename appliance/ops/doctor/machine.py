@@ -15,7 +15,7 @@ from appliance.capture.tape import Tape, now
 from appliance.config import Settings
 from appliance.native import mlp
 from appliance.ops import integrity
-from appliance.ops.doctor.findings import Finding, doubt, fault, good
+from appliance.ops.doctor.diagnosis import Diagnosis, doubt, fault, good
 from appliance.processor import cores
 from appliance.service.retention.disk import free_bytes, hours_left
 from appliance.timeline import Audio
@@ -27,7 +27,7 @@ LEAST_MEMORY_GB = 3.5
 LEAST_LIKENESS = 0.85
 
 
-def clock(host: Settings) -> Iterator[Finding]:
+def clock(host: Settings) -> Iterator[Diagnosis]:
     stamp = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime())
     if ctypes.CDLL(None).ntp_gettime(ctypes.create_string_buffer(256)) == UNSYNCHRONISED:
         yield doubt(f"{stamp}, not synchronised", "Schedules follow this clock: install chrony or systemd-timesyncd.")
@@ -39,7 +39,7 @@ def clock(host: Settings) -> Iterator[Finding]:
             yield fault(f"the recording of {tape.channel} runs {ahead // 1000} s ahead of the clock", advice)
 
 
-def disk(host: Settings) -> Iterator[Finding]:
+def disk(host: Settings) -> Iterator[Diagnosis]:
     folder = next(path for path in (host.data, *host.data.parents) if path.exists())
     try:
         with tempfile.TemporaryFile(dir=folder, buffering=0) as trial:
@@ -58,7 +58,7 @@ def disk(host: Settings) -> Iterator[Finding]:
         yield good(text)
 
 
-def processor(host: Settings) -> Iterator[Finding]:
+def processor(host: Settings) -> Iterator[Diagnosis]:
     usable, kernels = cores(), mlp.current_kernels()
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
     text = f"{usable} cores, {memory:.0f} GB of memory, {kernels} kernels"
@@ -72,7 +72,7 @@ def processor(host: Settings) -> Iterator[Finding]:
         yield good(text)
 
 
-def models(host: Settings) -> Iterator[Finding]:
+def models(host: Settings) -> Iterator[Diagnosis]:
     damaged = list(integrity.damage())
     missing = [name for name in hub.usual() if not hub.location(name).is_dir()]
     yield from (fault(problem, "Recording goes on meanwhile, and is processed afterwards.") for problem in damaged)
@@ -85,7 +85,7 @@ def models(host: Settings) -> Iterator[Finding]:
         yield _known_answer()
 
 
-def _known_answer() -> Finding:
+def _known_answer() -> Diagnosis:
     """One turn of the example bulletin."""
     import numpy as np
 

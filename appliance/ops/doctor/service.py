@@ -14,8 +14,8 @@ from appliance.config import Settings
 from appliance.config.channels import Channel
 from appliance.errors import NewswatchError
 from appliance.ops import upgrade
-from appliance.ops.backup import copying
-from appliance.ops.doctor.findings import Finding, doubt, fault, good
+from appliance.ops.backup import snapshot
+from appliance.ops.doctor.diagnosis import Diagnosis, doubt, fault, good
 from appliance.service.channels import reports
 
 FAR_BEHIND_MS = 120_000
@@ -23,10 +23,10 @@ PROBES_AT_ONCE = 16
 ABOUT_A_SOURCE = "Check the sender, the cable and the firewall. `newswatch probe SOURCE` shows what arrives."
 
 
-def database(host: Settings) -> Iterator[Finding]:
+def database(host: Settings) -> Iterator[Diagnosis]:
     name = f"{connection.display_name} {connection.settings_dict['NAME']}"
     try:
-        if (not host.database and not connection.settings_dict["NAME"].exists()) or not copying.applied(connection):
+        if (not host.database and not connection.settings_dict["NAME"].exists()) or not snapshot.applied(connection):
             yield good(f"{name} is empty: the first start makes its tables")
         elif upgrade.pending_migrations():
             yield doubt(f"{name} is of an earlier version", "Restart Newswatch: it backs up and migrates by itself.")
@@ -41,7 +41,7 @@ def database(host: Settings) -> Iterator[Finding]:
         yield fault(f"{name}: {str(error).splitlines()[0]}", advice)
 
 
-def parts(host: Settings) -> Iterator[Finding]:
+def parts(host: Settings) -> Iterator[Diagnosis]:
     capture, live = reports.read(host.data, reports.Capture), reports.read(host.data, reports.Live)
     stopped = fault if capture.written else doubt  # before its first start, that is as it should be
     for name, report in (("capture", capture), ("the live loop", live)):
@@ -65,7 +65,7 @@ def parts(host: Settings) -> Iterator[Finding]:
         yield stopped(f"the site does not answer at {local}: {error}", "Start `newswatch serve`, and read its log.")
 
 
-def sources(host: Settings) -> Iterator[Finding]:
+def sources(host: Settings) -> Iterator[Diagnosis]:
     """What is being recorded is left alone: a board or a port has room for one listener."""
     from appliance.service.channels import versions
     from appliance.service.scheduler import status
@@ -92,7 +92,7 @@ def sources(host: Settings) -> Iterator[Finding]:
         yield doubt("there are no channels", "Add one on the Channels page, or under channels: in the settings.")
 
 
-def mail(host: Settings) -> Iterator[Finding]:
+def mail(host: Settings) -> Iterator[Diagnosis]:
     from appliance.service.alerts.models import Delivery
     from appliance.service.mail import connection as mail_server
 
@@ -113,7 +113,7 @@ def mail(host: Settings) -> Iterator[Finding]:
         )
 
 
-def _probe(name: str, channel: Channel, host: Settings) -> Finding:
+def _probe(name: str, channel: Channel, host: Settings) -> Diagnosis:
     if channel.folder:
         text = f"{name}: {channel.folder} is"
         return good(f"{text} a folder") if channel.folder.is_dir() else fault(f"{text} no folder", "Make or mount it.")

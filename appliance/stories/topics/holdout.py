@@ -20,7 +20,7 @@ _LEAST_TO_CALIBRATE = 100
 _MOST_TO_CALIBRATE = 10_000_000  # stories times classes
 
 
-class Metrics(NamedTuple):
+class Accuracy(NamedTuple):
     best: float  # how often the best top-level topic is right
     precision: float  # this and the next over topics of every level
     recall: float
@@ -45,7 +45,7 @@ def train(start: Weights, samples: Sequence[Sample], spare: Sequence[Sample]) ->
     return learn(start, [*samples, *spare])
 
 
-def measure(classifier: Classifier, samples: Sequence[Sample]) -> Metrics:
+def measure(classifier: Classifier, samples: Sequence[Sample]) -> Accuracy:
     """A listed topic that is finer than the labels go counts neither way."""
     tree = classifier.tree
     best = hits = false = wanted = 0
@@ -56,7 +56,7 @@ def measure(classifier: Classifier, samples: Sequence[Sample]) -> Metrics:
         hits += verdicts.count(1)
         false += verdicts.count(0)
         wanted += int((truth == 1).sum())
-    return Metrics(best / len(samples), hits / (hits + false or 1), hits / wanted)
+    return Accuracy(best / len(samples), hits / (hits + false or 1), hits / wanted)
 
 
 def _stories(samples: Sequence[Sample]) -> Iterator[tuple[TextFeatures, tuple[int, ...]]]:

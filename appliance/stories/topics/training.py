@@ -22,8 +22,8 @@ class Outcome(NamedTuple):
     weights: bytes
     learnt: int
     held_out: int
-    before: holdout.Metrics
-    after: holdout.Metrics
+    before: holdout.Accuracy
+    after: holdout.Accuracy
 
     @property
     def better(self) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import tests.service.site  # noqa: F401 - configures Django, on a scratch folder
 from appliance.ops import upgrade
-from appliance.ops.backup import saving
+from appliance.ops.backup import dump
 from appliance.service import setup
 from appliance.service.accounts.models import Token, _digest
 from appliance.service.archive.models import Correction, KnownVoice, pack_voiceprint
@@ -45,7 +45,7 @@ def main():
     Fault.objects.create(channel=channel, start=AIRED + 200_000, end=AIRED + 204_000, reason="a segment cannot be read")
     Reading.objects.create(channel=channel, start=0, heard=AIRED + HOUR, settled=AIRED + HOUR)
     (setup.host().data / "secret").write_text("the key of a stored installation, which guards nothing\n")
-    saving.save(setup.host(), Path(__file__).with_name(f"{version('newswatch')}.zip"))
+    dump.save(setup.host(), Path(__file__).with_name(f"{version('newswatch')}.zip"))
 
 
 if __name__ == "__main__":

@@ -8,28 +8,28 @@ from appliance.config import Settings
 from appliance.errors import NewswatchError
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     level: Literal["ok", "warn", "FAIL"]
     text: str
     advice: str = ""
 
 
-Check = Callable[[Settings], Iterator[Finding]]
+Check = Callable[[Settings], Iterator[Diagnosis]]
 
 
-def good(text: str) -> Finding:
-    return Finding("ok", text)
+def good(text: str) -> Diagnosis:
+    return Diagnosis("ok", text)
 
 
-def doubt(text: str, advice: str) -> Finding:
-    return Finding("warn", text, advice)
+def doubt(text: str, advice: str) -> Diagnosis:
+    return Diagnosis("warn", text, advice)
 
 
-def fault(text: str, advice: str) -> Finding:
-    return Finding("FAIL", text, advice)
+def fault(text: str, advice: str) -> Diagnosis:
+    return Diagnosis("FAIL", text, advice)
 
 
-def examine(check: Check, host: Settings) -> Iterator[Finding]:
+def examine(check: Check, host: Settings) -> Iterator[Diagnosis]:
     """One check's failure is a finding like any other, and the rest still run."""
     try:
         yield from check(host)

@@ -10,7 +10,7 @@ from appliance.errors import NewswatchError
 APPLIED_WITHIN_S = 15
 
 
-class Remote:
+class ApiClient:
     def __init__(self, url: str, token: str) -> None:
         if not url.startswith(("http://", "https://")):
             raise NewswatchError(f"{url}: write the site's whole address, such as https://news.example.org")

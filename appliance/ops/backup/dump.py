@@ -14,7 +14,7 @@ from django.db import DatabaseError, connection
 from appliance.config import Settings
 from appliance.errors import NewswatchError
 from appliance.files import replacing
-from appliance.ops.backup import copying
+from appliance.ops.backup import snapshot
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def save(host: Settings, target: Path, media: bool = False) -> None:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with replacing(target) as draft, tempfile.TemporaryDirectory(prefix=".backup-", dir=target.parent) as scratch:
-            copying.export(Path(scratch, DATABASE))
+            snapshot.export(Path(scratch, DATABASE))
             draft.touch(0o600)
             with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
                 archive.write(Path(scratch, DATABASE), DATABASE)
@@ -47,7 +47,7 @@ def save(host: Settings, target: Path, media: bool = False) -> None:
 
 def before_upgrade(host: Settings) -> None:
     """Named by the state of the tables, so that an upgrade which keeps failing cannot push the good one out."""
-    if migrations := copying.applied(connection):
+    if migrations := snapshot.applied(connection):
         target = host.data / "backups" / f"before-upgrade-{len(migrations):04}.zip"
         log.warning("upgrading the database, after a backup to %s", target)
         save(host, target)

@@ -17,7 +17,7 @@ from django.db import DatabaseError, connection, transaction
 from appliance.config import Settings
 from appliance.errors import NewswatchError
 from appliance.files import replacing
-from appliance.ops.backup import copying, saving
+from appliance.ops.backup import dump, snapshot
 
 # Migrations make functions as well as tables. Those of extensions stay where they are.
 OWN_FUNCTIONS = """SELECT oid::regprocedure::text FROM pg_proc WHERE pronamespace = current_schema()::regnamespace
@@ -32,11 +32,11 @@ def restore(host: Settings, backup: Path, replace: bool = False) -> str | None:
             zipfile.ZipFile(backup) as archive,
             tempfile.TemporaryDirectory(prefix=".restore-", dir=host.data) as scratch,
         ):
-            if saving.DATABASE not in archive.namelist() or archive.testzip():
+            if dump.DATABASE not in archive.namelist() or archive.testzip():
                 raise zipfile.BadZipFile
-            file = Path(archive.extract(saving.DATABASE, scratch))
-            with copying.sqlite_file(file) as database:
-                if not copying.applied(database):
+            file = Path(archive.extract(dump.DATABASE, scratch))
+            with snapshot.sqlite_file(file) as database:
+                if not snapshot.applied(database):
                     raise NewswatchError(f"{backup}: its database is empty")
             kept = (_into_postgresql if host.database else _into_sqlite)(file, replace)
             _unpack(archive, host.data)
@@ -65,7 +65,7 @@ def _into_sqlite(file: Path, replace: bool) -> str | None:
 
 def _into_postgresql(file: Path, replace: bool) -> str | None:
     kept = None
-    with copying.sqlite_file(file) as database, transaction.atomic(), connection.cursor() as cursor:
+    with snapshot.sqlite_file(file) as database, transaction.atomic(), connection.cursor() as cursor:
         if tables := connection.introspection.table_names():
             cursor.execute(f"CREATE SCHEMA {(aside := _aside(replace))}")
             for table in tables:
@@ -74,7 +74,7 @@ def _into_postgresql(file: Path, replace: bool) -> str | None:
             for (function,) in cursor.fetchall():
                 cursor.execute(f"ALTER ROUTINE {function} SET SCHEMA {aside}")
             kept = f"the schema {aside}"
-        copying.copy_rows(database, connection)
+        snapshot.copy_rows(database, connection)
         cursor.execute("ANALYZE")
     return kept
 
@@ -88,7 +88,7 @@ def _aside(replace: bool) -> str:
 def _unpack(archive: zipfile.ZipFile, data: Path) -> None:
     for member in archive.infolist():
         top, *parts = Path(member.filename).parts
-        if top == "data" and parts and parts[0] in saving.KEPT + saving.MEDIA and ".." not in parts:
+        if top == "data" and parts and parts[0] in dump.KEPT + dump.MEDIA and ".." not in parts:
             target = data.joinpath(*parts)
             target.parent.mkdir(parents=True, exist_ok=True)
             with replacing(target) as draft, archive.open(member) as source:
