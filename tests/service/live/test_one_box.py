@@ -29,6 +29,11 @@ def test_from_the_least_settings_to_an_alert_with_changes_while_running(tmp_path
         assert "did you mean channels?" in (box.data / "capture.json").read_text()
         assert appliance.find("appliance.capture.recorder", "one") == recorder
 
+        stopped = appliance.find("serve")
+        stopped.suspend()
+        until(lambda: not stopped.is_running())
+        until(box.serves)
+
         family = appliance.process.children(recursive=True)
         appliance.process.kill()
         until(lambda: not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in family))
