@@ -19,7 +19,7 @@ ENV PATH=/opt/newswatch/bin:/usr/local/bin:/usr/bin:/bin NEWSWATCH_MODELS=/model
 USER newswatch
 WORKDIR /data
 VOLUME /data /models
-EXPOSE 8080 9464
+EXPOSE 8080
 # run, capture, serve and work each touch this file for as long as all their loops make progress.
 HEALTHCHECK --interval=30s --start-period=10m CMD find /tmp/alive -newermt '30 seconds ago' | grep -q .
 ENTRYPOINT ["tini", "--", "newswatch"]

@@ -9,7 +9,7 @@ web:
 
 # mail: {host: smtp.example.org, user: newswatch, password: "…", sender: news@example.org}
 # database: postgresql:///newswatch
-# broker: redis://:PASSWORD@10.0.0.1:6379/0
+# broker: rediss://:PASSWORD@10.0.0.1:6379/0?ssl_ca_certs=/etc/newswatch/broker.crt
 
 # channels:
 #   rtp1: {source: "udp://239.0.0.1:1234", language: pt}

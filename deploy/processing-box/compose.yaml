@@ -4,8 +4,8 @@ services:
     extends: {file: ../common.yaml, service: newswatch}
     command: [work, --config, /etc/newswatch/newswatch.yaml]
     environment:
-      NEWSWATCH_BROKER: redis://:${BROKER_PASSWORD:?the service box's, in .env}@${BROKER_ADDRESS:?the service box's, in .env}:6379/0
-    volumes: ["cache:/data", "models:/models"]
+      NEWSWATCH_BROKER: rediss://:${BROKER_PASSWORD:?the service box's, in .env}@${BROKER_ADDRESS:?the service box's, in .env}:6379/0?ssl_ca_certs=/tls/broker.crt
+    volumes: ["./tls:/tls:ro", "cache:/data", "models:/models"]
 
 volumes:
   cache:

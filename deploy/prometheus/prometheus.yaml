@@ -5,6 +5,11 @@ global:
 
 rule_files: [rules.yaml]
 
+alerting:
+  alertmanagers:
+    - static_configs:
+        - targets: ["127.0.0.1:9093"]
+
 scrape_configs:
   - job_name: newswatch
     static_configs:

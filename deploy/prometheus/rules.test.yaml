@@ -172,7 +172,7 @@ tests:
   - name: DiskLow fires
     interval: 1m
     input_series:
-      - {series: 'newswatch_disk_hours_left{instance="box"}', values: 20x60}
+      - {series: 'newswatch_disk_left_seconds{instance="box"}', values: 72000x60}
     alert_rule_test:
       - alertname: DiskLow
         eval_time: 45m
@@ -182,7 +182,7 @@ tests:
   - name: DiskLow stays quiet
     interval: 1m
     input_series:
-      - {series: 'newswatch_disk_hours_left{instance="box"}', values: 20x9 90x50}
+      - {series: 'newswatch_disk_left_seconds{instance="box"}', values: 72000x9 324000x50}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertname="DiskLow",alertstate="firing"}[1h])', eval_time: 55m}
 

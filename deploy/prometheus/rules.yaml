@@ -87,7 +87,7 @@ groups:
           runbook: docs/runbook.md#diskfull
 
       - alert: DiskLow
-        expr: newswatch_disk_hours_left < 24
+        expr: newswatch_disk_left_seconds < 24 * 3600
         for: 30m
         labels: {severity: ticket}
         annotations:

@@ -3,8 +3,8 @@ x-part: &part
   extends: {file: ../common.yaml, service: newswatch}
   environment:
     PGPASSWORD: ${DATABASE_PASSWORD:?a password for PostgreSQL, in .env}
-    NEWSWATCH_BROKER: redis://:${BROKER_PASSWORD:?a password for Valkey, in .env}@${BROKER_ADDRESS}:6379/0
-  volumes: ["./settings:/etc/newswatch:ro", "data:/data", "models:/models"]
+    NEWSWATCH_BROKER: rediss://:${BROKER_PASSWORD:?a password for Valkey, in .env}@${BROKER_ADDRESS}:6379/0?ssl_ca_certs=/tls/broker.crt
+  volumes: ["./settings:/etc/newswatch:ro", "./tls:/tls:ro", "data:/data", "models:/models"]
 
 services:
   capture:
@@ -36,7 +36,8 @@ services:
   broker:
     extends: {file: ../common.yaml, service: base}
     image: valkey/valkey:8
-    user: valkey
+    user: "9465" # the only one who can read broker.key
+    volumes: ["./tls:/tls:ro"]
     environment:
       ADDRESS: ${BROKER_ADDRESS:?this box's address on the network between the boxes, in .env}
       PASSWORD: ${BROKER_PASSWORD}
@@ -47,6 +48,11 @@ services:
       - |
         exec valkey-server - <<END
         bind $$ADDRESS
+        port 0
+        tls-port 6379
+        tls-cert-file /tls/broker.crt
+        tls-key-file /tls/broker.key
+        tls-auth-clients no
         requirepass $$PASSWORD
         save ""
         END

@@ -16,8 +16,10 @@ import yaml
 
 from appliance import config
 from appliance.ops.metrics.catalogue import METRICS, PREFIX
-from tests.capture.rack import free_port, running, serving, until
+from appliance.queue.broker import Broker
+from tests.capture.rack import PATIENCE_S, free_port, running, serving, until
 from tests.ops.harness import ROOT
+from tests.service.servers import smtp
 
 DEPLOY = ROOT / "deploy"
 RULES = yaml.safe_load((DEPLOY / "prometheus/rules.yaml").read_text())["groups"][0]["rules"]
@@ -61,19 +63,26 @@ def test_a_compose_file_resolves_to_files_that_exist(box):
             assert (service["build"]["context"], service["read_only"]) == (str(ROOT), True)
 
 
-def test_the_broker_starts_only_with_a_password(tmp_path):
+def test_the_broker_starts_only_with_a_password_and_both_boxes_reach_it_over_tls(tmp_path):
     assert "a password for Valkey" in compose("service-box", BROKER_PASSWORD="").stdout
-    broker, port = yaml.safe_load(compose("service-box").stdout)["services"]["broker"], free_port()
-    script = broker["command"][2].replace("$$", "$").replace("valkey-server -", f"redis-server - --port {port}")
+    assert run(DEPLOY / "broker-certificate.sh", SITE["BROKER_ADDRESS"], tmp_path).returncode == 0
+    services, port = {}, free_port()
+    for box in ("service-box", "processing-box"):
+        here = re.sub(r"(?<=[= ])/tls/", f"{tmp_path}/", compose(box).stdout).replace("6379", str(port))
+        services |= yaml.safe_load(here)["services"]
+    script = services["broker"]["command"][2].replace("$$", "$").replace("valkey-server", "redis-server")
+    (url,) = {services[part]["environment"]["NEWSWATCH_BROKER"] for part in ("capture", "serve", "work")}
 
     def answers():
         with suppress(redis.ConnectionError):
-            return redis.Redis("127.0.0.1", port, password="two", retry=None).ping()
+            return Broker(url).redis.ping()
 
-    with running("sh", "-c", script, env=os.environ | broker["environment"], cwd=tmp_path):
+    with running("sh", "-c", script, env=os.environ | services["broker"]["environment"], cwd=tmp_path):
         until(answers)
         with pytest.raises(redis.AuthenticationError):
-            redis.Redis("127.0.0.1", port, retry=None).ping()
+            Broker(url.replace(":two@", "")).redis.ping()
+        with pytest.raises(redis.ConnectionError):
+            redis.Redis("127.0.0.1", port, password="two", retry=None).ping()
 
 
 def test_the_proxy_serves_over_tls(tmp_path):
@@ -100,6 +109,30 @@ def test_the_shipped_settings_are_valid_with_their_examples_too(tmp_path):
     for file in files:
         (tmp_path / "all.yaml").write_text(re.sub(r"(?m)^( *)# (?= *[a-z0-9]+:)", r"\1", file.read_text()))
         assert config.load(file).data == config.load(tmp_path / "all.yaml").data
+        assert config.load(file).metrics.listen == "127.0.0.1:9464"
+
+
+def test_a_rule_that_fires_reaches_the_engineer_on_call(tmp_path):
+    """The shipped files, with this test's ports and no waiting. Nothing answers at the metrics port."""
+    manager, folder = f"127.0.0.1:{free_port()}", shutil.copytree(DEPLOY / "prometheus", tmp_path / "prometheus")
+    with smtp() as (mail, inbox):
+        changes = {
+            "127.0.0.1:9093": manager,
+            "127.0.0.1:9464": f"127.0.0.1:{free_port()}",
+            "smtp.example.org:587": f"127.0.0.1:{mail['port']}\n  smtp_require_tls: false",
+            r"(for|group_wait|_interval): (3m|30s|15s)": r"\1: 1s",
+        }
+        for file in folder.iterdir():
+            for pattern, replacement in changes.items():
+                file.write_text(re.sub(pattern, replacement, file.read_text()))
+        managing = ["--config.file=alertmanager.yaml", "--storage.path=sent", "--cluster.listen-address="]
+        scraping = ["--config.file=prometheus.yaml", "--storage.tsdb.path=tsdb"]
+        with (
+            running("prometheus-alertmanager", *managing, f"--web.listen-address={manager}", cwd=folder),
+            running("prometheus", *scraping, f"--web.listen-address=127.0.0.1:{free_port()}", cwd=folder),
+        ):
+            message = inbox.get(timeout=PATIENCE_S)
+    assert message["To"] == "on-call@example.org" and "ServiceDown" in message["Subject"]
 
 
 def test_the_alert_rules_pass_their_tests():

@@ -47,7 +47,9 @@ def disk(host: Settings, now: int) -> Iterator[Sample]:
     yield "disk_free_bytes", ("data",), shutil.disk_usage(host.data).free
     yield "disk_reserve_bytes", (), host.retention.free_gb * 1e9
     hours = hours_left(host.data, now)
-    yield "disk_hours_left", (), float("inf") if hours is None else hours
+    hours = float("inf") if hours is None else hours
+    yield "disk_left_seconds", (), hours * 3600
+    yield "disk_hours_left", (), hours
 
 
 def channels(host: Settings, now: int) -> Iterator[Sample]:
