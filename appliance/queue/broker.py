@@ -50,6 +50,8 @@ class Broker:
         self.celery = Celery("newswatch", broker=url, backend=url, fixups=[], set_as_current=False)
         self.celery.conf.update(
             {f"redis_{name}": value for name, value in timeouts.items()},
+            broker_read_url=url,  # whatever an operator has exported for Celery's own tools
+            broker_write_url=url,
             accept_content=["json"],
             task_acks_late=True,
             task_publish_retry=False,
