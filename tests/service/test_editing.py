@@ -3,8 +3,10 @@
 import re
 
 import pytest
+from django.utils import timezone
 from msgspec.structs import replace
 
+from appliance.service.alerts.models import Delivery
 from appliance.service.archive import thesaurus, transcripts
 from appliance.service.archive.models import Correction, MediaFile, Speaker, Story, Turn, pack_voiceprint
 from appliance.service.channels import jobs
@@ -237,6 +239,40 @@ def test_other_airings_are_withdrawn_and_restored_with_a_story(edit):
     assert hidden() == []
     edit(1, "mark", mark="withdrawal")
     assert len(hidden()) == 4
+
+
+@pytest.mark.parametrize("channel", ["rtp1", "rtp3"])
+def test_a_withdrawn_report_is_hidden_and_silent_while_it_airs_again(edit, channel):
+    edit(1, "mark", mark="withdrawal")
+    profile(text="professores")
+    start, said = T0 + HOUR, []
+    for piece in (MATCH, *(" ".join(part) for part in (STRIKE.split()[:5], STRIKE.split()[5:], MATCH.split()))):
+        said.append(words(piece, said[-1].end if said else start))
+        (unfinished,) = air(said[-1], channel)
+        assert unfinished.withdrawn == (len(said) > 1)
+    assert client("subscriber").get(unfinished.get_absolute_url()).status_code == 404
+    assert "professores" not in client("subscriber").get("/search/", {"q": "greve"}).text
+    air(bulletin(MATCH, STRIKE, MATCH, start=start), channel)
+    assert [one.withdrawn for one in stories()[3:]] == [False, True, False]
+    assert not mailbox()
+
+
+def test_a_story_that_only_began_like_a_withdrawn_one_loses_no_alert(edit):
+    edit(1, "mark", mark="withdrawal")
+    profile(text="benfica")
+    air(first := words(MATCH, T0 + HOUR))
+    air(words("Os professores estão em greve", first.end))
+    assert not mailbox()
+    air(story(f"{MATCH} Os professores estão em greve de zelo.", T0 + HOUR))
+    Delivery.objects.exclude(due=None).update(due=timezone.now())
+    assert len(mailbox()) == 1
+
+
+def test_an_editor_can_restore_a_story_that_was_hidden_on_air(edit):
+    edit(1, "mark", mark="withdrawal")
+    air(words(STRIKE, T0 + HOUR))
+    edit(3, "mark", unmark="withdrawal")
+    assert not stories()[3].withdrawn
 
 
 def test_a_longer_and_a_shorter_airing_are_withdrawn_but_not_a_shared_sign_off(edit):

@@ -81,5 +81,7 @@ def gather(alerts: Sequence[Alert]) -> dict[int, AlertCard]:
     return told
 
 
-def is_being_redone(alert: Alert) -> bool:
-    return Story.at(alert.channel_id, alert.instant) is None
+def is_undecided(alert: Alert) -> bool:
+    """Its story is being processed again, or is hidden until it ends."""
+    story = Story.at(alert.channel_id, alert.instant)
+    return story is None or story.kind == Story.Kind.OPEN

@@ -65,7 +65,7 @@ def _wanted(due: QuerySet[Delivery]) -> Iterator[tuple[Delivery, AlertCard]]:
             delivery.settle(Undeliverable("no longer wanted"))
         elif alert.pk in told:
             yield delivery, told[alert.pk]
-        elif content.is_being_redone(alert):
+        elif content.is_undecided(alert):
             delivery.settle(_or_given_up(delivery, LookupError("the story is not in the archive")))
         else:
             delivery.settle(Undeliverable("withdrawn, or not a story"))

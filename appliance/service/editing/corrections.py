@@ -91,7 +91,10 @@ class StoryEditor:
     @transaction.atomic
     def unmark(self, story: Story, kind: str) -> None:
         """Take back a pin or a withdrawal from this story alone: after a split, the other parts keep it."""
-        for correction in Correction.in_force(self.channel, story.start, story.end).filter(kind=kind):
+        marks = Correction.in_force(self.channel, story.start, story.end).filter(kind=kind)
+        if kind == Kind.WITHDRAWAL and story.withdrawn and not any(mark.concerns(story) for mark in marks):
+            self._write(kind, story.start, story.end, {}, story.title)  # hidden on air, with no mark yet to take back
+        for correction in marks.all():
             if correction.concerns(story):
                 others = Story.during(self.channel, correction.start, correction.end).exclude(pk=story.pk)
                 parts = list(filter(correction.concerns, others))

@@ -15,6 +15,7 @@ WINDOW_MS = 7 * DAY
 SHINGLE_TERMS = 4  # in a row, which two reports on one subject seldom share by chance
 LEAST_SHARE = 0.6  # of a story's shingles: recognition errors and a fresh introduction take the rest
 LEAST_SHINGLES = 6  # a sign-off that two stories share has fewer
+PASSAGE_SHINGLES = 10  # an unfinished story repeats a passage of a report if it shares the least number among so many
 MOST_PROBES, PROBE_TERMS = 12, 10
 MOST_CANDIDATES = 1000
 
@@ -57,6 +58,18 @@ def terms_of(said: Timeline) -> list[str]:
 
 def withdrawal_for(story: Story, said: Timeline) -> Correction | None:
     """The withdrawal of another airing, unless an editor has restored this one since."""
+    others = _withdrawals_around(story)
+    for other in others:
+        if other.channel_id == story.channel_id and story.repeat_of is not None and other.covers(story.repeat_of):
+            return other
+    firsts = list({other.origin: other for other in others}.values())  # one airing of each report is enough to read
+    if not firsts:
+        return None
+    matches = _begun if story.kind == Story.Kind.OPEN else alike
+    return next(compress(firsts, matches(terms_of(said), firsts)), None)
+
+
+def _withdrawals_around(story: Story) -> list[Correction]:
     withdrawals = Correction.objects.filter(
         channel__in=Channel.objects.all(),  # so that the index on channel and time serves
         start__range=(story.start - WINDOW_MS, story.end + WINDOW_MS),
@@ -64,12 +77,19 @@ def withdrawal_for(story: Story, said: Timeline) -> Correction | None:
     ).order_by("-id")
     here = [one for one in withdrawals if one.channel_id == story.channel_id and one.concerns(story)]
     restored = max((one.undone for one in here if one.undone), default=None)
-    others = [one for one in withdrawals if not one.undone and not (restored and one.made <= restored)]
-    for other in others:
-        if other.channel_id == story.channel_id and story.repeat_of is not None and other.covers(story.repeat_of):
-            return other
-    firsts = list({other.origin: other for other in others}.values())  # one airing of each report is enough to read
-    return next(compress(firsts, alike(terms_of(said), firsts)), None) if firsts else None
+    return [one for one in withdrawals if not one.undone and not (restored and one.made <= restored)]
+
+
+def _begun(terms: Sequence[str], others: Sequence[Interval]) -> list[bool]:
+    """For each of the others, whether an unfinished story holds a passage of it, or has just started on one."""
+
+    def holds(theirs: set[Shingle]) -> bool:
+        shared = [shingle in theirs for shingle in ours]
+        densest = max((sum(shared[at : at + PASSAGE_SHINGLES]) for at in range(len(shared))), default=0)
+        return densest > 0 and (shared[-1] or densest >= min(LEAST_SHINGLES, LEAST_SHARE * len(theirs)))
+
+    ours = _shingles(terms, SHINGLE_TERMS)
+    return [holds(theirs) for theirs in _shingles_of(others)]
 
 
 def _shingles_of(intervals: Sequence[Interval]) -> list[set[Shingle]]:

@@ -64,7 +64,7 @@ def publish(channel: Channel, start: int, end: int) -> list[Story]:
             vector = _leave_open(story, said)
         _overrule(story, corrections)
         story.repeat_of = _first_airing(story, repeats)
-        if story.kind != Story.Kind.OPEN and not story.withdrawn:
+        if not story.withdrawn:
             _follow_withdrawal(story, said)
         if story.kind == Story.Kind.STORY and vector:
             story.event = _event(story, vector, before)
@@ -178,9 +178,13 @@ def _overrule(story: Story, corrections: Iterable[Correction]) -> None:
 
 
 def _follow_withdrawal(story: Story, said: Timeline) -> None:
-    """Another airing of a withdrawn report gets a correction of its own, to be logged, kept and undone as any other."""
-    if other := duplicates.withdrawal_for(story, said):
-        story.withdrawn = True
+    """Another airing of a withdrawn report gets a correction of its own, to be logged, kept and undone as any other.
+
+    An unfinished one is only hidden until more is known: it may yet be cut in two, or turn out to say something else.
+    """
+    other = duplicates.withdrawal_for(story, said)
+    story.withdrawn = other is not None
+    if other and story.kind != Story.Kind.OPEN:
         Correction.objects.create(
             channel=story.channel,
             start=story.start,
