@@ -143,6 +143,12 @@ def tidy(cell: str) -> str:
     return re.sub(r"^(\d+)\.0$", r"\1", cell)
 
 
+def inert(words: str) -> str:
+    """For a cell that we write: on one line, and never a formula that a spreadsheet would run."""
+    words = " ".join(INVISIBLE.sub("", words).split())
+    return f"'{words}" if words.startswith(("=", "+", "-", "@")) else words
+
+
 def _split(lines: Sequence[str], separator: str, flaws: Flaws, first: int = 1) -> Iterator[Line]:
     """A quote that is left open would swallow the rows beneath it, so reading starts afresh on the next line."""
     number = first

@@ -17,7 +17,11 @@ PHRASE = re.compile(
     r"(?:\d(?:[.,]?\d)*[一-鿿々]{0,4}|[一-鿿々〆ヶ]{1,8}|[ァ-ー]{1,16}|[A-Za-z](?:[ '’.-]?[A-Za-z0-9])*|\S)"
     r"[ぁ-ゖー]{0,8}[、。！？!?…」』）】〉》”)・]*"
 )
-INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+# Terminals' escape sequences, control characters other than white space, and marks that hide or reverse text.
+INVISIBLE = re.compile(
+    r"\x1b\[[\d;]*[A-Za-z]"
+    r"|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]"
+)
 
 
 def split(text: str, language: str) -> list[str]:

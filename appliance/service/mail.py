@@ -1,32 +1,36 @@
 """Mail: how a message is put together, and where it goes."""
 
+import base64
+import functools
+import re
 import smtplib
 import ssl
-import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from email.utils import formataddr
-from itertools import takewhile
+from queue import Empty, LifoQueue
 from typing import Any
 
 from django.core.mail import EmailMessage, EmailMultiAlternatives
 from django.core.mail.backends import smtp
 from django.core.mail.backends.base import BaseEmailBackend
-from django.db import transaction
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.functional import cached_property
 
 from appliance.files import replacing
-from appliance.service.outbox import Outgoing, Undeliverable, authorities
+from appliance.formats.words import INVISIBLE
+from appliance.service.outbox import Outgoing, Undeliverable, Unreachable, authorities
 from appliance.service.setup import host
 
 PORTS = {"starttls": 587, "tls": 465, "none": 25}
-LONGEST_BATCH_S = 60  # what a slow server leaves untried goes first in the next one
-REFUSALS_LAST = timedelta(days=7)  # a refusal is as often the site's mistake as a dead address
-
-Letter = tuple[Sequence[Outgoing], Callable[[], EmailMessage]]
+TIMEOUT_S = 20
+TOO_MANY_CONNECTIONS = (421, 432)
+SITE_FAULTS_LAST = timedelta(days=7)
+# A server that will not relay for us, or take our sender, refuses every address alike (RFC 3463). Mending the
+# settings must still bring those alerts.
+SITE_FAULT = re.compile(r"^53\d|\b5\.(7\.\d+|1\.[78])\b|relay(?! recipient)|sender|authenticat", re.IGNORECASE)
 
 
 class FolderBackend(BaseEmailBackend):
@@ -39,10 +43,41 @@ class FolderBackend(BaseEmailBackend):
         return len(email_messages)
 
 
+class Smtp(smtplib.SMTP):
+    def login(self, user: str, password: str, *, initial_response_ok: bool = True) -> tuple[int, bytes]:
+        """smtplib signs in with ASCII alone, where the standard has UTF-8 (RFC 4616)."""
+        if f"{user}{password}".isascii():
+            return super().login(user, password, initial_response_ok=initial_response_ok)
+        self.ehlo_or_helo_if_needed()
+        plain = "PLAIN" in self.esmtp_features.get("auth", "").upper().split()
+        code, answer = self.docmd("AUTH", "PLAIN" if plain else "LOGIN")
+        for response in [f"\0{user}\0{password}"] if plain else [user, password]:
+            if code == 334:
+                code, answer = self.docmd(base64.b64encode(response.encode()).decode())
+        if code != 235:
+            raise smtplib.SMTPAuthenticationError(code, answer)
+        return code, answer
+
+
+class SmtpOverTls(Smtp, smtplib.SMTP_SSL):
+    pass
+
+
 class SmtpBackend(smtp.EmailBackend):
+    @property
+    def connection_class(self) -> type[Smtp]:
+        return SmtpOverTls if self.use_ssl else Smtp
+
     @cached_property
     def ssl_context(self) -> ssl.SSLContext:
         return authorities()
+
+    def open(self) -> bool | None:
+        """Up to the greeting, so that a server which turns us away does so here and not at the first message."""
+        opened = super().open()
+        if isinstance(self.connection, Smtp):
+            self.connection.ehlo_or_helo_if_needed()
+        return opened
 
 
 def connection() -> BaseEmailBackend:
@@ -56,7 +91,7 @@ def connection() -> BaseEmailBackend:
         mail.password.get_secret_value(),
         use_tls=mail.security == "starttls",
         use_ssl=mail.security == "tls",
-        timeout=20,
+        timeout=TIMEOUT_S,
     )
 
 
@@ -67,48 +102,72 @@ def compose(
     web, sender = host().web, host().mail.sender
     context = {"site_name": web.name, "site_address": web.address, "subject": subject, **context}
     identity = f"<{row.created:%Y%m%d-%H%M%S-%f}-{row._meta.model_name}-{row.pk}@{sender.partition('@')[2]}>"
+    text, html = (INVISIBLE.sub("", render_to_string(f"{template}.{kind}", context)) for kind in ("txt", "html"))
     message = EmailMultiAlternatives(
-        " ".join(subject.split())[:200],
-        render_to_string(f"{template}.txt", context),
-        formataddr((web.name, sender)),
+        _one_line(subject)[:200],
+        text,
+        formataddr((_one_line(web.name), sender)),
         [to],
         headers={"Message-ID": identity, "Auto-Submitted": "auto-generated", **headers},
     )
-    message.attach_alternative(render_to_string(f"{template}.html", context), "text/html")
+    message.attach_alternative(html, "text/html")
     return message
 
 
-def post(letters: Iterable[Letter]) -> None:
-    """Send each message and settle its rows. Nothing is marked as sent before the server has taken it."""
-    server = connection()
-    down = None  # why the server cannot be reached
-    deadline = time.monotonic() + LONGEST_BATCH_S
-    try:
-        for rows, write in takewhile(lambda _: time.monotonic() < deadline, letters):
-            error: Exception | None = down
-            if not down:
-                try:
-                    server.open()
-                except (OSError, ValueError) as failure:
-                    error = down = failure
-                else:
-                    error = _send(server, rows[0], write)
-            with transaction.atomic():  # or a crash would send the rest of a digest again, as another message
-                for row in rows:
-                    row.settle(error)
-    finally:
-        _hang_up(server)
+class ConnectionPool:
+    """Connections to the mail server: one for each message that is being sent, kept open for the next."""
+
+    def __init__(self) -> None:
+        self._idle: LifoQueue[BaseEmailBackend] = LifoQueue()
+
+    def sending(self, message: EmailMessage, row: Outgoing) -> Callable[[], None]:
+        return functools.partial(self._send, message, row.created)
+
+    def close(self) -> None:
+        while not self._idle.empty():
+            _hang_up(self._idle.get())
+
+    def _send(self, message: EmailMessage, created: datetime) -> None:
+        server = self._take()
+        try:
+            server.send_messages([message])
+        except (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError) as refusal:
+            _hang_up(server)  # servers slow down or drop a connection on which they have refused something
+            raise _verdict(refusal, created) from refusal
+        except Exception as error:
+            _hang_up(server)
+            if isinstance(error, ValueError):  # an address that SMTP cannot carry
+                raise Undeliverable(error) from error
+            raise
+        self._idle.put(server)
+
+    def _take(self) -> BaseEmailBackend:
+        with suppress(Empty):
+            return self._idle.get_nowait()
+        server = connection()
+        try:
+            server.open()
+        except (OSError, ValueError) as error:
+            _hang_up(server)
+            raise Unreachable(error) from error
+        return server
 
 
-def _send(server: BaseEmailBackend, row: Outgoing, write: Callable[[], EmailMessage]) -> Exception | None:
-    try:
-        server.send_messages([write()])
-    except (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError, ValueError) as error:
-        return Undeliverable(error) if timezone.now() - row.created > REFUSALS_LAST else error
-    except Exception as error:  # one message that cannot be written or sent must not hold up the others
-        _hang_up(server)
-        return error
-    return None
+def _verdict(refusal: smtplib.SMTPRecipientsRefused | smtplib.SMTPDataError, created: datetime) -> Exception:
+    """The server's own words, starting with its code."""
+    if isinstance(refusal, smtplib.SMTPRecipientsRefused):
+        ((code, words),) = refusal.recipients.values()
+    else:
+        code, words = refusal.args
+    answer = _one_line(f"{code} {words.decode(errors='replace')}")
+    if code in TOO_MANY_CONNECTIONS:
+        return Unreachable(answer)
+    final = code >= 500 and not SITE_FAULT.search(re.sub(r"\S+@\S+", "", answer))
+    return Undeliverable(answer) if final or timezone.now() - created > SITE_FAULTS_LAST else ConnectionError(answer)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(INVISIBLE.sub("", text).split())
 
 
 def _hang_up(server: BaseEmailBackend) -> None:

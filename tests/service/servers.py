@@ -1,5 +1,6 @@
 """Real servers on free loopback ports."""
 
+import asyncio
 import email
 import email.policy
 import queue
@@ -30,24 +31,41 @@ def certified(folder, name):
 
 
 @contextmanager
-def smtp(port=None, refuse=(), security="none", context=None):
-    """Gives its `mail` settings and a queue of what it receives. With TLS, it wants a password too."""
-    inbox = queue.Queue()
+def smtp(port=None, answers=None, security="none", context=None, password="herons", hold=None, at_most=999, **options):
+    """Gives its `mail` settings and a queue of what it receives. With TLS, it wants a password too.
+
+    `answers` has what it says to some addresses, once the event `hold` is set. It greets `at_most` clients at a time.
+    """
+    inbox, greeted = queue.Queue(), set()
 
     class Handler:
+        async def handle_EHLO(self, server, session, envelope, hostname, responses):
+            greeted.add(server)
+            if sum(other.transport is not None for other in greeted) > at_most:
+                server.transport.close()
+            session.host_name = hostname
+            return responses
+
+        async def handle_RCPT(self, server, session, envelope, address, rcpt_options):
+            while address in (answers or {}) and hold and not hold.is_set():
+                await asyncio.sleep(0.01)
+            envelope.rcpt_tos.append(address)
+            return (answers or {}).get(address, "250 OK")
+
         async def handle_DATA(self, server, session, envelope):
-            if set(envelope.rcpt_tos) & set(refuse):
-                return "550 no such mailbox"
             inbox.put(email.message_from_bytes(envelope.content, policy=email.policy.default))
             return "250 OK"
 
-    account = {"user": "newswatch", "password": "herons"} if context else {}
-    options = {
+    def authenticate(*asked):
+        return AuthResult(success=tuple(asked[-1]) == (b"newswatch", password.encode()), handled=False)
+
+    account = {"user": "newswatch", "password": password} if context else {}
+    options |= {
         "ssl_context": context if security == "tls" else None,
         "tls_context": context if security == "starttls" else None,
         "auth_required": bool(context),
         "auth_require_tls": security != "tls",  # it counts only STARTTLS as TLS
-        "authenticator": lambda *asked: AuthResult(success=tuple(asked[-1]) == (b"newswatch", b"herons")),
+        "authenticator": authenticate,
     }
     server = Controller(
         Handler(), "127.0.0.1", port or free_port(), server_hostname="test", ready_timeout=PATIENCE_S, **options
@@ -60,13 +78,15 @@ def smtp(port=None, refuse=(), security="none", context=None):
 
 
 @contextmanager
-def receiver(*statuses, context=None):
+def receiver(*statuses, context=None, hold=None):
     """A webhook that answers with these statuses and then with 200. Gives its address and its calls."""
     calls, answers = [], iter(statuses)
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             calls.append((self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
+            if hold:
+                hold.wait(PATIENCE_S)
             self.send_response(next(answers, 200))
             self.send_header("Location", "/moved")
             self.end_headers()

@@ -4,24 +4,33 @@ import hmac
 import json
 import re
 import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import timedelta
 from ipaddress import ip_address
 from xml.etree import ElementTree
 
 import pytest
 from django.apps import apps
+from django.db import connections
+from django.urls import reverse
 from django.utils import timezone
 
-from appliance.service import mail
+from appliance.ops.doctor import service as doctor
+from appliance.service import mail, outbox
 from appliance.service.accounts import links
+from appliance.service.accounts.models import Token
 from appliance.service.alerts import sender, webhooks
 from appliance.service.alerts.models import Delivery
 from appliance.service.clock import HOUR
 from appliance.service.publishing import storing
+from tests.capture.rack import PATIENCE_S, until
 from tests.service import servers
 from tests.service.builders import QUAKE, STRIKE, T0, air, client, mailbox, person, profile, story
 
 HOSTILE = '=SUM(1)\r\nBcc: x@example.org <script>alert("x")</script>'
+HOLD = threading.Event()
 LOOPBACK = {"allow": ["127.0.0.1/32"]}
 
 
@@ -55,20 +64,120 @@ def test_a_crash_after_sending_sends_again_under_the_same_message_id(site, monke
     with servers.smtp() as (settings, inbox):
         site(mail=settings)
         with monkeypatch.context() as patch, pytest.raises(SystemExit):
-            patch.setattr(mail.Outgoing, "settle", lambda *_: exit())
+            patch.setattr(outbox.Outgoing, "settle", lambda *_: exit())
             sender.send_mail()
         sender.send_mail()
     assert inbox.get_nowait()["Message-ID"] == inbox.get_nowait()["Message-ID"]
 
 
-def test_one_refused_address_does_not_hold_up_the_others(site):
-    refused, other = profile(text="sismo").user, profile(text="sismo").user
+@contextmanager
+def stalled(send, monkeypatch):
+    """Sends in another thread, to a peer that answers some only when the block ends."""
+    for module, name in ((mail, "TIMEOUT_S"), (webhooks, "TIMEOUT_S"), (outbox, "BATCH_S")):
+        monkeypatch.setattr(module, name, PATIENCE_S)
+
+    def run():
+        send()
+        connections.close_all()
+
+    with ThreadPoolExecutor(1) as pool:
+        sending = pool.submit(run)
+        try:
+            yield
+        finally:
+            HOLD.set()
+            sending.result()
+            HOLD.clear()
+
+
+def test_slow_dead_addresses_delay_nobody_and_their_refusal_is_final_and_shown(site, monkeypatch):
+    dead = [profile(text="sismo").user for _ in range(8)]
+    live = profile(text="sismo, greve").user
     air(story(QUAKE))
-    with servers.smtp(refuse=[refused.email]) as (settings, inbox):
+    with servers.smtp(answers={user.email: "550 5.1.1 no such mailbox" for user in dead}, hold=HOLD) as (server, inbox):
+        settings = site(mail=server)
+        with stalled(sender.send_mail, monkeypatch):
+            assert inbox.get(timeout=PATIENCE_S)["To"] == live.email
+            air(story(STRIKE, T0 + HOUR))
+            assert "greve" in inbox.get(timeout=PATIENCE_S)["Subject"]
+        assert "550 5.1.1 no such mailbox" in list(doctor.mail(settings))[-1].text
+    assert not Delivery.objects.exclude(due=None)
+    assert "550 5.1.1 no such mailbox" in client(dead[0]).get("/account/").text
+    assert client("operator").get(reverse("people")).text.count("550 5.1.1") == 8
+    site(mail={})
+    air(story("Novo sismo sentido em Faro.", T0 + 2 * HOUR))
+    assert len(mailbox()) == 9 and not Delivery.bounces()
+
+
+def test_a_server_that_allows_one_connection_fails_no_message(site, monkeypatch):
+    slow, *others = (profile(text="sismo").user for _ in range(4))
+    air(story(QUAKE))
+    opened, connect = [], mail.connection
+    monkeypatch.setattr(mail, "connection", lambda: opened.append(1) or connect())
+    with servers.smtp(answers={slow.email: "250 OK"}, hold=HOLD, at_most=1) as (server, inbox):
+        site(mail=server)
+        with stalled(sender.send_mail, monkeypatch):
+            until(lambda: len(opened) > 1)
+    assert inbox.qsize() == 1 + len(others)
+
+
+def test_a_slow_webhook_delays_no_other(site, monkeypatch):
+    site(webhooks=LOOPBACK)
+    with servers.receiver(hold=HOLD) as (slow, held), servers.receiver() as (quick, calls):
+        profile(person(webhook=slow), text="sismo")
+        profile(person(webhook=quick), text="greve")
+        air(story(QUAKE))
+        with stalled(sender.call_webhooks, monkeypatch):
+            until(lambda: held)
+            air(story(STRIKE, T0 + HOUR))
+            until(lambda: calls)
+
+
+@pytest.mark.parametrize(
+    ("answer", "final"),
+    [
+        ("550 5.1.1 <sender@example.org>: User unknown in relay recipient table", True),
+        ("552 mailbox full", True),
+        ("450 4.2.0 greylisted", False),
+        ("554 5.7.1 Access denied", False),
+        ("550 relay not permitted", False),
+    ],
+)
+def test_a_refusal_is_final_unless_it_is_passing_or_the_sites_own_fault(site, answer, final):
+    user = profile(text="sismo").user
+    air(story(QUAKE))
+    with servers.smtp(answers={user.email: answer}) as (settings, _):
         site(mail=settings)
         sender.send_mail()
-    assert inbox.get_nowait()["To"] == other.email
-    assert "no such mailbox" in Delivery.objects.get(due__isnull=False).error
+    delivery = Delivery.objects.get()
+    assert (delivery.error, delivery.due is None) == (answer, final)
+
+
+@pytest.mark.filterwarnings("ignore:Requiring AUTH while not requiring TLS")
+@pytest.mark.parametrize("security", ["starttls", "tls"])
+@pytest.mark.parametrize("lacking", ["PLAIN", "LOGIN"])
+def test_a_login_over_tls_with_accents_in_its_password(site, tmp_path, security, lacking):
+    authority, context = servers.certified(tmp_path, "IP:127.0.0.1")
+    profile(text="sismo")
+    air(story(QUAKE))
+    options = {"password": "garças é 鷺", "auth_exclude_mechanism": [lacking]}
+    with servers.smtp(security=security, context=context, **options) as (settings, inbox):
+        site(mail=settings | {"password": "é errada"}, certificates=authority)
+        sender.send_mail()
+        assert "535" in Delivery.objects.get().error and inbox.empty()
+        site(mail=settings)
+        make_due()
+        sender.send_mail()
+    assert "sismo" in inbox.get_nowait()["Subject"]
+
+
+def test_no_mail_goes_in_the_clear_to_a_server_that_offers_no_starttls(site):
+    profile(text="sismo")
+    air(story(QUAKE))
+    with servers.smtp() as (settings, inbox):
+        site(mail=settings | {"security": "starttls"})
+        sender.send_mail()
+    assert "STARTTLS" in Delivery.objects.get(due__isnull=False).error and inbox.empty()
 
 
 @pytest.mark.filterwarnings("ignore:Requiring AUTH while not requiring TLS")
@@ -120,6 +229,25 @@ def test_a_hostile_title_stays_text_in_mail_pages_feed_and_csv():
     assert (
         reader.get("/search/trend.csv", {"q": HOSTILE}).text.splitlines()[1].split(",")[3].startswith("\"'=SUM(1) Bcc")
     )
+
+
+def test_control_characters_reach_neither_mail_nor_csv():
+    title = "\x1b[2JTerra\x07 \x9b\u202etreme"
+    profile(name=title, text="sismo")
+    air(story(QUAKE, title=title))
+    (message,) = mailbox()
+    assert message["Subject"] == "rtp1: Terra treme"
+    assert all("\x1b" not in part.get_content() for part in message.iter_parts())
+    assert client("subscriber").get("/search/trend.csv", {"q": f"\x1b={title}"}).text.endswith(",'=Terra treme\r\n")
+
+
+def test_a_request_past_the_limit_is_told_the_limit():
+    editor, text = person("editor"), "x" * (5 << 20)
+    page = client(editor, enforce_csrf_checks=True).post("/account/", {"webhook": text})
+    token = {"Authorization": f"Bearer {Token.issue(editor)}"}
+    call = client().post("/api/v1/texts", {"text": text}, "application/json", headers=token)
+    assert page.status_code == call.status_code == 413
+    assert call.json()["detail"] == "A request is limited to 4 MB." and call.json()["detail"] in page.text
 
 
 def test_a_scanner_fetches_each_link_twice_and_nothing_changes():

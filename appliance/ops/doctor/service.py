@@ -111,6 +111,10 @@ def mail(host: Settings) -> Iterator[Diagnosis]:
         yield doubt(
             f"{failed.count()} alerts wait to be sent again: {last.error}", "They go once the server takes them."
         )
+    if _is_usable(host) and (last := Delivery.bounces().last()):
+        yield doubt(
+            f"mail to {last.alert.user.email} was refused: {last.error}", "The Accounts page shows each such address."
+        )
 
 
 def _probe(name: str, channel: Channel, host: Settings) -> Diagnosis:

@@ -1,13 +1,11 @@
 """Mail about an account, or to the operators."""
 
 import functools
-from collections.abc import Iterator
-
-from django.core.mail import EmailMessage
-from django.utils import timezone
+from collections.abc import Callable, Collection, Iterator
 
 from appliance.service import mail
 from appliance.service.accounts.models import Notice, Role, User
+from appliance.service.outbox import Message
 from appliance.service.setup import host
 
 
@@ -23,11 +21,12 @@ def tell_operators(subject: object, text: object, action: object = "", path: str
         tell(operator, subject, text, action, path)
 
 
-def letters(limit: int) -> Iterator[mail.Letter]:
-    for notice in Notice.objects.filter(due__lte=timezone.now()).select_related("user").order_by("due")[:limit]:
-        yield [notice], functools.partial(_write, notice)
+def messages(pool: mail.ConnectionPool, busy: Collection[int], limit: int) -> Iterator[Message]:
+    for notice in Notice.now_due().exclude(user__in=busy).select_related("user")[:limit]:
+        yield Message(notice.user.pk, [notice], functools.partial(_prepare, pool, notice))
 
 
-def _write(notice: Notice) -> EmailMessage:
+def _prepare(pool: mail.ConnectionPool, notice: Notice) -> Callable[[], None]:
     with notice.user.localised():
-        return mail.compose(notice, notice.user.email, notice.subject, "accounts/mail/notice", {"notice": notice})
+        message = mail.compose(notice, notice.user.email, notice.subject, "accounts/mail/notice", {"notice": notice})
+    return pool.sending(message, notice)

@@ -32,3 +32,10 @@ class Delivery(Outgoing):
 
     alert = models.ForeignKey(Alert, models.CASCADE, related_name="deliveries")
     way = models.CharField(max_length=8, choices=Way)
+
+    @classmethod
+    def bounces(cls) -> models.QuerySet["Delivery"]:
+        """The mail that its server refused for good, where none has reached that reader since."""
+        mail = cls.objects.exclude(way=cls.Way.WEBHOOK)
+        later = mail.filter(alert__user=models.OuterRef("alert__user"), sent__gt=models.OuterRef("created"))
+        return mail.filter(~models.Exists(later), due=None, error__startswith="5").order_by("id")

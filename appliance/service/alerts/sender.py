@@ -1,13 +1,11 @@
 """Emptying the outbox. One process at a time does so, under a lock that dies with it."""
 
 import functools
-from collections import defaultdict
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing
 from datetime import timedelta
 
 import filelock
-from django.core.mail import EmailMessage
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
@@ -19,40 +17,30 @@ from appliance.service.accounts.models import User
 from appliance.service.alerts import content, webhooks
 from appliance.service.alerts.content import AlertCard
 from appliance.service.alerts.models import Delivery
-from appliance.service.outbox import Undeliverable
+from appliance.service.outbox import Message, Undeliverable, dispatch
 from appliance.service.setup import host
 
 BATCH = 200
 IN_A_DIGEST = 100
-CALLERS = 16
-PATIENCE = timedelta(days=3)  # with a webhook that fails, or a story that is being processed again
+RETRIES_LAST = timedelta(days=3)  # with a webhook that fails, or a story that is being processed again
 
 
 def send_mail() -> int:
     """Send a batch of what is due. Returns how many messages were tried."""
-    with filelock.FileLock(host().data / ".mail.lock"):
-        letters = [*notices.letters(BATCH), *_alerts(), *_digests()]
-        mail.post(letters)
-    return len(letters)
+    with filelock.FileLock(host().data / ".mail.lock"), closing(mail.ConnectionPool()) as pool:
+        return dispatch(
+            lambda busy: [*notices.messages(pool, busy, BATCH), *_alerts(pool, busy), *_digests(pool, busy)]
+        )
 
 
 def call_webhooks() -> int:
-    """Receivers are called side by side, so that a slow one delays only itself and, by one timeout, the next batch."""
+    """Likewise."""
     with filelock.FileLock(host().data / ".webhooks.lock"):
-        calls = defaultdict(list)
-        for delivery, told in _wanted(_due(Delivery.Way.WEBHOOK)[:BATCH]):
-            with delivery.alert.user.localised():
-                calls[delivery.alert.user].append((delivery, told.describe()))
-        with ThreadPoolExecutor(CALLERS) as pool:
-            results = pool.map(lambda user: webhooks.call_each(user, [body for _, body in calls[user]]), calls)
-            for user, errors in zip(calls, results, strict=True):
-                for (delivery, _), error in zip(calls[user], errors, strict=False):
-                    delivery.settle(error and _or_given_up(delivery, error))
-    return sum(map(len, calls.values()))
+        return dispatch(_calls)
 
 
-def _due(way: str) -> QuerySet[Delivery]:
-    return Delivery.objects.filter(way=way, due__lte=timezone.now()).select_related("alert__user").order_by("due", "id")
+def _due(way: str, busy: Collection[int]) -> QuerySet[Delivery]:
+    return Delivery.now_due().filter(way=way).exclude(alert__user__in=busy).select_related("alert__user")
 
 
 def _wanted(due: QuerySet[Delivery]) -> Iterator[tuple[Delivery, AlertCard]]:
@@ -72,23 +60,42 @@ def _wanted(due: QuerySet[Delivery]) -> Iterator[tuple[Delivery, AlertCard]]:
 
 
 def _or_given_up(delivery: Delivery, error: Exception) -> Exception:
-    return Undeliverable(error) if timezone.now() - delivery.created > PATIENCE else error
+    return Undeliverable(error) if timezone.now() - delivery.created > RETRIES_LAST else error
 
 
-def _alerts() -> Iterator[mail.Letter]:
-    for delivery, told in _wanted(_due(Delivery.Way.MAIL)[:BATCH]):
-        yield [delivery], functools.partial(_write, delivery, [told])
+def _calls(busy: Collection[int]) -> Iterator[Message]:
+    for delivery, told in _wanted(_due(Delivery.Way.WEBHOOK, busy)[:BATCH]):
+        yield Message(delivery.alert.user_id, [delivery], functools.partial(_prepare_call, delivery, told))
 
 
-def _digests() -> Iterator[mail.Letter]:
-    due = _due(Delivery.Way.DIGEST)
+def _alerts(pool: mail.ConnectionPool, busy: Collection[int]) -> Iterator[Message]:
+    for delivery, told in _wanted(_due(Delivery.Way.MAIL, busy)[:BATCH]):
+        yield Message(delivery.alert.user_id, [delivery], functools.partial(_prepare_mail, pool, delivery, [told]))
+
+
+def _digests(pool: mail.ConnectionPool, busy: Collection[int]) -> Iterator[Message]:
+    due = _due(Delivery.Way.DIGEST, busy)
     for user in due.order_by().values_list("alert__user", flat=True).distinct()[: BATCH // 10]:
-        if found := list(_wanted(due.filter(alert__user=user)[:IN_A_DIGEST])):
-            deliveries = [delivery for delivery, _ in found]
-            yield deliveries, functools.partial(_write, deliveries[0], [told for _, told in found])
+        if found := list(_wanted(due.filter(alert__user=user).order_by("id")[:IN_A_DIGEST])):
+            deliveries, told = zip(*found, strict=True)
+            yield Message(user, deliveries, functools.partial(_prepare_mail, pool, deliveries[0], list(told)))
 
 
-def _write(delivery: Delivery, alerts: list[AlertCard]) -> EmailMessage:
+def _prepare_call(delivery: Delivery, told: AlertCard) -> Callable[[], None]:
+    user: User = delivery.alert.user
+    with user.localised():
+        body = told.describe().model_dump_json().encode()
+
+    def call() -> None:
+        try:
+            webhooks.call(user.webhook, user.webhook_secret, str(told.alert.pk), body)
+        except webhooks.FAILURES as error:
+            raise _or_given_up(delivery, error) from None
+
+    return call
+
+
+def _prepare_mail(pool: mail.ConnectionPool, delivery: Delivery, alerts: list[AlertCard]) -> Callable[[], None]:
     user: User = delivery.alert.user
     site = host().web.address
     unsubscribe = site + links.to_unsubscribe(user)
@@ -104,4 +111,5 @@ def _write(delivery: Delivery, alerts: list[AlertCard]) -> EmailMessage:
             subject = f"{story.channel}: {story.title}"
         context = {"alerts": alerts, "unsubscribe": unsubscribe, "profiles": site + reverse("profiles")}
         headers = {"List-Unsubscribe": f"<{unsubscribe}>", "List-Unsubscribe-Post": "List-Unsubscribe=One-Click"}
-        return mail.compose(delivery, user.email, subject, "alerts/mail/alerts", context, headers)
+        message = mail.compose(delivery, user.email, subject, "alerts/mail/alerts", context, headers)
+    return pool.sending(message, delivery)

@@ -4,7 +4,6 @@ import hmac
 import socket
 import threading
 import time
-from collections.abc import Sequence
 from contextlib import closing, suppress
 from http.client import HTTPException
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
@@ -13,12 +12,11 @@ from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import HTTPError
 from urllib3.util import parse_url
 
-from appliance.service.accounts.models import User
-from appliance.service.alerts.content import Description
 from appliance.service.outbox import Undeliverable, authorities
 from appliance.service.setup import host
 
-TIMEOUT = 10
+TIMEOUT_S = 10
+FAILURES = (OSError, HTTPError, HTTPException, ValueError)
 _CARRY_IPV4 = [ip_network(network) for network in ("::ffff:0:0/96", "64:ff9b::/96", "::/96")]
 
 
@@ -37,21 +35,6 @@ def signature(secret: str, timestamp: int, body: bytes) -> str:
     return "sha256=" + hmac.new(secret.encode(), f"{timestamp}.".encode() + body, "sha256").hexdigest()
 
 
-def call_each(user: User, alerts: Sequence[Description]) -> list[Exception | None]:
-    """The outcomes of as many as there was time for. After a failure, the rest fail with it untried."""
-    outcomes: list[Exception | None] = []
-    deadline = time.monotonic() + TIMEOUT
-    for alert in alerts:
-        try:
-            call(user.webhook, user.webhook_secret, str(alert.id), alert.model_dump_json().encode())
-        except (OSError, HTTPError, HTTPException, ValueError, Undeliverable) as error:
-            return outcomes + [error] * (len(alerts) - len(outcomes))
-        outcomes.append(None)
-        if time.monotonic() > deadline:
-            break
-    return outcomes
-
-
 def call(address: str, secret: str, id: str, body: bytes) -> None:
     """The name is resolved once, and the address that was checked is the one called. Redirects are not followed."""
     url = parse_url(address)
@@ -62,9 +45,9 @@ def call(address: str, secret: str, id: str, body: bytes) -> None:
     if not allowed:
         raise Undeliverable("this is a private address, which the operator has not allowed")
     connection = (
-        HTTPSConnection(allowed[0], port, timeout=TIMEOUT, server_hostname=name, ssl_context=authorities())
+        HTTPSConnection(allowed[0], port, timeout=TIMEOUT_S, server_hostname=name, ssl_context=authorities())
         if tls
-        else HTTPConnection(allowed[0], port, timeout=TIMEOUT)
+        else HTTPConnection(allowed[0], port, timeout=TIMEOUT_S)
     )
     timestamp = int(time.time())
     headers = {
@@ -77,7 +60,7 @@ def call(address: str, secret: str, id: str, body: bytes) -> None:
     }
     with closing(connection):
         connection.connect()
-        alarm = threading.Timer(TIMEOUT, _cut, [connection.sock])  # a timeout alone lets an answer trickle for ever
+        alarm = threading.Timer(TIMEOUT_S, _cut, [connection.sock])  # a timeout alone lets an answer trickle for ever
         alarm.start()
         try:
             connection.request("POST", url.request_uri, body, headers, preload_content=False)

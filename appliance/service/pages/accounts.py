@@ -37,6 +37,7 @@ def account(request: Request) -> HttpResponse:
         "feed": host().web.address + reverse("feed", args=[request.user.feed_key]),
         "tokens": Token.objects.filter(user=request.user),
         "last_call": Delivery.objects.filter(alert__user=request.user, way=Delivery.Way.WEBHOOK, attempts__gt=0).last(),
+        "bounce": Delivery.bounces().filter(alert__user=request.user).last(),
     }
     return render(request, "accounts/account.html", context)
 
@@ -93,6 +94,9 @@ def delete(request: Request) -> HttpResponse:
 def people(request: Request) -> HttpResponse:
     users = User.objects.filter(verified=True, email__contains=request.GET.get("q", "").strip().lower())
     page = Paginator(users.order_by("is_active", "email"), 50).get_page(request.GET.get("page"))
+    bounces = dict(Delivery.bounces().filter(alert__user__in=list(page)).values_list("alert__user", "error"))
+    for user in page:
+        user.bounce = bounces.get(user.pk)  # type: ignore[attr-defined]
     return render(request, "accounts/people.html", {"page": page, "roles": Role.choices})
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError, connection
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -48,6 +49,21 @@ def security_headers(respond: Callable[[HttpRequest], HttpResponseBase]) -> Call
         response.headers.setdefault("Cache-Control", "private, no-cache")
         response.headers["X-Robots-Tag"] = "noindex"
         return response
+
+    return middleware
+
+
+def size_limit(respond: Callable[[HttpRequest], HttpResponseBase]) -> Callable[[HttpRequest], HttpResponseBase]:
+    """Middleware. Django's own refusal is a bare 400, and does not count uploaded files."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        length = request.META.get("CONTENT_LENGTH", "")
+        if not str(length).isdecimal() or int(length) <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            return respond(request)
+        text = _("A request is limited to %(size)d MB.") % {"size": settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20}
+        if request.path.startswith("/api/"):
+            return JsonResponse({"detail": text}, status=413)
+        return message(request, _("Not allowed"), text, 413)
 
     return middleware
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from appliance.formats.tables import inert
 from appliance.service import clock
 from appliance.service.search import index
 from appliance.service.search.forms import SearchForm
@@ -36,9 +37,7 @@ def daily(form: SearchForm) -> list[Day]:
 
 
 def as_csv(days: list[Day], label: str) -> str:
-    # A spreadsheet would run a cell that starts like a formula.
-    label = " ".join(label.split())
-    label = f"'{label}" if label.startswith(("=", "+", "-", "@")) else label
+    label = inert(label)
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(["date", "mentions", "airtime_seconds", "query"])
