@@ -1,30 +1,23 @@
-"""Files through the pipeline. A file is a live stream that arrives fast, and a pass may hold pieces of several."""
+"""Files through the pipeline, with nothing stored. A pass may hold pieces of several."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from appliance import pipeline, processor
-from appliance.audio import pieces
+from appliance.audio.repeats import Week
+from appliance.driver import Driver
+from appliance.driver.batcher import Batcher
+from appliance.driver.readers import FileReader, is_transcript
+from appliance.driver.threads import Threads, local_batcher
 from appliance.errors import NewswatchError
-from appliance.formats import TRANSCRIPTS
 from appliance.job import Job
-from appliance.media.decoding import Recording
-from appliance.pipeline import Heard, Request
 from appliance.speech import recognition
 from appliance.stories import vectors
-from appliance.timeline import Piece, Shot, Timeline, join
+from appliance.timeline import Timeline, join
 
-PASS_MS = 48_000  # of speech: enough to hide the reading of the weights
-SHORTEST_PASS_MS = 8_000
-MOST_STEPS_A_PASS = 64  # so that an hour of music is not held back for want of speech
-
-Hear = Callable[[Sequence[Request]], list[Heard]]
-Watch = Callable[[Path, Heard, int | None], None]
+Watch = Callable[[Path, int, int | None], None]  # told how many milliseconds of a file are done, and of how many
 Outcome = tuple[Path, Timeline | NewswatchError]
 
 
@@ -43,158 +36,86 @@ def run(
     job: Job,
     threads: int | None = None,
     words_only: bool = False,
-    hear: Hear = pipeline.hear,
+    batcher: Batcher | None = None,
     watch: Watch | None = None,
 ) -> Iterator[Outcome]:
-    """Each input's timeline, or why it has none, in order. `threads` calls of `hear` run at once."""
-    paths = list(paths)
-    threads = threads or processor.cores()
-    vocabulary = str(job.vocabulary) if job.vocabulary else None
-    # A fault in the job is no one input's fault, so it is raised here.
+    """Each input's timeline, or why it has none, in order. A `batcher` takes the place of this machine's `threads`."""
+    waiting = deque(paths)
+    files: deque[_File] = deque()
+    with ExitStack() as stack:
+        batcher = batcher or stack.enter_context(closing(local_batcher(threads)))
+        prepare(job, waiting, batcher, words_only)
+        stack.callback(_close_all, files)
+        # The stories of several inputs are found side by side, which is all the work that transcripts need.
+        pool = stack.enter_context(ThreadPoolExecutor(batcher.workers.slots() or 1))
+        while waiting or files:
+            with batcher.turn:
+                room_ms = batcher.backlog_room_ms() - sum(file.driver.held_ms for file in files)
+                while room_ms > 0 and (waiting or not files[-1].all_read):
+                    if not files or files[-1].all_read:
+                        files.append(_File(waiting.popleft(), job, batcher, words_only))
+                    room_ms -= files[-1].feed(room_ms)
+            for file in files if batcher.by_turns else [files[0]]:
+                file.driver.wait()
+            list(pool.map(_File.collect, files))
+            if watch and files[0].parts:
+                watch(files[0].path, files[0].parts[-1].end, files[0].reader.duration)
+            while files and (files[0].error or files[0].driver.finished):
+                with closing(files.popleft()) as file:
+                    yield file.path, file.error or join(file.parts)
+
+
+def prepare(job: Job, paths: Iterable[Path], batcher: Batcher, words_only: bool = False) -> None:
+    """Loads what a job needs. A fault in it is no one input's, so it is raised before any work is done."""
     recognition.check(job.languages)
-    if hear is pipeline.hear and any(path.suffix.lower() not in TRANSCRIPTS for path in paths):
-        recognition.prepare(job.languages, vocabulary)
+    if isinstance(batcher.workers, Threads) and not all(map(is_transcript, paths)):
+        recognition.prepare(job.languages, str(job.vocabulary) if job.vocabulary else None)
     if not words_only:
         _ = job.known_jingles, job.indexer, vectors.tokenizer()
 
-    def work(steps: list[_Step]) -> list[Heard]:
-        for step in steps:
-            if step.source.is_transcript:
-                step.source.read_transcript()
-        requests = [Request(step.piece, job.languages, vocabulary, words_only) for step in steps if step.piece]
-        return hear(requests) if requests else []
 
-    def finish(steps: list[_Step], future: Future[list[Heard]]) -> Iterator[Outcome]:
-        results = iter(future.result())
-        for step in steps:
-            source = step.source
-            if step.piece is None:
-                yield source.path, source.close(step.shots)
-            else:
-                source.add(heard := next(results), step.shots)
-                if watch:
-                    watch(source.path, heard, source.duration)
+class _File:
+    """One input on its way through. Its result is whole or absent, so its first fault ends it."""
 
-    # Spare passes keep every thread busy. A lone thread gets none, so that it really is one core.
-    ahead = 0 if threads == 1 else 2 * threads - 1
-    pending: deque[tuple[list[_Step], Future[list[Heard]]]] = deque()
-    pool = ThreadPoolExecutor(threads)
-    try:
-        for steps in _passes((step for path in paths for step in _Source(path, job, words_only).steps()), threads):
-            pending.append((steps, pool.submit(work, steps)))
-            while len(pending) > ahead:
-                yield from finish(*pending.popleft())
-        while pending:
-            yield from finish(*pending.popleft())
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-@dataclass
-class _Step:
-    source: "_Source"
-    piece: Piece | None = None  # None ends the source
-    shots: Sequence[Shot] = ()
+    def __init__(self, path: Path, job: Job, batcher: Batcher, words_only: bool) -> None:
+        self.path = path
+        self.parts: list[Timeline] = []
+        self.error: NewswatchError | None = None
+        self.reader = FileReader(path, job, wants_shots=not words_only)
+        self._week = Week()
+        self.driver = Driver(str(path), self.reader, batcher, job, week=self._week, words_only=words_only)
 
     @property
-    def cost(self) -> int:
-        return sum(end - start for start, end in self.piece.speech) if self.piece else 0
+    def all_read(self) -> bool:
+        return self.driver.all_read or self.error is not None
 
-
-def _passes(steps: Iterable[_Step], threads: int) -> Iterator[list[_Step]]:
-    """Steps grouped a round at a time, so that the last round too is shared evenly between the threads."""
-    held: list[_Step] = []
-    cost, size = 0, 2 * SHORTEST_PASS_MS  # the first round is short: until it starts, the threads are idle
-    for step in steps:
-        held.append(step)
-        cost += step.cost
-        if cost >= size * threads or len(held) >= MOST_STEPS_A_PASS * threads:
-            yield from _shares(held, threads)
-            held, cost, size = [], 0, PASS_MS
-    yield from _shares(held, threads if cost == 0 else min(threads, cost // SHORTEST_PASS_MS or 1))
-
-
-def _shares(steps: list[_Step], count: int) -> list[list[_Step]]:
-    shares: list[list[_Step]] = [[] for _ in range(count)]
-    total, before = sum(step.cost + 1 for step in steps), 0
-    for step in steps:
-        shares[(before + step.cost // 2) * count // total].append(step)
-        before += step.cost + 1
-    return [share for share in shares if share]
-
-
-@dataclass
-class _Source:
-    """One input on its way through."""
-
-    path: Path
-    job: Job
-    words_only: bool
-    duration: int | None = None
-    error: NewswatchError | None = None
-    parts: list[Timeline] = field(default_factory=list)
-    state: pipeline.State = field(default_factory=pipeline.State)
-    stories: pipeline.IndexState = field(default_factory=pipeline.IndexState)
-
-    @property
-    def is_transcript(self) -> bool:
-        return self.path.suffix.lower() in TRANSCRIPTS
-
-    def steps(self) -> Iterator[_Step]:
-        shots: list[Shot] = []
+    def feed(self, room_ms: int) -> int:
+        """Gives how much of the room it has taken."""
+        held_ms = self.driver.held_ms
         try:
-            for event in () if self.is_transcript else self._cut():
-                if isinstance(event, Shot):
-                    shots.append(event)
-                else:
-                    yield _Step(self, event, shots)
-                    shots = []
+            self.driver.feed(held_ms + room_ms)
         except NewswatchError as error:
-            self.error = error
-        yield _Step(self, None, shots)
+            self._fail(error)
+        return max(self.driver.held_ms - held_ms, 0)
 
-    def read_transcript(self) -> None:
-        suffix = self.path.suffix.lower()
-        try:
-            timeline = TRANSCRIPTS[suffix](self.path, self.job.language)
-        except NewswatchError as error:
-            self.error = error
-            return
-        if self.words_only:
-            self.parts.append(timeline)
-        elif suffix == ".txt":
-            self.parts.append(replace(timeline, stories=(self.job.indexer.index(timeline.turns, paragraphs=True),)))
-        else:
-            self._index(timeline, final=True)
+    def collect(self) -> None:
+        if output := self.driver.collect():
+            self.parts.append(output.part)
+            for fault in output.faults[:1]:
+                self._fail(NewswatchError(f"{self.path}: at {fault.start // 1000} s, {fault.reason}: {fault.detail}"))
 
-    def add(self, heard: Heard, shots: Sequence[Shot]) -> None:
-        if self.words_only:
-            self.state, part = pipeline.words_alone(self.state, [heard])
-            self.parts.append(part)
-        else:
-            self.state, part = pipeline.follow(self.state, [heard], self.job, shots)
-            self._index(part)
+    def close(self) -> None:
+        self.driver.close()
+        self._week.close()
 
-    def close(self, shots: Sequence[Shot]) -> Timeline | NewswatchError:
-        if not (self.error or self.words_only or self.is_transcript):
-            self._index(pipeline.follow(self.state, [], self.job, shots, final=True)[1], final=True)
-        return self.error or join(self.parts)
+    def _fail(self, error: NewswatchError) -> None:
+        self.error = error
+        self.close()
 
-    def _cut(self) -> Iterator[Piece | Shot]:
-        state = pieces.State()
-        with Recording(self.path, self.job.service, self.job.track) as recording:
-            self.duration = recording.duration
-            for event in recording.read(shots=not self.words_only):
-                if isinstance(event, Shot):
-                    yield event
-                else:
-                    state, cut = pieces.step(state, event)
-                    yield from cut
-        yield from pieces.step(state, None, final=True)[1]
 
-    def _index(self, part: Timeline, final: bool = False) -> None:
-        self.stories, stories = pipeline.index(self.stories, part, self.job, final)
-        self.parts.append(replace(part, stories=tuple(stories)))
+def _close_all(files: Iterable[_File]) -> None:
+    for file in files:
+        file.close()
 
 
 def _only(outcomes: Iterable[Outcome]) -> Timeline:

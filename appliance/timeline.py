@@ -192,6 +192,30 @@ def spell(words: Iterable[Word], language: str) -> str:
     return ("" if language in UNSPACED else " ").join(word.text for word in words)
 
 
+def shifted(timeline: Timeline, by: int) -> Timeline:
+    """A timeline on another clock, without its shots, revisions and unheard speech."""
+
+    def move(records: Iterable) -> tuple:
+        return tuple(replace(record, start=record.start + by, end=record.end + by) for record in records)
+
+    return Timeline(
+        end=timeline.end + by,
+        segments=move(timeline.segments),
+        speakers=timeline.speakers,
+        turns=tuple(replace(turn, words=move(turn.words)) for turn in move(timeline.turns)),
+        stories=move(timeline.stories),
+        repeats=tuple(replace(repeat, first=repeat.first + by) for repeat in move(timeline.repeats)),
+    )
+
+
+def concatenate(parts: Sequence[Timeline]) -> Timeline:
+    """Consecutive parts as one larger part. Unlike `join`, it merges and revises nothing."""
+    names = [name for name in Timeline.__struct_fields__ if name != "end"]
+    records = {name: tuple(record for part in parts for record in getattr(part, name)) for name in names}
+    records["speakers"] = tuple({speaker.id: speaker for speaker in records["speakers"]}.values())
+    return Timeline(parts[-1].end, **records)
+
+
 def join(parts: Iterable[Timeline]) -> Timeline:
     """Consecutive parts as one timeline, with revisions applied and like neighbours merged."""
     parts = list(parts)

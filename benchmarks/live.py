@@ -139,11 +139,11 @@ def channels(args, folder):
     box = Installation(folder, channels=lineup, **({"database": args.database} if args.database else {}))
     upgrade.start(config.load(box.file))
     from appliance.service.alerts.models import Delivery
-    from appliance.service.live.models import Reading
+    from appliance.service.live.models import Cursor
 
     tapes = [Tape(box.data, name) for name in ports]
     with box.start("run") as appliance:
-        until(lambda: box.serves() and Reading.objects.count() == len(ports), 300)
+        until(lambda: box.serves() and Cursor.objects.count() == len(ports), 300)
         until(lambda: all(tape.status().written for tape in tapes), 300)
         before, began = usage(appliance)[0], now()
         sender = threading.Thread(
@@ -155,14 +155,14 @@ def channels(args, folder):
             subscribe(ports, args.words, round_)
             round_ += 1
             sender.join(ROUND_S)
-            behind = (now() - min(Reading.objects.values_list("heard", flat=True))) / 1000
+            behind = (now() - min(Cursor.objects.values_list("heard", flat=True))) / 1000
             print(f"{(now() - began) / 1000:4.0f} s: the last channel is {behind:.0f} s behind air", flush=True)
         memory = usage(appliance)[1]
         end = began + measured * 1000
-        until(lambda: not Reading.objects.filter(heard__lt=end + (RUN_OUT_S - 10) * 1000).exists(), 3600)
+        until(lambda: not Cursor.objects.filter(heard__lt=end + (RUN_OUT_S - 10) * 1000).exists(), 3600)
         until(lambda: not Delivery.objects.filter(due__isnull=False).exists(), 600)
         seconds, report = usage(appliance)[0], reports.read(box.data, reports.Live)
-        aired = sum(Reading.objects.values_list("heard", flat=True)) / 1000 - len(ports) * began / 1000
+        aired = sum(Cursor.objects.values_list("heard", flat=True)) / 1000 - len(ports) * began / 1000
         appliance.stop()
 
     print(f"{args.channels} channels, {args.minutes:g} min, {len(os.sched_getaffinity(0))} cores, video: {args.video}")

@@ -141,7 +141,7 @@ def air(made, count: int, finished: bool) -> int:
     part = Timeline(story.end, turns=(Turn(start, story.end, None, "pt", words),), stories=(story,) * finished)
     with transaction.atomic():
         storing.store(channel, part, "run")
-        alerts = triggers.alert(channel, part)
+        alerts = triggers.alert(channel, part.turns[0].start, part.end)
         transaction.set_rollback(True)
     return alerts
 

@@ -113,13 +113,13 @@ class Rack:
 def run_lap(rack, start, speaking, victim, kill_after_s):
     """Gives the seconds until the bulletin's alerts had gone."""
     from appliance.service.alerts.models import Delivery
-    from appliance.service.live.models import Reading
+    from appliance.service.live.models import Cursor
 
     waiting = {name: deque(rack.bulletin if name in speaking else rack.quiet) for name in rack.names}
     began, delay_s = time.monotonic(), None
     while True:
-        readings = {reading.channel.name: reading for reading in Reading.objects.select_related("channel")}
-        heard = {name: max(readings[name].heard, start) if name in readings else start for name in rack.names}
+        cursors = {cursor.channel.name: cursor for cursor in Cursor.objects.select_related("channel")}
+        heard = {name: max(cursors[name].heard, start) if name in cursors else start for name in rack.names}
         for name, segments in waiting.items():
             rack.air(name, segments, start, heard[name] + LEAD_MS)
         elapsed_s = time.monotonic() - began
@@ -128,7 +128,7 @@ def run_lap(rack, start, speaking, victim, kill_after_s):
             rack.kill(victim)
             victim = ""
         elif delay_s is None:
-            told = all(name in readings and readings[name].settled > start + SETTLED_MS - 5000 for name in speaking)
+            told = all(name in cursors and cursors[name].settled > start + SETTLED_MS - 5000 for name in speaking)
             delay_s = elapsed_s if told and not Delivery.objects.filter(due__isnull=False).exists() else None
         elif not victim and not any(waiting.values()) and min(heard.values()) > start + rack.length - 30_000:
             return delay_s

@@ -7,7 +7,6 @@ from itertools import pairwise
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from appliance.spectra import hann, spectrogram
 from appliance.timeline import SAMPLES_A_MS, Audio, Floats
@@ -56,12 +55,6 @@ def relief(audio: Audio) -> Floats:
 
 def pack(bits: np.ndarray) -> np.ndarray:
     return np.packbits(bits, axis=1).view(np.uint64)
-
-
-def shifted(prints: Prints, by: int) -> Prints:
-    """A file's prints in channel time, to the nearest frame."""
-    by = round(by / FRAME_MS) * FRAME_MS
-    return replace(prints, start=prints.start + by, end=prints.end + by)
 
 
 def _power(audio: Audio) -> Floats:

@@ -78,13 +78,18 @@ class Week:
             for (number,) in self._db.execute(old, (expired, 8 * len(numbers))).fetchall():
                 self._forget(number)
 
-    def find(self, start: int, end: int) -> tuple[Repeat, ...]:
-        """The parts of an interval that were aired in the week before. Each names the earliest airing found."""
+    def find(self, start: int, end: int, heard: int | None = None) -> tuple[Repeat, ...]:
+        """The parts of an interval that were aired in the week before. Each names the earliest airing found.
+
+        Sound after `heard` is left out, so the result is the same whether or not it has been added yet.
+        """
         first, last = start // FRAME_MS, frame_at(end)
         if end <= start:
             return ()
         with self._reporting():
-            lags = np.concatenate([self._lags(at, min(at + STRETCH, last)) for at in range(first, last, STRETCH)])
+            lags = np.concatenate(
+                [self._lags(at, min(at + STRETCH, last), heard) for at in range(first, last, STRETCH)]
+            )
         repeats = []
         for lag in np.unique(lags[lags > 0]).tolist():
             for begin, stop in runs(lags == lag):
@@ -92,10 +97,12 @@ class Week:
                 repeats.append(Repeat(since, until, since - lag * FRAME_MS))
         return _merged(repeats)
 
-    def _lags(self, first: int, last: int) -> np.ndarray:
+    def _lags(self, first: int, last: int, heard: int | None) -> np.ndarray:
         """For each frame, how many frames ago it was aired, or 0."""
         begin, stop = first - CONTEXT, last + CONTEXT
         peaks = self._read(begin, stop)
+        if heard is not None:
+            peaks[frame_at(heard) - begin :] = 0
         lags = np.zeros(len(peaks), np.int64)
         for lag in sorted(self._suggested(peaks, begin)):
             for since, until in _same(peaks, self._read(begin - lag - 1, stop - lag + 1)):

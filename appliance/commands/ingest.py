@@ -3,16 +3,25 @@
 import argparse
 import dataclasses
 import re
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from django.utils.dateparse import parse_datetime
 
+from appliance import batch
 from appliance.commands import inputs, options
 from appliance.commands.site import open_site
+from appliance.commands.workers import open_batcher
+from appliance.config import Settings
 from appliance.config.values import NAME, NAME_RULE
-from appliance.errors import NewswatchError, report
+from appliance.driver.batcher import Batcher
+from appliance.errors import NewswatchError, Unavailable, report
+from appliance.job import Job
+
+if TYPE_CHECKING:
+    from appliance.service.archive.models import Channel
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,13 +46,53 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    paths = inputs.expand(args.inputs)
     settings = open_site(args.config)
-    from appliance.queue.spreading import spread
-    from appliance.service import clock
     from appliance.service.alerts import sender
+    from appliance.service.live.consumer import database_outages
+
+    with database_outages(), closing(open_batcher(settings, args.threads)) as batcher:
+        succeeded = _ingest_all(args, settings, batcher)
+        while args.alert and sender.send_mail() + sender.call_webhooks():
+            pass  # whatever fails now waits for `newswatch serve`
+    return int(not succeeded)
+
+
+def _ingest_all(args: argparse.Namespace, settings: Settings, batcher: Batcher) -> bool:
+    from appliance.service import clock
+    from appliance.service.live import ingest
+    from appliance.service.live.models import Fault
+
+    paths = inputs.expand(args.inputs)
+    channel, job = _channel_and_job(args, settings)
+    batch.prepare(job, paths, batcher)
+    aired = args.aired and clock.instant(args.aired.replace(tzinfo=args.aired.tzinfo or settings.web.zone))
+    succeeded = True
+    for path in paths:
+        options = ingest.Options(aired, args.programme, ",".join(args.language or ()), args.alert, args.again)
+        try:
+            done = ingest.ingest(path, channel, job, batcher, options)
+        except (NewswatchError, OSError) as error:
+            report(NewswatchError(f"{path}: {error}") if isinstance(error, Unavailable) else error)
+            succeeded = False
+            continue
+        file = done.file
+        when = f"{channel.name} at {clock.local(file.start):%Y-%m-%d %H:%M:%S %Z}"
+        counts = f"stories: {len(done.stories)}" + (f", alerts: {done.alerts}" if args.alert else "")
+        if unheard_s := round(done.unheard_ms / 1000):
+            counts += f", seconds of speech without words: {unheard_s}"
+        print(f"{path}: already stored on {when}" if done.known else f"{path}: stored on {when} ({counts})")
+        for fault in Fault.during(channel, file.start, file.end):
+            where = f"from {(fault.start - file.start) // 1000} s to {(fault.end - file.start) // 1000} s"
+            report(NewswatchError(f"{path}: {where}, {fault.reason}: {fault.detail} (--again tries once more)"))
+            succeeded = False
+        if file.start == aired:
+            aired = file.end
+    return succeeded
+
+
+def _channel_and_job(args: argparse.Namespace, settings: Settings) -> "tuple[Channel, Job]":
+    from appliance.service import clock
     from appliance.service.channels import jobs
-    from appliance.service.live import ingesting
     from appliance.service.publishing import storing
     from appliance.service.vocabulary import graphs
 
@@ -52,32 +101,10 @@ def run(args: argparse.Namespace) -> int:
     if args.language:
         channel.language = ",".join(args.language)
         if not configured:
-            channel.save()
+            channel.save(update_fields=["language"])
     site_list = (configured and configured.vocabulary) or settings.vocabulary
     graph = graphs.compiled(channel.language.split(","), site_list, [args.programme or ""], clock.now())
-    job = dataclasses.replace(jobs.job(channel), vocabulary=graph)
-
-    def process(path: Path, job: Any) -> Any:
-        with spread(settings, args.threads or settings.threads) as workers:
-            return ingesting.processed(path, job, **workers)
-
-    aired = args.aired and clock.instant(args.aired.replace(tzinfo=args.aired.tzinfo or settings.web.zone))
-    failed = False
-    for path in paths:
-        try:
-            done = ingesting.ingest(path, channel, aired, args.programme, args.alert, args.again, job, process)
-        except (NewswatchError, OSError) as error:
-            report(error)
-            failed = True
-            continue
-        when = f"{channel.name} at {clock.local(done.file.start):%Y-%m-%d %H:%M:%S %Z}"
-        counts = f"stories: {len(done.stories)}" + (f", alerts: {done.alerts}" if args.alert else "")
-        print(f"{path}: already stored on {when}" if done.known else f"{path}: stored on {when} ({counts})")
-        if done.file.start == aired:
-            aired = done.file.end
-    while args.alert and sender.send_mail() + sender.call_webhooks():
-        pass  # whatever fails now waits for `newswatch serve`
-    return int(failed)
+    return channel, dataclasses.replace(jobs.job(channel), vocabulary=graph)
 
 
 def _name(text: str) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from appliance.errors import NewswatchError
 from appliance.formats import TRANSCRIPTS
 
 # In a folder, files of any other kind are taken for what lies beside recordings: pictures, notes, results.
@@ -16,9 +15,7 @@ def expand(paths: Iterable[Path]) -> list[Path]:
     """The inputs once each, with every folder replaced by the recordings and transcripts in and below it."""
     files: dict[Path, Path] = {}
     for path in paths:
-        inside = _contents(path) if path.is_dir() else [path]
-        if not inside:
-            raise NewswatchError(f"{path}: this folder holds no recordings or transcripts")
+        inside = (path.is_dir() and _contents(path)) or [path]  # an empty folder is refused in its turn
         files |= {file.resolve(): file for file in inside}
     return list(files.values())
 

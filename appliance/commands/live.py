@@ -9,7 +9,6 @@ from appliance.config.watcher import SettingsWatcher
 from appliance.daemon import heartbeat
 from appliance.errors import NewswatchError
 from appliance.ops import integrity, upgrade
-from appliance.queue.batching import Batcher
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +25,6 @@ def run(args: argparse.Namespace) -> None:
     try:
         with filelock.FileLock(watched.settings.data / ".live.lock", timeout=30):
             heartbeats.ready()
-            Loop(watched, Batcher(queue.connect(watched.settings.broker, watched.settings.threads)), heartbeats).run()
+            Loop(watched, queue.connect(watched.settings.broker, watched.settings.threads), heartbeats).run()
     except filelock.Timeout:
         raise NewswatchError(f"another live loop is using {watched.settings.data}") from None

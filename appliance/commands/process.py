@@ -3,15 +3,16 @@
 import argparse
 import os
 from collections import Counter
-from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from appliance import batch
 from appliance.commands.inputs import expand
 from appliance.commands.options import language_list, positive
 from appliance.commands.progress import Progress
+from appliance.driver.batcher import Batcher
+from appliance.driver.threads import local_batcher
 from appliance.errors import NewswatchError, report
 from appliance.files import replacing
 from appliance.formats import WRITERS
@@ -35,15 +36,15 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, words_only: bool = False) -> int:
     paths = expand(args.inputs)
-    job, spreading = _setting(args)
+    job, batcher = _job_and_batcher(args)
     targets = _targets(paths, args.out, args.format, lists=[job.vocabulary, job.thesaurus])
     with suppress(OSError):
         args.out.mkdir(parents=True, exist_ok=True)
     if not (args.out.is_dir() and os.access(args.out, os.W_OK)):
         raise NewswatchError(f"{args.out}: --out must be a folder that you may write to")
     failed = False
-    with closing(Progress()) as progress, spreading as workers:
-        for path, outcome in batch.run(paths, job, words_only=words_only, watch=progress, **workers):
+    with closing(Progress()) as progress, closing(batcher):
+        for path, outcome in batch.run(paths, job, words_only=words_only, batcher=batcher, watch=progress):
             progress.close()
             try:
                 if isinstance(outcome, NewswatchError):
@@ -88,18 +89,18 @@ def _write(timeline: Timeline, source: Path, targets: dict[str, Path]) -> None:
             raise NewswatchError(f"{target}: cannot write this result: {error.strerror}") from error
 
 
-def _setting(args: argparse.Namespace) -> tuple[Job, AbstractContextManager[dict[str, Any]]]:
-    """The job and its workers. An option comes before the site's settings."""
+def _job_and_batcher(args: argparse.Namespace) -> tuple[Job, Batcher]:
+    """An option comes before the site's settings."""
     job = Job(args.language, args.vocabulary, args.jingles, args.thesaurus, service=args.service, track=args.track)
     if not args.config:
-        return job, nullcontext({"threads": args.threads})
+        return job, local_batcher(args.threads)
     from appliance import config
-    from appliance.queue.spreading import spread
+    from appliance.commands.workers import open_batcher
 
     settings = config.load(args.config)
     vocabulary, thesaurus = job.vocabulary or settings.vocabulary, job.thesaurus or settings.thesaurus
     job = replace(job, vocabulary=vocabulary, thesaurus=thesaurus, gender=settings.gender)
-    return job, spread(settings, args.threads or settings.threads)
+    return job, open_batcher(settings, args.threads)
 
 
 def _formats(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """A recording as the pipeline hears and sees it: 16 kHz mono sound from time 0, and shot changes."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -18,6 +19,7 @@ from appliance.timeline import SAMPLES_A_MS, Audio, Floats, Shot
 LONGEST = 7 * 24 * 3_600_000  # a few stamps in a tiny file could otherwise stand for years of silence
 LONGEST_SAMPLE = 15 * 60_000
 PATIENCE = 15_000  # sound waits this long for the picture's next key frame
+STATE_THEIR_LENGTH = ("wav", "flac", "ogg", "matroska,webm", "mov,mp4,m4a,3gp,3g2,mj2")  # the others guess it
 
 
 def sample(path: Path) -> Audio:
@@ -48,6 +50,17 @@ class Recording:
 
     def __exit__(self, *error: object) -> None:
         self._open.close()
+
+    def length(self, limit_ms: int) -> int:
+        """Where the sound ends, or any instant past the limit. Nothing is decoded. Call it in place of `read`."""
+        container, end = self._source.container, 0.0
+        if container.format.name in STATE_THEIR_LENGTH and (container.duration or 0) // 1000 > limit_ms:
+            return limit_ms + 1
+        for position, packet, _ in self._source.packets(picture=False):
+            end = max(end, position + 1000 * float((packet.duration or 0) * packet.time_base))
+            if end > limit_ms:
+                break
+        return math.ceil(end)
 
     def read(self, shots: bool = False) -> Iterator[Audio | Shot]:
         """Contiguous sound. A shot comes before the sound that follows it. Call it once."""

@@ -1,15 +1,18 @@
 """The example bulletin, and someone who wants to hear of it."""
 
 import dataclasses
+from contextlib import closing
 
 from django.template.loader import render_to_string
 
+from appliance import batch
+from appliance.driver.threads import local_batcher
 from appliance.examples import BULLETIN, JINGLES
 from appliance.service.accounts.models import Role, User
 from appliance.service.alerts import content, sender
 from appliance.service.archive.models import Story
 from appliance.service.channels import jobs
-from appliance.service.live import ingesting
+from appliance.service.live import ingest
 from appliance.service.profiles.models import Profile
 from appliance.service.publishing import storing
 
@@ -31,7 +34,10 @@ def subscriber(email: str, language: str) -> User:
 def air() -> list[Story]:
     channel = storing.channel("demo", "Demo", "pt")
     job = dataclasses.replace(jobs.job(channel), jingles=JINGLES)
-    stories = ingesting.ingest(BULLETIN, channel, title="Jornal da Noite", alert=True, job=job).stories
+    with closing(local_batcher()) as batcher:
+        batch.prepare(job, [BULLETIN], batcher)
+        options = ingest.Options(title="Jornal da Noite", alert=True)
+        stories = ingest.ingest(BULLETIN, channel, job, batcher, options).stories
     sender.send_mail()
     return stories
 

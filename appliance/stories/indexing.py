@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from appliance.stories import boundaries, names, sentences, summaries, topics
 from appliance.stories.boundaries import Passage, State
 from appliance.timeline import Story, StoryKind, Timeline, Turn
 
 __all__ = ["Indexer", "State", "step"]
+
+CUT_SHORT_MS = 2000  # the first words of a story that a stream ends in stay with one that ended within this
 
 
 class Indexer:
@@ -45,6 +49,14 @@ class Indexer:
 def step(state: State, part: Timeline, indexer: Indexer, final: bool = False) -> tuple[State, list[Story]]:
     """The stories that end with this part of the timeline."""
     state, passages = boundaries.step(state, part, final)
-    # A word or two alone, such as a recogniser hears in a jingle, are not even a filler.
-    spoken = [p for p in passages if sum(sentences.size(sentence.text) for sentence in p.sentences) > 2]
-    return state, [indexer.describe(passage) for passage in spoken]
+    if final and len(passages) > 1 and _is_scrap(passages[-1]):
+        whole, scrap = passages[-2:]
+        if scrap.sentences[0].start - whole.sentences[-1].end < CUT_SHORT_MS:
+            vectors = np.concatenate([whole.vectors, scrap.vectors])
+            passages[-2:] = [Passage(whole.kind, whole.sentences + scrap.sentences, vectors)]
+    return state, [indexer.describe(passage) for passage in passages if not _is_scrap(passage)]
+
+
+def _is_scrap(passage: Passage) -> bool:
+    """A word or two alone, such as a recogniser hears in a jingle, are not even a filler."""
+    return sum(sentences.size(sentence.text) for sentence in passage.sentences) <= 2

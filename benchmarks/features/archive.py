@@ -137,7 +137,7 @@ def _site(bench: Bench) -> Site:
     upgrade.start(config.load(settings))
     from appliance.service.archive.models import Story
     from appliance.service.channels import versions
-    from appliance.service.live.models import Reading
+    from appliance.service.live.models import Cursor
     from benchmarks import service_archive
 
     random.seed(1)
@@ -146,7 +146,7 @@ def _site(bench: Bench) -> Site:
     service_archive.load_profiles(made, PROFILES * bench.scale)
     versions.adopt(setup.host())
     for story in Story.objects.order_by("-start")[: len(channels)]:
-        Reading.objects.create(channel=story.channel, start=0, heard=story.end, settled=story.end)
+        Cursor.objects.create(channel=story.channel, start=0, heard=story.end, settled=story.end)
     return Site(settings, f"{STORIES * bench.scale:,} stories", made, *service.serving(made))
 
 

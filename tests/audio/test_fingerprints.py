@@ -37,8 +37,6 @@ def test_silence_leaves_no_print():
     assert not prints.peaks.any()
 
 
-def test_prints_cross_the_wire_and_move_by_whole_frames():
+def test_prints_cross_the_wire():
     prints = fingerprints.take(Audio(10, TUNE))
-    moved = wire.unpack(wire.pack(fingerprints.shifted(prints, 1_750_000_000_007)), Prints)
-    assert (moved.start, moved.end) == (1_750_000_000_010, 1_750_000_004_010)
-    assert (moved.grain == prints.grain).all()
+    assert (wire.unpack(wire.pack(prints), Prints).grain == prints.grain).all()

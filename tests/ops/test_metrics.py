@@ -14,9 +14,10 @@ from tests.service.site import database, site  # noqa: F401
 # isort: split
 from appliance.ops.metrics.exporter import Appliance
 from appliance.service.alerts.models import Delivery
+from appliance.service.archive.models import Channel
 from appliance.service.channels import reports, versions
 from appliance.service.channels.models import Airing
-from appliance.service.live.models import Fault, Reading
+from appliance.service.live.models import Cursor, Fault
 from appliance.service.publishing import storing
 from appliance.service.setup import host
 from tests.service.builders import QUAKE, air, mailbox, profile, words
@@ -44,7 +45,8 @@ def test_a_channel(tv):
     tape.note(Gap(at - HOUR - MINUTE, at - HOUR + 2 * MINUTE, "old"))
     tape.note(Gap(at - 9 * MINUTE, at - 8 * MINUTE, "new"))
     tape.report(Status("recording", written=at, last_byte=at - 100_000, end=at - 100_000))
-    Reading.objects.create(channel=tv, start=0, heard=at - MINUTE, settled=0, unheard=7000)
+    Cursor.objects.create(channel=tv, start=0, heard=at - MINUTE, settled=0)
+    Channel.objects.update(unheard=7000)
     edges = [(9, 8, "silence"), (8, 7, "speech"), (7, 5, "silence"), (4, 2, "silence")]
     air(Timeline(at, tuple(Segment(at - a * MINUTE, at - b * MINUTE, kind) for a, b, kind in edges)), "tv")
     Fault.objects.create(channel=tv, start=at - 9000, end=at - 5000, reason="a segment cannot be read")
@@ -60,7 +62,7 @@ def test_a_channel(tv):
 
 
 def test_alerts_wait_and_then_have_a_delay(tv):
-    Reading.objects.create(channel=tv, start=0, heard=0, settled=0)
+    Cursor.objects.create(channel=tv, start=0, heard=0, settled=0)
     profile(text="sismo")
     profile(text="sismo")
     air(words(QUAKE, now() - 200_000), "tv")

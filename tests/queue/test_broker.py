@@ -8,10 +8,10 @@ import pytest
 from msgspec.structs import replace
 
 from appliance import batch, cli, hub, pipeline
+from appliance.commands.workers import open_batcher
 from appliance.config import Settings
 from appliance.errors import NewswatchError
 from appliance.job import Job
-from appliance.queue import spreading
 from appliance.queue.broker import Broker, queue_name
 from appliance.queue.client import Client
 from appliance.queue.identity import build, site_name
@@ -79,8 +79,8 @@ def test_boxes_of_different_builds_refuse_each_other(box, monkeypatch):
     ours, queue = build()["the version"], queue_name(live=True)
     monkeypatch.setitem(build(), "the version", "9.9")
     refusal = f"refusing the worker {box.notice.name}: the version is {ours} there and 9.9 here"
-    with pytest.raises(NewswatchError, match=refusal), spreading.spread(Settings(broker=box.url)):
-        pass
+    with pytest.raises(NewswatchError, match=refusal):
+        open_batcher(Settings(broker=box.url), None)
     assert queue_name(live=True) != queue
     assert "s3cret" not in box.log.read_text()
 

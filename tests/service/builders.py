@@ -11,7 +11,7 @@ from appliance.service.alerts import triggers
 from appliance.service.profiles.models import Profile
 from appliance.service.publishing import storing
 from appliance.service.setup import host
-from appliance.timeline import Entity, Speaker, Story, Timeline, Topic, Turn, Word, join
+from appliance.timeline import Entity, Speaker, Story, Timeline, Topic, Turn, Word, join, shifted
 
 T0 = clock.now() // clock.DAY * clock.DAY - clock.DAY + 20 * clock.HOUR  # yesterday at 20:00 UTC
 PACE = 400
@@ -63,9 +63,22 @@ def air(timeline, channel="rtp1", alert=True, run="run"):
     """Store a timeline as the live loop does. Returns the stories that changed."""
     row = storing.channel(channel)
     stories = storing.store(row, timeline, run)
-    if alert:
-        triggers.alert(row, timeline)
+    if alert and stories and (records := (*timeline.turns, *timeline.stories)):
+        triggers.alert(row, min(record.start for record in records), stories[-1].end)
     return stories
+
+
+def ingested(path, timeline, name="rtp1", aired=T0, alert=False):
+    """Real media in the archive, under a timeline that was made beforehand."""
+    from appliance.job import Job
+    from appliance.service.live import ingest
+    from appliance.service.live.models import Cursor
+
+    with ingest.enqueued(path, storing.channel(name), Job(), ingest.Options(aired)) as file:
+        air(shifted(timeline, file.start), name, alert)
+        Cursor.of_file(file).delete()
+        storing.trim_programme(file.channel, file.start, file.end)
+    return ingest.Ingested(file)
 
 
 def person(role="subscriber", address=None, **fields):

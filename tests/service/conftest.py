@@ -1,6 +1,7 @@
 import pytest
 
 import examples
+from tests.driver.workers import batcher, programme  # noqa: F401
 from tests.service.site import database, site  # noqa: F401
 
 
@@ -12,7 +13,7 @@ def _empty_site(site):  # noqa: F811
 @pytest.fixture(scope="session")
 def processed():
     """The example bulletin through the real pipeline, once."""
+    from appliance import batch
     from appliance.job import Job
-    from appliance.service.live import ingesting
 
-    return ingesting.processed(examples.BULLETIN, Job(jingles=examples.JINGLES))
+    return batch.process(examples.BULLETIN, Job(jingles=examples.JINGLES))

@@ -10,11 +10,10 @@ from django.db import connection
 from playwright.sync_api import expect, sync_playwright
 
 import examples
-from appliance.service.live import ingesting
-from appliance.service.publishing import storing
 from appliance.service.server import Server
 from tests import material
 from tests.service import servers
+from tests.service.builders import ingested
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 375, "height": 740}}
@@ -110,9 +109,7 @@ def test_from_signing_up_to_a_clip_that_plays(processed, served, chromium, size)
     expect(page.get_by_text("The profile is saved.")).to_be_visible()
     assert page.locator(".chosen :checked").count() == 1 and fits(page)
 
-    aside(
-        lambda: ingesting.ingest(examples.BULLETIN, storing.channel("rtp1"), alert=True, process=lambda *_: processed)
-    )
+    aside(lambda: ingested(examples.BULLETIN, processed, aired=None, alert=True))
     alert = inbox.get(timeout=servers.PATIENCE_S)
     assert "JST" in alert.get_body(("plain",)).get_content()
 

@@ -17,7 +17,7 @@ from appliance.service.retention import recordings
 from appliance.service.retention import text as old_text
 from appliance.service.search import index, query, syntax
 from appliance.stories.vectors import embed
-from appliance.timeline import Repeat
+from appliance.timeline import Repeat, shifted
 from tests.service.builders import (
     MATCH,
     QUAKE,
@@ -73,7 +73,7 @@ def reprocess(shift=120, **options):
     channel = storing.channel("rtp1")
     storing.clear(channel, T0 - DAY, T0 + DAY)
     assert not Story.objects.exists()
-    air(storing.shifted(bulletin(QUAKE, STRIKE, MATCH, speaker="S7", **options), shift), alert=False, run="again")
+    air(shifted(bulletin(QUAKE, STRIKE, MATCH, speaker="S7", **options), shift), alert=False, run="again")
 
 
 def test_corrected_words_are_searched_logged_kept_apart_and_can_be_undone(edit):

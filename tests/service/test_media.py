@@ -9,23 +9,19 @@ from msgspec.structs import replace
 
 import examples
 from appliance.capture.tape import Tape
+from appliance.job import Job
 from appliance.service.archive import transcripts
 from appliance.service.archive.models import MediaFile, Programme, Sound, Story
 from appliance.service.channels import jobs
 from appliance.service.clock import HOUR
-from appliance.service.live import ingesting
+from appliance.service.live import ingest
 from appliance.service.publishing import media, storing
 from appliance.service.retention import recordings
 from appliance.service.setup import host
 from appliance.timeline import RATE, Segment, Timeline
 from tests import material
 from tests.media import making
-from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, bulletin, client, story
-
-
-def ingested(path, timeline, name="rtp1"):
-    """Real media under a timeline that was made by hand."""
-    return ingesting.ingest(path, storing.channel(name), T0, process=lambda *_: (timeline, []))
+from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, bulletin, client, ingested, story
 
 
 def clips_of(browser, url):
@@ -152,16 +148,18 @@ def test_a_spoken_query_is_heard_by_the_recogniser(tmp_path):
     assert "not a recording" in say(b"nonsense")["error"]
 
 
-def test_a_named_voice_a_marked_jingle_and_a_report_are_known_in_a_later_programme(processed, tmp_path):
+def test_a_named_voice_a_marked_jingle_and_a_report_are_known_in_a_later_programme(batcher, tmp_path):
     channel, editor = storing.channel("rtp1"), client("editor")
-    stories = ingesting.ingest(examples.BULLETIN, channel, T0, process=lambda *_: processed).stories
+    stories = ingest.ingest(
+        examples.BULLETIN, channel, Job(jingles=examples.JINGLES), batcher, ingest.Options(T0)
+    ).stories
     page = Story.at(channel, T0 + 40_000).get_absolute_url()
     anchor = editor.get(page).context["speakers"][0]
     editor.post(f"/editing{page}", {"action": "voice", "speaker": anchor.id, "name": "Ana Sá", "enrol": "on"})
     editor.post(f"/editing/programmes/rtp1/{stories[0].start}/jingle/", {"kind": "opening", "start": 0, "end": 4.5})
 
     again = material.save(tmp_path / "later.wav", material.load(examples.BULLETIN)[: 40 * RATE])
-    later = ingesting.ingest(again, channel, T0 + HOUR)
+    later = ingest.ingest(again, channel, jobs.job(channel), batcher, ingest.Options(T0 + HOUR))
     said = transcripts.read(channel, later.file.start, later.file.end)
     assert said.speakers[0].name == "Ana Sá"
     assert {speaker.name for speaker in said.speakers[1:]} == {None}

@@ -1,6 +1,7 @@
 """The readings, in groups that fail apart: what is on disk can still be told when the database is lost."""
 
 import shutil
+from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta
 from importlib.metadata import version
@@ -14,10 +15,10 @@ from appliance.config import Settings
 from appliance.ops.metrics.catalogue import Sample
 from appliance.service import clock
 from appliance.service.alerts.models import Delivery
-from appliance.service.archive.models import Sound
+from appliance.service.archive.models import Channel, Sound
 from appliance.service.channels import reports, versions
 from appliance.service.channels.models import Airing
-from appliance.service.live.models import Fault, Reading
+from appliance.service.live.models import Cursor, Fault, WatchedFile
 from appliance.service.retention.disk import free_bytes, hours_left
 from appliance.service.scheduler.status import State, all_channels
 
@@ -54,29 +55,30 @@ def disk(host: Settings, now: int) -> Iterator[Sample]:
 
 def channels(host: Settings, now: int) -> Iterator[Sample]:
     said = [reports.read(host.data, kind) for kind in (reports.Capture, reports.Live)]
-    readings = {reading.channel.name: reading for reading in Reading.objects.filter(end=None).select_related("channel")}
+    cursors = {cursor.channel.name: cursor for cursor in Cursor.objects.filter(end=None).select_related("channel")}
     faults = Fault.objects.filter(end__gt=now - clock.DAY).order_by().values_list("channel__name")
     unprocessed = dict(faults.annotate(total=Sum(F("end") - F("start"))))
     airings = Airing.objects.filter(state__in=MISSED, start__gt=now - 2 * clock.DAY, end__gt=now - clock.DAY)
-    counts = airings.order_by().values_list("channel__name", "state").annotate(Count("pk"))
-    missed = {(name, state): count for name, state, count in counts}
+    files = WatchedFile.objects.filter(state__in=MISSED, seen__gt=now - clock.DAY)
+    missed = Counter(row for rows in (airings, files) for row in rows.values_list("channel__name", "state"))
+    unheard = dict(Channel.objects.values_list("name", "unheard"))
     in_force = versions.in_force(host)
     yield "settings_latest_version", (), in_force.number
     yield from (("channel_problems", (name,), 1) for name in in_force.refused)
     for channel in all_channels(host, now):
-        name, status, reading = (channel.name,), Tape(host.data, channel.name).status(), readings.get(channel.name)
+        name, status, cursor = (channel.name,), Tape(host.data, channel.name).status(), cursors.get(channel.name)
         gaps = [gap.end - max(gap.start, now - clock.HOUR) for gap in channel.gaps if gap.end > now - clock.HOUR]
         yield "channel_state", (*name, channel.state.value), 1
         if channel.state in DUE:
             age = max(now - status.last_byte, 0) / 1000 if status.last_byte else float("inf")
             yield "channel_last_byte_age_seconds", name, age
-        if channel.state == State.RECORDING and reading:
-            yield "channel_silence_seconds", name, _silence(reading) / 1000
+        if channel.state == State.RECORDING and cursor:
+            yield "channel_silence_seconds", name, _silence(cursor) / 1000
         yield "channel_gaps", name, len(gaps)
         yield "channel_gap_seconds", name, sum(gaps) / 1000
         yield "channel_behind_air_seconds", name, (channel.behind or 0) / 1000
         yield "channel_ahead_of_clock_seconds", name, max(status.end - now, 0) / 1000
-        yield "channel_unheard_seconds_total", name, reading.unheard / 1000 if reading else 0
+        yield "channel_unheard_seconds_total", name, unheard.get(channel.name, 0) / 1000
         yield "channel_fault_seconds", name, float(unprocessed.get(channel.name, 0)) / 1000
         yield "channel_problems", name, sum(len(r.channels.get(channel.name, ())) for r in said if r.fresh)
         yield from (("programmes_missed", (*name, s.value), missed.get((channel.name, s.value), 0)) for s in MISSED)
@@ -93,7 +95,7 @@ def alerts(host: Settings, now: int) -> Iterator[Sample]:
     yield "mail_stuck_readers", (), waiting.filter(way=Delivery.Way.MAIL).values("alert__user").distinct().count()
 
     # Files are ingested long after they aired, and a subscriber's webhook is down through no fault of ours.
-    live = set(Reading.objects.values_list("channel", flat=True))
+    live = set(Cursor.objects.filter(end=None).values_list("channel", flat=True))
     latest = Delivery.objects.order_by("-pk").values_list("way", "sent", "alert__channel", "alert__heard")
     delays = [
         (clock.instant(sent) - heard) / 1000
@@ -104,8 +106,8 @@ def alerts(host: Settings, now: int) -> Iterator[Sample]:
         yield "alert_delay_seconds", (str(quantile),), float(np.quantile(delays, quantile))
 
 
-def _silence(reading: Reading) -> int:
+def _silence(cursor: Cursor) -> int:
     """Up to a day of it. What was not recorded does not count."""
-    sounds = Sound.objects.filter(channel=reading.channel, start__gt=reading.heard - clock.DAY).order_by("-start")
+    sounds = Sound.objects.filter(channel=cursor.channel, start__gt=cursor.heard - clock.DAY).order_by("-start")
     audible = sounds.exclude(kind="silence").values_list("start", flat=True).first() or 0
     return int(sounds.filter(start__gt=audible).aggregate(total=Sum(F("end") - F("start"), default=0))["total"])

@@ -18,31 +18,24 @@ from appliance.service.clock import MINUTE
 from appliance.service.profiles.matcher import Match, matching
 from appliance.service.profiles.models import Profile
 from appliance.service.search.document import Document
-from appliance.timeline import Timeline
 
 LONGEST_BREAK = 10 * MINUTE
 MOST_HITS = 30
 
 
 @transaction.atomic
-def alert(channel: Channel, part: Timeline) -> int:
-    """Match a part that has just been stored: its finished stories, and the words of the one still on air.
+def alert(channel: Channel, start: int, end: int) -> int:
+    """Match the stories of an interval that has just been stored, and the words of the one still on air.
 
     Whoever has an alert for any instant of a story is not told of it again, so calling this twice is harmless.
     Returns how many alerts it raised.
     """
-    spans = [(turn.start, turn.end) for turn in part.turns] + [(story.start, story.end) for story in part.stories]
-    if not spans:
-        return 0
     channel.lock()
-    # When a story ends, what follows it becomes a new open one, in which an alert is not yet used up.
-    end = max(part.end, *(end for _, end in spans)) + (MINUTE if part.stories else 0)
-    stories = Story.during(channel, min(spans)[0], end).filter(withdrawn=False).select_related("channel")
+    stories = Story.during(channel, start, end).filter(withdrawn=False).select_related("channel")
     return sum(
         _alert_story(story)
         for story in stories
-        if (story.kind == Story.Kind.STORY and any(start < story.end and end > story.start for start, end in spans))
-        or (story.kind == Story.Kind.OPEN and not _may_be_adverts(story))
+        if story.kind == Story.Kind.STORY or (story.kind == Story.Kind.OPEN and not _may_be_adverts(story))
     )
 
 

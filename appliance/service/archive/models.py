@@ -35,6 +35,7 @@ class Channel(models.Model):
     name = models.CharField(max_length=64, unique=True)
     title = models.CharField(max_length=200, blank=True)
     language = models.CharField(max_length=64, default="pt")  # or several, with commas
+    unheard = models.BigIntegerField(default=0)  # milliseconds of speech left without words, in all
 
     class Meta:
         ordering = ["name"]

@@ -27,7 +27,7 @@ class Version(models.Model):
 
 
 class Airing(models.Model):
-    """A programme that is expected, or a file in a watched folder, and what became of it."""
+    """A programme that is expected, and what became of it."""
 
     class State(models.TextChoices):
         DUE = "due", _("Due")
@@ -45,7 +45,6 @@ class Airing(models.Model):
         UNCLOSED = "unclosed", _("The closing jingle was not heard")
         BEHIND = "behind", _("Processing was behind air")
         OVERDUE = "overdue", _("It began after its time")
-        UNREADABLE = "unreadable", _("The file could not be processed")
 
     OPEN = (State.DUE, State.RUNNING)
 
@@ -63,8 +62,6 @@ class Airing(models.Model):
     amount = models.BigIntegerField(default=0)  # milliseconds missing, or late
     detail = models.TextField(blank=True)
     behind = models.BigIntegerField(default=0)  # the most that processing was behind air
-    file = models.TextField(blank=True)  # its size, time and name
-    attempts = models.IntegerField(default=0)
 
     channel_id: int
 

@@ -1,43 +1,44 @@
-"""Watched folders. A file is a programme: it is ingested, as backlog and with alerts, once it has stopped growing."""
+"""Watched folders. A file is a programme: it becomes backlog, with alerts, once it has stopped growing."""
 
+import hashlib
 import logging
-import os
 import time
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping
 from pathlib import Path
 
-from django.db import close_old_connections
+from django.db import close_old_connections, transaction
 
 from appliance.capture import inbox
 from appliance.config.channels import Channel as ChannelSettings
-from appliance.daemon.heartbeat import Heartbeats
-from appliance.errors import NewswatchError, Unavailable
-from appliance.pipeline import Heard, Request
-from appliance.queue import spreading
-from appliance.queue.batching import Batcher
+from appliance.errors import NewswatchError
 from appliance.service import clock
+from appliance.service.archive.models import Channel, Turn
 from appliance.service.channels import jobs
-from appliance.service.channels.models import Airing
-from appliance.service.live import ingesting
+from appliance.service.live import backlog, ingest
+from appliance.service.live.models import Cursor, Fault, WatchedFile
 from appliance.service.publishing import storing
 
 log = logging.getLogger(__name__)
 
 STILL_S = 5
-PATIENCE_S = 1800  # between two passes: backlog waits for live work
-ATTEMPTS = 3
+PATIENCE_S = 1800  # for one file to be measured and copied
+MOST_ATTEMPTS = 3
+ENDING_BYTES = 1 << 20
+
+State, Reason = WatchedFile.State, WatchedFile.Reason
 
 
-class Inbox:
-    def __init__(self, batcher: Batcher, heartbeats: Heartbeats) -> None:
-        self._batcher = batcher
-        self._heartbeats = heartbeats
+class Watcher:
+    def __init__(self) -> None:
         self._seen: dict[tuple[str, str], float] = {}  # since when a file has been as it is
-        self._before: tuple[int, str, int] | None = None  # the row in hand, as it was before this attempt
 
-    def collect(self, channels: Mapping[str, ChannelSettings]) -> None:
+    def look(self, channels: Mapping[str, ChannelSettings]) -> None:
+        """Gives the finished files their verdicts, and takes in new ones for a few seconds."""
         close_old_connections()
+        for record in WatchedFile.objects.filter(state=State.RUNNING).select_related("file__channel"):
+            if not (record.file and Cursor.of_file(record.file)):
+                record.state, record.reason, record.detail = _verdict(record)
+                record.save()
         found = {
             (name, signature): path
             for name, channel in channels.items()
@@ -45,58 +46,87 @@ class Inbox:
             for signature, path in inbox.files(channel.folder).items()
         }
         self._seen = {key: self._seen.get(key, time.monotonic()) for key in found}
-        if not found:
-            return
-        over = Airing.objects.exclude(file="").exclude(state__in=Airing.OPEN).values_list("channel__name", "file")
-        for name, signature in sorted(found.keys() - set(over), key=self._seen.__getitem__):
-            if time.monotonic() - self._seen[name, signature] >= STILL_S and self._batcher.workers.slots():
-                if self._heartbeats.stopping.is_set():
-                    return
-                self._ingest(name, channels[name], found[name, signature], signature)
+        taken = WatchedFile.objects.exclude(state=State.DUE).values_list("channel__name", "signature") if found else ()
+        still = [key for key in found.keys() - set(taken) if time.monotonic() - self._seen[key] >= STILL_S]
+        began = time.monotonic()
+        for name, signature in sorted(still, key=self._seen.__getitem__):
+            settings = channels[name]
+            _take(storing.channel(name, settings.title, settings.language), settings, found[name, signature], signature)
+            if time.monotonic() - began > STILL_S:
+                return
 
-    def hand_back(self) -> None:
-        """A clean stop, or workers that stay away, is no fault of the file in hand: the attempt does not count."""
-        if before := self._before:
-            pk, state, attempts = before
-            Airing.objects.filter(pk=pk, state=Airing.State.RUNNING).update(state=state, attempts=attempts)
 
-    def _ingest(self, name: str, settings: ChannelSettings, path: Path, signature: str) -> None:
-        channel, now = storing.channel(name, settings.title, settings.language), clock.now()
-        times = dict.fromkeys(("start", "end", "opens", "closes"), now)
-        airing, _ = Airing.objects.get_or_create(
-            channel=channel,
-            file=signature,
-            defaults={"title": _legible(path.name), "state": Airing.State.RUNNING, **times},
+@transaction.atomic
+def run_again(record: WatchedFile) -> None:
+    record.state, record.reason, record.detail, record.attempts = State.DUE, "", "", 0
+    if record.file and record.file.path:
+        backlog.run_again(record.channel, record.file.start, record.file.end)
+        record.state = State.RUNNING
+    record.save()
+
+
+def _take(channel: Channel, settings: ChannelSettings, path: Path, signature: str) -> None:
+    name = ingest.legible(path.name)
+    namesakes = WatchedFile.objects.filter(channel=channel, name=name)
+    record = namesakes.filter(signature=signature).last() or namesakes.last()
+    grew = bool(record and record.file and record.signature != signature and _has_grown(record, path))
+    if not record or (record.file and record.signature != signature and not grew):
+        record = WatchedFile(channel=channel, name=name)
+    # Counted beforehand: a file that kills this process must not do so for ever.
+    record.state, record.seen, record.attempts = State.DUE, clock.now(), record.attempts + 1
+    record.signature = record.signature if grew else signature  # a part stays known as such until it is replaced
+    record.save()
+    options = ingest.Options(alert=True, again=bool(record.file) and not grew, replaces=record.file if grew else None)
+    try:
+        if record.attempts > MOST_ATTEMPTS:
+            raise NewswatchError(f"{path}: processing it was cut short {MOST_ATTEMPTS} times")
+        length = _length_written(path)
+        ending = _ending(path, length)
+        with ingest.enqueued(path, channel, jobs.job(channel, settings), options) as file:
+            record.file, record.length, record.ending = file, length, ending
+        record.state, record.reason, record.detail = State.RUNNING, "", ""
+    except (NewswatchError, OSError) as error:
+        log.error("%s", error)
+        record.refresh_from_db(fields=["file"])
+        record.state, record.reason, record.detail = State.FAILED, Reason.UNREADABLE, ingest.legible(str(error))
+    record.signature, record.attempts = signature, 0
+    record.save()
+
+
+def _verdict(record: WatchedFile) -> tuple[str, str, str]:
+    file = record.file
+    fault = file and Fault.during(file.channel, file.start, file.end).first()
+    detail = fault.detail or fault.reason if fault else ""
+    if not (file and Turn.during(file.channel, file.start, file.end).exists()):
+        return State.FAILED, Reason.WORDLESS, detail
+    return (State.PARTIAL, Reason.FAULTS, detail) if fault else (State.DONE, "", "")
+
+
+def _has_grown(record: WatchedFile, path: Path) -> bool:
+    """Whether a file goes on from what was taken in. Its header is not compared, since writers come back to that."""
+    try:
+        return (
+            bool(record.file)
+            and _length_written(path) > record.length
+            and _ending(path, record.length) == record.ending
         )
-        again = airing.state == Airing.State.DUE
-        self._before = airing.pk, airing.state, airing.attempts
-        # Counted beforehand: a file that kills this process must not do so for ever.
-        airing.state, airing.attempts = Airing.State.RUNNING, airing.attempts + 1
-        airing.save()
-        process = partial(ingesting.processed, threads=self._batcher.workers.slots() + 1, hear=self._hear)
-        try:
-            if airing.attempts > ATTEMPTS:
-                raise NewswatchError(f"{path}: processing it was cut short {ATTEMPTS} times")
-            job = jobs.job(channel, settings)
-            file = ingesting.ingest(path, channel, alert=True, again=again, job=job, process=process).file
-            airing.state, airing.reason, airing.began, airing.ended = Airing.State.DONE, "", file.start, file.end
-        except Unavailable as error:
-            log.warning("%s will wait: %s", path, error)
-            self.hand_back()
-            return
-        except (NewswatchError, OSError) as error:
-            log.error("%s", error)
-            airing.state, airing.reason = Airing.State.FAILED, Airing.Reason.UNREADABLE
-            airing.detail = _legible(str(error))
-        finally:
-            self._before = None
-        airing.save()
-
-    def _hear(self, requests: Sequence[Request]) -> list[Heard]:
-        self._heartbeats.beat("folders", PATIENCE_S)
-        return spreading.hear(self._batcher, requests)
+    except OSError:
+        return False
 
 
-def _legible(text: str) -> str:
-    """The name of a file need not be UTF-8, and what goes into the database must."""
-    return os.fsencode(text).decode(errors="replace")
+def _length_written(path: Path) -> int:
+    """Without the zeros at the end: a copy over the network may claim all its room at the start."""
+    with path.open("rb") as file:
+        for start in reversed(range(0, path.stat().st_size, ENDING_BYTES)):
+            file.seek(start)
+            if written := len(file.read(ENDING_BYTES).rstrip(b"\0")):
+                return start + written
+    return 0
+
+
+def _ending(path: Path, length: int) -> str:
+    """A digest of the bytes before `length`."""
+    count = min(ENDING_BYTES, length // 2)
+    with path.open("rb") as file:
+        file.seek(length - count)
+        return hashlib.sha256(file.read(count)).hexdigest()

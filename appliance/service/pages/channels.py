@@ -14,8 +14,8 @@ from appliance.service.accounts.access import Request, requires
 from appliance.service.accounts.models import Role
 from appliance.service.channels import reports
 from appliance.service.channels.models import Airing, Version
-from appliance.service.live import backlog
-from appliance.service.live.models import Fault
+from appliance.service.live import backlog, folders
+from appliance.service.live.models import Fault, WatchedFile
 from appliance.service.retention import disk
 from appliance.service.scheduler import outcomes, status
 from appliance.service.setup import host
@@ -44,6 +44,7 @@ def overview(request: Request) -> HttpResponse:
         "only": request.GET.get("channel"),
         "aired": airings.filter(opens__lte=now).order_by("-start")[:MOST_ROWS],
         "coming": airings.filter(opens__gt=now, start__lt=now + clock.DAY)[:MOST_ROWS],
+        "files": WatchedFile.objects.filter(**only).select_related("channel", "file").reverse()[:MOST_ROWS],
         "faults": Fault.objects.filter(**only).select_related("channel").order_by("-start")[:20],
     }
     return render(request, "channels/overview.html", context)
@@ -54,6 +55,13 @@ def overview(request: Request) -> HttpResponse:
 def run_airing_again(request: Request, id: int) -> HttpResponse:
     airing = get_object_or_404(Airing, pk=id)
     return _queued(request, lambda: outcomes.run_again(airing))
+
+
+@requires(Role.OPERATOR)
+@require_POST
+def run_file_again(request: Request, id: int) -> HttpResponse:
+    record = get_object_or_404(WatchedFile, pk=id)
+    return _queued(request, lambda: folders.run_again(record))
 
 
 @requires(Role.OPERATOR)

@@ -17,7 +17,8 @@ from appliance.service import clock
 from appliance.service.archive import player, transcripts
 from appliance.service.archive.models import Channel
 from appliance.service.archive.permissions import Visitor, admitted
-from appliance.service.publishing import media, storing
+from appliance.service.publishing import media
+from appliance.timeline import shifted
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ CACHE_BRIEFLY = "private, max-age=600"
 def clip(request: HttpRequest, visitor: Visitor, start: int, end: int, name: str) -> HttpResponseBase:
     visitor.admit(start, end)
     if name == "captions.vtt":
-        transcript = storing.shifted(transcripts.read(visitor.channel, start, end), -start)
+        transcript = shifted(transcripts.read(visitor.channel, start, end), -start)
         return HttpResponse(formats.WRITERS["vtt"][1](transcript, name), "text/vtt; charset=utf-8")
     size = next((size for size in media.SIZES if name == f"{size}.mp4"), None)
     if not size:
@@ -64,7 +65,7 @@ def export(request: HttpRequest, visitor: Visitor, instant: int, format: str) ->
     stem, (suffix, write) = _stem(story.channel, story.start), formats.WRITERS[format]
     kind = {".json": "application/json", ".xml": "application/xml", ".vtt": "text/vtt"}.get(Path(stem + suffix).suffix)
     return HttpResponse(
-        write(storing.shifted(timeline, -story.start), f"{stem}.mp4"),
+        write(shifted(timeline, -story.start), f"{stem}.mp4"),
         f"{kind or 'text/plain'}; charset=utf-8",
         headers={"Content-Disposition": content_disposition_header(True, stem + suffix)},
     )

@@ -8,44 +8,44 @@ from appliance.service import clock
 from appliance.service.accounts.access import Request
 from appliance.service.archive import player, transcripts
 from appliance.service.archive.models import Programme, Story
-from appliance.service.live.models import Reading
+from appliance.service.live.models import Cursor
 from appliance.timeline import Timeline, join
 
 SHOWN = 10 * clock.MINUTE
 GLIMPSE = 12 * clock.SECOND
 ON_AIR = 90 * clock.SECOND
 
-_live = Reading.objects.filter(end=None).select_related("channel").defer("state").order_by("channel__name")
+_live = Cursor.objects.filter(end=None).select_related("channel").defer("state").order_by("channel__name")
 
 
 def channels(request: Request) -> HttpResponse:
     tiles = [
-        (reading, _on_air(reading), transcripts.text(_said(reading, GLIMPSE)))
-        for reading in _live.filter(heard__gt=clock.now() - 7 * clock.DAY)
+        (cursor, _on_air(cursor), transcripts.text(_said(cursor, GLIMPSE)))
+        for cursor in _live.filter(heard__gt=clock.now() - 7 * clock.DAY)
     ]
     return render(request, "live/channels.html", {"tiles": tiles})
 
 
 def transcript(request: Request, channel: str) -> HttpResponse:
-    reading = get_object_or_404(_live, channel__name=channel)
-    stories = Story.during(reading.channel, reading.heard - clock.HOUR, reading.heard).select_related("channel")
+    cursor = get_object_or_404(_live, channel__name=channel)
+    stories = Story.during(cursor.channel, cursor.heard - clock.HOUR, cursor.heard).select_related("channel")
     context = {
-        "reading": reading,
-        "on_air": _on_air(reading),
-        "programme": Programme.at(reading.channel, reading.heard - 1),
-        "paragraphs": player.paragraphs(join([_said(reading, SHOWN)])),
+        "cursor": cursor,
+        "on_air": _on_air(cursor),
+        "programme": Programme.at(cursor.channel, cursor.heard - 1),
+        "paragraphs": player.paragraphs(join([_said(cursor, SHOWN)])),
         "stories": stories.filter(kind=Story.Kind.STORY, withdrawn=False).order_by("-start")[:12],
     }
     return render(request, "live/transcript.html", context)
 
 
-def _on_air(reading: Reading) -> bool:
-    return clock.now() - reading.heard < ON_AIR
+def _on_air(cursor: Cursor) -> bool:
+    return clock.now() - cursor.heard < ON_AIR
 
 
-def _said(reading: Reading, length: int) -> Timeline:
+def _said(cursor: Cursor, length: int) -> Timeline:
     """The latest words, less those of withdrawn stories."""
-    channel, start, end = reading.channel, reading.heard - length, reading.heard
+    channel, start, end = cursor.channel, cursor.heard - length, cursor.heard
     said = transcripts.read(channel, start, end)
     withdrawn = list(Story.during(channel, start, end).filter(withdrawn=True).values_list("start", "end"))
     edges = zip([start, *(until for _, until in withdrawn)], [*(since for since, _ in withdrawn), end], strict=True)

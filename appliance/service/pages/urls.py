@@ -69,6 +69,7 @@ urlpatterns = [
     path("live/<channel>/", live.transcript, name="live-channel"),
     path("channels/", channels.overview, name="channels"),
     path("channels/airings/<number:id>/again/", channels.run_airing_again, name="airing-again"),
+    path("channels/files/<number:id>/again/", channels.run_file_again, name="file-again"),
     path("channels/faults/<number:id>/again/", channels.run_fault_again, name="fault-again"),
     path("channels/settings/", lineup.overview, name="lineup"),
     path("channels/settings/channel/", lineup.channel, name="lineup-channel"),

@@ -125,7 +125,8 @@ def _open(transcript: Timeline, taken: Sequence[Span]) -> Iterator[Span]:
         limits = [*(run[0].start for run in runs[1:]), end]
         for run, limit in zip(runs, limits, strict=False):
             last = run[-1]
-            yield run[0].start, min(max(last.end, last.start + 1), limit)
+            if last.end > run[0].start:  # a recogniser may cram a few words into the last instant of a stream
+                yield run[0].start, min(max(last.end, last.start + 1), limit)
 
 
 def _runs(words: Iterable[Word]) -> list[list[Word]]:

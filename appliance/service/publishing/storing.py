@@ -1,12 +1,13 @@
 """Putting what the pipeline heard into the archive, and taking it out again."""
 
-from collections.abc import Iterable
+from copy import copy
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 from msgspec import to_builtins
-from msgspec.structs import replace
 
+from appliance import intervals
+from appliance.capture.tape import Tape
 from appliance.service.archive import transcripts
 from appliance.service.archive.models import (
     Channel,
@@ -61,6 +62,8 @@ def store(channel: Channel, part: Timeline, run: str) -> list[Story]:
 def clear(channel: Channel, start: int, end: int) -> None:
     """Drop the machine's work on an interval, before doing it again. Corrections and alerts stay."""
     channel.lock()
+    _split(channel, start)
+    _split(channel, end)
     runs = set(Turn.during(channel, start, end).values_list("run", flat=True))
     for model in (Turn, Finding, Sound, Repeat):
         model.objects.filter(channel=channel, start__gte=start, start__lt=end).delete()
@@ -70,6 +73,13 @@ def clear(channel: Channel, start: int, end: int) -> None:
     publisher.publish(channel, start, end)
 
 
+def clear_recorded(channel: Channel, start: int, end: int) -> None:
+    """Takes out what can be heard again. Text whose recording has gone stays as it is."""
+    holes = Tape(host().data, channel.name).holes(start, end)
+    for since, until in intervals.gaps(intervals.spans_of(holes), start, end):
+        clear(channel, since, until)
+
+
 def programme(channel: Channel, title: str, start: int, end: int) -> Programme:
     """The programme that starts then. To move its edges, change them and save it."""
     return Programme.objects.update_or_create(
@@ -77,20 +87,32 @@ def programme(channel: Channel, title: str, start: int, end: int) -> Programme:
     )[0]
 
 
-def shifted(timeline: Timeline, by: int) -> Timeline:
-    """A file's timeline on channel time."""
+def trim_programme(channel: Channel, start: int, end: int) -> None:
+    """A file's runs from the opening jingle to the closing one; where there is none, without the silence there."""
+    sounds = Sound.during(channel, start, end).exclude(kind="silence")
+    first = sounds.filter(jingle="opening").first() or sounds.first()
+    last = sounds.filter(jingle="closing").last() or sounds.last()
+    if first and last and first.start < last.end:
+        Programme.during(channel, start, end).update(start=first.start, end=last.end)
 
-    def move(records: Iterable) -> tuple:
-        return tuple(replace(record, start=record.start + by, end=record.end + by) for record in records)
 
-    return Timeline(
-        end=timeline.end + by,
-        segments=move(timeline.segments),
-        speakers=timeline.speakers,
-        turns=tuple(replace(turn, words=move(turn.words)) for turn in move(timeline.turns)),
-        stories=move(timeline.stories),
-        repeats=tuple(replace(repeat, first=repeat.first + by) for repeat in move(timeline.repeats)),
-    )
+def _split(channel: Channel, instant: int) -> None:
+    """Cuts in two whatever runs across an instant. A word goes with its middle."""
+    for model in (Turn, Sound, Repeat):
+        for head in model.during(channel, instant, instant):
+            tail = copy(head)
+            tail.pk, tail.start, head.end = None, instant, instant
+            if isinstance(head, Turn) and isinstance(tail, Turn):
+                words = transcripts.unpack(head.words, head.start)
+                count = sum(word.start + word.end < 2 * instant for word in words)
+                head.words, tail.words = (
+                    transcripts.pack(words[:count], head.start),
+                    transcripts.pack(words[count:], instant),
+                )
+            elif isinstance(tail, Repeat):
+                tail.first += instant - head.start
+            head.save()
+            tail.save()
 
 
 def _replace(channel: Channel, rows: "list[Turn] | list[Finding] | list[Sound] | list[Repeat]") -> None:

@@ -2,7 +2,7 @@
 
 from appliance.intervals import Span, spans_of
 from appliance.service.archive.models import Channel, Correction, Story
-from appliance.service.live.models import Fault, Reading
+from appliance.service.live.models import Cursor, Fault
 
 
 def pinned(channel: Channel) -> list[Span]:
@@ -15,7 +15,7 @@ def pinned(channel: Channel) -> list[Span]:
 
 
 def unprocessed(channel: Channel) -> list[Span]:
-    return Reading.outstanding(channel)
+    return Cursor.outstanding(channel)
 
 
 def failed(channel: Channel) -> list[Span]:

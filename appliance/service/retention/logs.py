@@ -13,7 +13,7 @@ from appliance.service.accounts.models import Attempt, Notice, User
 from appliance.service.alerts.models import Delivery
 from appliance.service.archive.models import Channel
 from appliance.service.channels.models import Airing
-from appliance.service.live.models import Fault
+from appliance.service.live.models import Fault, WatchedFile
 from appliance.service.setup import host
 
 DELIVERIES_KEPT = timedelta(days=30)
@@ -24,13 +24,13 @@ def expire(channel: Channel, folder: Path | None, before: int) -> None:
     """A file that is still in its watched folder keeps its row, or it would be taken for a new one."""
     Tape(host().data, channel.name).forget_gaps(before)
     Fault.objects.filter(channel=channel, end__lt=before).delete()
-    old = Airing.objects.filter(channel=channel, closes__lt=before)
-    old.filter(file="").delete()
+    Airing.objects.filter(channel=channel, closes__lt=before).delete()
+    old = WatchedFile.objects.filter(channel=channel, seen__lt=before)
     with suppress(OSError):  # a folder that cannot be read may still hold them
         present = inbox.files(folder) if folder else {}
-        for pk, file in old.values_list("pk", "file"):
-            if file not in present:
-                Airing.objects.filter(pk=pk).delete()
+        for pk, signature in old.values_list("pk", "signature"):
+            if signature not in present:
+                WatchedFile.objects.filter(pk=pk).delete()
 
 
 def expire_web_records() -> None:

@@ -14,7 +14,7 @@ from appliance.service.channels import jobs
 from appliance.service.channels.models import Airing
 from appliance.service.clock import DAY, MINUTE, SECOND
 from appliance.service.live import backlog
-from appliance.service.live.models import Fault, Reading
+from appliance.service.live.models import Cursor, Fault
 from appliance.service.publishing import storing
 from appliance.service.setup import host
 from appliance.timeline import Segment, Span
@@ -28,7 +28,7 @@ State, Reason = Airing.State, Airing.Reason
 
 
 def review(channels: Mapping[str, ChannelSettings], now: int) -> None:
-    for airing in Airing.objects.filter(state__in=Airing.OPEN, file="", opens__lte=now).select_related("channel"):
+    for airing in Airing.objects.filter(state__in=Airing.OPEN, opens__lte=now).select_related("channel"):
         before = model_to_dict(airing)
         _review(airing, channels.get(airing.channel.name), now)
         if model_to_dict(airing) != before:
@@ -43,10 +43,9 @@ def window(airing: Airing, settings: ChannelSettings) -> Span:
 
 @transaction.atomic
 def run_again(airing: Airing) -> None:
-    if not airing.file:
-        backlog.run_again(airing.channel, airing.opens, airing.closes)
-    airing.state = State.DUE if airing.file else State.RUNNING
-    airing.reason, airing.detail, airing.amount, airing.attempts, airing.behind = "", "", 0, 0, -1
+    backlog.run_again(airing.channel, airing.opens, airing.closes)
+    airing.state = State.RUNNING
+    airing.reason, airing.detail, airing.amount, airing.behind = "", "", 0, -1
     airing.save()
 
 
@@ -59,7 +58,7 @@ def _review(airing: Airing, settings: ChannelSettings | None, now: int) -> None:
     start, end = airing.span
     waiting = [
         segment.start
-        for since, until in Reading.outstanding(airing.channel, "heard")
+        for since, until in Cursor.outstanding(airing.channel, "heard")
         if (segment := next(tape.scan(max(since, start), min(until, end)), None))
         and max(since, start) < min(until, end)
     ]
@@ -69,7 +68,7 @@ def _review(airing: Airing, settings: ChannelSettings | None, now: int) -> None:
         airing.reason, airing.amount = Reason.BEHIND, airing.behind
     if airing.programme_id is None and now > start and any(tape.scan(start, end)):  # type: ignore[attr-defined]
         airing.programme = storing.programme(airing.channel, airing.title, start, end)
-    unsettled = IntervalSet(Reading.outstanding(airing.channel))
+    unsettled = IntervalSet(Cursor.outstanding(airing.channel))
     if now > airing.closes + LAST_SEGMENT and not any(
         unsettled.overlaps(segment.start, segment.end - SECOND) for segment in tape.scan(airing.opens, airing.closes)
     ):
@@ -79,9 +78,7 @@ def _review(airing: Airing, settings: ChannelSettings | None, now: int) -> None:
 
 def _find_edges(airing: Airing) -> None:
     """Jingles that the programme before has used, or may still use, are not this one's."""
-    earlier = Airing.objects.filter(
-        channel=airing.channel, file="", start__range=(airing.start - DAY, airing.start - 1)
-    )
+    earlier = Airing.objects.filter(channel=airing.channel, start__range=(airing.start - DAY, airing.start - 1))
     not_before = airing.opens
     if (previous := earlier.last()) and (previous.began or previous.ended):
         not_before = max(not_before, previous.ended or previous.span[1] - MINUTE)

@@ -46,7 +46,7 @@ class Planner:
             if planned[name] != self._planned.get(name):
                 _expect(name, channel, listed, now)
         if planned.keys() != self._planned.keys() or in_force.number != self.in_force.number:
-            Airing.objects.filter(file="", opens__gt=now).exclude(channel__name__in=active).delete()
+            Airing.objects.filter(opens__gt=now).exclude(channel__name__in=active).delete()
         self._planned, self.in_force = planned, in_force
         if abs(now - self._reviewed) >= REVIEW_EVERY:
             outcomes.review(active, now)
@@ -85,7 +85,7 @@ def _all_day(before: Order | None, now: int) -> tuple[Span, ...]:
 def _expect(name: str, settings: ChannelSettings, listed: ChannelGuide, now: int) -> None:
     channel = storing.channel(name, settings.title or "", settings.language)
     slots = [] if settings.folder else schedule.slots(settings, listed.listings or [], now, now + AHEAD)
-    known = list(Airing.objects.filter(channel=channel, file="", end__gt=now - clock.DAY))
+    known = list(Airing.objects.filter(channel=channel, end__gt=now - clock.DAY))
     kept = set()
     for slot in slots:
         # A guide may move a programme that is already on: it is the same programme.

@@ -1,4 +1,4 @@
-"""Each channel's state just now, from its recorder, its reading and the two processes' reports."""
+"""Each channel's state just now, from its recorder, its cursor and the two processes' reports."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from appliance.redaction import redact
 from appliance.service.channels import versions
 from appliance.service.channels.models import Airing
 from appliance.service.clock import DAY, MINUTE
-from appliance.service.live.models import Reading
+from appliance.service.live.models import Cursor
 
 
 class State(models.TextChoices):
@@ -42,8 +42,8 @@ class ChannelState(NamedTuple):
 
 
 def all_channels(host: Settings, now: int) -> list[ChannelState]:
-    heard = dict(Reading.objects.filter(end=None).values_list("channel__name", "heard"))
-    coming = Airing.objects.filter(file="", closes__gt=now).order_by().values_list("channel__name")
+    heard = dict(Cursor.objects.filter(end=None).values_list("channel__name", "heard"))
+    coming = Airing.objects.filter(closes__gt=now).order_by().values_list("channel__name")
     opens = dict(coming.annotate(Min("opens")))
     found = []
     for name, channel in versions.in_force(host).channels.items():

@@ -15,7 +15,7 @@ from appliance.service.archive.models import Correction, KnownVoice, pack_voicep
 from appliance.service.channels import versions
 from appliance.service.channels.models import Airing, Version
 from appliance.service.clock import HOUR
-from appliance.service.live.models import Fault, Reading
+from appliance.service.live.models import Cursor, Fault
 from appliance.service.publishing import storing
 from appliance.stories.vectors import embed
 from tests.service.builders import MATCH, QUAKE, STRIKE, air, mailbox, person, profile, story, words
@@ -43,7 +43,7 @@ def main():
     times = {"start": news.start, "end": news.end, "opens": news.start, "closes": news.end}
     Airing.objects.create(channel=channel, title=news.title, programme=news, state="done", **times)
     Fault.objects.create(channel=channel, start=AIRED + 200_000, end=AIRED + 204_000, reason="a segment cannot be read")
-    Reading.objects.create(channel=channel, start=0, heard=AIRED + HOUR, settled=AIRED + HOUR)
+    Cursor.objects.create(channel=channel, start=0, heard=AIRED + HOUR, settled=AIRED + HOUR)
     (setup.host().data / "secret").write_text("the key of a stored installation, which guards nothing\n")
     dump.save(setup.host(), Path(__file__).with_name(f"{version('newswatch')}.zip"))
 

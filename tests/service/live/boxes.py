@@ -4,15 +4,17 @@ import json
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import urllib.request
 import uuid
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
+import psycopg
 import redis
 import yaml
 
@@ -48,7 +50,7 @@ class Daemon:
 
     def stop(self):
         self.process.send_signal(signal.SIGTERM)
-        return self.process.wait(60)
+        return self.process.wait(600)
 
     def __enter__(self):
         return self
@@ -154,3 +156,10 @@ class Installation:
     def serves(self):
         with suppress(OSError), urllib.request.urlopen(f"http://{self.site}/healthz"):
             return True
+
+
+def query(box, statement):
+    """The rows that a statement gives, from whichever database the installation has."""
+    url = box.values.get("database")
+    with closing(psycopg.connect(url) if url else sqlite3.connect(box.data / "newswatch.sqlite", 60)) as database:
+        return database.execute(statement).fetchall()

@@ -15,16 +15,24 @@ def test_from_the_least_settings_to_an_alert_with_changes_while_running(tmp_path
     word = max(clip.text.replace(".", " ").replace(",", " ").split(), key=len)
     token = box.subscriber("ana@example.org")
     with box.start("run") as appliance:
-        until(lambda: box.serves() and Tape(box.data, "one").status().written, 120)
+        until(lambda: box.serves() and Tape(box.data, "one").status().written)
         box.api(token, "profiles", {"name": "Watch", "text": word})
         recorder = appliance.find("appliance.capture.recorder", "one")
         box.change(channels={"one": first, "two": second})
         until(lambda: Tape(box.data, "two").status().written)
         box.file.write_text(box.file.read_text() + "chanels: {}\n")
         with running(
-            *FFMPEG, "-re", "-i", material.save(tmp_path / "a.wav", clip.samples), "-f", "mpegts", second["source"]
+            *FFMPEG,
+            "-re",
+            "-stream_loop",
+            -1,
+            "-i",
+            material.save(tmp_path / "a.wav", clip.samples),
+            "-f",
+            "mpegts",
+            second["source"],
         ):
-            until(lambda: list(box.data.glob("mail/*.eml")), 300)
+            until(lambda: list(box.data.glob("mail/*.eml")))
         assert until(lambda: box.api(token, f"search?q={word}")["results"])
         assert "did you mean channels?" in (box.data / "capture.json").read_text()
         assert appliance.find("appliance.capture.recorder", "one") == recorder

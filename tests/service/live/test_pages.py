@@ -12,7 +12,7 @@ from appliance.service.archive.models import Correction
 from appliance.service.channels import reports, versions
 from appliance.service.channels.models import Airing, Version
 from appliance.service.clock import HOUR
-from appliance.service.live.models import Reading
+from appliance.service.live.models import Cursor
 from appliance.service.publishing import storing
 from appliance.service.setup import host
 from tests.service.builders import MATCH, QUAKE, STRIKE, air, bulletin, client, person, words
@@ -21,7 +21,7 @@ from tests.service.test_browser import SIZES, aside, chromium, served  # noqa: F
 
 def say(part):
     air(part)
-    Reading.objects.update_or_create(
+    Cursor.objects.update_or_create(
         channel=storing.channel("rtp1"), defaults={"start": 0, "heard": part.end, "settled": 0}
     )
 

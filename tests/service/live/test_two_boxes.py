@@ -4,27 +4,27 @@ import email
 import email.policy
 import json
 import re
-import time
 import urllib.request
 from contextlib import ExitStack
 from itertools import pairwise
 
-import jiwer
+import numpy as np
 import psycopg
 import pytest
 
 import examples
 from appliance import batch
-from appliance.capture.tape import Tape
-from appliance.job import Job
+from appliance.capture.reader import TapeReader
+from appliance.capture.tape import Tape, now
+from appliance.driver.readers import Bookmark
 from appliance.service.archive import transcripts
-from tests import material
-from tests.capture.rack import FFMPEG, free_port, running, sound_of, until
+from appliance.timeline import RATE, shifted
+from tests.capture.rack import FFMPEG, ffmpeg, free_port, running, until
+from tests.driver.workers import JOB, driven
 from tests.service.live.boxes import Installation, other_box, postgresql, redis_server
 
 TRUTH = json.loads(examples.TRUTH.read_text())
 STORIES = [story for story in TRUTH["stories"] if story["kind"] == "story"][:2]
-SECONDS = STORIES[-1]["end"]
 
 
 def own_word(story):
@@ -40,7 +40,7 @@ def own_word(story):
 
 
 @pytest.mark.root
-def test_nothing_recorded_is_lost_and_nothing_is_stored_twice(tmp_path):
+def test_nothing_recorded_is_lost_and_nothing_is_stored_twice(tmp_path, batcher):
     source = f"udp://127.0.0.1:{free_port()}"
     with ExitStack() as stack:
         over_there, our_address = stack.enter_context(other_box())
@@ -52,41 +52,44 @@ def test_nothing_recorded_is_lost_and_nothing_is_stored_twice(tmp_path):
         token = box.subscriber("ana@example.org")
         capture, service = stack.enter_context(box.start("capture")), stack.enter_context(box.start("serve"))
         tape, sql = Tape(box.data, "tv"), stack.enter_context(psycopg.connect(database, autocommit=True)).execute
-        until(box.serves, 120)
+        until(box.serves)
         for story in STORIES:
             box.api(token, "profiles", {"name": own_word(story), "text": own_word(story)})
-        until(lambda: tape.status().state != "stopped" and sql("SELECT 1 FROM live_reading").fetchone(), 120)
+        until(lambda: tape.status().state != "stopped" and sql("SELECT 1 FROM live_cursor").fetchone())
 
-        send = ["-re", "-i", examples.BULLETIN, "-t", SECONDS, "-c", "copy", "-f", "mpegts", f"{source}?pkt_size=1316"]
-        stack.enter_context(running(*FFMPEG, *send))
+        # The bulletin goes round for as long as the steps below take.
+        send = ["-re", "-stream_loop", -1, "-i", examples.BULLETIN, "-c", "copy", "-f", "mpegts"]
+        sender = stack.enter_context(running(*FFMPEG, *send, f"{source}?pkt_size=1316"))
         began = until(tape.segments)[0].start
 
-        def at(share):
-            time.sleep(max(began / 1000 + share * SECONDS - time.time(), 0))
+        def recorded(seconds):
+            until(lambda: tape.status().end > began + seconds * 1000)
 
-        for share, daemon in ((0.2, worker), (0.4, broker), (0.55, service)):
-            at(share)
+        for seconds, daemon in ((15, worker), (30, broker), (45, service)):
+            recorded(seconds)
             daemon.kill()
-            time.sleep(1)
             daemon.start()
-        until(lambda: capture.find("live")).kill()
-        at(0.8)
+        until(lambda: sql("SELECT heard FROM live_cursor").fetchone()[0] > began + 30_000)
+        capture.find("live").kill()
+        recorded(STORIES[-1]["start"] + 15)
+        capture.process.suspend()  # or the recorder may be back before any sound is lost
         capture.find("appliance.capture.recorder").kill()
-        at(1)
+        killed = now()
+        until(lambda: now() > killed + 2000)
+        capture.process.resume()
+        until(lambda: len(tape.segments(killed + 2000)) > 1)
+        sender.kill()
 
         def settled():
+            done = "SELECT 1 FROM live_cursor WHERE settled > %s AND unalerted IS NULL"
             status = tape.status()
             assert "refusing" not in (box.data / "live.json").read_text()
-            return status.state == "down" and sql("SELECT settled FROM live_reading").fetchone()[0] > status.end - 200
+            return status.state == "down" and sql(done, [status.end - 200]).fetchone()
 
-        until(settled, 600)
-        until(lambda: not sql("SELECT 1 FROM alerts_delivery WHERE due IS NOT NULL").fetchone(), 120)
+        until(settled)
+        until(lambda: not sql("SELECT 1 FROM alerts_delivery WHERE due IS NOT NULL").fetchone())
         stored = sql('SELECT kind, start, "end" FROM archive_story ORDER BY start').fetchall()
-        spoken = [
-            w.text
-            for (row,) in sql("SELECT words FROM archive_turn ORDER BY start")
-            for w in transcripts.unpack(row, 0)
-        ]
+        turns = sql("SELECT run, start, words FROM archive_turn ORDER BY start").fetchall()
         alerted = [instant for (instant,) in sql("SELECT instant FROM alerts_alert ORDER BY instant")]
         mail = [
             email.message_from_bytes(p.read_bytes(), policy=email.policy.default) for p in box.data.glob("mail/*.eml")
@@ -97,19 +100,25 @@ def test_nothing_recorded_is_lost_and_nothing_is_stored_twice(tmp_path):
         assert [urllib.request.urlopen(link).status for link in links] == [200] * len(STORIES)
         assert capture.stop() == 0
 
-    # The recorder's absence is the only hole, and it is on record.
-    segments = tape.segments()
-    (hole,) = tape.holes(began, segments[-1].end, 300)
-    assert hole.reason == "the recorder was not running"
-    assert any(gap.start <= hole.start + 50 and gap.end >= hole.end - 50 for gap in tape.gaps())
-    assert abs(segments[-1].end - began - SECONDS * 1000) < 4000
+    # Every hole is on record, and one is the recorder's absence.
+    end = tape.segments()[-1].end
+    holes = tape.holes(began, end, 300)
+    assert "the recorder was not running" in [hole.reason for hole in holes if hole.start <= killed + 1000 < hole.end]
+    assert all(any(gap.start <= h.start + 50 and gap.end >= h.end - 50 for gap in tape.gaps()) for h in holes)
 
-    recording = material.save(tmp_path / "recording.wav", sound_of(segments))
-    whole = batch.process(recording, Job(jingles=examples.JINGLES), threads=1)
-    assert jiwer.wer(" ".join(word.text for word in whole.words), " ".join(spoken)) < 0.03
-    assert [kind for kind, *_ in stored] == [story.kind for story in whole.stories]
-    assert all(before[2] <= after[1] for before, after in pairwise(stored))
-    assert len(alerted) == len(STORIES)
-    assert all(
-        s["start"] - 4 < (instant - began) / 1000 < s["end"] + 4 for s, instant in zip(STORIES, alerted, strict=True)
-    )
+    # On a slow machine the hole is long enough to end a stretch, and each is a recording of its own.
+    stretches = sorted({int(run.partition("-")[2]) for run, _, _ in turns})
+    words, stories = [], []
+    for start, stop in pairwise([*stretches, end]):
+        chunks = TapeReader(tape, stop).read(Bookmark(start), start)
+        sound = np.concatenate([chunk.audio.samples for chunk in chunks if chunk.stretch == start])
+        # Rounding to 16 bits would change about one word in a hundred.
+        sound.tofile(tmp_path / "raw")
+        ffmpeg("-f", "f32le", "-ar", RATE, "-i", tmp_path / "raw", "-c:a", "pcm_f32le", tmp_path / "tape.wav")
+        words += shifted(batch.process(tmp_path / "tape.wav", JOB, threads=1), start).words
+        stories += driven(TapeReader(tape, stop), batcher, start=start).stories
+    spoken = [word for _, start, packed in turns for word in transcripts.unpack(packed, start)]
+    assert [(word.text, word.start) for word in spoken] == [(word.text, word.start) for word in words]
+    assert stored == [(story.kind, story.start, story.end) for story in stories]
+    said_at = {word.start: word.text.lower().strip(".,") for word in spoken}
+    assert [said_at[instant] for instant in alerted] == [own_word(story) for story in STORIES]

@@ -12,9 +12,9 @@ from appliance.ops import upgrade
 from appliance.service import clock
 from appliance.service.archive.models import Correction, MediaFile, Story
 from appliance.service.channels import versions
-from appliance.service.channels.models import Airing, Version
+from appliance.service.channels.models import Version
 from appliance.service.clock import DAY
-from appliance.service.live.models import Fault, Provenance, Reading
+from appliance.service.live.models import Cursor, Fault, Provenance, WatchedFile
 from appliance.service.publishing import storing
 from appliance.service.retention import disk
 from appliance.service.retention.age import AgeClock
@@ -38,7 +38,7 @@ def archive(site):
     Correction.objects.create(channel=channel, kind="pin", start=NOW - 50 * DAY, end=NOW - 50 * DAY + 7000)
     for days in (400, 50, 40, 10):
         air(story(QUAKE, NOW - days * DAY), "tv")
-    Reading.objects.create(channel=channel, start=0, heard=NOW - DAY, settled=NOW - DAY)
+    Cursor.objects.create(channel=channel, start=0, heard=NOW - DAY, settled=NOW - DAY)
 
 
 def retention(now=NOW):
@@ -56,7 +56,7 @@ def test_recordings_clips_and_text_have_their_own_periods_and_pins_stay(site):
 
 
 def test_what_is_not_processed_stays(site):
-    Reading.objects.update(settled=NOW - 45 * DAY)
+    Cursor.objects.update(settled=NOW - 45 * DAY)
     retention().apply(site(retention={"free_gb": 0}), NOW)
     assert ages() == [50, 40, 11, 10, 3, 2, 1]
 
@@ -162,7 +162,6 @@ def test_a_watched_file_is_remembered_for_as_long_as_it_is_there(site, tmp_path)
     settings = site(folders=[folder], retention={"free_gb": 0})
     versions.propose(f"channels: {{tv: {{source: {folder}}}}}", settings, Version.Origin.API, "ana")
     for title, file, days in (("there", *inbox.files(folder), 100), ("gone", "1", 100), ("recent", "2", 80)):
-        times = dict.fromkeys(("start", "end", "opens", "closes"), NOW - days * DAY)
-        Airing.objects.create(channel=storing.channel("tv"), title=title, file=file, **times)
+        WatchedFile.objects.create(channel=storing.channel("tv"), name=title, signature=file, seen=NOW - days * DAY)
     retention().apply(settings, NOW)
-    assert [airing.title for airing in Airing.objects.all()] == ["there", "recent"]
+    assert [file.name for file in WatchedFile.objects.all()] == ["there", "recent"]

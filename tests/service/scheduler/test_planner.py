@@ -10,7 +10,7 @@ from appliance.service.archive.models import Programme
 from appliance.service.channels import versions
 from appliance.service.channels.models import Airing, Version
 from appliance.service.clock import HOUR, MINUTE
-from appliance.service.live.models import Reading
+from appliance.service.live.models import Cursor
 from appliance.service.publishing import storing
 from appliance.service.scheduler.planner import Planner
 from appliance.service.setup import host
@@ -41,7 +41,7 @@ def record(start, end):
     for at in range(start, end, 20_000):
         (tape.folder / "draft").touch()
         tape.add(tape.folder / "draft", at, at + 20_000)
-    Reading.objects.update_or_create(channel=storing.channel("tv"), defaults={"start": 0, "heard": end, "settled": end})
+    Cursor.objects.update_or_create(channel=storing.channel("tv"), defaults={"start": 0, "heard": end, "settled": end})
     return tape
 
 
@@ -131,11 +131,11 @@ def test_processing_that_lags_makes_a_programme_late(settings):
     planner = Planner(file := settings(EVENING))
     planner.plan(file, {}, T0 - HOUR)
     record(T0 - MINUTE, T0 + 110 * MINUTE)
-    Reading.objects.update(heard=T0 + 50 * MINUTE, settled=T0 + 50 * MINUTE)
+    Cursor.objects.update(heard=T0 + 50 * MINUTE, settled=T0 + 50 * MINUTE)
     planner.plan(file, {}, T0 + 2 * HOUR)
     assert results()[0] == ("running", "behind", 70, "")
     air(story(QUAKE, T0), "tv")
-    Reading.objects.update(heard=T0 + 2 * HOUR, settled=T0 + 2 * HOUR)
+    Cursor.objects.update(heard=T0 + 2 * HOUR, settled=T0 + 2 * HOUR)
     planner.plan(file, {}, T0 + 3 * HOUR)
     assert results() == [("late", "behind", 70, ""), ("failed", "wordless", 0, "")]
 

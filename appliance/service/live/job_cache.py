@@ -5,16 +5,12 @@ import logging
 import time
 from pathlib import Path
 
-from django.db import transaction
-
 from appliance.config.channels import Channel as ChannelSettings
 from appliance.errors import NewswatchError
 from appliance.job import Job
-from appliance.queue import identity
 from appliance.service.archive import thesaurus
 from appliance.service.archive.models import Channel
 from appliance.service.channels import jobs
-from appliance.service.live.models import Provenance
 from appliance.speech.vocabulary import entries
 
 log = logging.getLogger(__name__)
@@ -27,35 +23,25 @@ CHECKS = {
 }
 
 
-class Equipment:
-    def __init__(self, channel: Channel) -> None:
+class JobCache:
+    def __init__(self, channel: Channel, language: str = "") -> None:
         self.problems: list[str] = []
         self._channel = channel
         self._settings: ChannelSettings | None = None
         self._job = Job()
         self._asked: object = None
         self._due = 0.0
-        self._recorded = False
+        self._language = language  # in place of the channel's
 
     def job(self, settings: ChannelSettings | None) -> Job:
         if time.monotonic() > self._due or settings != self._settings:
-            self._channel.language = settings.language if settings else self._channel.language
+            self._channel.language = self._language or (settings.language if settings else self._channel.language)
             job = jobs.job(self._channel, settings)
             asked = job, [_modified(path) for path in (job.vocabulary, job.jingles, job.thesaurus, job.weights)]
             if asked != self._asked:
-                self._job, self._asked, self._recorded = self._usable(job), asked, False
+                self._job, self._asked = self._usable(job), asked
             self._settings, self._due = settings, time.monotonic() + FRESH_S
         return self._job
-
-    def record(self, start: int) -> None:
-        """Notes what results are made with, whenever that has changed."""
-        if not self._recorded:
-            files = {name: getattr(self._job, name) for name in ("vocabulary", "thesaurus", "weights")}
-            made_with = identity.build() | {name: identity.site_name(path) for name, path in files.items() if path}
-            earlier = Provenance.objects.filter(channel=self._channel, start__lte=start).order_by("start", "pk").last()
-            if not earlier or earlier.made_with != made_with:
-                Provenance.objects.create(channel=self._channel, start=start, made_with=made_with)
-            transaction.on_commit(lambda: setattr(self, "_recorded", True))
 
     def _usable(self, job: Job) -> Job:
         self.problems = []

@@ -1,0 +1,122 @@
+"""A channel's tape as a driver reads it. The same tape gives the same samples, wherever reading is resumed.
+
+A decoder's output depends on where it began: AAC draws noise at random, and frames do not last whole milliseconds.
+So decoding begins afresh at fixed places, every REEL_MS of a stretch, and a restart goes back to the last of them.
+"""
+
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+from msgspec.structs import replace
+
+from appliance.capture.player import Player
+from appliance.capture.tape import END_OF_TIME, LONGEST_SEGMENT_MS, Tape, TapeSegment, now
+from appliance.driver.readers import UNREADABLE, Bookmark, Chunk, Fault, no_sound
+from appliance.errors import NewswatchError
+from appliance.media import shots
+from appliance.timeline import Audio, Shot
+
+LONGEST_GAP_MS = 15_000  # a longer one ends a stretch, and with it the story on air
+RECORDER_SILENCE_MS = 30_000
+REEL_MS = 300_000
+MARGIN_MS = LONGEST_GAP_MS + 2 * LONGEST_SEGMENT_MS  # a reel's first segment, and the one before it, lie within this
+LISTED_AT_ONCE = 100
+
+
+class TapeReader:
+    def __init__(self, tape: Tape, end: int | None = None) -> None:
+        self.wants_shots = True
+        self._tape = tape
+        self._end = end or END_OF_TIME
+        self._read = 0  # the end of the last segment taken
+        self._upcoming: deque[TapeSegment] = deque()
+        self._looked = (0, 0)
+
+    def read(self, bookmark: Bookmark, since: int) -> Generator[Chunk | None, None, None]:
+        self._read = bookmark.position
+        if bookmark.stretch is not None:
+            reel = max(since - bookmark.stretch - MARGIN_MS, 0) // REEL_MS * REEL_MS
+            self._read = bookmark.stretch + max(reel - MARGIN_MS, 0)
+            bookmark = yield from self._stretch(bookmark, bookmark.stretch)
+        while (segment := self._next()) or self._end == END_OF_TIME:
+            if segment:
+                self._read = start = max(segment.start, bookmark.position)
+                bookmark = yield from self._stretch(Bookmark(start, start), start)
+            else:
+                yield None
+
+    def _stretch(self, bookmark: Bookmark, start: int) -> Generator[Chunk | None, None, Bookmark]:
+        player, previous = Player(self._read), None
+        for segment in self._unbroken(bookmark.position):
+            if segment is None:
+                yield None
+                continue
+            sound, faults = [no_sound(player.position)], []
+            if previous and _reel(segment, start) != _reel(previous, start):
+                sound.append(player.drain())
+                player = Player(player.position)
+                with suppress(NewswatchError):
+                    sound.append(player.play(previous))  # a decoder needs the sound before the first that is wanted
+            previous = segment
+            try:
+                sound.append(player.play(segment))
+            except NewswatchError:
+                faults = [Fault(segment.start, segment.end, UNREADABLE)] if segment.end > bookmark.watched else []
+            audio = self._joined(sound)
+            bookmark, seen = self._watch(bookmark, segment, player.has_picture)
+            bookmark = replace(bookmark, position=max(bookmark.position, audio.end))
+            yield Chunk(audio, bookmark, start, tuple(seen), tuple(faults))
+        audio = self._joined([player.drain()])
+        after = Bookmark(min(max(bookmark.position, audio.end, self._read), self._end))
+        yield Chunk(audio, after, start)
+        return after
+
+    def _unbroken(self, position: int) -> Iterator[TapeSegment | None]:
+        """The segments up to a long gap, and None while the next is still to come."""
+        while True:
+            if segment := self._next():
+                if segment.start - max(self._read, position) > LONGEST_GAP_MS:
+                    return
+                self._read = segment.end
+                yield self._upcoming.popleft()
+            elif self._end < END_OF_TIME or self._off_air():
+                return
+            else:
+                yield None
+
+    def _next(self) -> TapeSegment | None:
+        if not self._upcoming:
+            # The status is one small read, where the tape is several listings.
+            look = self._tape.status().end, now() // 5000
+            if look != self._looked:
+                self._upcoming.extend(islice(self._tape.scan(self._read, self._end), LISTED_AT_ONCE))
+                self._looked = (0, 0) if len(self._upcoming) == LISTED_AT_ONCE else look
+        return self._upcoming[0] if self._upcoming else None
+
+    def _off_air(self) -> bool:
+        status = self._tape.status()
+        if status.end > self._read and any(self._tape.scan(self._read)):
+            return False
+        if status.state == "recording":
+            return now() - status.written > RECORDER_SILENCE_MS
+        return now() - min(self._read, status.last_byte or self._read) > LONGEST_GAP_MS
+
+    def _watch(self, bookmark: Bookmark, segment: TapeSegment, has_picture: bool) -> tuple[Bookmark, list[Shot]]:
+        if segment.end <= bookmark.watched:
+            return bookmark, []
+        picture, seen = bookmark.picture, list[Shot]()
+        if self.wants_shots and has_picture:
+            with suppress(NewswatchError):  # the words matter more
+                picture, seen = shots.scan(picture, segment.path, segment.start)
+        return replace(bookmark, picture=picture, watched=segment.end), seen
+
+    def _joined(self, sound: list[Audio]) -> Audio:
+        whole = Audio(min(sound[0].start, self._end), np.concatenate([audio.samples for audio in sound]))
+        return Audio(whole.start, whole.between(whole.start, self._end))
+
+
+def _reel(segment: TapeSegment, stretch: int) -> int:
+    return max(segment.start - stretch, 0) // REEL_MS

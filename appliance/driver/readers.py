@@ -1,0 +1,143 @@
+"""What a driver is fed with, and the reader of a file. A channel's is in `capture/reader.py`."""
+
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from msgspec import Struct, field
+
+from appliance.errors import NewswatchError
+from appliance.formats import TRANSCRIPTS
+from appliance.job import Job
+from appliance.media import shots
+from appliance.media.decoding import Recording
+from appliance.timeline import Audio, Shot, Span, Timeline, shifted
+
+UNREADABLE = "a segment cannot be read"
+
+
+class Fault(Struct, frozen=True):
+    """An interval that could not be processed."""
+
+    start: int
+    end: int
+    reason: str  # one of a few, which the pages translate
+    detail: str = ""
+
+
+class Bookmark(Struct, frozen=True):
+    """Where a reader has got to."""
+
+    position: int
+    stretch: int | None = None  # where the unbroken recording began, if it goes on
+    picture: shots.State = field(default_factory=shots.State)
+    watched: int = 0  # the picture has been read up to here
+
+
+class Chunk(Struct, frozen=True):
+    audio: Audio  # it follows on from the chunk before, within a stretch
+    after: Bookmark
+    stretch: int
+    shots: tuple[Shot, ...] = ()
+    faults: tuple[Fault, ...] = ()
+    transcript: Timeline | None = None  # in place of sound
+    one_story: bool = False  # the transcript is not to be cut
+
+    @property
+    def final(self) -> bool:
+        return self.after.stretch is None
+
+
+class Reader(Protocol):
+    def read(self, bookmark: Bookmark, since: int) -> Generator[Chunk | None, None, None]:
+        """The chunks after a bookmark, and None whenever there is no more yet.
+
+        Before them comes the sound from `since` to the bookmark, sample for sample as it was first read.
+        """
+
+
+def is_transcript(path: Path) -> bool:
+    return path.suffix.lower() in TRANSCRIPTS
+
+
+def length(path: Path, job: Job, limit_ms: int) -> int:
+    """How long a file lasts, or anything over the limit. It is quick, and refuses a file that has no sound to hear."""
+    _check(path)
+    if is_transcript(path):
+        return TRANSCRIPTS[path.suffix.lower()](path, job.language).end
+    with _open(path, job) as recording:
+        next(recording.read(), None)
+    with _open(path, job) as recording:
+        return recording.length(limit_ms)
+
+
+def no_sound(instant: int) -> Audio:
+    return Audio(instant, np.zeros(0, np.float32))
+
+
+class FileReader:
+    """A recording or a transcript. `span` is its place on a channel's time, if it has one."""
+
+    def __init__(self, path: Path, job: Job, span: Span | None = None, wants_shots: bool = True) -> None:
+        self.duration: int | None = None  # an estimate, once reading has begun
+        self._path = path
+        self._job = job
+        self._span = span
+        self._start = span[0] if span else 0
+        self.wants_shots = wants_shots
+
+    def read(self, bookmark: Bookmark, since: int) -> Generator[Chunk | None, None, None]:
+        position, faults = bookmark.position, []
+        stretch = position if bookmark.stretch is None else bookmark.stretch
+        try:
+            _check(self._path)
+            if is_transcript(self._path):
+                yield self._transcript()
+                return
+            # From the very start, since a decoder that has sought gives other samples.
+            for audio, seen in self._sound():
+                if audio.end > since:
+                    position = max(position, audio.end)
+                    yield Chunk(
+                        audio, Bookmark(position, stretch), stretch, seen if audio.end > bookmark.position else ()
+                    )
+        except NewswatchError as error:
+            if not self._span:
+                raise
+            faults.append(Fault(position, self._span[1], UNREADABLE, str(error)))
+        yield Chunk(no_sound(position), Bookmark(position), stretch, faults=tuple(faults))
+
+    def _transcript(self) -> Chunk:
+        suffix = self._path.suffix.lower()
+        timeline = shifted(TRANSCRIPTS[suffix](self._path, self._job.language), self._start)
+        end = timeline.end
+        return Chunk(no_sound(end), Bookmark(end), self._start, transcript=timeline, one_story=suffix == ".txt")
+
+    def _sound(self) -> Iterator[tuple[Audio, tuple[Shot, ...]]]:
+        seen: list[Shot] = []
+        with _open(self._path, self._job) as recording:
+            self.duration = recording.duration
+            for event in recording.read(shots=self.wants_shots):
+                start = self._start + event.start
+                if isinstance(event, Shot):
+                    seen.append(Shot(start, event.returns))
+                    continue
+                audio = Audio(start, event.samples)
+                if self._span:
+                    audio = Audio(start, audio.between(*self._span))
+                if len(audio.samples):
+                    yield audio, tuple(seen)
+                    seen = []
+
+
+def _open(path: Path, job: Job) -> Recording:
+    return Recording(path, job.service, job.track)
+
+
+def _check(path: Path) -> None:
+    """Opening a pipe would wait for ever."""
+    if path.is_dir():
+        raise NewswatchError(f"{path}: this folder holds no recordings or transcripts")
+    if path.exists() and not path.is_file():
+        raise NewswatchError(f"{path}: this is not a file")

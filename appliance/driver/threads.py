@@ -1,0 +1,33 @@
+"""Workers within this process, for a command that has no broker."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from appliance import pipeline, processor
+from appliance.driver.batcher import Batcher
+
+
+class Threads:
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._pool = ThreadPoolExecutor(count)
+
+    def slots(self) -> int:
+        return self._count
+
+    def submit(self, step: Callable[..., Any], *arguments: object, live: bool) -> Future[Any]:
+        if step is not pipeline.index:
+            return self._pool.submit(step, *arguments)
+        done: Future[Any] = Future()
+        done.set_result(step(*arguments))  # it costs less than the wait for a thread would
+        return done
+
+    def close(self) -> None:
+        self._pool.shutdown()
+
+
+def local_batcher(threads: int | None = None) -> Batcher:
+    """A lone thread reads and hears by turns, so that it really is one core."""
+    count = threads or processor.cores()
+    return Batcher(Threads(count), by_turns=count == 1)

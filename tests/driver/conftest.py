@@ -1,0 +1,1 @@
+from tests.driver.workers import batcher, programme  # noqa: F401
