@@ -28,6 +28,7 @@ Gender = Literal["female", "male"]
 Role = Literal["anchor", "reporter", "other"]
 StoryKind = Literal["story", "filler", "advert"]
 EntityType = Literal["person", "place", "organisation"]
+ScreenKind = Literal["headline", "name", "ticker", "other"]
 
 
 class Audio(Struct, frozen=True):
@@ -84,12 +85,36 @@ class Shot(Struct, frozen=True):
     returns: bool = False
 
 
+class ScreenText(Struct, frozen=True):
+    """Text in the picture. A name strap has a line for the name, and one for the role if it gives any."""
+
+    start: int
+    end: int
+    kind: ScreenKind
+    text: str
+
+    @property
+    def name_and_role(self) -> tuple[str, str]:
+        name, _, role = self.text.partition("\n")
+        return name, role
+
+
+class Caption(Struct, frozen=True):
+    """One of the broadcaster's subtitles, at the time of the words that it stands for."""
+
+    start: int
+    end: int
+    text: str
+
+
 class Speaker(Struct, frozen=True):
     id: str
     name: str | None = None
     gender: Gender | None = None
     role: Role = "other"
     voiceprint: tuple[float, ...] = ()  # biometric: the archive keeps it for enrolment, exports leave it out
+    on_screen: bool = False  # the name was read from a strap, and nobody has confirmed it
+    description: str | None = None  # the role that the strap gives
 
 
 class Turn(Struct, frozen=True):
@@ -134,13 +159,14 @@ class Story(Struct, frozen=True):
     topics: tuple[Topic, ...] = ()
     entities: tuple[Entity, ...] = ()
     vector: tuple[float, ...] = ()  # its meaning, for search and events; exports leave it out
+    respellings: tuple[Word, ...] = ()  # names as the screen spells them: each replaces the words within its interval
 
 
 class Timeline(Struct, frozen=True):
     """What is known of a recording, or what one step adds to that.
 
     No later part holds a segment, turn, shot or repeat that starts before `end`. A speaker replaces
-    an earlier one with the same id.
+    an earlier one with the same id, and a screen text one with the same start and text.
     """
 
     end: int = 0
@@ -152,6 +178,8 @@ class Timeline(Struct, frozen=True):
     repeats: tuple[Repeat, ...] = ()
     revisions: tuple[Revision, ...] = ()
     unheard: tuple[Span, ...] = ()  # speech in which no words could be found
+    screen: tuple[ScreenText, ...] = ()
+    captions: tuple[Caption, ...] = ()
 
     @property
     def words(self) -> list[Word]:
@@ -223,6 +251,8 @@ def join(parts: Iterable[Timeline]) -> Timeline:
     turns = _merge_turns(
         replace(turn, speaker=revised.get(turn.start, turn.speaker)) for part in parts for turn in part.turns
     )
+    respellings = [word for part in parts for story in part.stories for word in story.respellings]
+    turns = tuple(replace(turn, words=respelt(turn.words, respellings)) for turn in turns)
     speakers = {speaker.id: speaker for part in parts for speaker in part.speakers}
     return Timeline(
         end=max((part.end for part in parts), default=0),
@@ -233,7 +263,22 @@ def join(parts: Iterable[Timeline]) -> Timeline:
         shots=tuple(shot for part in parts for shot in part.shots),
         repeats=tuple(repeat for part in parts for repeat in part.repeats),
         unheard=tuple(span for part in parts for span in part.unheard),
+        screen=latest(text for part in parts for text in part.screen),
+        captions=tuple(caption for part in parts for caption in part.captions),
     )
+
+
+def latest(screen: Iterable[ScreenText]) -> tuple[ScreenText, ...]:
+    """Each text as it was last told, in the order of their starts."""
+    return tuple(sorted({(text.start, text.text): text for text in screen}.values(), key=lambda text: text.start))
+
+
+def respelt(words: tuple[Word, ...], respellings: Iterable[Word]) -> tuple[Word, ...]:
+    for new in respellings:
+        if words and words[0].start <= new.start and new.end <= words[-1].end:
+            replaced = [n for n, word in enumerate(words) if new.start <= word.start < word.end <= new.end]
+            words = (*words[: replaced[0]], new, *words[replaced[-1] + 1 :]) if replaced else words
+    return words
 
 
 def _merge_segments(segments: Iterable[Segment]) -> tuple[Segment, ...]:
