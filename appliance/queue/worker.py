@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import sys
 import uuid
 from functools import partial
 from pathlib import Path
@@ -61,6 +62,7 @@ def run(broker: Broker, cores: Cores, cache: Path, heartbeats: Heartbeats) -> No
     signals.worker_ready.connect(lambda **_: log.info("%s is ready, with %d cores", name, cores.slots()), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)
     logging.getLogger("celery").setLevel(logging.WARNING)
+    sys.argv = sys.orig_argv[1:]  # at SIGHUP Celery runs `python ARGV`, which must keep any `-m`
     try:
         broker.celery.Worker(
             hostname=name,

@@ -17,11 +17,11 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from appliance.capture.tape import Tape
 from tests import material
-from tests.capture.rack import sending, until
+from tests.capture.rack import PATIENCE_S, sending, until
 from tests.service.live.boxes import NEWSWATCH
 
 ROOT = Path(__file__).parents[2]
-PATIENCE = 180
+PATIENCE = PATIENCE_S
 
 
 class Notices:
@@ -82,10 +82,10 @@ def newswatch(*arguments, **environment):
 
 
 def speaking(source, folder):
-    """A sender of Portuguese speech, in real time, for ten minutes at most."""
+    """A sender of Portuguese speech, in real time."""
     speech = np.concatenate([material.speech(voice).samples for voice in ("pt_female", "pt_male")])
     file = material.save(folder / "speech.wav", speech)
-    return sending("-stream_loop", -1, "-i", file, "-t", 600, "-c:a", "mp2", "-f", "mpegts", f"{source}?pkt_size=1316")
+    return sending("-stream_loop", -1, "-i", file, "-c:a", "mp2", "-f", "mpegts", f"{source}?pkt_size=1316")
 
 
 def sql(box, statement):

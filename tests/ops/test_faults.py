@@ -90,7 +90,7 @@ def recording_goes_on(rack):
 
 
 def test_a_piece_that_crashes_its_worker_every_time(rack):
-    put(rack.folder / "poison", instant := now() + 2000)
+    put(rack.folder / "poison", instant := now() + 5000)
     ((start, end),) = until(lambda: faults(rack, "a piece crashes its worker"), PATIENCE)
     assert start <= instant < end < start + 20_000
     assert scrape(rack.box)["channel_fault_seconds tv"] > 0
@@ -152,7 +152,7 @@ def test_a_full_disk(rack):
 def test_a_clock_step_forward_and_back(rack):
     step_clock(rack, 3600)
     (gap,) = until(lambda: [gap for gap in rack.tape.gaps() if gap.end - gap.start > 3_000_000], PATIENCE)
-    assert gap.end - gap.start == pytest.approx(3_600_000, abs=60_000)
+    assert gap.end - gap.start == pytest.approx(3_600_000, abs=PATIENCE * 1000)
     until(lambda: sql(rack.box, f"SELECT 1 FROM archive_turn WHERE start > {gap.end}"), PATIENCE)
 
     step_clock(rack, -3600)

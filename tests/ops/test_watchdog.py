@@ -10,19 +10,20 @@ import pytest
 from tests.capture.rack import running, until
 from tests.ops.harness import PATIENCE, notices
 
-# Its loop hangs for as long as a file exists.
+# Its loop hangs for as long as a file exists. Only then is it overdue, however slow the machine.
 PART = """
 import os, sys, time
 from appliance.daemon import heartbeat, watchdog
 
 def work():
     while os.path.exists(sys.argv[1]):
+        heartbeats.beat("job", -1)
         time.sleep(0.05)
 
 watchdog.PATIENCE_S = 1
 heartbeats = heartbeat.begin()
 heartbeats.ready()
-heartbeats.repeat("job", work, 0.05, within_s=2)
+heartbeats.repeat("job", work, 0.05, within_s=3600)
 """
 
 # In a mount namespace of its own, where the journal's fixed path is this test's socket.

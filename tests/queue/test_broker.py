@@ -29,7 +29,7 @@ def box(tmp_path_factory):
         box = Installation(folder, broker=server.url, threads=1)
         with box.start("work", stderr=log) as box.worker:
             box.broker, box.url, box.log = Broker(server.url), server.url, folder / "log"
-            (box.notice,) = until(box.broker.boxes, 120)
+            (box.notice,) = until(box.broker.boxes)
             yield box
             assert box.worker.stop() == 0
             assert box.broker.boxes() == []

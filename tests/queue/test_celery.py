@@ -12,7 +12,6 @@ import pytest
 
 from appliance import pipeline
 from appliance.errors import Crashed, Unavailable
-from appliance.queue import client as clients
 from appliance.queue.broker import Broker, queue_name
 from appliance.queue.client import Client
 from tests.capture.rack import until
@@ -89,11 +88,10 @@ def test_a_crash_is_the_inputs_and_the_worker_goes_on(rack):
     assert send(rack, 1).result(PATIENCE) == []
 
 
-def test_a_task_that_vanishes_from_its_queue_is_given_up(rack, monkeypatch):
+def test_a_task_that_vanishes_from_its_queue_is_given_up(rack):
     hold(rack)
     future = send(rack, 1, live=False)
     until(lambda: rack.broker.redis.delete(queue_name(live=False)))
-    monkeypatch.setattr(clients, "LOST_S", 1)
     assert isinstance(future.exception(PATIENCE), Unavailable)
 
 
