@@ -43,7 +43,7 @@ def store(channel: Channel, part: Timeline, run: str) -> list[Story]:
     channel.lock()
     turns = [row for turn in part.turns for row in transcripts.rows(channel, turn, run)]
     findings = [
-        Finding(channel=channel, **{**to_builtins(story), "vector": pack_vector(story.vector)})
+        Finding(channel=channel, vector=pack_vector(story.vector), **_fields(story))
         for story in part.stories
         if story.end > story.start
     ]
@@ -113,6 +113,10 @@ def _split(channel: Channel, instant: int) -> None:
                 tail.first += instant - head.start
             head.save()
             tail.save()
+
+
+def _fields(story: object) -> dict[str, object]:
+    return {name: value for name, value in to_builtins(story).items() if name not in ("vector", "respellings")}
 
 
 def _replace(channel: Channel, rows: "list[Turn] | list[Finding] | list[Sound] | list[Repeat]") -> None:
