@@ -1,4 +1,4 @@
-"""The stages in order. Files and live channels both go through them:
+"""The steps, which `appliance.driver` takes files and channels through:
 
     sound -> pieces.step -> hear -> follow -> index -> stories
 

@@ -1,11 +1,16 @@
 """`newswatch run`, as a site would start it."""
 
+import os
+
+import numpy as np
 import psutil
 
-from appliance.capture.tape import Tape
+from appliance import hub
+from appliance.capture.tape import Tape, now
+from appliance.timeline import RATE
 from tests import material
-from tests.capture.rack import FFMPEG, free_port, running, until
-from tests.service.live.boxes import Installation
+from tests.capture.rack import FFMPEG, free_port, lay, running, until
+from tests.service.live.boxes import Installation, query
 
 
 def test_from_the_least_settings_to_an_alert_with_changes_while_running(tmp_path):
@@ -46,3 +51,19 @@ def test_from_the_least_settings_to_an_alert_with_changes_while_running(tmp_path
         appliance.process.kill()
         until(lambda: not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in family))
     assert Tape(box.data, "one").status().state == "stopped"
+
+
+def test_words_go_on_after_a_foreign_language_whose_model_cannot_be_fetched(tmp_path):
+    (models := tmp_path / "models").mkdir()
+    for name in set(hub.usual()) - {"whisper-base"}:
+        hub.location(name, models).symlink_to(hub.prepared(name))
+    talks = [np.pad(material.speech(voice, 12).samples, (0, 3 * RATE)) for voice in ("john", "pt_female")]
+    box = Installation(tmp_path, threads=1)
+    end = lay(Tape(box.data, "tv"), material.save(tmp_path / "a.wav", np.concatenate(talks)), start := now() - 600_000)
+    box.run("user", "list")
+    with box.start("live", env=os.environ | {"NEWSWATCH_MODELS": str(models), "HF_HUB_OFFLINE": "1"}):
+        until(lambda: query(box, f"SELECT 1 FROM live_cursor WHERE settled > {end - 100}"))
+    assert query(box, f"SELECT 1 FROM archive_turn WHERE language = 'pt' AND start > {start + 12_000}")
+    # The English is either stored or listed.
+    middle = f'start < {start + 6000} AND "end" > {start + 5000}'
+    assert query(box, f"SELECT 1 FROM archive_turn WHERE {middle} UNION SELECT 1 FROM live_fault WHERE {middle}")

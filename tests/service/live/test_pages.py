@@ -27,7 +27,8 @@ def say(part):
 
 
 @pytest.fixture
-def on_air(served):  # noqa: F811
+def on_air(served, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(reports, "STALE_MS", HOUR)  # however slow the browser is
     now, channel = clock.now(), storing.channel("rtp1", "Canal Um")
     say(bulletin(QUAKE, STRIKE, start=now - 30_000))
     lineup = {
@@ -36,15 +37,13 @@ def on_air(served):  # noqa: F811
     }
     versions._add(lineup, Version.Origin.PAGE, "ana@example.org")
     for name, status in {
-        "rtp1": Status("recording", "", now),
-        "radio": Status("down", "the source ended", now),
+        "rtp1": Status("recording", "", now + HOUR),
+        "radio": Status("down", "the source ended", now + HOUR),
     }.items():
         Tape(host().data, name).note(Gap(now - HOUR, now - HOUR + 14_000, "the source sends nothing"))
         Tape(host().data, name).report(status)
-    reports.write(
-        host().data, reports.Capture(now + 10_000, channels={"radio": ["bad entries skipped in the guide: 2"]})
-    )
-    reports.write(host().data, reports.Live(now + 10_000, cores=2))
+    reports.write(host().data, reports.Capture(now, channels={"radio": ["bad entries skipped in the guide: 2"]}))
+    reports.write(host().data, reports.Live(now, cores=2))
     outcomes = [("due", "", 0), ("done", "", 0), ("late", "overdue", 1_320_000), ("partial", "gaps", 14_000)]
     for hours, (state, reason, amount) in enumerate(outcomes):
         start = now + HOUR - 2 * hours * HOUR
