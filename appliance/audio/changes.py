@@ -55,6 +55,11 @@ def spoken(runs: Runs, patches: int) -> np.ndarray:
     return marks
 
 
+def spoken_frames(runs: Runs, patches: int) -> np.ndarray:
+    """The numbers of the frames in those patches."""
+    return np.flatnonzero(spoken(runs, patches).repeat(PATCH_FRAMES))
+
+
 def places(trace: Trace, runs: Runs) -> Places:
     level = np.convolve(trace.cepstra[:, 0], np.ones(6) / 48, "same")[::PATCH_FRAMES]
     around = level[(np.arange(len(level))[:, None] + np.arange(-2, 3)).clip(0, len(level) - 1)]

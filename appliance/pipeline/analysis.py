@@ -26,9 +26,11 @@ class Heard(Struct, frozen=True):
 
 
 class Seam(Struct, frozen=True):
-    """What `stitch` remembers of the pieces before."""
+    """What `stitch` remembers of the piece before."""
 
-    ending: tuple[Word, ...] = ()
+    end: int = 0
+    words: tuple[Word, ...] = ()
+    lookahead: tuple[Word, ...] = ()
 
 
 def hear(requests: Sequence[Request]) -> list[Heard]:
@@ -58,9 +60,13 @@ def unheard(piece: Piece, language: str) -> Heard:
 
 
 def stitch(seam: Seam, heard: Sequence[Heard], final: bool = False) -> tuple[Seam, list[Heard]]:
-    """The pieces, with each word on a cut given to one of them."""
+    """The pieces, with each word on a cut given to one of them, and every word inside its piece."""
     whole = []
     for piece in heard:
-        whole.append(replace(piece, utterance=seams.stitched(seam.ending, piece.utterance)))
-        seam = Seam(piece.utterance.words[-seams.MOST_SHARED :])
+        utterance = piece.utterance
+        before = seam if seam.end == piece.start else Seam()
+        spliced = seams.splice(before.words, before.lookahead, utterance.words)
+        words = tuple(seams.fitted(spliced, piece.start, piece.end))
+        whole.append(replace(piece, utterance=replace(utterance, words=words, lookahead=())))
+        seam = Seam(piece.end, tuple(spliced), utterance.lookahead)
     return seam, whole

@@ -1,7 +1,9 @@
 """The one interface to recognition: Parakeet wherever it has the language, and Whisper for the rest."""
 
+import logging
 import os
 import threading
+import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -10,18 +12,23 @@ from msgspec.structs import replace
 
 from appliance import hub
 from appliance.errors import NewswatchError
-from appliance.speech import clips, figures, holes, languages, seams, spelling
+from appliance.speech import excerpts, figures, holes, inventions, languages, seams, spelling
+from appliance.speech.excerpts import Excerpt
 from appliance.speech.parakeet.recogniser import LANGUAGES, parakeet
 from appliance.speech.utterance import Utterance
 from appliance.speech.vocabulary import steering
 from appliance.timeline import Piece, Word
 
 if TYPE_CHECKING:
-    from appliance.speech.whisper.recogniser import Listening
+    from appliance.speech.whisper.recogniser import Encoded
 
 WHISPER = os.environ.get("NEWSWATCH_WHISPER", "whisper-small")
-LISTENER = "whisper-base"  # for doubtful pieces: `small` beside Parakeet would take half a gigabyte more
-_doubting = threading.Lock()  # and so would several of them at once
+ARBITER = "whisper-base"  # for pieces in a doubtful language: `small` beside Parakeet would take half a gigabyte more
+RETRY_SECONDS = 900  # after it could not be downloaded
+_arbitrating = threading.Lock()  # several such pieces at once would take as much
+_arbiter_failed = -float("inf")
+
+log = logging.getLogger(__name__)
 
 Found = tuple[list[Word], str]
 
@@ -69,15 +76,17 @@ def recognise(batch: Sequence[Speech]) -> list[Utterance]:
         if not speech.piece.speech:
             found[n] = [], (expected or languages.FIRST)[0]
         elif _needs_whisper(expected):
-            listening = _listen(WHISPER, speech.piece)
-            language = expected[0] if len(expected) == 1 else languages.spoken(listening.languages(), expected)
+            encoded = _encode(WHISPER, speech.piece)
+            language = expected[0] if len(expected) == 1 else languages.spoken(encoded.languages(), expected)
             if language in LANGUAGES:
                 rest[n] = [language]
             else:
-                found[n] = _whisper(speech, listening, language)
+                found[n] = _whisper(speech, encoded, language)
         else:
             rest[n] = expected
-    for (n, expected), words in zip(rest.items(), _parakeet([batch[n] for n in rest]), strict=True):
+    chosen = [batch[n] for n in rest]
+    decoded = _parakeet(chosen, [_whole(speech.piece) for speech in chosen])
+    for (n, expected), words in zip(rest.items(), decoded, strict=True):
         found[n] = _checked(batch[n], words, expected)
     return [_utterance(speech, *found[n]) for n, speech in enumerate(batch)]
 
@@ -94,53 +103,80 @@ def _vocabulary(speech: Speech) -> steering.Vocabulary | None:
     return steering.load(speech.vocabulary, speech.languages) if speech.vocabulary else None
 
 
-def _parakeet(batch: Sequence[Speech], attempts: holes.Attempts = holes.ATTEMPTS) -> list[list[Word]]:
+def _whole(piece: Piece) -> Excerpt:
+    widened = seams.with_context(piece)
+    return excerpts.cut(widened, widened.speech)
+
+
+def _parakeet(batch: Sequence[Speech], first: Sequence[Excerpt]) -> list[list[Word]]:
+    """The words of each piece's first excerpt, and of the holes that it leaves."""
     vocabularies = [_vocabulary(speech) for speech in batch]
-    found = holes.decode_whole(
-        [seams.overlapped(speech.piece) for speech in batch],
-        lambda cuts, owners: parakeet().decode(cuts, [vocabularies[n] for n in owners]),
-        attempts,
-    )
-    return [seams.own(speech.piece, words) for speech, words in zip(batch, found, strict=True)]
+    spoken = [seams.with_context(speech.piece).speech for speech in batch]
+
+    def decode(cuts: Sequence[Excerpt], owners: Sequence[int]) -> list[list[Word]]:
+        found = parakeet().decode(cuts, [vocabularies[n] for n in owners]) if cuts else []
+        return [inventions.removed(words, spoken[n]) for n, words in zip(owners, found, strict=True)]
+
+    return holes.filled([speech.piece for speech in batch], decode(first, range(len(batch))), decode)
 
 
 def _checked(speech: Speech, words: list[Word], expected: Sequence[str]) -> Found:
     """Text in an unexpected language is either a real quote or drift. Only the sound can tell."""
-    if (language := languages.written(words, expected)) in expected:
-        if languages.is_close(words, expected):
-            with _doubting:
-                language = languages.spoken(_listen(LISTENER, speech.piece).languages(), expected)
+    language = languages.written(words, expected)
+    if language not in expected:
+        # Drift often ends with other edges, and that costs far less than Whisper does.
+        (again,) = _parakeet([speech], [excerpts.tight(speech.piece, speech.piece.speech)])
+        usual = languages.written(again, expected)
+        if usual in expected and 2 * len(again) > len(words):
+            return again, usual
+    elif not languages.is_close(words, expected):
         return words, language
-    # Drift often ends with other edges, and that costs far less than Whisper does.
-    (again,) = _parakeet([speech], holes.SECOND_OPINION)
-    if 2 * len(again) > len(words) and (usual := languages.written(again, expected)) in expected:
-        return again, usual
-    with _doubting:
-        listening = _listen(LISTENER, speech.piece)
-        chances = listening.languages()
+    with _arbitrating:
+        encoded = _arbiter(speech.piece)
+        if encoded is None:
+            return words, language
+        chances = encoded.languages()
         usual = languages.spoken(chances, expected)
-        return (words, language) if chances[language] > chances[usual] else _whisper(speech, listening, usual)
+        if language in expected:
+            return words, usual
+        return (words, language) if chances[language] > chances[usual] else _whisper(speech, encoded, usual)
 
 
-def _listen(model: str, piece: Piece) -> "Listening":
-    from appliance.speech.whisper.recogniser import Listening  # slow to import, and most channels seldom need it
+def _arbiter(piece: Piece) -> "Encoded | None":
+    """Without this model the words stay as Parakeet wrote them, which is far better than none."""
+    global _arbiter_failed
+    if time.monotonic() < _arbiter_failed + RETRY_SECONDS:
+        return None
+    try:
+        return _encode(ARBITER, piece)
+    except NewswatchError as error:
+        _arbiter_failed = time.monotonic()
+        log.warning("A doubtful language is left unchecked: %s", error)
+        return None
 
-    return Listening(model, clips.cut(piece, piece.speech))
+
+def _encode(model: str, piece: Piece) -> "Encoded":
+    from appliance.speech.whisper.recogniser import Encoded  # slow to import, and most channels seldom need it
+
+    return Encoded(model, _whole(piece))
 
 
-def _whisper(speech: Speech, listening: "Listening", language: str) -> Found:
+def _whisper(speech: Speech, encoded: "Encoded", language: str) -> Found:
     if vocabulary := _vocabulary(speech):
-        return vocabulary.respell(listening.words(language, vocabulary.compiled.prompt)), language
-    return listening.words(language), language
+        return vocabulary.respell(encoded.words(language, vocabulary.compiled.prompt)), language
+    return encoded.words(language), language
 
 
 def _utterance(speech: Speech, words: list[Word], language: str) -> Utterance:
     expected = _expected(speech.languages)
     switches = () if _needs_whisper(expected) else languages.switches(words, language, expected)
     unheard = tuple((hole[0][0], hole[-1][1]) for hole in holes.find(speech.piece.speech, words))
-    heard = Utterance(tuple(words), language, unheard, speech.piece.before is not None, switches)
+    heard = Utterance(tuple(words), language, unheard, switches=switches)
     varieties = {languages.base(variety): variety for variety in reversed(speech.languages)}
     listed = vocabulary.listed_words if (vocabulary := _vocabulary(speech)) else frozenset()
-    passages = ((varieties.get(own, own), run) for own, run in heard.passages())
-    spelt = (figures.write(spelling.follow(run, variety, listed), variety) for variety, run in passages)
-    return replace(heard, words=tuple(word for run in spelt for word in run))
+    written: list[Word] = []
+    for code, passage in heard.passages():  # with the context still on, so that a number on a cut is whole
+        variety = varieties.get(code, code)
+        written += figures.write(spelling.follow(passage, variety, listed), variety)
+    own, lookahead = seams.divide(speech.piece, written)
+    return replace(heard, words=tuple(own), lookahead=tuple(lookahead))

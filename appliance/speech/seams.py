@@ -1,49 +1,109 @@
-"""Cuts in running speech. Both pieces hear past the seam, and both keep a word that might be theirs.
+"""Cuts inside a sentence. The earlier piece hears the first words of the later one, and the two are spliced there.
 
-Time alone cannot say whose a word is: near the ends of a clip, the recogniser's times are off by up to 0.3 s. So the
-later piece gives up the words that the earlier one ended with.
+A recogniser takes the edges of its sound for those of a sentence, and is least sure there. So the earlier piece decides
+the punctuation at the cut and the case of the next word, and what it makes of its very last sound is thrown away.
 """
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
-from appliance.speech.utterance import Utterance
+from appliance.speech.spelling import ends_sentence
 from appliance.speech.vocabulary.entries import phrase
 from appliance.timeline import SAMPLES_A_MS, Piece, Word
 
 EARLY_MS = 60  # words tend to be placed too soon
-MOST_SHARED = 3  # words
+SURELY_BEGUN_MS = 180  # a word that starts this long before a cut is the earlier piece's, however long it is
+SAME_WORD_MS = 400  # two hearings of one word start no further apart
+SURE = 0.9  # the confidence at which a word that only the earlier piece heard is kept
+SHORTEST_WORD_MS = 10
+LONGEST_BREATH_MS = 1000  # a longer pause with no comma is taken to end the sentence
 
 
-def overlapped(piece: Piece) -> Piece:
+def with_context(piece: Piece) -> Piece:
     """A piece with what it carries of its neighbours, as more speech."""
-    if not piece.speech:
-        return piece
     before, after = (np.zeros(0, np.float32) if part is None else part for part in (piece.before, piece.after))
-    start, end = piece.start - len(before) // SAMPLES_A_MS, piece.end + len(after) // SAMPLES_A_MS
-    speech = (span for span in ((start, piece.start), *piece.speech, (piece.end, end)) if span[0] < span[1])
-    return Piece(start, np.concatenate([before, piece.samples, after]), tuple(speech))
+    start = piece.start - len(before) // SAMPLES_A_MS
+    end = piece.end + len(after) // SAMPLES_A_MS
+    spans = (start, piece.start), *piece.speech, (piece.end, end)
+    speech = tuple(span for span in spans if span[0] < span[1])
+    return Piece(start, np.concatenate([before, piece.samples, after]), speech)
 
 
-def own(piece: Piece, words: Sequence[Word]) -> list[Word]:
-    """Of the words heard with the overlap, those that seem to lie in the piece."""
-    first = -math.inf if piece.before is None else piece.start - EARLY_MS
-    last = math.inf if piece.after is None else piece.end - EARLY_MS
-
-    def within(instant: int) -> int:
-        return min(max(instant, piece.start), piece.end)
-
-    return [
-        replace(w, start=within(w.start), end=within(w.end)) for w in words if first <= (w.start + w.end) / 2 < last
-    ]
+def divide(piece: Piece, words: Sequence[Word]) -> tuple[list[Word], list[Word]]:
+    """Of the words heard with the context, the piece's own and those that follow it."""
+    if piece.before is not None:
+        words = [word for word in words if _middle(word) >= piece.start - EARLY_MS]
+    if piece.after is None:
+        return list(words), []
+    count = sum(word.start < piece.end - SURELY_BEGUN_MS or _middle(word) < piece.end - EARLY_MS for word in words)
+    return list(words[:count]), list(words[count:])
 
 
-def stitched(ending: Sequence[Word], utterance: Utterance) -> Utterance:
-    """An utterance less the words that the one before it ended with."""
-    for count in range(min(len(ending), len(utterance.words), MOST_SHARED) * utterance.overlaps, 0, -1):
-        if [phrase(word.text) for word in ending[-count:]] == [phrase(word.text) for word in utterance.words[:count]]:
-            return replace(utterance, words=utterance.words[count:])
-    return utterance
+def splice(earlier: Sequence[Word], lookahead: Sequence[Word], later: Sequence[Word]) -> list[Word]:
+    """The later piece's words, as they go on from the earlier piece's."""
+    if not earlier or not later:
+        return list(later)
+    words = _joined_at_twin(lookahead, later) or _joined_by_time(earlier, lookahead, later)
+    if words and ends_sentence(earlier[-1]) and words[0].text.islower():
+        words[0] = _with_initial(words[0], words[0].text[0].upper())
+    return words
+
+
+def fitted(words: Sequence[Word], start: int, end: int) -> list[Word]:
+    """Words in order inside an interval, each with some time of its own."""
+    least = min(SHORTEST_WORD_MS, (end - start) // max(len(words), 1))
+    placed: list[Word] = []
+    for n, word in enumerate(words):
+        latest = end - least * (len(words) - 1 - n)
+        since = min(max(word.start, placed[-1].end if placed else start), latest - least)
+        until = min(max(word.end, since + least), latest)
+        placed.append(replace(word, start=since, end=until))
+    return placed
+
+
+def _joined_at_twin(lookahead: Sequence[Word], later: Sequence[Word]) -> list[Word]:
+    """Up to the first word that both pieces heard, the earlier one knows best."""
+    for n, word in enumerate(lookahead):
+        twin = _twin(word, later)
+        if twin is not None:
+            return [*lookahead[:n], _with_initial(later[twin], word.text[0]), *later[twin + 1 :]]
+    return []
+
+
+def _joined_by_time(earlier: Sequence[Word], lookahead: Sequence[Word], later: Sequence[Word]) -> list[Word]:
+    last = earlier[-1]
+    repeated = _twin(last, later[:2]) if later[0].start < last.end + EARLY_MS else None
+    rest = later if repeated is None else later[repeated + 1 :]
+    fresh = [word for word in rest if _middle(word) >= last.end - EARLY_MS]
+    if not fresh:
+        return []
+    missed = [word for word in lookahead if word.confidence >= SURE and _middle(word) < fresh[0].start]
+    if _has_stray_capital([*earlier, *missed], fresh):
+        fresh[0] = _with_initial(fresh[0], fresh[0].text[0].lower())
+    return missed + fresh
+
+
+def _has_stray_capital(earlier: Sequence[Word], later: Sequence[Word]) -> bool:
+    """Whether the later words go on with a sentence. The first may be a name, unless it is in lower case nearby."""
+    last, first = earlier[-1], later[0]
+    goes_on = last.text.endswith(",") or (not ends_sentence(last) and first.start - last.end < LONGEST_BREATH_MS)
+    plain = {phrase(word.text) for word in (*earlier, *later) if word.text.islower()}
+    return goes_on and phrase(first.text) in plain and not first.text[1:].isupper()
+
+
+def _twin(word: Word, words: Sequence[Word]) -> int | None:
+    """The place of the same word, heard again."""
+    apart = [abs(other.start - word.start) for other in words]
+    same = [n for n, other in enumerate(words) if apart[n] <= SAME_WORD_MS and phrase(other.text) == phrase(word.text)]
+    return min(same, key=apart.__getitem__, default=None)
+
+
+def _with_initial(word: Word, initial: str) -> Word:
+    """A word whose first letter has the case of `initial`, if it is that letter."""
+    return replace(word, text=initial + word.text[1:]) if word.text[0].lower() == initial.lower() else word
+
+
+def _middle(word: Word) -> int:
+    return (word.start + word.end) // 2

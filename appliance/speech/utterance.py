@@ -4,14 +4,15 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from appliance.timeline import Span, Word
+from appliance.intervals import Span
+from appliance.timeline import Word
 
 
 class Utterance(Struct, frozen=True):
-    words: tuple[Word, ...]
+    words: tuple[Word, ...]  # those at its edges may reach outside the piece, until it is stitched to its neighbours
     language: str
     unheard: tuple[Span, ...] = ()  # speech that gave no words, however it was cut
-    overlaps: bool = False  # its first words may be the last of the piece before
+    lookahead: tuple[Word, ...] = ()  # the first words of the next piece, as they were heard from this one
     switches: tuple[tuple[int, str], ...] = ()  # the instants at which the language changes, and what it becomes
 
     def language_at(self, instant: int) -> str:

@@ -16,7 +16,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from appliance.speech.clips import Clip
+from appliance.speech.excerpts import Excerpt
 from appliance.speech.parakeet import confidence
 from appliance.speech.parakeet.recogniser import parakeet
 from models import recordings
@@ -27,7 +27,7 @@ from models.voices.beds import beds
 def labelled(samples: np.ndarray, text: str) -> list[tuple[np.ndarray, bool]]:
     """The features of each recognised word, and whether it is right."""
     model = parakeet()
-    (tokens,) = model.transducer.greedy(*model.encode([Clip(samples.astype(np.float32), ())]))
+    (tokens,) = model.transducer.greedy(*model.encode([Excerpt(samples.astype(np.float32), ())]))
     words = model.spell(tokens)
     if not words or any(letter.isdigit() for word, _ in words for letter in word):  # "4" for "four" is no error
         return []

@@ -14,7 +14,7 @@ import jiwer
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from appliance.speech.clips import Clip
+from appliance.speech.excerpts import Excerpt
 from appliance.speech.whisper import recogniser
 from appliance.timeline import SAMPLES_A_MS
 from models import recordings
@@ -32,7 +32,7 @@ def labelled(row: dict) -> list[tuple[float, bool]]:
 
     language, samples = row["lang"][:2], recordings.load(row["path"]).astype(np.float32)
     with mock.patch.object(recogniser, "confidence", float):
-        words = recogniser.Listening("whisper-small", Clip(samples, ((0, len(samples) // SAMPLES_A_MS),))).words(
+        words = recogniser.Listening("whisper-small", Excerpt(samples, ((0, len(samples) // SAMPLES_A_MS),))).words(
             language
         )
     heard = [(unit, word.confidence) for word in words for unit in units(word.text)]

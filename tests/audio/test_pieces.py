@@ -64,9 +64,18 @@ def test_a_piece_ends_at_each_change_of_voice(pause):
 def test_one_voice_is_cut_seldom_and_in_pauses(voice):
     samples, _ = conversation([said(voice, n) for n in range(8)], pause=0.6)
     found = cut(samples)
-    assert 6_000 < found[-1].end / len(found) < 12_000
+    assert 10_000 < found[-1].end / len(found) < 18_000
     for piece in found[:-1]:
         assert samples[16 * (piece.end - 30) : 16 * (piece.end + 30)].std() < samples.std() / 10
+
+
+def test_a_cut_in_running_speech_carries_the_sound_on_both_sides():
+    samples = np.tile(said("ljspeech", *range(6)), 2)
+    seams = [(a, b) for a, b in pairwise(cut(samples)) if a.after is not None]
+    assert seams
+    for earlier, later in seams:
+        assert len(earlier.after) >= 1.2 * RATE
+        assert np.array_equal(earlier.after, later.samples[: len(earlier.after)])
 
 
 def test_speech_with_no_pause_is_cut_at_quiet_moments_in_bounded_memory():
@@ -74,18 +83,18 @@ def test_speech_with_no_pause_is_cut_at_quiet_moments_in_bounded_memory():
     for start in range(0, len(samples), 5 * RATE):
         state, some = pieces.step(state, Audio(start // 16, samples[start : start + 5 * RATE]))
         found += some
-        assert len(state.samples) < 22 * RATE
+        assert len(state.samples) < 23 * RATE
     assert len(found) >= 4
     for piece in found:
-        assert piece.end - piece.start <= 15_000
+        assert piece.end - piece.start <= 18_000
         assert samples[16 * piece.end - 160 : 16 * piece.end + 160].std() < samples.std() / 4
 
 
 def test_a_long_pause_is_its_own_pieces_and_speech_keeps_a_margin():
     first, *rests, last = cut(np.concatenate([said("john", 1), silence(25), said("john", 2)]))
     assert [(bool(piece.speech), piece.end - piece.start <= 10_000) for piece in rests] == [(False, True)] * 3
-    assert 120 <= first.end - first.speech[-1][1] <= 200
-    assert 120 <= last.speech[0][0] - last.start <= 200
+    assert 360 <= first.end - first.speech[-1][1] <= 440
+    assert 360 <= last.speech[0][0] - last.start <= 440
 
 
 def test_a_scrap_stays_with_what_follows_it():
@@ -93,9 +102,9 @@ def test_a_scrap_stays_with_what_follows_it():
     assert len(cut(samples)) == 1
 
 
-def test_a_piece_comes_within_four_seconds_of_its_end():
+def test_a_piece_comes_within_five_seconds_of_its_end():
     speech = said("john", 1)
-    (piece,) = pieces.step(pieces.State(), Audio(0, np.concatenate([speech, silence(4)])))[1]
+    (piece,) = pieces.step(pieces.State(), Audio(0, np.concatenate([speech, silence(5)])))[1]
     assert covered([piece], speech) == 1
 
 

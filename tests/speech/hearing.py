@@ -1,11 +1,10 @@
 """Recognition of test sound, with the real models."""
 
-from itertools import pairwise
-
 import jiwer
 
 from appliance.audio import pieces
-from appliance.speech import seams
+from appliance.audio.sounds import Sounds
+from appliance.pipeline import analysis
 from appliance.speech.recognition import Speech, recognise
 from appliance.speech.vocabulary.entries import phrase
 from appliance.timeline import Audio
@@ -16,8 +15,13 @@ def cut(samples):
 
 
 def hear(samples, *languages, vocabulary=None):
-    found = recognise([Speech(piece, languages, vocabulary and str(vocabulary)) for piece in cut(samples)])
-    return found[:1] + [seams.stitched(before.words, utterance) for before, utterance in pairwise(found)]
+    return hear_pieces(cut(samples), *languages, vocabulary=vocabulary)
+
+
+def hear_pieces(parts, *languages, vocabulary=None):
+    found = recognise([Speech(piece, languages, vocabulary and str(vocabulary)) for piece in parts])
+    heard = [analysis.Heard(p.start, p.end, Sounds(()), u) for p, u in zip(parts, found, strict=True)]
+    return [piece.utterance for piece in analysis.stitch(analysis.Seam(), heard, final=True)[1]]
 
 
 def text(utterances):

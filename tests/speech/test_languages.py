@@ -20,7 +20,7 @@ def words(sentence):
 
 
 def in_turn(*clips):
-    return np.concatenate([np.pad(clip.samples, (0, 2 * RATE)) for clip in clips])
+    return np.concatenate([np.pad(clip.samples, (0, 3 * RATE)) for clip in clips])
 
 
 def labels(utterances):
@@ -37,7 +37,7 @@ def test_portuguese_on_the_telephone_with_an_english_name_stays_portuguese():
 @pytest.mark.parametrize("lasting", [False, True])
 def test_drift_into_english_is_heard_again_in_portuguese(lasting, monkeypatch):
     if lasting:  # Parakeet's second hearing is no better, so Whisper must step in
-        monkeypatch.setattr(recognition.parakeet(), "decode", lambda *_: [[]])
+        monkeypatch.setattr(recognition.parakeet(), "decode", lambda cuts, _: [[] for _ in cuts])
     clip = material.sentences("pt_male")[0]
     speech = recognition.Speech(cut(clip.samples)[0], ("pt",))
     again, language = recognition._checked(
@@ -45,6 +45,21 @@ def test_drift_into_english_is_heard_again_in_portuguese(lasting, monkeypatch):
     )
     assert language == "pt"
     assert "fábrica durante a noite" in spell(again, "pt")
+
+
+def test_without_whisper_a_quote_keeps_its_words_and_the_download_is_not_tried_for_every_piece(monkeypatch):
+    tried = []
+
+    def unavailable(model, piece):
+        tried.append(model)
+        raise NewswatchError("cannot download the model")
+
+    monkeypatch.setattr(recognition, "_encode", unavailable)
+    monkeypatch.setattr(recognition, "_arbiter_failed", -float("inf"))
+    quote = material.sentences("john")[4]
+    found = hear(in_turn(quote, quote), "pt")
+    assert text(found).count("the economy would recover") == 2
+    assert tried == [recognition.ARBITER]
 
 
 def test_an_english_quote_on_a_portuguese_channel_stays_english():

@@ -49,7 +49,7 @@ def test_seven_minutes_with_no_pause_have_no_fault_at_a_seam(tmp_path):
     clips = material.sentences("john")
     rounds = 7 * 60 * RATE // sum(len(clip.samples) for clip in clips) + 1
     sound = np.concatenate([clip.samples for clip in clips] * rounds)
-    assert max(piece.end - piece.start for piece in cut(sound)) <= 15_000
+    assert max(piece.end - piece.start for piece in cut(sound)) <= 18_000
     found = batch.transcribe(material.save(tmp_path / "long.wav", sound), Job(("en",))).turns
     said = phrase(" ".join(clip.text for clip in clips)) * rounds
     aligned = jiwer.process_words(" ".join(said), " ".join(phrase(text(found))))

@@ -11,7 +11,7 @@ from appliance.timeline import Floats
 LAYERS, SIZE, HEADS, CHANNELS = 24, 1024, 8, 256
 BANDS, WINDOW, HOP, FFT = 128, 400, 160, 512
 FRAME_MS = 80
-LONGEST_FRAMES = 240  # the relative positions are projected once, for clips up to this long
+LONGEST_FRAMES = 384  # the relative positions are projected once, for clips up to this long
 
 Weights = Mapping[str, np.ndarray]
 

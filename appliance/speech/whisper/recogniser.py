@@ -1,4 +1,4 @@
-"""A clip in, its language or its timed words out."""
+"""An excerpt in, its language or its timed words out."""
 
 import functools
 import json
@@ -12,7 +12,7 @@ from faster_whisper.tokenizer import _LANGUAGE_CODES, Tokenizer
 from msgspec.structs import replace
 
 from appliance import hub, processor
-from appliance.speech.clips import Clip
+from appliance.speech.excerpts import Excerpt
 from appliance.timeline import RATE, Word
 
 LANGUAGES = frozenset(_LANGUAGE_CODES) - {"yue"}  # only the largest models have Cantonese
@@ -20,16 +20,16 @@ BEAM = 5
 WINDOW = 1800  # frames of 10 ms. It was trained on 3,000, which cost twice as much and give no fewer errors
 TOKENS_A_SECOND = 16  # more than anyone says, so a loop is cut short
 MOST_REPETITION = 2.4  # text that compresses better than this is a loop
-PROBABLY_SILENT, GUESSED = 0.6, 0.1  # text for a silent clip is invented if any of it is a guess
+PROBABLY_SILENT, GUESSED = 0.6, 0.1  # text for a silent excerpt is invented if any of it is a guess
 
 
-class Listening:
-    """One clip through the encoder, which is most of the cost: its language and its words then share that."""
+class Encoded:
+    """One excerpt through the encoder, which is most of the cost: its language and its words then share that."""
 
-    def __init__(self, name: str, clip: Clip) -> None:
-        self._whisper, self._clip = model(name), clip
-        features = self._whisper.feature_extractor(np.pad(clip.samples, (0, RATE)))
-        self._frames = max(len(clip.samples) // 160, 16)
+    def __init__(self, name: str, excerpt: Excerpt) -> None:
+        self._whisper, self._excerpt = model(name), excerpt
+        features = self._whisper.feature_extractor(np.pad(excerpt.samples, (0, RATE)))
+        self._frames = max(len(excerpt.samples) // 160, 16)
         self._encoded = self._whisper.encode(pad_or_trim(features, max(WINDOW, features.shape[-1])))
 
     def languages(self) -> dict[str, float]:
@@ -52,8 +52,8 @@ class Listening:
                 else:
                     opening += text
                 continue
-            start = max(self._clip.instant(round(found["start"] * 1000)), words[-1].end if words else 0)
-            end = max(self._clip.instant(round(found["end"] * 1000), ending=True), start)
+            start = max(self._excerpt.instant(round(found["start"] * 1000)), words[-1].end if words else 0)
+            end = max(self._excerpt.instant(round(found["end"] * 1000), ending=True), start)
             words.append(Word(opening + text, start, end, float(found["probability"])))
             opening = ""
         if silent and any(word.confidence < GUESSED for word in words):
@@ -61,7 +61,7 @@ class Listening:
         return [replace(word, confidence=confidence(word.confidence)) for word in words]
 
     def _generate(self, tokenizer: Tokenizer, names: str, beam: int) -> tuple[list[int] | None, bool]:
-        """The text's tokens, or None for a loop, and whether the model takes the clip for silent."""
+        """The text's tokens, or None for a loop, and whether the model takes the excerpt for silent."""
         # Timestamps stay on although alignment gives the times: without them, Whisper drops much of its Japanese.
         prompt = self._whisper.get_prompt(tokenizer, [], hotwords=names)
         longest = min(2 * len(prompt) + 2 * (16 + TOKENS_A_SECOND * self._frames // 100), self._whisper.max_length)

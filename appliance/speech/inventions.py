@@ -1,0 +1,41 @@
+"""Words that nobody said. Given a breath, a noise or an abrupt end, a recogniser may write a likely phrase for it.
+
+Doubt alone does not tell them, since rare names are doubtful too. They also have no sound to stand on.
+"""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from appliance import intervals
+from appliance.intervals import Span
+from appliance.timeline import Word
+
+DOUBTFUL = 0.8  # a confidence
+RUN_WORDS, FASTEST_WORD_MS = 3, 90  # nobody keeps up such a pace for so many words
+LEAST_SPEECH_MS = 100  # the detector goes on for about this long after a voice has stopped
+EARLIEST_MS = 600  # by which a word may be placed before its sound
+
+
+def removed(words: Sequence[Word], speech: Sequence[Span]) -> list[Word]:
+    """The words, less the doubtful ones that are crammed into no time or lie outside the speech."""
+    crammed = _crammed(words)
+    return [
+        word
+        for n, word in enumerate(words)
+        if word.confidence >= DOUBTFUL or not (n in crammed or _is_unspoken(word, speech))
+    ]
+
+
+def _crammed(words: Sequence[Word]) -> set[int]:
+    found: set[int] = set()
+    for first in range(len(words) - RUN_WORDS + 1):
+        run = words[first : first + RUN_WORDS]
+        hurried = run[-1].end - run[0].start < RUN_WORDS * FASTEST_WORD_MS
+        if hurried and fmean(word.confidence for word in run) < DOUBTFUL:
+            found.update(range(first, first + RUN_WORDS))
+    return found
+
+
+def _is_unspoken(word: Word, speech: Sequence[Span]) -> bool:
+    """Whether it starts when the speech is over."""
+    return intervals.length(intervals.within(speech, word.start, word.start + EARLIEST_MS)) < LEAST_SPEECH_MS
