@@ -45,8 +45,9 @@ def hear(requests: Sequence[Request]) -> list[Heard]:
         piece, whole, sound = request.piece, not request.words_only, first.judged(utterance.words)
         if not sound.speech:
             utterance = Utterance((), utterance.language)
-        # A voice with no words is a noise that passed for one.
-        voice = voices.measure(piece) if whole and utterance.words else None
+        # A voice with no words is a noise that passed for one, unless the piece before heard some running into it.
+        speaks = utterance.words or (sound.speech and piece.before is not None)
+        voice = voices.measure(piece) if whole and speaks else None
         heard.append(
             Heard(piece.start, piece.end, sound, utterance, voice, fingerprints.take(piece) if whole else None)
         )

@@ -18,9 +18,11 @@ ROOM_TONE_MS = 80
 class Excerpt:
     samples: Floats
     spans: tuple[Span, ...]  # where on the timeline its parts were taken from
+    lead_ms: int = 0  # of room tone before the first
 
     def instant(self, ms: int, ending: bool = False) -> int:
         """Where a moment of the excerpt lies on the timeline. An ending stays on the near side of a removed pause."""
+        ms = max(ms - self.lead_ms, 0)
         for start, end in self.spans:
             if ms < end - start + ending:
                 return start + ms
@@ -29,14 +31,16 @@ class Excerpt:
 
 
 def cut(audio: Audio, speech: Sequence[Span]) -> Excerpt:
-    """The speech with its long pauses shortened. Room tone makes up a tail that the audio is too short for."""
+    """The speech with its long pauses shortened. Room tone makes up the edges that the audio is too short for."""
     first, last = speech[0][0], speech[-1][1]
     edges = [(first - LEAD_MS, first), (last, last + TAIL_MS)]
     widened = [(start - PAUSE_MARGIN_MS, end + PAUSE_MARGIN_MS) for start, end in speech]
     spans = intervals.within(intervals.merge(edges + widened), audio.start, audio.end)
     samples = np.concatenate([audio.between(*span) for span in spans])
-    missing = max(last + TAIL_MS - audio.end, 0) * SAMPLES_A_MS
-    return Excerpt(np.concatenate([samples, _room_tone(samples, missing)]), tuple(spans))
+    lead = max(audio.start - (first - LEAD_MS), 0)
+    tail = max(last + TAIL_MS - audio.end, 0)
+    padded = np.concatenate([_room_tone(samples, lead), samples, _room_tone(samples, tail)])
+    return Excerpt(padded, tuple(spans), lead)
 
 
 def tight(audio: Audio, speech: Sequence[Span]) -> Excerpt:
@@ -45,9 +49,9 @@ def tight(audio: Audio, speech: Sequence[Span]) -> Excerpt:
     return cut(Audio(start, audio.between(start, speech[-1][1] + PAUSE_MARGIN_MS // 2)), speech)
 
 
-def _room_tone(samples: Floats, length: int) -> Floats:
+def _room_tone(samples: Floats, ms: int) -> Floats:
     """The quietest moment, looped. Digital silence would skew the statistics that the features are scaled by."""
     size = min(ROOM_TONE_MS * SAMPLES_A_MS, len(samples))
     moments = samples[: len(samples) // size * size].reshape(-1, size)
     quietest = moments[np.einsum("ij,ij->i", moments, moments).argmin()]
-    return np.resize(np.concatenate([quietest, quietest[::-1]]), length)
+    return np.resize(np.concatenate([quietest, quietest[::-1]]), ms * SAMPLES_A_MS)

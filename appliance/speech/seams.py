@@ -43,8 +43,10 @@ def divide(piece: Piece, words: Sequence[Word]) -> tuple[list[Word], list[Word]]
 
 def splice(earlier: Sequence[Word], lookahead: Sequence[Word], later: Sequence[Word]) -> list[Word]:
     """The later piece's words, as they go on from the earlier piece's."""
-    if not earlier or not later:
+    if not earlier:
         return list(later)
+    if not later:
+        return [word for word in lookahead if word.confidence >= SURE]
     words = _joined_at_twin(lookahead, later) or _joined_by_time(earlier, lookahead, later)
     if words and ends_sentence(earlier[-1]) and words[0].text.islower():
         words[0] = _with_initial(words[0], words[0].text[0].upper())

@@ -12,6 +12,10 @@ from appliance import hub
 from appliance.native.mlp import PANEL, pack
 from appliance.speech.parakeet.encoder import HEADS, LAYERS, LONGEST_FRAMES, SIZE
 
+# In log odds. The model learnt from transcripts with sentences missing, so in doubt it writes nothing: this ends most
+# of its skips, and brings back dropped stops. From about 4 on it stutters.
+BLANK_PENALTY = 1.5
+
 Read = Callable[[str], np.ndarray]
 
 
@@ -106,4 +110,6 @@ def _transducer(read: Read) -> Iterator[tuple[str, np.ndarray]]:
     yield "embeddings", read("decoder.embedding.weight")
     yield "lstm", np.stack([lstm(0), lstm(1)])
     yield "projection", _layer(read, "decoder.decoder_projector")
-    yield "head", _layer(read, "joint.head")
+    bias = read("joint.head.bias").copy()
+    bias[len(read("decoder.embedding.weight")) - 1] -= BLANK_PENALTY  # the blank is the last token
+    yield "head", pack(read("joint.head.weight"), bias)
