@@ -12,6 +12,7 @@ from appliance.timeline import SAMPLES_A_MS, Audio, Floats
 PAUSE_MARGIN_MS = 160  # kept at each end of a pause: enough to hear it as one. The rest costs as much as words do
 LEAD_MS, TAIL_MS = 240, 400  # of quiet around the speech. Where sound just stops, the model guesses the next word
 ROOM_TONE_MS = 80
+LOUDEST_ROOM_TONE = 0.02  # of the level: in speech with no pause, the quietest moment is still speech
 
 
 @dataclass(frozen=True)
@@ -54,4 +55,5 @@ def _room_tone(samples: Floats, ms: int) -> Floats:
     size = min(ROOM_TONE_MS * SAMPLES_A_MS, len(samples))
     moments = samples[: len(samples) // size * size].reshape(-1, size)
     quietest = moments[np.einsum("ij,ij->i", moments, moments).argmin()]
-    return np.resize(np.concatenate([quietest, quietest[::-1]]), ms * SAMPLES_A_MS)
+    gain = min(LOUDEST_ROOM_TONE * samples.std() / (quietest.std() + 1e-9), 1)
+    return np.resize(np.concatenate([quietest, quietest[::-1]]), ms * SAMPLES_A_MS) * np.float32(gain)

@@ -8,21 +8,23 @@ from statistics import fmean
 
 from appliance import intervals
 from appliance.intervals import Span
+from appliance.speech.spelling import ends_sentence
 from appliance.timeline import Word
 
 DOUBTFUL = 0.8  # a confidence
 RUN_WORDS, FASTEST_WORD_MS = 3, 90  # nobody keeps up such a pace for so many words
 LEAST_SPEECH_MS = 100  # the detector goes on for about this long after a voice has stopped
+SHORTEST_SENTENCE_MS = 300
 EARLIEST_MS = 600  # by which a word may be placed before its sound
 
 
 def removed(words: Sequence[Word], speech: Sequence[Span]) -> list[Word]:
-    """The words, less the doubtful ones that are crammed into no time or lie outside the speech."""
-    crammed = _crammed(words)
+    """The words, less the doubtful ones that are crammed into no time, or that come when the speech is over."""
+    suspects = _crammed(words) | _afterthought(words, speech)
     return [
         word
         for n, word in enumerate(words)
-        if word.confidence >= DOUBTFUL or not (n in crammed or _is_unspoken(word, speech))
+        if word.confidence >= DOUBTFUL or not (n in suspects or _is_unspoken(word, speech))
     ]
 
 
@@ -34,6 +36,13 @@ def _crammed(words: Sequence[Word]) -> set[int]:
         if hurried and fmean(word.confidence for word in run) < DOUBTFUL:
             found.update(range(first, first + RUN_WORDS))
     return found
+
+
+def _afterthought(words: Sequence[Word], speech: Sequence[Span]) -> set[int]:
+    """A sentence that opens as the sound dies away."""
+    late = (n for n in range(1, len(words)) if speech[-1][1] - words[n].start < SHORTEST_SENTENCE_MS)
+    first = next((n for n in late if ends_sentence(words[n - 1])), len(words))
+    return set(range(first, len(words)))
 
 
 def _is_unspoken(word: Word, speech: Sequence[Span]) -> bool:

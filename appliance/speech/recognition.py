@@ -114,7 +114,7 @@ def _parakeet(batch: Sequence[Speech], first: Sequence[Excerpt]) -> list[list[Wo
     spoken = [seams.with_context(speech.piece).speech for speech in batch]
 
     def decode(cuts: Sequence[Excerpt], owners: Sequence[int]) -> list[list[Word]]:
-        found = parakeet().decode(cuts, [vocabularies[n] for n in owners]) if cuts else []
+        found = parakeet().decode(cuts, [vocabularies[n] for n in owners])
         return [inventions.removed(words, spoken[n]) for n, words in zip(owners, found, strict=True)]
 
     return holes.filled([speech.piece for speech in batch], decode(first, range(len(batch))), decode)

@@ -37,14 +37,14 @@ def levels(weights: encoder.Weights, sounds: list[np.ndarray]) -> np.ndarray:
     """The root mean square of each unit, by [block, half, unit]."""
     powers = []
 
-    class SettingsWatcher(encoder.Linear):
+    class Metered(encoder.Linear):
         def __call__(self, x, activation="none", residual=None):
             y = super().__call__(x, activation, residual)
             if activation == "silu":
                 powers.append(np.square(y).mean(axis=0))
             return y
 
-    with mock.patch.object(encoder, "Linear", SettingsWatcher):
+    with mock.patch.object(encoder, "Linear", Metered):
         for sound in sounds:
             encoder.encode(weights, [sound])
     return np.sqrt(np.reshape(powers, (len(sounds), encoder.LAYERS, 2, -1)).mean(axis=0))

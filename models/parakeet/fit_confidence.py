@@ -16,9 +16,10 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from appliance.speech.excerpts import Excerpt
+from appliance.speech import excerpts
 from appliance.speech.parakeet import confidence
 from appliance.speech.parakeet.recogniser import parakeet
+from appliance.timeline import Audio
 from models import recordings
 from models.recordings import plain
 from models.voices.beds import beds
@@ -27,7 +28,8 @@ from models.voices.beds import beds
 def labelled(samples: np.ndarray, text: str) -> list[tuple[np.ndarray, bool]]:
     """The features of each recognised word, and whether it is right."""
     model = parakeet()
-    (tokens,) = model.transducer.greedy(*model.encode([Excerpt(samples.astype(np.float32), ())]))
+    audio = Audio(0, samples.astype(np.float32))
+    (tokens,) = model.transducer.greedy(*model.encode([excerpts.cut(audio, [(0, audio.end)])]))
     words = model.spell(tokens)
     if not words or any(letter.isdigit() for word, _ in words for letter in word):  # "4" for "four" is no error
         return []

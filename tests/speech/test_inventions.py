@@ -11,6 +11,7 @@ def test_a_phrase_crammed_into_no_time_is_dropped():
 
 def test_a_doubtful_word_after_the_speech_is_dropped():
     assert inventions.removed([*SAID, Word("and", 1100, 1400, 0.5)], [(0, 1150)]) == SAID
+    assert inventions.removed([*SAID, Word("Yeah.", 1000, 1200, 0.3)], [(0, 1200)]) == SAID
 
 
 def test_quick_clear_words_and_a_word_placed_early_are_kept():

@@ -18,10 +18,10 @@ from tests.speech.hearing import hear, text
 NAMES = ["Marcelo Rebelo de Sousa", "Lisburn", "Parisi", "Spahn", "Finnair", "Portugália", "Ticketmaster", "Teams"]
 
 
-def showers():
+def gale():
     """A sentence of the example with a word that the model misspells on its own."""
     turns = json.loads(examples.TRUTH.read_bytes())["turns"]
-    (said,) = (sentence for turn in turns for sentence in turn["sentences"] if "aguaceiros" in sentence["text"])
+    (said,) = (sentence for turn in turns for sentence in turn["sentences"] if "soprar" in sentence["text"])
     return material.load(examples.BULLETIN)[round(said["start"] * RATE) : round(said["end"] * RATE)]
 
 
@@ -45,16 +45,16 @@ def test_a_list_changes_nothing_in_speech_that_has_none_of_it(tmp_path):
 
 
 def test_a_listed_name_is_found_and_the_list_can_be_swapped_while_running(tmp_path):
-    sound = showers()
-    assert "aguaceiros" not in text(hear(sound, "pt"))
-    assert "com aguaceiros e" in text(hear(sound, "pt", vocabulary=listed(tmp_path, "Ovar\naguaceiros")))
-    assert "e Trovoadas" in text(hear(sound, "pt", vocabulary=listed(tmp_path, "Trovoadas = trovoada")))
+    sound = gale()
+    assert "soprar" not in text(hear(sound, "pt"))
+    assert "vai soprar com" in text(hear(sound, "pt", vocabulary=listed(tmp_path, "Ovar\nsoprar")))
+    assert "com Rabanadas" in text(hear(sound, "pt", vocabulary=listed(tmp_path, "Rabanadas = rajadas")))
 
 
 def test_todays_text_teaches_its_words(tmp_path):
-    script = Text("Para amanhã esperam-se aguaceiros e vento no litoral. A semana acaba com aguaceiros fracos.")
+    script = Text("Amanhã o vento vai soprar forte no litoral. No domingo vai soprar de norte.")
     (path := tmp_path / "site.graph").write_bytes(wire.pack(graph.build([], [script])))
-    assert "com aguaceiros e" in text(hear(showers(), "pt", vocabulary=path))
+    assert "vai soprar com" in text(hear(gale(), "pt", vocabulary=path))
 
 
 def test_a_subscribers_entry_cannot_damage_the_transcript(tmp_path):

@@ -30,7 +30,7 @@ class Parakeet:
 
     def decode(self, excerpts: Sequence[Excerpt], vocabularies: Sequence[Vocabulary | None]) -> list[list[Word]]:
         """The words of each excerpt, under its own channel's vocabulary."""
-        return self.search(*self.encode(excerpts), excerpts, vocabularies)
+        return self.search(*self.encode(excerpts), excerpts, vocabularies) if excerpts else []
 
     def encode(self, excerpts: Sequence[Excerpt]) -> tuple[Floats, list[int]]:
         return encode(self.weights, [excerpt.samples for excerpt in excerpts])
