@@ -92,19 +92,20 @@ def _ingest_all(args: argparse.Namespace, settings: Settings, batcher: Batcher) 
 
 def _channel_and_job(args: argparse.Namespace, settings: Settings) -> "tuple[Channel, Job]":
     from appliance.service import clock
-    from appliance.service.channels import jobs
+    from appliance.service.channels import jobs, versions
     from appliance.service.publishing import storing
     from appliance.service.vocabulary import graphs
 
-    configured = settings.channels.get(args.channel)
-    channel = storing.channel(args.channel, *((configured.title, configured.language) if configured else ()))
-    if args.language:
+    channel, configured = storing.channel(args.channel), versions.settings(args.channel)
+    job, problems = jobs.current(channel, ",".join(args.language or ()))
+    if problems:
+        raise NewswatchError("\n".join(problems.values()))
+    if args.language and not configured:
         channel.language = ",".join(args.language)
-        if not configured:
-            channel.save(update_fields=["language"])
+        channel.save(update_fields=["language"])
     site_list = (configured and configured.vocabulary) or settings.vocabulary
-    graph = graphs.compiled(channel.language.split(","), site_list, [args.programme or ""], clock.now())
-    return channel, dataclasses.replace(jobs.job(channel), vocabulary=graph)
+    graph = graphs.compiled(job.languages, site_list, [args.programme or ""], clock.now())
+    return channel, dataclasses.replace(job, vocabulary=graph)
 
 
 def _name(text: str) -> str:

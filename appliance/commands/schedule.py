@@ -24,12 +24,12 @@ def run(args: argparse.Namespace) -> int:
     host = open_site(args.config)
     from appliance.service.channels import jobs, versions
 
-    channels = versions.upcoming(host)
+    channels = versions.in_force(host).channels
     listed = Guides(host).listed(channels)
     for name, channel in channels.items():
         zone = ZoneInfo(channel.zone) if channel.zone else host.web.zone
         print(f"{name}: {redact(channel.source)}")
-        closing = schedule.has_closing([channel.jingles, jobs.marked_jingles(jobs.Channel(name=name))])
+        closing = schedule.has_closing([channel.jingles, jobs.marked_jingles(name)])
         for line in _lines(channel, listed.get(name, ChannelGuide()), zone, closing, min(args.days, 366)):
             print(f"  {line}")
         if name in listed and listed[name].problem:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import ValidationError
 
+from appliance import languages
 from appliance.config.channels import Channel, Lineup
 from appliance.config.document import MAX_BYTES, YamlDocument
 from appliance.config.settings import Settings
@@ -107,5 +108,8 @@ def _cause(fault: Mapping[str, Any], kind: type[Lineup]) -> str:
 
 def _check_allowed(host: Settings, channels: Mapping[str, Channel], document: YamlDocument) -> None:
     faults = [document.fault(("channels", name, key), why) for name, key, why in host.refusals(channels)]
+    for name, channel in channels.items():  # not in the model, which must go on reading what was stored
+        if why := languages.refusal(languages.codes(channel.language)):
+            faults.append(document.fault(("channels", name, "language"), why))
     if faults:
         raise NewswatchError("\n".join(faults[:MAX_FAULTS]))

@@ -32,7 +32,7 @@ def subscriber(email: str, language: str) -> User:
 
 
 def air() -> list[Story]:
-    channel = storing.channel("demo", "Demo", "pt")
+    channel = storing.channel("demo", "Demo")
     job = dataclasses.replace(jobs.job(channel), jingles=JINGLES)
     with closing(local_batcher()) as batcher:
         batch.prepare(job, [BULLETIN], batcher)

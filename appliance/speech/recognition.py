@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from appliance import hub
 from appliance.errors import NewswatchError
+from appliance.languages import refusal
 from appliance.speech import excerpts, figures, holes, inventions, languages, seams, spelling
 from appliance.speech.excerpts import Excerpt
 from appliance.speech.parakeet.recogniser import LANGUAGES, parakeet
@@ -42,13 +43,8 @@ class Speech(Struct, frozen=True):
 
 
 def check(listed: Sequence[str]) -> None:
-    if rare := set(_expected(listed)) - LANGUAGES - set(languages.FIRST):
-        from appliance.speech.whisper import recogniser
-
-        if unknown := rare - recogniser.LANGUAGES:
-            raise NewswatchError(
-                f"{min(unknown)} is not a language that we know: use a code such as pt, en, es, gl or ja"
-            )
+    if why := refusal(listed):
+        raise NewswatchError(why)
 
 
 def prepare(listed: Sequence[str], vocabulary: str | None) -> None:

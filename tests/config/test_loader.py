@@ -81,6 +81,7 @@ def test_channels_survive_being_written(load):
         ("language: NO", "langauge: pt", "line 6: channels.24.langauge: unknown setting; did you mean language?"),
         ("1h 30 min", "20", "line 10: channels.24.margins.after: give a number and a unit"),
         ("20:00", "25:00", "line 12: channels.24.programmes.1.at: hour must be"),
+        ("language: NO", "language: pr", "line 6: channels.24.language: pr is not a language that we know"),
         ("language: NO", "language: Português", "line 6: channels.24.language: give a two-letter code"),
         ("jingles: jingles", 'jingles: "a\\0b"', "line 8: channels.24.jingles: this is not a path"),
         ("Edição da noite", '"a\\0b"', "line 12: channels.24.programmes.1.title: write this on one line"),

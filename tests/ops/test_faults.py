@@ -97,6 +97,14 @@ def test_a_piece_that_crashes_its_worker_every_time(rack):
     words_arrive(rack.box)
 
 
+def test_a_hearing_process_that_is_stopped(rack):
+    known, stopped = sql(rack.box, "SELECT * FROM live_fault"), rack.appliance.find("appliance.queue.cores")
+    stopped.suspend()
+    until(lambda: not stopped.is_running())
+    words_arrive(rack.box)
+    assert sql(rack.box, "SELECT * FROM live_fault") == known
+
+
 def test_a_corrupt_segment(rack):
     live = until(lambda: rack.appliance.find("live"))
     live.suspend()

@@ -105,6 +105,18 @@ def test_a_kill_blames_no_input_and_work_goes_on_after_it(rack, victim):
     until(lambda: not send(rack, 1).exception(PATIENCE), PATIENCE)
 
 
+@pytest.mark.parametrize("victim", ["server", "worker"])
+def test_a_box_that_stops_answering_holds_no_task_for_ever(rack, victim):
+    future, process = hold(rack), getattr(rack, victim).process
+    process.suspend()
+    try:
+        assert isinstance(future.exception(PATIENCE), Unavailable)
+    finally:
+        process.resume()
+    (rack.folder / "go").touch()
+    until(lambda: not send(rack, 1).exception(PATIENCE), PATIENCE)
+
+
 @pytest.mark.parametrize("trusted", ["the system's", "another", "the right one, at another address"])
 def test_a_certificate_that_does_not_fit_is_refused_by_every_client(running, tmp_path, trusted):
     subprocess.run([BROKER_CERTIFICATE, "127.0.0.1", tmp_path], check=True, stderr=subprocess.DEVNULL)

@@ -21,6 +21,7 @@ from django.test.utils import instrumented_test_render
 from django.utils import timezone, translation
 
 from appliance.config import Settings
+from appliance.config.loader import write_channels
 from appliance.ops import upgrade
 from appliance.service import setup
 
@@ -77,6 +78,10 @@ def site(database, tmp_path):
     def change(**changes):
         values.update(changes)
         django_settings.NEWSWATCH = Settings.model_validate(values)
+        if "channels" in changes:
+            from appliance.service.channels import versions
+
+            versions.propose(write_channels(setup.host().channels), setup.host(), "api", "the test")
         return django_settings.NEWSWATCH
 
     change()

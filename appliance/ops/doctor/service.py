@@ -70,7 +70,7 @@ def sources(host: Settings) -> Iterator[Diagnosis]:
     from appliance.service.channels import versions
     from appliance.service.scheduler import status
 
-    channels = versions.upcoming(host) if _is_usable(host) else host.channels
+    channels = versions.in_force(host).channels if _is_usable(host) else host.channels
     running = reports.read(host.data, reports.Capture).fresh and _is_usable(host)
     known = {state.name: state for state in status.all_channels(host, now())} if running else {}
     idle = {}

@@ -34,7 +34,7 @@ def id_range(start: int | None = None, end: int | None = None) -> IdRange:
 class Channel(models.Model):
     name = models.CharField(max_length=64, unique=True)
     title = models.CharField(max_length=200, blank=True)
-    language = models.CharField(max_length=64, default="pt")  # or several, with commas
+    language = models.CharField(max_length=64, default="pt")  # as last known: the settings in force come first
     unheard = models.BigIntegerField(default=0)  # milliseconds of speech left without words, in all
 
     class Meta:

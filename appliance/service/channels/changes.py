@@ -14,12 +14,13 @@ from appliance.config import Settings
 from appliance.config.channels import Channel
 from appliance.config.document import YamlDocument
 from appliance.config.loader import read_channels, read_stored, write_channels
-from appliance.config.watcher import SettingsWatcher
 from appliance.errors import NewswatchError
 from appliance.redaction import HIDDEN, redact
-from appliance.service.channels import reports, versions
+from appliance.service.channels import jobs, reports, versions
 from appliance.service.channels.models import Version
 from appliance.service.setup import host
+
+FILE_KEYS = ("jingles", "vocabulary")
 
 
 class ChangeRefused(NewswatchError):
@@ -86,12 +87,13 @@ def roll_back(version: Version, author: Author, note: str = "") -> Version:
     """As a new version, so the history stays whole. The host must still allow what the old one names."""
     with _changing(None):
         channels = read_channels(version.text, _host(), f"version {version.pk}")
+        _check_jobs(channels, YamlDocument(version.text, f"version {version.pk}"))
         return _adopt(channels, author, note or _("Back to version %(number)d") % {"number": version.pk})
 
 
 @contextmanager
 def _changing(base: int | None) -> Iterator[None]:
-    with versions.alone(host()):
+    with versions.lock(host()):
         if base is not None and base != (last := latest()).pk:
             text = _("%(author)s has changed the channels meanwhile: version %(number)d is the latest.")
             raise StaleChange(text % {"author": last.author, "number": last.pk})
@@ -120,7 +122,20 @@ def _read(text: str, name: str = "settings") -> dict[str, Channel]:
                 cause = _("the address has changed, so write it in full, with no ***")
                 raise NewswatchError(document.fault(("channels", label, key), cause))
         channels[label] = _with_addresses(channel, *whole)
+    _check_jobs(channels, document)
     return channels
+
+
+def _check_jobs(channels: Mapping[str, Channel], document: YamlDocument) -> None:
+    """Only the keys that change: a file that has gone missing since must not stand in the way of other changes."""
+    before = read_stored(latest().text)
+    for name, channel in channels.items():
+        changed = [
+            key for key in FILE_KEYS if getattr(channel, key) not in (None, getattr(before.get(name), key, None))
+        ]
+        problems = jobs.build(name, channel).problems if changed else {}
+        if faults := [document.fault(("channels", name, key), problems[key]) for key in changed if key in problems]:
+            raise NewswatchError("\n".join(faults))
 
 
 def _adopt(channels: Mapping[str, Channel], author: Author, note: str) -> Version:
@@ -131,7 +146,7 @@ def _adopt(channels: Mapping[str, Channel], author: Author, note: str) -> Versio
 
 def _host() -> Settings:
     """As its file now stands, so that a folder or a device that was just allowed needs no restart."""
-    return SettingsWatcher(host().file).settings if host().file else host()
+    return versions.reread(host()) or host()
 
 
 def _addresses(channel: Channel) -> list[str]:

@@ -1,13 +1,18 @@
-"""What the site knows that the pipeline needs: its voices, jingles, thesaurus and weights."""
+"""A channel's job: its settings, with the site's voices, jingles, thesaurus and weights."""
 
+import dataclasses
 import hashlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from appliance import languages
 from appliance.config.channels import Channel as ChannelSettings
+from appliance.errors import NewswatchError
 from appliance.service.archive import thesaurus
 from appliance.service.archive.models import Channel, KnownVoice, unpack_voiceprint
+from appliance.service.channels import versions
 from appliance.service.setup import host
 from appliance.timeline import Speaker
 
@@ -15,23 +20,71 @@ if TYPE_CHECKING:
     from appliance.job import Job
 
 
-def job(channel: Channel, settings: ChannelSettings | None = None) -> "Job":
-    """The job for a channel as things stand. It equals the last one for as long as nothing has changed."""
-    from appliance.job import Job
+class Built(NamedTuple):
+    job: "Job"
+    problems: dict[str, str]  # what it goes without and why, by the setting's key
 
-    settings = settings or host().channels.get(channel.name)
-    graph = graph_link(channel.name)
-    return Job(
-        languages=tuple(channel.language.split(",")),
-        vocabulary=graph.resolve() if graph.exists() else (settings and settings.vocabulary) or host().vocabulary,
-        jingles=_jingles(channel, settings.jingles if settings else None),
-        thesaurus=host().thesaurus,
-        weights=thesaurus.weights(),
-        voices=voices(),
-        gender=host().gender,
-        service=settings.service if settings else None,
-        track=settings.track if settings else None,
-    )
+
+_built: dict[tuple[str, str], tuple[object, Built]] = {}  # each with what it was built from
+
+
+def job(channel: Channel) -> "Job":
+    return current(channel).job
+
+
+def current(channel: Channel, language: str = "") -> Built:
+    """From the version in force, in that language if one is given. It is kept until something changes."""
+    settings = versions.settings(channel.name) or ChannelSettings.model_construct(source="", language=channel.language)
+    settings = settings.model_copy(update={"language": language or settings.language})
+    link = graph_link(channel.name)
+    graph = link.resolve() if link.exists() else None
+    files = [graph, settings.vocabulary or host().vocabulary, host().thesaurus, thesaurus.weights()]
+    for folder in filter(None, [settings.jingles, marked_jingles(channel.name)]):
+        files += sorted(folder.glob("*"))
+    sources = host(), settings, voices(), [(path, _modified(path)) for path in files if path]
+    before, built = _built.get((channel.name, language), (None, None))
+    if not built or sources != before:
+        built = build(channel.name, settings, graph)
+        _built[channel.name, language] = sources, built
+    return built
+
+
+def build(name: str, settings: ChannelSettings, graph: Path | None = None) -> Built:
+    """Whatever cannot be used is left out and named: saving refuses that, and a running channel goes on without it."""
+    from appliance.audio import jingles
+    from appliance.job import Job
+    from appliance.speech.vocabulary import entries
+
+    problems = {}
+
+    @contextmanager
+    def checking(key: str) -> Iterator[None]:
+        try:
+            yield
+        except (NewswatchError, OSError) as error:
+            problems[key] = str(error)
+
+    codes = languages.codes(settings.language)
+    if refusal := languages.refusal(codes):
+        codes, problems["language"] = ("auto",), refusal
+    job = Job(codes, graph, weights=thesaurus.weights(), voices=voices(), gender=host().gender)
+    job = dataclasses.replace(job, service=settings.service, track=settings.track)
+    with checking("vocabulary"):
+        if not graph and (names := settings.vocabulary or host().vocabulary):
+            entries.read(names, job.languages)
+            job = dataclasses.replace(job, vocabulary=names)
+    with checking("thesaurus"):
+        if host().thesaurus:
+            thesaurus.load()
+            job = dataclasses.replace(job, thesaurus=host().thesaurus)
+    samples = sorted(marked_jingles(name).glob("[a-z]*.mp4"))
+    with checking("jingles"):
+        samples += jingles.samples(settings.jingles) if settings.jingles else []
+    with checking("jingles"):
+        candidate = dataclasses.replace(job, jingles=_folder_of(samples))
+        _ = candidate.known_jingles
+        job = candidate
+    return Built(job, problems)
 
 
 def graph_link(channel: str) -> Path:
@@ -46,25 +99,25 @@ def voices() -> tuple[Speaker, ...]:
     )
 
 
-def marked_jingles(channel: Channel) -> Path:
+def marked_jingles(channel: str) -> Path:
     """The folder of the samples that editors cut from recordings."""
-    return host().data / "jingles" / channel.name
+    return host().data / "jingles" / channel
 
 
-def _jingles(channel: Channel, configured: Path | None) -> Path | None:
-    marked = sorted(marked_jingles(channel).glob("[a-z]*.mp4"))
-    if not marked:
-        return configured
-    return _gathered(
-        (*marked, *(sorted(configured.iterdir()) if configured else ())), host().data / "cache" / "jingles"
-    )
-
-
-def _gathered(samples: tuple[Path, ...], cache: Path) -> Path:
-    """One folder of links to the samples of several. Its name changes with them, and so does the job."""
-    folder = cache / hashlib.sha256(b"\0".join(map(bytes, samples))).hexdigest()[:16]
+def _folder_of(samples: list[Path]) -> Path | None:
+    """Theirs, or a folder of links if they lie in several. Its name changes with them."""
+    folders = {sample.parent for sample in samples}
+    if len(folders) < 2:
+        return next(iter(folders), None)
+    folder = host().data / "cache" / "jingles" / hashlib.sha256(b"\0".join(map(bytes, samples))).hexdigest()[:16]
     folder.mkdir(parents=True, exist_ok=True)
     for sample in samples:
         with suppress(FileExistsError):
             (folder / sample.name).symlink_to(sample.absolute())
     return folder
+
+
+def _modified(path: Path) -> int | None:
+    with suppress(OSError):
+        return path.stat().st_ctime_ns  # which a change of owner or mode moves too
+    return None

@@ -31,7 +31,7 @@ def mark(channel: Channel, kind: str, start: int, end: int) -> None:
 
     if not SHORTEST_MS <= end - start <= LONGEST_MS:
         raise ValidationError(_("A jingle lasts from 1 to 30 seconds."))
-    target = jobs.marked_jingles(channel) / f"{kind}-{start}.mp4"
+    target = jobs.marked_jingles(channel.name) / f"{kind}-{start}.mp4"
     target.parent.mkdir(parents=True, exist_ok=True)
     # It is tried in a folder of its own first: a sample that cannot be loaded would stop the channel.
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as folder:
@@ -45,6 +45,6 @@ def mark(channel: Channel, kind: str, start: int, end: int) -> None:
 
 def marked() -> Iterator[MarkedJingle]:
     for channel in Channel.objects.all():
-        for path in sorted(jobs.marked_jingles(channel).glob("*-[0-9]*.mp4")):
+        for path in sorted(jobs.marked_jingles(channel.name).glob("*-[0-9]*.mp4")):
             kind, start = path.stem.split("-")
             yield MarkedJingle(channel, KINDS.get(kind, kind), int(start), path)

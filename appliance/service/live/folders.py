@@ -50,8 +50,7 @@ class Watcher:
         still = [key for key in found.keys() - set(taken) if time.monotonic() - self._seen[key] >= STILL_S]
         began = time.monotonic()
         for name, signature in sorted(still, key=self._seen.__getitem__):
-            settings = channels[name]
-            _take(storing.channel(name, settings.title, settings.language), settings, found[name, signature], signature)
+            _take(storing.channel(name), found[name, signature], signature)
             if time.monotonic() - began > STILL_S:
                 return
 
@@ -65,7 +64,7 @@ def run_again(record: WatchedFile) -> None:
     record.save()
 
 
-def _take(channel: Channel, settings: ChannelSettings, path: Path, signature: str) -> None:
+def _take(channel: Channel, path: Path, signature: str) -> None:
     name = ingest.legible(path.name)
     namesakes = WatchedFile.objects.filter(channel=channel, name=name)
     record = namesakes.filter(signature=signature).last() or namesakes.last()
@@ -82,7 +81,7 @@ def _take(channel: Channel, settings: ChannelSettings, path: Path, signature: st
             raise NewswatchError(f"{path}: processing it was cut short {MOST_ATTEMPTS} times")
         length = _length_written(path)
         ending = _ending(path, length)
-        with ingest.enqueued(path, channel, jobs.job(channel, settings), options) as file:
+        with ingest.enqueued(path, channel, jobs.job(channel), options) as file:
             record.file, record.length, record.ending = file, length, ending
         record.state, record.reason, record.detail = State.RUNNING, "", ""
     except (NewswatchError, OSError) as error:

@@ -17,10 +17,9 @@ from appliance.daemon.heartbeat import Heartbeats
 from appliance.driver.batcher import Batcher
 from appliance.driver.retry import Retry
 from appliance.queue import Workers
-from appliance.service.channels import reports, versions
+from appliance.service.channels import jobs, reports, versions
 from appliance.service.live import backlog, folders, ingest
 from appliance.service.live.consumer import Consumer, database_outages
-from appliance.service.live.job_cache import JobCache
 from appliance.service.live.models import Cursor
 from appliance.service.publishing import storing
 
@@ -32,6 +31,7 @@ THREADS = 4
 BACKLOGS_AT_ONCE = 2
 LONGEST_TURN_S = 300
 LAG_CHECK_S = 60
+JOB_CHECK_S = 20  # for changes to the site's files and voices
 
 
 @dataclass
@@ -39,8 +39,9 @@ class _Task:
     """A cursor's place in the loop."""
 
     channel: str
-    jobs: JobCache
     retry: Retry
+    built: jobs.Built | None = None
+    built_for: object = None
     consumer: Consumer | None = None
     turn: Future[None] | None = None
     lag_checked: float = -float("inf")
@@ -52,8 +53,8 @@ class _Task:
 
     @property
     def problems(self) -> list[str]:
-        consumer = self.consumer
-        return [*self.retry.problems, *self.jobs.problems, *(consumer.problems if consumer else ())]
+        consumer, left_out = self.consumer, self.built.problems.values() if self.built else ()
+        return [*self.retry.problems, *left_out, *(consumer.problems if consumer else ())]
 
 
 class Loop:
@@ -97,15 +98,13 @@ class Loop:
     def turn(self) -> None:
         wanted = self._wanted
         for pk in wanted.keys() - self._tasks.keys():
-            channel = wanted[pk].channel
-            self._tasks[pk] = _Task(
-                channel.name, JobCache(channel, wanted[pk].language), Retry(channel.name, "processing")
-            )
+            name = wanted[pk].channel.name
+            self._tasks[pk] = _Task(name, Retry(name, "processing"))
         for pk, task in list(self._tasks.items()):
             if (task.turn and not task.turn.done()) or not task.retry.due:
                 continue
             if pk in wanted:
-                task.turn = self._pool.submit(self._take_turn, pk, task)
+                task.turn = self._pool.submit(self._take_turn, wanted[pk], task)
             else:
                 self._tasks.pop(pk).drop()
 
@@ -129,11 +128,11 @@ class Loop:
         )
         reports.write(self._watched.settings.data, report)
 
-    def _take_turn(self, pk: int, task: _Task) -> None:
-        self._heartbeats.beat(loop := f"following {task.channel} ({pk})", LONGEST_TURN_S)
+    def _take_turn(self, wanted: Cursor, task: _Task) -> None:
+        self._heartbeats.beat(loop := f"following {task.channel} ({wanted.pk})", LONGEST_TURN_S)
         try:
             with database_outages():
-                self._advance(pk, task)
+                self._advance(wanted, task)
         except Exception as error:
             task.retry.fail(error)
             task.drop()
@@ -141,11 +140,18 @@ class Loop:
         finally:
             self._heartbeats.retire(loop)
 
-    def _advance(self, pk: int, task: _Task) -> None:
+    def _advance(self, wanted: Cursor, task: _Task) -> None:
         settings = self._channels.get(task.channel)
-        job = task.jobs.job(settings)
+        fresh_for = settings, time.monotonic() // JOB_CHECK_S
+        if not task.built or task.built_for != fresh_for:
+            told = task.problems
+            task.built, task.built_for = jobs.current(wanted.channel, wanted.language), fresh_for
+            for key, problem in task.built.problems.items():
+                if problem not in told:
+                    log.error("%s goes on without its %s: %s", task.channel, key, problem)
+        job = task.built.job
         if not task.consumer:
-            cursor = Cursor.objects.select_related("channel").filter(pk=pk).first()
+            cursor = Cursor.objects.select_related("channel").filter(pk=wanted.pk).first()
             if not cursor or ingest.is_being_ingested(cursor):
                 return
             task.consumer = Consumer(cursor, self._batcher, job)

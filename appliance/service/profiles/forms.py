@@ -8,10 +8,10 @@ from django.utils.translation import gettext_lazy as _
 
 from appliance.service.archive import thesaurus
 from appliance.service.archive.models import Channel
+from appliance.service.channels import versions
 from appliance.service.profiles import compiler
 from appliance.service.profiles.models import Profile
 from appliance.service.search import analyser, query, syntax
-from appliance.service.setup import host
 
 MOST_ENTRIES = 50
 MOST_WORDS = 200
@@ -93,9 +93,9 @@ class ProfileForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        configured = {name: channel.title or name for name, channel in host().channels.items()}
+        configured = {name: channel.title or name for name, channel in versions.in_force().channels.items()}
         known = {channel.name: str(channel) for channel in Channel.objects.all()}
-        self.fields["channels"].choices = sorted({**configured, **known}.items())  # type: ignore[attr-defined]
+        self.fields["channels"].choices = sorted({**known, **configured}.items())  # type: ignore[attr-defined]
 
     def clean_text(self) -> str:
         return self._searchable(self.cleaned_data["text"])

@@ -12,6 +12,7 @@ from appliance.capture.tape import Tape
 from appliance.errors import NewswatchError
 from appliance.files import replacing
 from appliance.service.archive.models import Channel, Interval, MediaFile
+from appliance.service.channels import versions
 from appliance.service.setup import host
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class Busy(Exception):
 def parts(channel: Channel, start: int, end: int) -> list["Part"]:
     from appliance.media.clips import Part
 
-    settings = host().channels.get(channel.name)
+    settings = versions.settings(channel.name)
     choice = (settings.service, settings.track) if settings else (None, None)
     files = MediaFile.during(channel, start, end).exclude(path="")
     found = [Part(host().data / file.path, file.start, *choice) for file in files]

@@ -22,16 +22,19 @@ from appliance.service.archive.models import (
     pack_vector,
     pack_voiceprint,
 )
+from appliance.service.channels import versions
 from appliance.service.clock import HOUR
 from appliance.service.publishing import publisher
 from appliance.service.setup import host
 from appliance.timeline import Timeline
 
 
-def channel(name: str, title: str | None = None, language: str | None = None) -> Channel:
-    """The channel of that name, made on first use."""
-    given = {key: value for key, value in {"title": title, "language": language}.items() if value is not None}
-    return Channel.objects.update_or_create(name=name, defaults=given)[0]
+def channel(name: str, title: str | None = None) -> Channel:
+    """The archive's row, made on first use. Only here does it take its title and language from the settings."""
+    labels = {} if title is None else {"title": title}
+    if settings := versions.in_force().channels.get(name):
+        labels = {"title": settings.title or "", "language": settings.language}
+    return Channel.objects.update_or_create(name=name, defaults=labels)[0]
 
 
 @transaction.atomic

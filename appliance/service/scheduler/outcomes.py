@@ -117,4 +117,4 @@ def _mark_programme(airing: Airing) -> None:
 
 
 def _has_closing(airing: Airing, settings: ChannelSettings) -> bool:
-    return schedule.has_closing([settings.jingles, jobs.marked_jingles(airing.channel)])
+    return schedule.has_closing([settings.jingles, jobs.marked_jingles(airing.channel.name)])

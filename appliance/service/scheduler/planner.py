@@ -39,6 +39,9 @@ class Planner:
         versions.adopt(host)
         in_force = versions.in_force(host)
         active = {name: channel for name, channel in in_force.channels.items() if not channel.paused}
+        for name in in_force.channels.keys() - active.keys():
+            if in_force.channels[name] != self.in_force.channels.get(name):
+                storing.channel(name)  # a paused channel can be renamed too
         planned: dict[str, object] = {}
         for name, channel in active.items():
             listed = self.listed.get(name, ChannelGuide())
@@ -83,7 +86,7 @@ def _all_day(before: Order | None, now: int) -> tuple[Span, ...]:
 
 @transaction.atomic
 def _expect(name: str, settings: ChannelSettings, listed: ChannelGuide, now: int) -> None:
-    channel = storing.channel(name, settings.title or "", settings.language)
+    channel = storing.channel(name)
     slots = [] if settings.folder else schedule.slots(settings, listed.listings or [], now, now + AHEAD)
     known = list(Airing.objects.filter(channel=channel, end__gt=now - clock.DAY))
     kept = set()

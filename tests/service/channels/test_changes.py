@@ -103,6 +103,7 @@ def test_a_fault_is_refused_with_its_line_and_the_last_good_channels_stay(api, t
 def test_a_link_cannot_lead_out_of_an_allowed_folder(api, site, tmp_path):
     (allowed := tmp_path / "allowed").mkdir()
     (allowed / "out").symlink_to(tmp_path / "data")
+    (allowed / "names.txt").write_text("Ovar")
     site(folders=[allowed])
     assert api("patch", "/channels/sic", vocabulary=str(allowed / "names.txt")).status_code == 200
     assert "sic.jingles: this path is outside" in faults(api("patch", "/channels/sic", jingles=str(allowed / "out")))

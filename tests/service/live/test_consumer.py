@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from unittest.mock import Mock
 
 import pytest
@@ -17,6 +18,7 @@ from appliance.errors import Crashed, NewswatchError, Unavailable
 from appliance.service.alerts.models import Alert
 from appliance.service.archive import transcripts
 from appliance.service.archive.models import Channel, Repeat, Sound, Story, Turn
+from appliance.service.channels import jobs
 from appliance.service.channels.models import Airing
 from appliance.service.live import backlog, consumer, ingest
 from appliance.service.live.consumer import Consumer
@@ -290,3 +292,13 @@ def test_a_fault_stays_listed_where_it_is_not_run_again():
     Fault.objects.create(channel=channel, start=T0, end=T0 + 60_000, reason=driver.UNHEARD)
     Fault.clear(channel, T0 + 10_000, T0 + 20_000)
     assert sorted(Fault.objects.values_list("start", "end")) == [(T0, T0 + 10_000), (T0 + 20_000, T0 + 60_000)]
+
+
+def test_a_channel_goes_on_when_its_jingles_are_removed(site, tape, batcher, programme, tmp_path):
+    site(channels={"tv": {"source": "udp://127.0.0.1:1", "jingles": tmp_path / "removed"}})
+    (marked := jobs.marked_jingles("tv")).mkdir(parents=True)
+    shutil.copy(examples.JINGLES / "opening.flac", marked / "opening-1.mp4")
+    end = lay(tape, programme, T0)
+    run_loop(lambda: Cursor.objects.get().settled > end - 100)
+    assert words(T0 + 60_000)
+    assert "removed" in client("operator").get("/channels/").text

@@ -73,7 +73,7 @@ def test_an_edit_of_the_file_changes_only_the_channels_that_it_touches(settings)
 
     versions.adopt(file := settings(lineup(a=1, b=2, c=3, d=4)))
     versions.propose("channels:" + lineup(a=11, b=12, c=3, e=5), file, Version.Origin.PAGE, "ana@example.org")
-    upcoming = versions.upcoming(file := settings(lineup(a=1, b=22, d=4, f=6)))
+    upcoming = versions.in_force(file := settings(lineup(a=1, b=22, d=4, f=6))).channels
     for _ in range(2):
         versions.adopt(file)
     assert versions.in_force(file).channels == upcoming == settings(lineup(a=11, b=22, e=5, f=6)).channels

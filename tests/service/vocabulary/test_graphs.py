@@ -26,7 +26,7 @@ GUIDE = b"""<tv><programme channel="a" start="202701022000" stop="202701022100">
 def refreshed(**channels):
     settings = {name: Channel(source="udp://x:1", **values) for name, values in channels.items()}
     problems = graphs.refresh(settings, {}, NOW)
-    return [jobs.job(storing.channel(name), settings[name]).vocabulary for name in channels], problems
+    return [jobs.job(storing.channel(name)).vocabulary for name in channels], problems
 
 
 def test_only_the_sites_own_people_are_trusted():
