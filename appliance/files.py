@@ -1,9 +1,12 @@
 """Writing a file so that it is either whole or absent."""
 
+import hashlib
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import platformdirs
 
 
 @contextmanager
@@ -15,3 +18,18 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def cached(name: str, make: Callable[[], bytes]) -> bytes:
+    """The bytes that `make` gives, kept in the user's cache. A damaged or read-only cache costs only time."""
+    path = platformdirs.user_cache_path("newswatch") / name
+    with suppress(OSError):
+        stored = path.read_bytes()
+        if hashlib.sha256(stored[32:]).digest() == stored[:32]:
+            return stored[32:]
+    data = make()
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as draft:
+            draft.write_bytes(hashlib.sha256(data).digest() + data)
+    return data

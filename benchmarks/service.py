@@ -62,6 +62,13 @@ def addresses(made, stories, profile: int) -> dict[str, Callable[[], str]]:
         "search: two words": lambda: f"/search/?q={word(50, 2000)} {word(50, 2000)}",
         "search: common phrase": lambda: f'/search/?q="{common()} {common()}"',
         "search: rare phrase, common words": lambda: f'/search/?q="{common()} {common()} {word(25, 200)}"',
+        "search: a name in quotes": lambda: f'/search/?q="{made.name()}"',
+        "search: NEAR": lambda: f"/search/?q={word(50, 2000)} NEAR/5 {word(50, 2000)}",
+        "search: prefix": lambda: f"/search/?q={word(100, 5000)[:4]}*",
+        "search: by relevance": lambda: f"/search/?q={word(0, 1000)}&sort=relevance",
+        "search: time of day": lambda: f"/search/?q={common()}&after=19:10&before=19:30",
+        "search: programme": lambda: f"/search/?q={word(25, 5000)}&programme=Jornal 1",
+        "mentions: usual word": lambda: f"/api/v1/mentions?q={word(500, 5000)}",
         "search: OR and NOT": lambda: f"/search/?q=({word(100, 900)} OR {word(100, 900)}) NOT {word(10, 25)}",
         "search: topic and channel": lambda: (
             f"/search/?q={common()}&topic={random.choice(made.topics)}&channel=channel3"
@@ -121,7 +128,22 @@ def serving(made) -> tuple[Callable[[str], None], dict[str, Callable[[], str]]]:
 
 def pages(made, runs: int) -> bool:
     fetch, wanted = serving(made)
-    return all([measure(name, lambda at=at: fetch(at()), runs, PAGE_MS) for name, at in wanted.items()])  # noqa: C419
+    held = [measure(name, lambda at=at: fetch(at()), runs, PAGE_MS) for name, at in wanted.items()]
+    for name, address in with_the_largest_profiles(made).items():
+        held.append(measure(f"largest profiles: {name}", lambda address=address: fetch(address), runs, PAGE_MS))
+    return all(held)
+
+
+def with_the_largest_profiles(made) -> dict[str, str]:
+    """Gives the reader 100 profiles, of 50 names and 50 words."""
+    from appliance.service.accounts.models import User
+    from appliance.service.profiles.models import Profile
+
+    reader = User.objects.get(email="reader@example.org")
+    for number in range(100 - reader.profiles.count()):
+        names, words = random.sample(made.names, 50), random.sample(made.words[1000:], 50)
+        last = Profile.objects.create(user=reader, name=f"Large {number}", names=names, text=", ".join(words))
+    return {"home": "/", "list": "/profiles/", "preview": f"/profiles/{last.pk}/"}
 
 
 def air(made, count: int, finished: bool) -> int:

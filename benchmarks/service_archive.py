@@ -1,6 +1,7 @@
 """A synthetic year of archive and its subscribers, written straight into the tables.
 
 Words follow Zipf's law over 60,000 forms, so the commonest are in every story. Vectors are random.
+A story is one of 4,000 texts, which the real indexer has read, with a channel, an event and topics of its own.
 Import this after `upgrade.start`.
 """
 
@@ -11,32 +12,36 @@ from contextlib import contextmanager
 
 import numpy as np
 from django.db import connection, transaction
+from msgspec.structs import replace
 
 from appliance import wire
 from appliance.service import bulk, clock
 from appliance.service.accounts.models import User
 from appliance.service.archive import thesaurus, transcripts
-from appliance.service.archive.models import CHANNELS, Programme, Speaker, Story, Turn
+from appliance.service.archive.models import CHANNELS, Channel, Programme, Speaker, Story, Turn
 from appliance.service.profiles import compiler
 from appliance.service.profiles.models import Key, Profile
 from appliance.service.publishing import storing
-from appliance.service.search import analyser
-from appliance.service.search.analyser import facet
+from appliance.service.search import analyser, dictionary, indexer, terms
+from appliance.service.search.document import Document
 from appliance.service.search.models import Entry, Meaning
+from appliance.service.search.query import key
 from appliance.stories import places
-from appliance.timeline import Word
+from appliance.timeline import Timeline, Word
+from appliance.timeline import Turn as Said
 
 COMMON = "de a o que e do da em um para com não uma os no se na por mais as governo ministro ano país hoje".split()  # noqa: SIM905
 SYLLABLES = [consonant + vowel for consonant in "bcdfglmnprstv" for vowel in "aeiou"]
 PLACES = ["Lisboa", "Porto", "Ovar", "Faro", "Braga", "Coimbra", "Madrid", "Paris", "Londres", "Tóquio"]
-STATIONS, DAYS, PASSAGE, PACE = 20, 365, 125, 400  # a story is two passages: 250 words in 100 s
+STATIONS, DAYS, WORDS, PACE = 20, 365, 250, 400  # a story lasts 100 s
+TEXTS = 4000
 BATCH = 5000
 
 
 class Synthetic:
     def __init__(self) -> None:
         self.random = random.Random(1)
-        self.words = COMMON + [self._coin() for _ in range(60_000)]
+        self.words = COMMON + self._real_words(60_000)
         self.weights = list(itertools.accumulate(1 / rank for rank in range(1, len(self.words) + 1)))
         self.names = [f"{self._coin()} {self._coin()}".title() for _ in range(5000)]
         self.thesaurus = thesaurus.load()
@@ -72,6 +77,12 @@ class Synthetic:
             weights=[25, 5, 25, 10, 25, 10],
         )[0]
 
+    def _real_words(self, count: int) -> list[str]:
+        """So that they have inflections, and are not all taken for names that were misheard."""
+        listed = (line.split()[0] for line in dictionary._lines("pt").decode().splitlines())
+        chosen = self.random.sample([word for word in listed if word.isalpha() and 4 <= len(word) <= 11], 2 * count)
+        return [word for word in chosen if dictionary.is_ordinary(word, "pt")][:count]
+
     def _coin(self) -> str:
         return "".join(self.random.choices(SYLLABLES, k=self.random.randint(3, 4)))
 
@@ -90,6 +101,20 @@ def _indexed_afterwards() -> Iterator[None]:
         cursor.execute(f"SET LOCAL maintenance_work_mem = '512MB'; {definition}")
 
 
+def _text(made: Synthetic) -> tuple[bytes, Document, str, dict]:
+    """Its packed words, its document, its terms, and a story's fields. One word in fifty is doubtful."""
+    _, entities = made.indexing()
+    texts = made.text(WORDS - 7)
+    for entity in entities:
+        at = made.random.randrange(45, len(texts))
+        texts[at:at] = entity["text"].split()
+    words = tuple(Word(text, n * PACE, (n + 1) * PACE, 0.4 if n % 50 == 7 else 0.95) for n, text in enumerate(texts))
+    told = {"title": " ".join(texts[:10]), "summary": " ".join(texts[:45]), "entities": entities}
+    story = Story(channel=Channel(), start=0, end=1, language="pt", **told)
+    document = indexer.document(story, Timeline(turns=(Said(0, WORDS * PACE, None, "pt", words),)))
+    return transcripts.pack(words, 0), document, " ".join(terms.of(document)), told
+
+
 @transaction.atomic
 @_indexed_afterwards()
 def load_stories(made: Synthetic, count: int) -> None:
@@ -98,42 +123,26 @@ def load_stories(made: Synthetic, count: int) -> None:
         Speaker.objects.bulk_create(
             Speaker(channel=channel, run="r", label=f"S{n}", name=made.names[n]) for n in range(2)
         )
-    passages = []
-    for _ in range(max(count // 10, 10)):
-        texts = made.text(PASSAGE)
-        words = (Word(text, n * PACE, (n + 1) * PACE) for n, text in enumerate(texts))
-        terms = " ".join(analyser.terms(text, "pt")[0] for text in texts)
-        passages.append((transcripts.pack(words, 0), terms, " ".join(texts[:10]), " ".join(texts[:45])))
-    a_day, half = -(-count // (STATIONS * DAYS)), PASSAGE * PACE
+    texts = [_text(made) for _ in range(min(count, TEXTS))]
+    a_day, length = -(-count // (STATIONS * DAYS)), WORDS * PACE
     first = (clock.now() // clock.DAY - -(-count // (STATIONS * a_day))) * clock.DAY + 19 * clock.HOUR
     vectors = np.random.default_rng(1)
     for at in range(0, count, BATCH):
         rows: dict[type, list[dict]] = {model: [] for model in (Programme, Story, Turn, Entry, Meaning)}
         for number in range(at, min(at + BATCH, count)):
             channel, (day, slot) = channels[number % STATIONS], divmod(number // STATIONS, a_day)
-            start = first + day * clock.DAY + slot * 2 * half
+            start = first + day * clock.DAY + slot * length
             id, event = start * CHANNELS + channel.pk, 1 + day * 50 + made.random.randrange(150)
-            said, (topics, entities) = made.random.choices(passages, k=2), made.indexing()
-            where = {"channel": channel.pk, "start": start, "end": start + 2 * half}
+            (words, document, filed, told), (topics, _) = made.random.choice(texts), made.indexing()
+            where = {"channel": channel.pk, "start": start, "end": start + length}
             if not slot:
-                rows[Programme].append({**where, "end": start + a_day * 2 * half, "title": "Jornal"})
-            told = {"title": said[0][2], "summary": said[0][3], "topics": topics, "entities": entities}
-            rows[Story].append({**where, **told, "id": id, "language": "pt", "event": event})
-            for n, passage in enumerate(said):
-                span = {"start": start + n * half, "end": start + (n + 1) * half}
-                rows[Turn].append(
-                    {**where, **span, "run": "r", "speaker": f"S{n}", "language": "pt", "words": passage[0]}
-                )
-            facets = [facet("all", ""), facet("kind", "story"), facet("channel", channel.name), facet("event", event)]
-            facets += [facet("topic", topic["id"]) for topic in topics]
-            facets += [
-                facet("name", analyser.sound(text)) for e in entities for text in (e["text"], *e["text"].split())
-            ]
-            facets += [facet("within", place) for place in entities[-1]["within"]]
-            facets += [facet("speaker", analyser.spelling(name)) for name in made.names[:2]]
-            rows[Entry].append(
-                {"story": id, "duration": 2 * half, "terms": " ".join([*facets, said[0][1], said[1][1]])}
-            )
+                rows[Programme].append({**where, "end": start + a_day * length, "title": f"Jornal {day % 3}"})
+            rows[Story].append({**where, **told, "topics": topics, "id": id, "language": "pt", "event": event})
+            rows[Turn].append({**where, "run": "r", "speaker": f"S{slot % 2}", "language": "pt", "words": words})
+            own = [key("channel", channel.name), key("event", event), *(key("topic", topic["id"]) for topic in topics)]
+            facets = " ".join([*own, key("speaker", analyser.spelling(made.names[slot % 2]))])
+            packed = replace(document, facets=f"{document.facets}{facets} ").pack()
+            rows[Entry].append({"story": id, "duration": length, "document": packed, "terms": f"{filed} {facets}"})
             vector = vectors.standard_normal(384, np.float32)
             rows[Meaning].append({"story": id, "vector": (vector / np.linalg.norm(vector)).astype("<f2").tobytes()})
         for model, batch in rows.items():
@@ -154,7 +163,8 @@ def load_profiles(made: Synthetic, count: int) -> None:
         query = compiler.query_of(Profile(**wishes))
         fields = {"topics": [], "names": [], "places": [], "text": "", "exclude": "", **wishes}
         rows.append({"user": owners[number // 2], "name": f"Profile {number}", "compiled": wire.pack(query), **fields})
-        keys.append(compiler.keys(query))
+        keys.append(compiler.cues(query))
+        rows[-1]["cues"] = " ".join(keys[-1])
     bulk.insert(Profile, rows)
     ids = Profile.objects.order_by("id").values_list("id", flat=True)
-    bulk.insert(Key, [{"profile": id, "term": term} for id, terms in zip(ids, keys, strict=True) for term in terms])
+    bulk.insert(Key, [{"profile": id, "term": term} for id, cues in zip(ids, keys, strict=True) for term in cues])

@@ -28,6 +28,8 @@ def run(args: argparse.Namespace) -> None:
     voiceprint = voices.enrol(*map(sample, expand(args.samples)))
     open_site(args.config)
     from appliance.service.archive.models import KnownVoice, pack_voiceprint
+    from appliance.service.directory.models import Record
 
+    name = record.name if (record := Record.named(name)) else name
     KnownVoice.objects.get_or_create(name=name, voiceprint=pack_voiceprint(voiceprint))
     print(f"{name} is enrolled, and is named in what is processed from now on.")

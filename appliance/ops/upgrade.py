@@ -9,6 +9,8 @@ from appliance.errors import NewswatchError
 from appliance.ops.backup import dump, snapshot
 from appliance.service import setup
 
+REINDEXED_AT_START = 500  # the latest stories; the server does the rest, so that recording does not wait for them
+
 
 def start(settings: Settings) -> None:
     """Make the service usable in this process, with its database up to date."""
@@ -22,11 +24,16 @@ def pending_migrations() -> bool:
 
 
 def migrate() -> None:
+    from appliance.service.profiles.models import Profile
+    from appliance.service.search import index
+
     try:
         with setup.start_lock(setup.host()):
             snapshot.applied(connection)  # refuses what a later version wrote
             if pending_migrations():
                 dump.before_upgrade(setup.host())
                 call_command("migrate", verbosity=0, skip_checks=True)
+                index.rebuild_some(REINDEXED_AT_START)
+            Profile.compile_new()
     except DatabaseError as error:
         raise NewswatchError(f"cannot use the database {connection.settings_dict['NAME']}: {error}") from error

@@ -3,6 +3,7 @@
 import functools
 import gc
 import logging
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -17,10 +18,11 @@ from appliance.errors import NewswatchError
 from appliance.service.alerts import sender
 from appliance.service.profiles import topics
 from appliance.service.retention import logs
-from appliance.service.search import semantic
+from appliance.service.search import dictionary, index, semantic
 from appliance.service.setup import host
 
 MAX_REQUEST_BYTES = 8 << 20
+REINDEXING_PAUSE_S = 0.15
 LONGEST_CHORE_S = 900  # past this the watchdog takes it for a hang
 
 
@@ -58,6 +60,7 @@ class Server:
             (sender.send_mail, 0.5),
             (sender.call_webhooks, 0.5),
             (logs.expire_web_records, 3600),
+            (reindex, 60),
             (warm, 6 * 3600),
         ]
         threads = [
@@ -84,7 +87,16 @@ class Server:
             self.heartbeats.beat(chore.__name__, LONGEST_CHORE_S)
 
 
+def reindex() -> int:
+    """After an upgrade. The pause lets others write, since SQLite keeps no queue of those who wait."""
+    done = index.rebuild_some()
+    time.sleep(REINDEXING_PAUSE_S if done else 0)
+    return done
+
+
 def warm() -> None:
     """Load what searches need before the first reader does, and let go of the vectors of stories that have gone."""
     semantic.vectors.reload()
     topics.suggested("news")
+    for language in dictionary.LANGUAGES:
+        dictionary.lookup("news", language)

@@ -61,11 +61,11 @@ def follow(words: Sequence[Word], language: str, listed: frozenset[str] = frozen
         elif language == "en" and _CAPITAL.search(word.text) and (followed or not opens or _SURNAME.search(word.text)):
             spelt.append(word)  # names keep their own: Pearl Harbor, the World Health Organization
         else:
-            spelt.append(replace(word, text=_LETTERS.sub(lambda found: _respell(found[0], language), word.text)))
+            spelt.append(replace(word, text=_LETTERS.sub(lambda found: respell(found[0], language), word.text)))
     return spelt
 
 
-def _respell(word: str, language: str) -> str:
+def respell(word: str, language: str) -> str:
     for pattern, spelling in _RULES[language]:
         if word[1:].islower() and (found := pattern.fullmatch(word.lower())):
             return found.expand(spelling).capitalize() if word[0].isupper() else found.expand(spelling)

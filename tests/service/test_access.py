@@ -12,6 +12,7 @@ from appliance.service.accounts import links
 from appliance.service.accounts.models import Token
 from appliance.service.archive.models import Correction
 from appliance.service.clock import HOUR
+from appliance.service.directory.models import Record
 from appliance.service.publishing import storing
 from appliance.stories.vectors import embed
 from tests.service.builders import QUAKE, STRIKE, T0, air, client, person, profile, story
@@ -20,15 +21,16 @@ ROLES = ["stranger", "subscriber", "editor", "operator"]
 LEAST = {
     # Those with a key in their address check it themselves.
     "stranger": """health sign-in sign-in-link sign-up forgot-password choose-password language unsubscribe feed
-        api:openapi-json api:api-root""",
+        feedback api:openapi-json api:api-root""",
     "subscriber": """home search trend trend-csv listen events events-of event archive day programme story picture
         export clip profiles new-profile profile delete-profile topics account keys password delete-account sign-out
-        live live-channel
+        live live-channel mentions mentions-csv alerts api:mentions api:mentions_csv api:judge_alert
         api:search api:trend api:listen api:story api:channels api:programmes api:programme_stories api:events
         api:timeline api:follow api:profiles api:add_profile api:preview api:profile api:change_profile
         api:delete_profile api:find_topics api:matching api:alerts api:account api:change_account api:delete_account""",
-    "editor": "corrections undo known edit mark-jingle api:add_text",
-    "operator": """people person channels airing-again fault-again
+    "editor": """corrections undo known edit mark-jingle api:add_text directory new-record record import-directory
+        api:records api:add_record api:change_record api:delete_record""",
+    "operator": """people person channels airing-again fault-again file-again
         lineup lineup-channel lineup-pause lineup-text lineup-version api:settings api:replace_settings
         api:check_settings api:change_channel api:remove_channel api:settings_versions api:settings_version
         api:restore_settings""",
@@ -63,6 +65,7 @@ def test_each_role_reaches_what_it_may_and_nothing_else(role):
         "api:timeline": row.event,
         "api:follow": row.event,
         "undo": pin.pk,
+        "record": Record.objects.create(name="Ana Sá").pk,
         "person": person().pk,
     }
     samples = {"channel": "rtp1", "instant": row.middle, "start": row.start, "end": row.end, "when": date(2026, 1, 1)}

@@ -6,9 +6,13 @@ import pytest
 from django.utils import timezone
 from msgspec.structs import replace
 
+from appliance.service.alerts import content
+from appliance.service.alerts.forms import SettingsForm
 from appliance.service.alerts.models import Alert, Delivery
 from appliance.service.archive.models import Story
 from appliance.service.clock import HOUR, MINUTE
+from appliance.service.editing.corrections import StoryEditor
+from appliance.service.profiles.models import Profile
 from appliance.service.publishing import storing
 from appliance.timeline import Repeat, Segment, Timeline, join
 from tests.service.builders import (
@@ -171,12 +175,108 @@ def test_words_in_a_break_or_aired_before_wait_to_be_known_as_adverts():
     assert Alert.objects.count() == 1
 
 
-def test_one_doubtful_mention_does_not_alert_but_two_do():
+def test_a_possible_mention_says_what_was_heard_and_a_profile_can_leave_it_out():
+    user = profile(names=["Daniel Okafor"]).user
+    strict = profile(names=["Daniel Okafor"], only_sure=True).user
+    air(story("Reporting from Lagos, Daniel Ockeffer.", language="en", doubtful=["Ockeffer."]))
+    (message,) = mailbox()
+    assert message["To"] == user.email and message["Subject"].startswith("[Possible mention] ")
+    assert "Possible mention. Heard as “Daniel Ockeffer”" in text(message)
+    assert not strict.alerts.exists()
+
+
+REPORT = f"{QUAKE} Os bombeiros de Angra retiraram doze famílias durante a madrugada, disse Rui Sá."
+
+
+@pytest.mark.parametrize(
+    ("again", "new"),
+    [
+        (f"{REPORT} Morreram catorze crianças.", ["Morreram catorze crianças."]),
+        (f"{REPORT} O aeroporto está fechado.", ["O aeroporto está fechado."]),
+        (
+            f"{REPORT.replace('doze', 'trinta')} Não há registo de vítimas.",
+            ["Os bombeiros de Angra retiraram trinta famílias durante a madrugada, disse Rui Sá."],
+        ),
+        (f"{REPORT} Não há registo de vítimas.", None),
+        (f"{REPORT.replace('doze', '12')} Não há registo de vítimas. Voltamos já a seguir.", None),
+        (f"Regressamos ao abalo nas ilhas. {REPORT} Não há registo de vítimas.", None),
+        (f"{REPORT.replace('Angra retiraram', 'Angla retirarão')} Não a registro de vítimas.", None),
+        (REPORT, None),
+    ],
+)
+def test_a_report_that_airs_again_with_new_facts_is_an_update_and_a_true_repeat_is_silent(again, new):
     user = profile(text="sismo").user
-    air(story(QUAKE, doubtful=["sismo"]))
-    assert not user.alerts.exists()
-    air(story("O sismo foi forte e o sismo assustou.", T0 + HOUR, doubtful=["sismo"]))
-    assert user.alerts.count() == 1
+    air(story(f"{REPORT} Não há registo de vítimas."))
+    for hours in (1, 2):
+        air(words(again, T0 + hours * HOUR))
+        air(story(again, T0 + hours * HOUR))
+    assert [told.news for told in content.latest(user, None)[0]] == ([new, []] if new else [[]])
+    updates = [message for message in mailbox() if "[Update] " in message["Subject"]]
+    assert [f"New since your last alert: {new[0]}" in text(message) for message in updates] == [True] * bool(new)
+
+
+def test_a_report_whose_sound_is_replayed_is_an_update_for_what_follows_it():
+    user = profile(text="sismo").user
+    first = story(REPORT)
+    air(first)
+    again = story(f"{REPORT.replace('doze', 'onze')} Morreram catorze crianças.", T0 + HOUR)
+    air(replace(again, repeats=(Repeat(T0 + HOUR, first.end + HOUR, T0),)))
+    assert content.latest(user, None)[0][0].news == ["Morreram catorze crianças."]
+
+
+@pytest.mark.parametrize(
+    ("again", "withdrawn"),
+    [
+        ("A polícia deteve um homem {} Pedimos desculpa por ter divulgado um nome errado.", False),
+        ("A polícia deteve Abel Fontes {} Pedimos desculpa pela qualidade das imagens.", True),
+        ("A polícia deteve Abel Fontis {} O julgamento começa em março.", True),
+        ("{}", True),
+    ],
+)
+def test_a_withdrawn_report_that_is_retold_without_the_name_is_visible(again, withdrawn):
+    rest = "esta manhã em Setúbal, por suspeita de ter ateado o incêndio que destruiu uma fábrica de cortiça."
+    (first,) = air(story(f"A polícia deteve Abel Fontes {rest}"))
+    StoryEditor(person("editor"), first.channel).withdraw(first)
+    assert [one.withdrawn for one in air(story(again.format(rest), T0 + HOUR))] == [withdrawn]
+
+
+@pytest.mark.parametrize("change", [{"paused": True}, {"delivery": "none"}, None])
+def test_a_digest_does_not_go_once_its_profile_is_paused_silenced_or_deleted(change):
+    profile(text="sismo", delivery="digest")
+    air(story(QUAKE))
+    Profile.objects.update(**change) if change else Profile.objects.all().delete()
+    Delivery.objects.update(due=timezone.now())
+    assert not mailbox()
+
+
+def test_a_digest_that_is_waiting_moves_to_the_new_hour():
+    user = profile(person(digest_hour=7, zone="UTC"), text="sismo", delivery="digest").user
+    air(story(QUAKE))
+    form = SettingsForm({"zone": "Asia/Tokyo", "wants_mail": True, "digest_hour": 18}, instance=user)
+    assert form.is_valid() and form.save()
+    assert Delivery.objects.get().due.hour == 9
+
+
+def test_not_relevant_lowers_the_hit_rate_and_the_form_suggests_what_to_leave_out():
+    mine = profile(text="Porto")
+    air(story("O Porto venceu o campeonato de futebol com dois golos."))
+    air(story("A câmara do Porto aprovou o orçamento e o campeonato de vela.", T0 + HOUR))
+    message = next(message for message in mailbox() if "futebol" in text(message))
+    address = next(line for line in text(message).splitlines() if line.startswith("Not relevant: ")).split()[-1]
+    assert client().get(address).status_code == 200 and not Alert.objects.filter(relevant=False).exists()
+    assert client().post(address[:-1]).status_code == 404
+    assert "Marked as not relevant" in client().post(address).text
+    reader, page = client(mine.user), f"/profiles/{mine.pk}/"
+    assert "Hit rate: 50%" in reader.get("/profiles/").text
+    suggested = reader.get(page).context["suggestions"]
+    assert suggested and set(suggested) <= {"venceu", "futebol", "golos", "dois"}
+    fields = {"name": "Watch", "text": "Porto", "topics_join": "any", "join": "all", "delivery": "immediate"}
+    reader.post(page, {**fields, "suggested": suggested[:1], "save": ""})
+    assert Profile.objects.get().exclude == suggested[0]
+    rejected = {"alert": Alert.objects.get(relevant=False).pk, "relevant": ""}
+    client("editor").post("/profiles/alerts/", rejected)
+    assert "Marked as not relevant" in reader.get("/profiles/alerts/").text
+    assert "Marked as not relevant" not in reader.post("/profiles/alerts/", rejected, follow=True).text
 
 
 def test_a_digest_waits_for_its_hour_and_holds_every_story():

@@ -84,7 +84,7 @@ def test_browsing_trends_topics_and_events(api):
     (programme,) = api(f"channels/rtp1/programmes?day={day}")["results"]
     assert len(api(f"programmes/{programme['id']}/stories")["results"]) == 1
     assert api(f"trend?q=sismo&since={day}&until={day}")["results"] == [{"date": day, "mentions": 1, "airtime": 6.8}]
-    assert api("search?q=earthquake")["mode"] == "meaning"
+    assert api("search?q=earthquake&mode=meaning")["total"] == 1
     assert api("topics?q=earthquake")["results"][0]["label"] == "earthquake"
     (event,) = api(f"events?day={day}")["results"]
     assert api(f"events/{event['id']}/follow", "post", status=201)["event"] == event["id"]

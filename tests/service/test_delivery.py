@@ -264,7 +264,7 @@ def test_a_scanner_fetches_each_link_twice_and_nothing_changes():
     for link in [*found, *found]:
         assert client().get(link, follow=True).status_code == 200
     assert everything() == before
-    assert len(found) == 5
+    assert len(found) == 6
     assert "Choose a password" in client().get(next(link for link in found if "/password/" in link), follow=True).text
 
 

@@ -15,7 +15,7 @@ from appliance.service.editing import corrections
 from appliance.service.publishing import storing
 from appliance.service.retention import recordings
 from appliance.service.retention import text as old_text
-from appliance.service.search import index, query, syntax
+from appliance.service.search import filters, index, query, syntax
 from appliance.stories.vectors import embed
 from appliance.timeline import Repeat, shifted
 from tests.service.builders import (
@@ -118,7 +118,7 @@ def test_topics_and_names(edit):
     row = stories()[2]
     assert row.title == "Clássico"
     assert {topic["id"] for topic in row.topics} == {football, *thesaurus.load().ancestors(football)}
-    assert index.newest(query.all_of([query.name("Rui Costa"), query.facet("within", "PT")])) == [row.pk]
+    assert index.newest(query.all_of([filters.name("Rui Costa"), query.facet("within", "PT")])) == [row.pk]
     assert [(text, language) for text, language, _ in corrections.corrected_topics()] == [(MATCH, "pt")]
 
 
@@ -155,7 +155,7 @@ def test_impossible_boundaries_are_refused(edit):
 def test_naming_a_voice_names_all_its_turns_and_enrols_it_until_its_voiceprints_are_deleted(edit):
     channel = storing.channel("rtp1")
     edit(0, "voice", speaker=Speaker.objects.get().pk, name="Ana Sá", gender="male", enrol="on")
-    assert len(index.newest(query.speaker("ana sa"))) == 3
+    assert len(index.newest(filters.speaker("ana sa"))) == 3
     (voice,) = jobs.job(channel).voices
     assert (voice.name, voice.voiceprint) == ("Ana Sá", (0.6, 0.8))
     reprocess()
@@ -168,7 +168,7 @@ def test_naming_a_voice_names_all_its_turns_and_enrols_it_until_its_voiceprints_
 def test_undoing_a_name_unenrols_the_voice(edit):
     edit(0, "voice", speaker=Speaker.objects.get().pk, name="Wrong", enrol="on")
     client("editor").post(f"/editing/undo/{Correction.objects.get().pk}/")
-    assert not jobs.voices() and not index.newest(query.speaker("Wrong"))
+    assert not jobs.voices() and not index.newest(filters.speaker("Wrong"))
 
 
 def test_a_wrong_name_is_unenrolled_although_the_voiceprint_has_moved_on(edit):
@@ -178,7 +178,7 @@ def test_a_wrong_name_is_unenrolled_although_the_voiceprint_has_moved_on(edit):
     assert [voice.name for voice in jobs.voices()] == ["Right"]
     client("editor").post(f"/editing/undo/{Correction.objects.first().pk}/")
     assert [voice.name for voice in jobs.voices()] == ["Right"]
-    assert len(index.newest(query.speaker("Right"))) == 3
+    assert len(index.newest(filters.speaker("Right"))) == 3
 
 
 def test_undoing_a_new_name_enrols_the_old_one_again(edit):
@@ -276,11 +276,11 @@ def test_an_editor_can_restore_a_story_that_was_hidden_on_air(edit):
 
 
 def test_a_longer_and_a_shorter_airing_are_withdrawn_but_not_a_shared_sign_off(edit):
-    report = [f"palavra{n}" for n in range(60)]
+    report = ["pa" + "la" * (n // 8) + "vra" * (n % 8) for n in range(60)]
     for hours, said in enumerate([report, report[10:30], report[-5:]], 1):
         air(story(" ".join(said), T0 + hours * HOUR))
     edit(3, "mark", mark="withdrawal")
-    air(story(" ".join(report + [f"outra{n}" for n in range(60)]), T0 + 4 * HOUR))
+    air(story(" ".join(report + ["ou" + "tra" * (n // 8) + "vez" * (n % 8) for n in range(60)]), T0 + 4 * HOUR))
     assert [one.withdrawn for one in stories()[3:]] == [True, True, False, True]
 
 

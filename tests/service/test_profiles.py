@@ -1,5 +1,8 @@
 """Writing a profile, and what it then matches."""
 
+from contextlib import suppress
+from itertools import product
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -7,24 +10,25 @@ from msgspec.structs import replace
 
 from appliance.service.archive import transcripts
 from appliance.service.clock import DAY, HOUR
-from appliance.service.profiles import compiler
-from appliance.service.profiles.matcher import matching
+from appliance.service.editing.corrections import StoryEditor
+from appliance.service.profiles import compiler, history
 from appliance.service.profiles.models import Profile
-from appliance.service.search import syntax
-from appliance.service.search.document import Document
+from appliance.service.profiles.percolator import matching
+from appliance.service.publishing import storing
+from appliance.service.search import index, indexer, matcher, syntax
 from appliance.stories import places
 from appliance.stories.vectors import embed
 from appliance.timeline import Topic
 from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, bulletin, client, person, profile, story
 
 EDUCATION, LABOUR, SPORT = "medtop:05000000", "medtop:09000000", "medtop:15000000"
-TOKENS = ["greve", "escolas", "em", "sismo", "golo", "OR", "OR", "NOT", "(", ")", '"']
+TOKENS = ["greve", "escolas", "em", "sismo", "golo", "OR", "OR", "NOT", "(", ")", '"', "esc*", "NEAR", "Nogeira"]
 FORM = {"name": "Mine", "topics_join": "any", "join": "all", "delivery": "immediate"}
 
 
 def document(timeline):
     (row,) = air(timeline, alert=False)
-    return Document(row, transcripts.read_many([row])[0])
+    return indexer.document(row, transcripts.read_many([row])[0])
 
 
 @pytest.fixture
@@ -70,41 +74,6 @@ def test_what_profiles_match(strike):
 
 
 @pytest.mark.parametrize(
-    ("wanted", "said", "matches"),
-    [
-        ("Zelensky", "Volodymyr Zelenski", True),
-        ("Volodymyr Zelenskyy", "Volodimir Selenski", True),
-        ("Netanyahu", "Netaniau", True),
-        ("Gyökeres", "Guiókeres", True),
-        ("Montenegro", "Montenigro", True),
-        ("Fernando Santos", "Fernanda Santos", False),
-        ("Rui Costa", "Rui Rocha", False),
-        ("Soares", "Seares", False),
-    ],
-)
-def test_names_match_near_spellings(wanted, said, matches):
-    profile(names=[wanted])
-    assert bool(matching(document(story(f"Hoje {said} falou.", entities=[(said, "person")])))) == matches
-
-
-@pytest.mark.parametrize(
-    ("wanted", "said", "sure", "matches"),
-    [
-        ("Daniel Okafor", "Daniel Ockeffer", False, True),
-        ("Ingrid Lindqvist", "Ingrid Lindvest", False, True),
-        ("Daniel Okafor", "Daniel Ockeffer", True, False),
-        ("Daniel Okafor", "David Ockeffer", False, False),
-        ("Okafor", "Daniel Ockeffer", False, False),
-        ("Ana Pereira", "Ana Parra", False, False),
-    ],
-)
-def test_a_full_name_matches_a_doubtful_guess_at_its_surname(wanted, said, sure, matches):
-    profile(names=[wanted])
-    heard = story(f"Hoje {said} falou.", entities=[(said, "person")], doubtful=[] if sure else said.split()[1:])
-    assert bool(matching(document(heard))) == matches
-
-
-@pytest.mark.parametrize(
     ("best", "branch", "matches"), [(0.9, 0.3, False), (0.9, 0.5, True), (0.9, 0.9, True), (0.4, 0.3, True)]
 )
 def test_a_topic_alerts_unless_its_branch_is_far_behind_the_best(best, branch, matches):
@@ -123,9 +92,10 @@ def test_a_topic_alerts_unless_its_branch_is_far_behind_the_best(best, branch, m
         max_size=7,
     )
 )
-def test_a_story_has_a_key_of_every_profile_that_it_matches(strike, tokens):
-    tree = syntax.parse(" ".join(tokens))
-    assert not strike.matches(tree) or compiler.keys(tree) & strike.keys
+def test_a_story_has_a_cue_of_every_profile_that_it_matches(strike, tokens):
+    with suppress(syntax.BadQuery):
+        tree = syntax.parse(" ".join(tokens))
+        assert not matcher.matches(tree, strike) or compiler.cues(tree) & strike.cues
 
 
 def test_a_subject_in_one_s_own_words_gives_topics():
@@ -171,7 +141,7 @@ def test_a_profile_that_cannot_work_is_refused(wishes):
 
 def test_a_search_becomes_a_profile_that_means_the_same():
     form = client("subscriber").get("/profiles/new/", {"q": "greve escolas", "topic": "education"}).context["form"]
-    assert (form["text"].value(), form["topics"].value()) == ("greve AND escolas", [EDUCATION])
+    assert (form["text"].value(), form["topics"].value()) == ("(greve escolas)", [EDUCATION])
 
 
 def test_following_an_event_alerts_on_its_later_stories():
@@ -184,6 +154,48 @@ def test_following_an_event_alerts_on_its_later_stories():
     assert [alert.channel.name for alert in user.alerts.all()] == ["sic"]
     client(user).post(f"/events/{first.event}/")
     assert not user.profiles.exists()
+
+
+def test_a_follow_outlives_reprocessing_and_loses_a_title_that_is_withdrawn():
+    told = story(QUAKE, vector=embed([QUAKE])[0], title="Fulano acusado")
+    (first,) = air(told)
+    user = person()
+    reader = client(user)
+    reader.post(f"/events/{first.event}/", {"follow": ""})
+    storing.clear(first.channel, T0, told.end)
+    (again,) = air(told, run="again")
+    assert again.event == first.event and "Stop following" in reader.get(f"/events/{first.event}/").text
+    pages = ("/", "/profiles/", f"/profiles/{user.profiles.get().pk}/")
+    assert all("Fulano" in reader.get(page).text for page in pages)
+    StoryEditor(person("editor"), first.channel).withdraw(again)
+    assert not any("Fulano" in reader.get(page).text for page in pages)
+
+
+@pytest.mark.parametrize("asked_bytes", [0, history.MOST_ASKED_BYTES])
+def test_the_home_page_gives_every_match_whether_or_not_profiles_are_too_large_to_ask_for(asked_bytes, monkeypatch):
+    for name, value in {"MOST_ASKED_BYTES": asked_bytes, "RECENT_STORIES": 2, "MOST_READ_STORIES": 3}.items():
+        monkeypatch.setattr(history, name, value)
+    texts = [f"{text} Parte {n}." for n, text in enumerate([QUAKE, QUAKE, QUAKE, *[MATCH] * 7, STRIKE, QUAKE])]
+    air(bulletin(*texts))
+    user = profile(text="sismo").user
+    profile(user, text="greve", exclude="médicos")
+    page, shown = history.of_user(user, size=2), []
+    while shown.extend(card.story.summary for card in page.cards) or page.cursor:
+        page = history.of_user(user, page.cursor, size=2)
+    assert shown == [text for text in reversed(texts) if MATCH not in text]
+
+
+def test_the_largest_profiles_never_reach_the_index_from_the_home_page(monkeypatch):
+    air(bulletin(QUAKE, STRIKE))
+    coined = ["".join(letters) for letters in product("bdfglmnprt", "aeiou", "lmnrs", ["ado", "ito"])]
+    user = person()
+    for n in range(5):
+        own = coined[100 * n : 100 * n + 100]
+        profile(
+            user, names=[f"Ana {one.title()}" for one in own[:50]], text=", ".join([*own[50:], "sismo"]), join="any"
+        )
+    monkeypatch.delattr(index, "newest")
+    assert [card.matched for card in client(user).get("/").context["page"].cards] == [["sismo"]]
 
 
 def test_a_null_character_in_a_name_is_refused():

@@ -13,8 +13,8 @@ from appliance.service.accounts.models import Token
 from appliance.service.archive import thesaurus, transcripts
 from appliance.service.archive.models import Story
 from appliance.service.clock import DAY, HOUR, MINUTE
-from appliance.service.search import analyser, index, results, semantic, syntax
-from appliance.service.search.document import Document
+from appliance.service.publishing import storing
+from appliance.service.search import index, indexer, matcher, query, results, semantic, syntax, terms
 from appliance.service.search.forms import SearchForm
 from appliance.stories import places
 from appliance.stories.vectors import embed
@@ -28,7 +28,11 @@ reused = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], m
 def page(q="", **filters):
     form = SearchForm({"q": q, "mode": "words", **filters})
     assert form.is_valid(), form.errors
-    return results.search(form)
+    return results.page(form, results.find(form))
+
+
+def api(**fields):
+    return client(headers={"Authorization": f"Bearer {Token.issue(person(**fields))}"})
 
 
 def found(q="", **filters):
@@ -41,7 +45,7 @@ def meant(text, start, **options):
 
 @pytest.fixture
 def archive():
-    air(bulletin(QUAKE, STRIKE, MATCH))
+    air(bulletin(QUAKE, STRIKE, MATCH, doubtful=["sismo", "golos."]))
     air(story(JAPANESE, language="ja"), "nhk")
     air(story(ENGLISH, language="en"), "bbc")
 
@@ -67,6 +71,12 @@ def test_words_phrases_and_operators(archive):
         "porta": set(),
         "porto": {STRIKE},
         "minister plan announcing election": {ENGLISH},
+        "destru* -profess*": {QUAKE},
+        "sismo NEAR/3 abalou": {QUAKE},
+        "abalou PERTO/3 sismo casas": {QUAKE},
+        "sismo NEAR/2 abalou": set(),
+        '(greve OR sismo) NEAR "ilha Terceira"': {QUAKE},
+        "casas sismo NEAR/0 de -greve": {QUAKE},
         "new": set(),
         "!!!": set(),
         "'; DROP TABLE search_entry; -- \\ % & | <-> * ^": set(),
@@ -81,45 +91,25 @@ def test_japanese_words_of_any_length(archive):
         assert found(q) == set()
 
 
-@pytest.mark.parametrize(
-    ("language", "forms"),
-    [
-        ("pt", "eleição eleições ELEICOES eleicao"),
-        ("pt", "hospital hospitais"),
-        ("pt", "país países"),
-        ("pt", "crise crises"),
-        ("pt", "homem homens"),
-        ("pt", "incêndio incendios"),
-        ("pt", "português portugueses"),
-        ("pt", "aprovar aprovou aprovaram aprovado"),
-        ("pt", "lei leis"),
-        ("pt", "mãe mães"),
-        ("es", "elección elecciones"),
-        ("es", "juez jueces"),
-        ("es", "ciudad ciudades"),
-        ("gl", "elección eleccións"),
-        ("en", "strike strikes striking"),
-    ],
-)
-def test_forms_of_a_word_share_a_term(language, forms):
-    assert len({analyser.terms(form, language) for form in forms.split()}) == 1
+PIECES = [
+    *f'{QUAKE} greve golos o 地震 AND OR OR NOT - ( ( ) ) " " NEAR/2 NEAR/9 sis* ilha-ter*'.split(),
+    *("5", "2", "Asores", "Benfika", "OVAR"),
+    "é",
+]
 
 
 @reused
-@given(
-    st.lists(
-        st.sampled_from([*f'{QUAKE} greve golos o 地震 AND OR OR NOT - ( ( ) ) " "'.split(), "é"])
-        | st.text(max_size=3),
-        max_size=8,
-    )
-)
-def test_the_database_and_the_matcher_agree_on_any_query(archive, tokens):
-    tree = syntax.parse(" ".join(tokens))
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=8), st.booleans())
+def test_the_database_and_the_matcher_agree_on_any_query(archive, tokens, only_sure):
+    try:
+        tree = syntax.parse(" ".join(tokens))
+    except syntax.BadQuery:
+        return
+    tree = query.certain(tree) if only_sure else tree
     stories = list(Story.objects.order_by("-id").select_related("channel"))
-    documents = map(Document, stories, transcripts.read_many(stories))
-    assert index.newest(tree) == [
-        one.pk for one, document in zip(stories, documents, strict=True) if document.matches(tree)
-    ]
+    documents = map(indexer.document, stories, transcripts.read_many(stories))
+    expected = [one.pk for one, document in zip(stories, documents, strict=True) if matcher.matches(tree, document)]
+    assert index.newest(tree) == index.matching(tree).tolist() == expected
 
 
 @pytest.mark.parametrize("q", ["a " * 101, "x" * 1001, "(" * 10 + "a"])
@@ -127,6 +117,13 @@ def test_oversized_queries_are_refused_with_the_reason(q):
     response = client("subscriber").get("/search/", {"q": q})
     assert response.status_code == 400
     assert "too " in response.text
+
+
+@pytest.mark.parametrize(
+    ("q", "reason"), [("ab*", "three letters"), ("a NEAR/101 b", "100 words"), ("a NEAR -b", "NEAR joins")]
+)
+def test_operators_that_cannot_work_are_refused_with_the_reason(q, reason):
+    assert reason in client("subscriber").get("/search/", {"q": q}).text
 
 
 def test_dates_in_the_wrong_order_are_refused_with_the_reason():
@@ -168,7 +165,7 @@ def test_pages_hold_every_story_once_latest_first():
     air(bulletin(*(f"Notícia número {n}." for n in range(45))))
     titles, cursor = [], None
     for _ in range(3):
-        cards, cursor, _mode = page("notícia", cursor=cursor)
+        cards, cursor = page("notícia", cursor=cursor)
         titles += [card.story.title for card in cards]
     assert (titles, cursor) == ([f"Notícia número {n}" for n in reversed(range(45))], None)
 
@@ -183,7 +180,8 @@ def test_meaning_crosses_languages(block, monkeypatch):
     assert found("earthquake", mode="meaning", place="acores") == {QUAKE}
     air(meant(MATCH, T0), "sic")
     assert found("earthquake") == set()
-    assert found("earthquake", mode="") == found("地震", mode="meaning") == {QUAKE}
+    assert found("earthquake", mode="meaning") == found("地震", mode="meaning") == {QUAKE}
+    assert found("earthquake -casas", mode="meaning") == set()
     assert found("football match", mode="meaning", channel="sic") == {MATCH}
     assert (
         found("earthquake", mode="meaning", channel="sic") == found("earthquake", mode="meaning", name="Ana") == set()
@@ -221,7 +219,7 @@ def test_the_top_events_step_over_days_with_nothing():
 def test_a_list_shows_each_story_s_narrowest_topics():
     football = "medtop:20001065"
     air(story(MATCH, topics=[*thesaurus.load().ancestors(football), football, "medtop:03000000"]))
-    html = client("subscriber").get("/search/").text
+    html = client("subscriber").get("/search/").text.partition("<aside")[0]
     assert re.findall(r"topic=medtop%3A(\d+)", html) == ["20001065", "03000000"]
 
 
@@ -241,18 +239,92 @@ def test_the_trend_counts_mentions_and_airtime_by_the_reader_s_days():
     assert client("subscriber").get("/search/trend/", asked).text.count("<title>" + str(day)) == 2
 
 
-def test_a_search_that_fell_back_on_meaning_goes_on_by_meaning(monkeypatch):
+def test_meaning_is_offered_when_words_find_nothing_and_is_labelled(monkeypatch):
     monkeypatch.setattr(semantic, "vectors", semantic.VectorIndex())
     air(bulletin(*[QUAKE] * 21, vector=embed([QUAKE])[0]))
-    reader = client(headers={"Authorization": f"Bearer {Token.issue(person())}"})
-    first = reader.get("/api/v1/search?q=earthquake").json()
+    reader = api()
+    nothing = reader.get("/api/v1/search?q=earthquake").json()
+    assert (nothing["total"], nothing["results"], nothing["mode"]) == (0, [], "words")
+    first = reader.get(nothing["by_meaning"]).json()
     second = reader.get(first["next"]).json()
-    assert len({found["id"] for found in first["results"] + second["results"]}) == 21
-    assert 'rel="next" href="?q=earthquake&amp;cursor=20&amp;mode=meaning"' in reader.get("/search/?q=earthquake").text
+    assert len({found["id"] for found in first["results"] + second["results"]}) == first["total"] == 21
+    assert 'href="?q=earthquake&amp;mode=meaning">Search by meaning' in reader.get("/search/?q=earthquake").text
+    assert "By meaning" in reader.get("/search/?q=earthquake&mode=meaning").text
 
 
-def test_a_phrase_is_found_however_late_and_often_its_words_come():
-    said = "de " * 300 + " ".join(f"w{n}" for n in range(17_000)) + " fim de linha"
+def test_meaning_finds_the_story_that_says_the_word_however_far_its_vector(monkeypatch):
+    monkeypatch.setattr(semantic, "vectors", semantic.VectorIndex())
+    air(story(QUAKE, vector=embed([MATCH])[0]))
+    assert found("sismo", mode="meaning") == {QUAKE}
+
+
+@pytest.mark.parametrize("asked", ["q=sismo", "q=earthquake&mode=meaning", "q=sismo&since=1990-01-01&until=2150-01-01"])
+def test_the_chart_has_the_stories_of_the_search_beside_it(asked, monkeypatch):
+    monkeypatch.setattr(semantic, "vectors", semantic.VectorIndex())
+    for start in (T0, T0 - 90 * DAY, T0 - 3650 * DAY):
+        air(meant(QUAKE, start))
+    reader = api()
+    days = reader.get(f"/api/v1/trend?{asked}").json()["results"]
+    assert sum(day["mentions"] for day in days) == reader.get(f"/api/v1/search?{asked}").json()["total"] == 3
+    assert reader.get(f"/search/trend/?{asked}").context["mentions"]["total"] == 3
+
+
+def test_sorting_and_counts():
+    often = "Sismo atrás de sismo: mais um sismo."
+    air(story(QUAKE, entities=[("Rita Pena", "person")], topics=["medtop:03000000"]))
+    air(story(often, T0 + HOUR, topics=["medtop:03000000"]), "sic")
+    air(story(f"{STRIKE} Nada de sismo.", T0 + 2 * HOUR), "sic")
+    answers = {
+        sort: api().get(f"/api/v1/search?q=sismo&sort={sort}").json() for sort in ("newest", "oldest", "relevance")
+    }
+    orders = {sort: [one["title"][:2] for one in answer["results"]] for sort, answer in answers.items()}
+    assert orders == {"newest": ["Os", "Si", "Um"], "oldest": ["Um", "Si", "Os"], "relevance": ["Si", "Um", "Os"]}
+    counts = answers["newest"]["counts"]
+    assert [[(one["value"], one["stories"]) for one in counts[by]] for by in ("channel", "topic", "name")] == [
+        [("sic", 2), ("rtp1", 1)],
+        [("medtop:03000000", 2)],
+        [("Rita Pena", 1)],
+    ]
+    html = client("subscriber").get("/search/?q=sismo&view=list").text
+    assert "3 stories" in html and html.count("<tr><td>") == 3
+
+
+def test_filters_by_programme_time_and_time_of_day():
+    channel = storing.channel("rtp1")
+    storing.programme(channel, "Telejornal", T0 + 1000, T0 + HOUR)
+    storing.programme(channel, "24 Horas", T0 + 4 * HOUR, T0 + 5 * HOUR)
+    air(story(QUAKE))  # at 20:00 UTC
+    air(story(STRIKE, T0 + 4 * HOUR + MINUTE))
+    assert found(programme="telejornal") == found(after="19:30", before="21:00") == {QUAKE}
+    assert found(programme="horas") == found(after="23:00", before="01:00") == found(before="06:00") == {STRIKE}
+    assert found(programme="Nenhum") == set()
+    between = clock.local(T0 + HOUR).isoformat()
+    assert found(until=between) == found(until=between.replace("+", " ")) == {QUAKE}
+    assert found(since=between[:16]) == {STRIKE}
+
+
+def test_mentions_give_one_row_each_in_the_api_the_page_and_the_csv():
+    air(bulletin(*["=Sismo atrás de sismo: mais sismos."] * 20, name="Ana Sá"))
+    reader = api(zone="Asia/Tokyo")
+    first = reader.get("/api/v1/mentions?q=sismo&sort=oldest").json()
+    rows = first["results"] + reader.get(first["next"]).json()["results"]
+    assert first["total"] == len(rows) == len({row["time"] for row in rows}) == 60
+    assert [(row["text"], row["at"], row["speaker"], row["source"]) for row in rows[1:3]] == [
+        ("sismo", 1.2, "Ana Sá", "speech"),
+        ("sismos", 2.0, "Ana Sá", "speech"),
+    ]
+    assert "60 mentions" in reader.get("/search/mentions/?q=sismo").text
+    for address in ("/api/v1/mentions.csv", "/search/mentions.csv"):
+        text = reader.get(f"{address}?q=sismo&sort=oldest").getvalue().decode("utf-8-sig")
+        table = list(csv.DictReader(io.StringIO(text)))
+        assert [row["url"] for row in table] == [row["url"] for row in rows] and table[0]["time"].endswith("+09:00")
+        assert table[0]["context"] == "'=Sismo atrás de sismo: mais sismos."
+
+
+@pytest.mark.parametrize("most", [300, terms.MOST_TERMS])
+def test_a_phrase_is_found_however_long_its_story(most, monkeypatch):
+    monkeypatch.setattr(terms, "MOST_TERMS", most)
+    said = "de " * 300 + " ".join(f"w{n}" for n in range(300)) + " fim de linha"
     air(story(said, title="Long"))
     air(story("fim de semana e de linha", T0 - HOUR))
     found = {q: len(index.newest(syntax.parse(q))) for q in ('"de linha"', '"fim de linha"', '"linha de"', '"w5 w7"')}

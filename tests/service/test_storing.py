@@ -16,7 +16,7 @@ from appliance.service.archive import transcripts
 from appliance.service.archive.models import Channel, Story
 from appliance.service.clock import HOUR
 from appliance.service.publishing import storing
-from appliance.service.search import index, query, syntax
+from appliance.service.search import filters, index, syntax
 from appliance.timeline import Revision, Speaker, Timeline
 from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, bulletin, profile, story, turn, words
 
@@ -59,7 +59,7 @@ def test_a_failed_transaction_leaves_no_words_story_or_alert():
 def test_second_thoughts_about_speakers_reach_the_index():
     air(WHOLE)
     air(Timeline(WHOLE.end, speakers=(Speaker("S2", "Rui"),), revisions=(Revision(T0, "S2"),)))
-    assert len(index.newest(query.speaker("Rui"))) == 3
+    assert len(index.newest(filters.speaker("Rui"))) == 3
 
 
 def test_a_very_long_turn_is_read_back_whole_and_in_part():

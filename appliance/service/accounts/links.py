@@ -37,6 +37,18 @@ def unsubscriber(key: str) -> User | None:
         return None
 
 
+def alert_key(alert: int) -> str:
+    """It lets whoever has the mail say whether that one alert was relevant, and shows nothing."""
+    return signing.Signer(salt="alert", sep=".").sign(str(alert))
+
+
+def alert_of(key: str) -> int | None:
+    try:
+        return int(signing.Signer(salt="alert", sep=".").unsign(key))
+    except signing.BadSignature:
+        return None
+
+
 def story_key(user: User, channel: str, instant: int) -> str:
     return signing.TimestampSigner(salt=f"story:{channel}", sep=".").sign(f"{user.pk}.{instant}")
 

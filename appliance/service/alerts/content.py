@@ -5,14 +5,18 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.urls import reverse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from appliance.service.accounts import links
+from appliance.service.accounts.models import User
 from appliance.service.alerts.models import Alert
 from appliance.service.archive import transcripts
 from appliance.service.archive.models import Story
+from appliance.service.profiles.models import Profile
 from appliance.service.search import cards, schemas
+from appliance.service.search.results import PAGE
 from appliance.service.setup import host
+from appliance.timeline import spell
 
 
 class Matched(BaseModel):
@@ -25,6 +29,10 @@ class Description(BaseModel):
     created: datetime
     profiles: list[Matched]
     url: str
+    possible: bool = Field(description="Whether it has only possible mentions. The story's hits are what was heard.")
+    update: bool = Field(description="Whether the reader was told of an earlier airing of this report.")
+    new: list[str] = Field(description="What an update says that the earlier airings did not.")
+    relevant: bool
     story: schemas.Story
 
 
@@ -32,6 +40,7 @@ class Description(BaseModel):
 class AlertCard:
     alert: Alert
     card: cards.Card
+    matched: list[Matched]
 
     @property
     def key(self) -> str:
@@ -50,13 +59,26 @@ class AlertCard:
 
     @property
     def profiles(self) -> list[str]:
-        return [name for _, name in self.alert.profiles]
+        return [profile.name for profile in self.matched]
+
+    @property
+    def news(self) -> list[str]:
+        stretches = ([word for word in self.card.words if start <= word.start < end] for start, end in self.alert.news)
+        return [spell(words, self.card.story.language) for words in stretches if words]
+
+    @property
+    def feedback(self) -> str:
+        return host().web.address + reverse("feedback", args=[links.alert_key(self.alert.pk)])
 
     def describe(self) -> Description:
         return Description(
             id=self.alert.pk,
             created=self.alert.created,
-            profiles=[Matched(id=id, name=name) for id, name in self.alert.profiles],
+            profiles=self.matched,
+            possible=self.card.is_possible,
+            update=bool(self.alert.news),
+            new=self.news,
+            relevant=self.alert.relevant,
             url=self.link,
             story=schemas.describe(self.card, self.key),
         )
@@ -68,16 +90,16 @@ def gather(alerts: Sequence[Alert]) -> dict[int, AlertCard]:
     kept = {story.pk: story for story in found.values() if story and not story.withdrawn and story.is_news}
     stories = list(Story.objects.filter(pk__in=kept).select_related("channel"))
     read = {
-        card.story.pk: (card, transcript.words)
+        card.story.pk: (card, transcript)
         for card, transcript in zip(cards.of(stories), transcripts.read_many(stories), strict=True)
     }
     told = {}
     for alert in alerts:
         if (story := found[alert.channel_id, alert.instant]) and story.pk in read:
-            shared, words = read[story.pk]
-            card = cards.Card(shared.story, shared.programme)
-            card.mark(words, (n for n, word in enumerate(words) if word.start in alert.hits))
-            told[alert.pk] = AlertCard(alert, card)
+            shared, transcript = read[story.pk]
+            card = cards.Card(shared.story, shared.programme, alert.mentions, transcript)
+            matched = [Matched(id=id, name=name or _followed(id)) for id, name in alert.profiles]
+            told[alert.pk] = AlertCard(alert, card, matched)
     return told
 
 
@@ -85,3 +107,14 @@ def is_undecided(alert: Alert) -> bool:
     """Its story is being processed again, or is hidden until it ends."""
     story = Story.at(alert.channel_id, alert.instant)
     return story is None or story.kind == Story.Kind.OPEN
+
+
+def latest(user: User, cursor: int | None) -> tuple[list[AlertCard], int | None]:
+    """A page of a user's alerts, and the cursor of the next."""
+    own = Alert.objects.filter(user=user).select_related("user").order_by("-id")
+    rows = list((own.filter(id__lt=cursor) if cursor else own)[: PAGE + 1])
+    return list(gather(rows[:PAGE]).values()), rows[PAGE - 1].pk if len(rows) > PAGE else None
+
+
+def _followed(profile: int) -> str:
+    return (Profile.objects.filter(pk=profile).first() or Profile()).title

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from appliance.service.accounts.forms import zones
 from appliance.service.accounts.models import User
-from appliance.service.alerts import webhooks
+from appliance.service.alerts import triggers, webhooks
 
 
 class SettingsForm(forms.ModelForm):
@@ -51,4 +51,5 @@ class SettingsForm(forms.ModelForm):
     def save(self, commit: bool = True) -> User:
         """These fields alone, lest it undo a suspension made in the same moment."""
         self.instance.save(update_fields=self.Meta.fields)
+        triggers.move_digests(self.instance)
         return self.instance

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from appliance.service.archive.models import Channel
 from appliance.service.outbox import Outgoing
+from appliance.service.search.mentions import Mention
 
 
 class Alert(models.Model):
@@ -14,7 +15,9 @@ class Alert(models.Model):
     instant = models.BigIntegerField()  # the first matching word, or the middle of the story if no word matched
     heard = models.BigIntegerField()  # when it could first be known: the word, or the end of the story
     profiles = models.JSONField()  # [id, name] of each that matched
-    hits = models.JSONField(default=list)  # when the matching words were said
+    hits = models.JSONField(default=list)  # see `mentions`
+    news = models.JSONField(default=list, db_default=[])  # of an update: the start and end of each stretch that is new
+    relevant = models.BooleanField(default=True, db_default=True)  # until its reader says otherwise
     created = models.DateTimeField(default=timezone.now)
 
     channel_id: int
@@ -22,6 +25,11 @@ class Alert(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["channel", "instant", "user"], name="told_once")]
+
+    @property
+    def mentions(self) -> list[Mention]:
+        """The first release stored only the instant of each word."""
+        return [Mention(hit, hit + 1) if isinstance(hit, int) else Mention(*hit) for hit in self.hits]
 
 
 class Delivery(Outgoing):

@@ -1,13 +1,19 @@
-"""Who has been told of a story already, on this airing or on another."""
+"""Who has been told of a story already, on this airing or on another, and what is new to them."""
 
-from collections.abc import Sequence
+import functools
+from collections import defaultdict
+from collections.abc import Collection
 from itertools import compress
 
 from django.db.models import Exists, OuterRef
 
+from appliance import intervals
+from appliance.intervals import Span
 from appliance.service.alerts.models import Alert
-from appliance.service.archive.models import Story
-from appliance.service.publishing import duplicates
+from appliance.service.archive import transcripts
+from appliance.service.archive.models import Repeat, Story
+from appliance.service.publishing import changes, duplicates
+from appliance.timeline import Timeline
 
 MOST_COMPARED = 40
 
@@ -17,12 +23,38 @@ def told(story: Story) -> set[int]:
     return set(alerts.values_list("user", flat=True))
 
 
-def told_before(story: Story, terms: Sequence[str]) -> set[int]:
+def news(story: Story, said: Timeline, users: Collection[int]) -> dict[int, list[Span]]:
+    """For each of the users who was told of another airing, the sentences with new facts. A true repeat has none."""
+    airings = defaultdict(list)
+    for airing in _alerted_airings(story, duplicates.terms_of(said)):
+        for user in told(airing).intersection(users):
+            airings[user].append(airing)
+
+    @functools.cache
+    def since(earlier: tuple[Story, ...]) -> list[Span]:
+        if story.kind == Story.Kind.OPEN:  # what is new is known when it ends
+            return []
+        replayed = [
+            repeat for repeat in Repeat.during(story.channel, story.start, story.end) if _replays(repeat, earlier)
+        ]
+        return changes.news(said, transcripts.read_many(earlier), intervals.spans_of(replayed))
+
+    return {user: since(tuple(earlier)) for user, earlier in airings.items()}
+
+
+def _replays(repeat: Repeat, airings: Collection[Story]) -> bool:
+    own = (airing for airing in airings if airing.channel_id == repeat.channel_id)
+    return any(intervals.overlap(airing, repeat.first, repeat.first + repeat.duration) for airing in own)
+
+
+def _alerted_airings(story: Story, terms: list[str]) -> list[Story]:
     """A mention in the headlines does not count, even where they played the report's own sound."""
     alerts = Alert.objects.filter(channel=OuterRef("channel"), instant__range=(OuterRef("start"), OuterRef("end")))
-    alerted = Story.objects.filter(Exists(alerts), pk__in=duplicates.candidates(story, terms)).order_by("id")
+    alerted = Story.objects.filter(Exists(alerts), pk__in=duplicates.candidates(story, terms)).order_by("-id")
     others = list(alerted[:MOST_COMPARED])
-    same = list(compress(others, duplicates.saying(terms, others)))
+    same = set(compress(others, duplicates.saying(terms, others)))
+    if story.kind != Story.Kind.OPEN:  # it may have grown
+        same.update(compress(others, duplicates.alike(terms, others)))
     if story.repeat_of is not None and (first := Story.at(story.channel_id, story.repeat_of)):
-        same.append(first)
-    return set().union(*(told(airing) for airing in same if airing.is_news))
+        same.add(first)
+    return sorted((airing for airing in same if airing.is_news), key=lambda airing: airing.pk)

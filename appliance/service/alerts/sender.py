@@ -18,6 +18,7 @@ from appliance.service.alerts import content, webhooks
 from appliance.service.alerts.content import AlertCard
 from appliance.service.alerts.models import Delivery
 from appliance.service.outbox import Message, Undeliverable, dispatch
+from appliance.service.profiles.models import Profile
 from appliance.service.setup import host
 
 BATCH = 200
@@ -47,9 +48,11 @@ def _wanted(due: QuerySet[Delivery]) -> Iterator[tuple[Delivery, AlertCard]]:
     """Settles those that should no longer go."""
     deliveries = list(due)
     told = content.gather([delivery.alert for delivery in deliveries])
+    ids = {id for delivery in deliveries for id, _ in delivery.alert.profiles}
+    wishes = dict(Profile.objects.filter(id__in=ids, paused=False).values_list("id", "delivery"))
     for delivery in deliveries:
-        alert, user = delivery.alert, delivery.alert.user
-        if not (user.is_active and (user.webhook if delivery.way == Delivery.Way.WEBHOOK else user.wants_mail)):
+        alert = delivery.alert
+        if not _is_wanted(delivery, {wishes[id] for id, _ in alert.profiles if id in wishes}):
             delivery.settle(Undeliverable("no longer wanted"))
         elif alert.pk in told:
             yield delivery, told[alert.pk]
@@ -57,6 +60,14 @@ def _wanted(due: QuerySet[Delivery]) -> Iterator[tuple[Delivery, AlertCard]]:
             delivery.settle(_or_given_up(delivery, LookupError("the story is not in the archive")))
         else:
             delivery.settle(Undeliverable("withdrawn, or not a story"))
+
+
+def _is_wanted(delivery: Delivery, wishes: set[str]) -> bool:
+    """`wishes` are those of its profiles that have been neither paused nor deleted since."""
+    user: User = delivery.alert.user
+    if delivery.way == Delivery.Way.WEBHOOK:
+        return bool(user.is_active and user.webhook and wishes)
+    return bool(user.is_active and user.wants_mail and wishes - {Profile.Delivery.NONE})
 
 
 def _or_given_up(delivery: Delivery, error: Exception) -> Exception:
@@ -105,10 +116,12 @@ def _prepare_mail(pool: mail.ConnectionPool, delivery: Delivery, alerts: list[Al
             subject = ngettext("Your digest: %(count)d story", "Your digest: %(count)d stories", len(alerts))
             subject %= {"count": len(alerts)}
         elif story.kind == story.Kind.OPEN:
-            words = ", ".join(alerts[0].card.matched) or story.title
+            words = ", ".join(alerts[0].card.matched or alerts[0].card.guessed) or story.title
             subject = gettext("On air now on %(channel)s: %(words)s") % {"channel": story.channel, "words": words}
         else:
             subject = f"{story.channel}: {story.title}"
+        if delivery.way != Delivery.Way.DIGEST and (alerts[0].alert.news or alerts[0].card.is_possible):
+            subject = f"[{gettext('Update') if alerts[0].alert.news else gettext('Possible mention')}] {subject}"
         context = {"alerts": alerts, "unsubscribe": unsubscribe, "profiles": site + reverse("profiles")}
         headers = {"List-Unsubscribe": f"<{unsubscribe}>", "List-Unsubscribe-Post": "List-Unsubscribe=One-Click"}
         message = mail.compose(delivery, user.email, subject, "alerts/mail/alerts", context, headers)

@@ -1,23 +1,24 @@
 """Deciding who is told of what. Nothing is sent from here: alerts are rows, stored with their stories."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from msgspec import to_builtins
 
 from appliance.service import bulk
-from appliance.service.accounts.models import zone_of
+from appliance.service.accounts.models import User, zone_of
 from appliance.service.alerts import repeats
 from appliance.service.alerts.models import Alert, Delivery
-from appliance.service.archive import transcripts
 from appliance.service.archive.models import Channel, Repeat, Sound, Story
 from appliance.service.clock import MINUTE
-from appliance.service.profiles.matcher import Match, matching
 from appliance.service.profiles.models import Profile
-from appliance.service.search.document import Document
+from appliance.service.profiles.percolator import Match, matching
+from appliance.service.search import mentions
+from appliance.service.search.mentions import Mention
 
 LONGEST_BREAK = 10 * MINUTE
 MOST_HITS = 30
@@ -41,34 +42,40 @@ def alert(channel: Channel, start: int, end: int) -> int:
 
 def _alert_story(story: Story) -> int:
     finished = story.kind != Story.Kind.OPEN
-    document = Document(story, transcripts.read_many([story])[0])
-    matches = matching(document, finished)
+    (text,) = mentions.read([story])
+    matches = matching(text.document, finished)
     told = repeats.told(story) if matches else set()
     if not finished:
         matches = {user: found for user, found in matches.items() if user not in told}
-    for user in repeats.told_before(story, document.terms) if matches else ():
-        matches.pop(user, None)
+    news = repeats.news(story, text.transcript, matches) if matches else {}
+    matches = {user: found for user, found in matches.items() if news.get(user, True)}  # a true repeat has none
     if told_on_air := {user: matches.pop(user) for user in told & matches.keys()}:
         _complete(story, told_on_air)
 
     queries = {match.query for found in matches.values() for match in found}
-    said_at = {query: [document.words[hit].start for hit in document.hits(query)[:MOST_HITS]] for query in queries}
+    said_at = {query: text.mentions(query)[:MOST_HITS] for query in queries}
     aired_before = [] if finished or not matches else list(Repeat.during(story.channel, story.start, story.end))
     rows = []
     for user, found in matches.items():
-        hits = sorted({hit for match in found for hit in said_at[match.query]})
-        instant = max(hits[0], story.start) if hits else story.middle
+        hits = _likeliest(mention for match in found for mention in said_at[match.query])
+        instant = max(hits[0].start, story.start) if hits else story.middle
         # Words on air that were aired before may well be an advert, which only the finished story will show.
         if finished or (hits and not any(repeat.covers(instant) for repeat in aired_before)):
             profiles = sorted([match.profile, match.name] for match in found)
             heard = story.end if finished else instant
-            rows.append({"user": user, "instant": instant, "heard": heard, "profiles": profiles, "hits": hits})
+            told_of = {"profiles": profiles, "hits": to_builtins(hits), "news": news.get(user, [])}
+            rows.append({"user": user, "instant": instant, "heard": heard, **told_of})
     if rows:
         now = timezone.now()
         bulk.insert(Alert, rows, channel=story.channel_id, created=now)
         new = Alert.objects.filter(channel=story.channel, instant__range=(story.start, story.end), created=now)
         bulk.insert(Delivery, list(_deliveries(new, matches, now)), created=now)
     return len(rows)
+
+
+def _likeliest(found: Iterable[Mention]) -> list[Mention]:
+    """In order. Where two profiles find the same words, the surer counts."""
+    return sorted({(one.start, one.source): one for one in sorted(found, key=lambda one: one.likelihood)}.values())
 
 
 def _complete(story: Story, matches: dict[int, list[Match]]) -> None:
@@ -109,6 +116,13 @@ def _deliveries(alerts: QuerySet[Alert], matches: dict[int, list[Match]], now: d
             yield {"alert": id, "way": "digest", "due": _next(hour, now.astimezone(zone_of(zone)))}
         if webhook:
             yield {"alert": id, "way": "webhook", "due": now}
+
+
+def move_digests(user: User) -> None:
+    """Those that are waiting go at the hour that the user has now."""
+    now = timezone.now()
+    waiting = Delivery.objects.filter(alert__user=user, way=Delivery.Way.DIGEST, due__gt=now, attempts=0)
+    waiting.update(due=_next(user.digest_hour, now.astimezone(user.tzinfo)))
 
 
 def _next(hour: int, now: datetime) -> datetime:

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
-from django.http import Http404
+from django.http import Http404, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
@@ -12,15 +12,16 @@ from pydantic import BaseModel, Field
 
 from appliance.service import clock, translations
 from appliance.service.accounts.access import Request
-from appliance.service.api.router import Paged, api, next_page, valid
+from appliance.service.api.router import Paged, address, api, next_page, valid
 from appliance.service.archive import listings, player, transcripts
 from appliance.service.archive import models as archive
 from appliance.service.archive.models import ALL_IDS, id_range
 from appliance.service.archive.permissions import Visitor
 from appliance.service.events import ranking
-from appliance.service.search import cards, dictation, query, results, trends
+from appliance.service.search import cards, concordance, counts, dictation, query, results, trends
+from appliance.service.search.counts import Counts
 from appliance.service.search.forms import SearchForm
-from appliance.service.search.schemas import Story, describe
+from appliance.service.search.schemas import Mention, Story, describe, describe_mention
 from appliance.service.setup import host
 
 Number = Annotated[int, Path(ge=0, lt=10**13)]
@@ -28,22 +29,34 @@ Cursor = Annotated[int | None, Query(ge=0, le=ALL_IDS[1])]
 
 
 class Search(Schema):
-    q: str = Field("", description='Words, "phrases", AND, OR, NOT and brackets.')
-    mode: Literal["words", "meaning"] | None = Field(
-        None, description="By default words, and meaning if they find nothing."
-    )
+    q: str = Field("", description='Words, "phrases", prefix*, AND, OR, NOT, NEAR/n and brackets.')
+    mode: Literal["words", "meaning"] | None = Field(None, description="By default words.")
     topic: str = Field("", description="An id or a label.")
     name: str = ""
     place: str = ""
     speaker: str = ""
     channel: str = ""
-    since: date | None = None
-    until: date | None = None
+    programme: str = Field("", description="Its title.")
+    since: str = Field("", description="A day, or a time in ISO 8601.")
+    until: str = Field("", description="A day, which is included, or a time.")
+    after: str = Field("", description="A time of day, such as 19:00.")
+    before: str = Field("", description="A time of day.")
+    only_sure: bool = Field(False, description="Leave out possible mentions.")
+    sort: Literal["newest", "oldest", "relevance"] | None = Field(
+        None, description="By default the newest first, or by meaning, the nearest."
+    )
     cursor: int | None = None
 
 
 class Found(Paged[Story]):
+    total: int
     mode: Literal["words", "meaning"]
+    counts: Counts
+    by_meaning: str | None = Field(description="When the words find nothing, the address of a search by meaning.")
+
+
+class Mentions(Paged[Mention]):
+    total: int
 
 
 class Day(BaseModel):
@@ -101,20 +114,39 @@ class Event(BaseModel):
     latest: Story
 
 
-def stories(request: Request, page: results.Page, **fixed: str) -> dict[str, Any]:
-    return {"results": [describe(card) for card in page.cards], "next": next_page(request, page.cursor, **fixed)}
+def stories(request: Request, page: results.Page) -> dict[str, Any]:
+    return {"results": [describe(card) for card in page.cards], "next": next_page(request, page.cursor)}
 
 
 @api.get("search", response=Found, tags=["search"])
 def search(request: Request, asked: Query[Search]) -> dict[str, Any]:
-    """The latest stories first, or by meaning, the nearest."""
-    page = results.search(valid(SearchForm(asked.dict())))
-    return {**stories(request, page, mode=page.mode), "mode": page.mode}
+    form = valid(SearchForm(asked.dict()))
+    found = results.find(form)
+    return {
+        **stories(request, results.page(form, found)),
+        "total": len(found.ids),
+        "mode": "meaning" if form.by_meaning else "words",
+        "counts": counts.of(found.ids),
+        "by_meaning": address(request, mode="meaning") if results.offers_meaning(form, found) else None,
+    }
+
+
+@api.get("mentions", response=Mentions, tags=["search"])
+def mentions(request: Request, asked: Query[Search]) -> dict[str, Any]:
+    """One row for each mention in the stories that the search finds."""
+    rows, total, cursor = concordance.page(valid(SearchForm(asked.dict())))
+    return {"results": [describe_mention(*row) for row in rows], "total": total, "next": next_page(request, cursor)}
+
+
+@api.get("mentions.csv", tags=["search"])
+def mentions_csv(request: Request, asked: Query[Search]) -> StreamingHttpResponse:
+    """All of those rows at once."""
+    return concordance.download(valid(SearchForm(asked.dict())))
 
 
 @api.get("trend", response=Paged[Day], tags=["search"])
 def trend(request: Request, asked: Query[Search]) -> dict[str, Any]:
-    """For each day, the stories that match by their words and their seconds on air."""
+    """For each day, the stories that the search finds and their seconds on air."""
     days = trends.daily(valid(SearchForm(asked.dict())))
     return {"results": [Day(date=day.date, mentions=day.mentions, airtime=day.airtime / 1000) for day in days]}
 

@@ -49,11 +49,15 @@ api = NinjaAPI(
 )
 
 
-def next_page(request: HttpRequest, cursor: int | None, **fixed: str) -> str | None:
+def address(request: HttpRequest, **changed: str) -> str:
     asked = request.GET.copy()
-    for name, value in {"cursor": str(cursor), **fixed}.items():
+    for name, value in changed.items():
         asked[name] = value
-    return None if cursor is None else f"{host().web.address}{request.path}?{asked.urlencode()}"
+    return f"{host().web.address}{request.path}?{asked.urlencode()}"
+
+
+def next_page(request: HttpRequest, cursor: int | None) -> str | None:
+    return None if cursor is None else address(request, cursor=str(cursor))
 
 
 def valid(form: Form) -> Form:

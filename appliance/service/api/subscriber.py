@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field
 
 from appliance.service.accounts.access import Request
 from appliance.service.accounts.models import User
-from appliance.service.alerts import content
+from appliance.service.alerts import content, feedback
 from appliance.service.alerts.forms import SettingsForm
 from appliance.service.alerts.models import Alert
 from appliance.service.api.archive import Cursor, Number, stories
@@ -20,7 +20,6 @@ from appliance.service.events import ranking
 from appliance.service.profiles import compiler, history, topics
 from appliance.service.profiles.forms import ProfileForm
 from appliance.service.profiles.models import Profile
-from appliance.service.search.results import PAGE
 from appliance.service.search.schemas import Story, describe
 from appliance.service.setup import host
 
@@ -38,6 +37,7 @@ class Wishes(Schema):
     places: list[str] = []
     join: Literal["any", "all"] = Field("all", description="How topics, names, places and text are joined.")
     exclude: str = ""
+    only_sure: bool = Field(False, description="Leave out possible mentions.")
     channels: list[str] = []
     delivery: Literal["immediate", "digest", "none"] = "immediate"
     paused: bool = False
@@ -48,6 +48,15 @@ class SavedProfile(Wishes):
 
     id: int
     event: int | None
+    hit_rate: float | None = Field(None, description="The share of its alerts that were not marked as not relevant.")
+
+    @staticmethod
+    def resolve_name(profile: Profile) -> str:
+        return profile.title
+
+
+class Verdict(Schema):
+    relevant: bool
 
 
 class Preview(Schema):
@@ -76,7 +85,7 @@ class Account(Settings):
 
 @api.get("profiles", response=Paged[SavedProfile], tags=["profiles"])
 def profiles(request: Request) -> dict[str, Any]:
-    return {"results": list(Profile.objects.filter(user=request.user))}
+    return {"results": _rated(request, *Profile.objects.filter(user=request.user).defer("compiled", "cues"))}
 
 
 @api.post("profiles", response={201: SavedProfile}, tags=["profiles"])
@@ -94,13 +103,13 @@ def preview(request: Request, wishes: Wishes) -> dict[str, Any]:
 
 @api.get("profiles/{id}", response=SavedProfile, tags=["profiles"])
 def profile(request: Request, id: Number) -> Profile:
-    return get_object_or_404(Profile, pk=id, user=request.user)
+    return _rated(request, get_object_or_404(Profile, pk=id, user=request.user))[0]
 
 
 @api.patch("profiles/{id}", response=SavedProfile, tags=["profiles"])
 def change_profile(request: Request, id: Number, changes: PatchDict[Wishes]) -> Profile:
     row = profile(request, id)
-    return valid(ProfileForm({**SavedProfile.from_orm(row).dict(), **changes}, instance=row)).save()
+    return valid(ProfileForm({**SavedProfile.from_orm(row).dict(), "name": row.name, **changes}, instance=row)).save()
 
 
 @api.delete("profiles/{id}", response={204: None}, tags=["profiles"])
@@ -131,10 +140,16 @@ def matching(request: Request, cursor: Cursor = None) -> dict[str, Any]:
 
 @api.get("alerts", response=Paged[content.Description], tags=["alerts"])
 def alerts(request: Request, cursor: Cursor = None) -> dict[str, Any]:
-    own = Alert.objects.filter(user=request.user).select_related("user").order_by("-id")
-    rows = list((own.filter(id__lt=cursor) if cursor else own)[: PAGE + 1])
-    results = [told.describe() for told in content.gather(rows[:PAGE]).values()]
-    return {"results": results, "next": next_page(request, rows[PAGE - 1].pk if len(rows) > PAGE else None)}
+    cards, following = content.latest(request.user, cursor)
+    return {"results": [told.describe() for told in cards], "next": next_page(request, following)}
+
+
+@api.patch("alerts/{id}", response=Verdict, tags=["alerts"])
+def judge_alert(request: Request, id: Number, verdict: Verdict) -> Verdict:
+    """Say that an alert was not relevant, or take that back."""
+    if not Alert.objects.filter(user=request.user, pk=id).update(relevant=verdict.relevant):
+        raise Http404
+    return verdict
 
 
 @api.get("account", response=Account, tags=["account"])
@@ -153,3 +168,10 @@ def delete_account(request: Request) -> Status[None]:
         raise HttpError(409, "Make someone else an operator first.")
     request.user.delete()
     return Status(204, None)
+
+
+def _rated(request: Request, *own: Profile) -> list[Profile]:
+    rates = feedback.hit_rates(request.user)
+    for one in own:
+        one.hit_rate = rates.get(one.pk, feedback.HitRate()).share  # type: ignore[attr-defined]
+    return list(own)

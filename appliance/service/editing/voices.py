@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from appliance.service.accounts.models import User
 from appliance.service.archive.models import Correction, KnownVoice, Speaker, Story, Turn
 from appliance.service.clock import DAY
+from appliance.service.directory.models import Record
 from appliance.service.editing.corrections import StoryEditor
 from appliance.service.publishing import publisher
 
@@ -22,6 +23,7 @@ def correct(editor: User, speaker: Speaker, story: Story, name: str, gender: str
     longest = turns.order_by(F("start") - F("end")).first()
     if not longest:
         raise ValidationError(_("That voice is no longer in this story. Try again."))
+    name = record.name if (record := Record.named(name)) else name
     change: dict[str, Any] = {"name": name} if gender is None else {"name": name, "gender": gender}
     with transaction.atomic():
         if _unenrol(speaker.corrected):

@@ -6,3 +6,4 @@ class Event(models.Model):
 
     state = models.BinaryField()
     last = models.BigIntegerField(db_index=True)
+    opening = models.BigIntegerField(null=True, db_index=True)  # the middle of its first story, as a story's id

@@ -1,22 +1,46 @@
-"""What mail programs and feed readers ask for. Each address holds its own key."""
+"""A subscriber's alerts, and what mail programs and feed readers ask for, whose addresses hold their own keys."""
 
 import re
 
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
 from django.utils.feedgenerator import Atom1Feed
 from django.utils.translation import get_language
 from django.views.decorators.csrf import csrf_exempt
 
 from appliance.service.accounts import links
+from appliance.service.accounts.access import Request
 from appliance.service.accounts.models import User
 from appliance.service.alerts import content
+from appliance.service.alerts.models import Alert
+from appliance.service.search.forms import cursor
 from appliance.service.setup import host
 
 IN_A_FEED = 30
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
+
+
+def listing(request: Request) -> HttpResponse:
+    if request.method == "POST":
+        id = request.POST.get("alert", "")[:18]
+        Alert.objects.filter(user=request.user, pk=id if id.isdecimal() else 0).update(
+            relevant="relevant" in request.POST
+        )
+        return redirect(f"{request.get_full_path()}#alert-{id if id.isdecimal() else ''}")
+    alerts, following = content.latest(request.user, cursor(request))
+    return render(request, "alerts/list.html", {"alerts": alerts, "page": {"cursor": following}})
+
+
+@login_not_required
+def feedback(request: HttpRequest, key: str) -> HttpResponse:
+    alert = get_object_or_404(Alert, pk=links.alert_of(key), user__is_active=True)
+    if request.method == "POST":
+        alert.relevant = "relevant" in request.POST
+        alert.save(update_fields=["relevant"])
+    with alert.user.localised():
+        return render(request, "alerts/feedback.html", {"alert": alert})
 
 
 @login_not_required

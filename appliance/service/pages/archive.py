@@ -14,7 +14,7 @@ from appliance.service.archive.models import Channel, Programme, Story
 from appliance.service.archive.permissions import Visitor, admitted
 from appliance.service.publishing import media
 from appliance.service.search import cards, results, syntax
-from appliance.service.search.document import Document
+from appliance.service.search.mentions import StoryText
 
 
 def channels(request: Request) -> HttpResponse:
@@ -66,10 +66,11 @@ def story(request: HttpRequest, visitor: Visitor, instant: int) -> HttpResponse:
     asked = request.GET.get("at", "")[:13]
     at = int(asked) if asked.isdecimal() and row.covers(int(asked)) else None
     alerts = visitor.user.alerts.filter(channel=row.channel, instant=instant)  # type: ignore[attr-defined]
-    hits = {hit for alert in alerts for hit in alert.hits}
+    mentions = [mention for alert in alerts for mention in alert.mentions]
     with suppress(syntax.BadQuery):
-        document = Document(row, transcript)
-        hits |= {document.words[hit].start for hit in document.hits(syntax.parse(request.GET.get("q", "")))}
+        if words := request.GET.get("q"):
+            mentions += StoryText(row, transcript).mentions(syntax.parse(words))
+    hits = {word.start for word, _ in cards.Card(row, None, mentions, transcript).hits}
     context = {
         "card": cards.of([row])[0],
         "story": row,

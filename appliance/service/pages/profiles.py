@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from appliance.service.accounts.access import Request
+from appliance.service.alerts import feedback
 from appliance.service.archive import thesaurus
 from appliance.service.profiles import compiler, history, topics
 from appliance.service.profiles.forms import ProfileForm
@@ -14,14 +15,15 @@ from appliance.service.search.forms import cursor
 
 
 def home(request: Request) -> HttpResponse:
-    profiles = list(Profile.objects.filter(user=request.user))
+    profiles = _own(request)
     page = history.of_user(request.user, cursor(request))
-    latest = [] if page.cards else results.latest(query.facet("kind", "story"), size=6).cards
+    latest = [] if page.cards or page.cursor else results.latest(query.facet("kind", "story"), size=6).cards
     return render(request, "profiles/home.html", {"page": page, "profiles": profiles, "latest": latest})
 
 
 def listing(request: Request) -> HttpResponse:
-    return render(request, "profiles/list.html", {"profiles": Profile.objects.filter(user=request.user)})
+    rates = feedback.hit_rates(request.user)
+    return render(request, "profiles/list.html", {"profiles": [(one, rates.get(one.pk)) for one in _own(request)]})
 
 
 def edit(request: Request, id: int | None = None) -> HttpResponse:
@@ -31,8 +33,10 @@ def edit(request: Request, id: int | None = None) -> HttpResponse:
         form = ProfileForm(instance=profile, initial={} if id else _from_search(request))
         preview = history.last_week(profile.query) if id else None
     else:
-        form = ProfileForm(request.POST, instance=profile)
-        form.fields["name"].required = "save" in request.POST
+        posted = request.POST.copy()
+        posted["exclude"] = ", ".join(filter(None, [posted.get("exclude"), *posted.getlist("suggested")]))
+        form = ProfileForm(posted, instance=profile)
+        form.fields["name"].required &= "save" in request.POST
         if form.is_valid() and "save" in request.POST:
             form.save()
             messages.success(request, _("The profile is saved."))
@@ -48,6 +52,8 @@ def edit(request: Request, id: int | None = None) -> HttpResponse:
         "chosen": chosen,
         "offered": offered,
         "subject": subject,
+        "rate": feedback.hit_rates(request.user).get(id) if id else None,
+        "suggestions": feedback.suggestions(profile) if id else [],
     }
     return render(request, "profiles/edit.html", context)
 
@@ -66,6 +72,10 @@ def topic_choices(request: Request) -> HttpResponse:
     return render(request, "profiles/topics.html", {"choices": found})
 
 
+def _own(request: Request) -> list[Profile]:
+    return list(Profile.objects.filter(user=request.user).defer("compiled", "cues"))
+
+
 def _from_search(request: Request) -> dict[str, object]:
     asked = request.GET.get
     text = asked("q", "")
@@ -75,5 +85,6 @@ def _from_search(request: Request) -> dict[str, object]:
         "names": asked("name", ""),
         "places": asked("place", ""),
         "topics": filters.topic_ids(asked("topic", "")),
+        "only_sure": bool(asked("only_sure")),
         "channels": request.GET.getlist("channel"),
     }

@@ -1,14 +1,16 @@
-"""From a profile's fields to its query, and from that to the few terms by which a story finds it."""
+"""From a profile's fields to its query, and from that to the few cues by which a story finds it."""
 
 import re
 from typing import Protocol
 
 from msgspec import msgpack
 
-from appliance.service.search import analyser, filters, query, syntax
-from appliance.service.search.query import EVERYTHING, All, Any, Not, Query, Terms
+from appliance.service.search import expansion, filters, query, syntax
+from appliance.service.search.document import PREFIX_LETTERS
+from appliance.service.search.query import EVERYTHING, All, Any, Facet, Near, Phrase, Query, Sound
 
 unpack = msgpack.Decoder(Query).decode
+_FACET_RARITY = 5
 _SEPARATOR = re.compile(r"[;\n、，]|,(?!\d)|(?<!\d),")
 
 
@@ -24,13 +26,14 @@ class Criteria(Protocol):
     join: str
     channels: list[str]
     exclude: str
+    only_sure: bool
 
 
 def query_of(profile: Criteria) -> Query:
     join = {"any": query.any_of, "all": query.all_of}
     groups: list[tuple[str, list[Query]]] = [
         (profile.topics_join, [query.facet("topic", id) for id in profile.topics]),
-        ("any", [query.name(name) for name in profile.names]),
+        ("any", [filters.name(name) for name in profile.names]),
         ("any", [filters.place(place) for place in profile.places]),
         ("any", free_text(profile.text)),
         ("any", [query.facet("event", profile.event)] if profile.event else []),
@@ -39,7 +42,15 @@ def query_of(profile: Criteria) -> Query:
     parts = [join[profile.join](subjects)] if subjects else []
     if profile.channels:
         parts.append(query.any_of(query.facet("channel", name) for name in profile.channels))
-    return query.all_of([*parts, *map(Not, free_text(profile.exclude))])
+    tree = query.all_of([*parts, query.without(query.any_of(free_text(profile.exclude)))])
+    return query.certain(tree) if profile.only_sure else tree
+
+
+def spotted(profile: Criteria) -> list[str]:
+    """Its terms that a recogniser may well miss, and should listen for."""
+    plain = [entry.strip(syntax.QUOTES) for line in profile.text.splitlines() for entry in _searches(line)]
+    words = [entry for entry in plain if syntax.is_plain(entry) and "*" not in entry and expansion.is_name_like(entry)]
+    return [] if profile.only_sure else [*profile.names, *profile.places, *words]
 
 
 def entries(text: str) -> list[str]:
@@ -53,7 +64,7 @@ def free_text(text: str) -> list[Query]:
     An entry that only excludes, as in "sismo, tsunami, -Japão", holds for all the others.
     """
     found = [
-        query.phrase(entry) if syntax.is_plain(entry) else syntax.parse(entry)
+        syntax.phrase(entry) if syntax.is_plain(entry) else syntax.parse(entry)
         for line in text.splitlines()
         for entry in _searches(line)
     ]
@@ -65,7 +76,7 @@ def free_text(text: str) -> list[Query]:
 def as_entry(search: str) -> str:
     """A search as free text that finds the same. There, commas would be alternatives and plain words a phrase."""
     text = _SEPARATOR.sub(" ", search)
-    return (" AND " if syntax.is_plain(text) else " ").join(text.split())
+    return f"({' '.join(text.split())})" if syntax.is_plain(text) and len(text.split()) > 1 else " ".join(text.split())
 
 
 def _searches(line: str) -> list[str]:
@@ -79,21 +90,26 @@ def _searches(line: str) -> list[str]:
     return found
 
 
-def keys(tree: Query) -> set[str]:
-    """Terms of which every matching story has one."""
-    return _keys(tree)[1]
+def cues(tree: Query) -> set[str]:
+    """Those of which every matching story has one."""
+    return _cues(tree)[1]
 
 
-def _keys(tree: Query) -> tuple[int, set[str]]:
+def _cues(tree: Query) -> tuple[int, set[str]]:
     """Also guesses how rare they are: a long word is rarer than a short one, and a facet is in between."""
     match tree:
-        case Terms(terms):
-            longest = max(terms, key=len)
-            return 5 if analyser.is_facet(longest) else len(longest), {longest}
+        case Phrase(slots):
+            slot = max(slots, key=lambda slot: PREFIX_LETTERS if slot.is_prefix else min(map(len, slot.forms)))
+            if slot.is_prefix:
+                return PREFIX_LETTERS, {f"{form[:PREFIX_LETTERS]}*" for form in slot.forms}
+            return min(map(len, slot.forms)), set(slot.forms)
+        case Facet(key):
+            return _FACET_RARITY, {key}
+        case Sound(keys):
+            return 2 * _FACET_RARITY, set(keys)
         case Any(parts):
-            found = [_keys(part) for part in parts]
+            found = [_cues(part) for part in parts]
             return min(rarity for rarity, _ in found), set().union(*(terms for _, terms in found))
-        case All(parts):
-            return max((_keys(part) for part in parts), key=lambda pair: pair[0])
-        case Not():
-            return 0, set(EVERYTHING.terms)
+        case All(parts) | Near(parts):
+            return max(map(_cues, parts), key=lambda pair: pair[0])
+    return 0, {EVERYTHING.key}

@@ -26,7 +26,7 @@ class Entries(forms.CharField):
         entries = compiler.entries(text)
         if len(entries) > MOST_ENTRIES or any(len(entry) > 100 for entry in entries):
             raise forms.ValidationError(_("Give at most 50, each of at most 100 characters."))
-        return [entry for entry in entries if analyser.words(entry)]
+        return [entry for entry in entries if analyser.terms(entry)]
 
     def prepare_value(self, value: Any) -> Any:
         return ", ".join(value) if isinstance(value, list) else value
@@ -48,7 +48,7 @@ class ProfileForm(forms.ModelForm):
     names = Entries(
         required=False,
         label=_("People and organisations"),
-        help_text=_("With commas between them. Near spellings match too."),
+        help_text=_("With commas between them. A name that was misheard is a possible mention."),
     )
     places = Entries(
         required=False, label=_("Places"), help_text=_("A place includes those within it: Portugal matches Ovar.")
@@ -57,7 +57,7 @@ class ProfileForm(forms.ModelForm):
         required=False,
         max_length=2000,
         label=_("Words or phrases"),
-        help_text=_("With commas between them. AND, OR, NOT and quotes work as in search."),
+        help_text=_("With commas between them. Quotes, AND, OR, NOT, NEAR and * work as in search."),
     )
     exclude = forms.CharField(required=False, max_length=2000, label=_("Leave out stories that say"))
     channels = forms.MultipleChoiceField(
@@ -78,6 +78,7 @@ class ProfileForm(forms.ModelForm):
             "text",
             "join",
             "exclude",
+            "only_sure",
             "channels",
             "delivery",
             "paused",
@@ -86,6 +87,7 @@ class ProfileForm(forms.ModelForm):
             "name": _("Name of the profile"),
             "topics_join": _("Of these topics, a story must have"),
             "join": _("Of topics, names, places and words, a story must match"),
+            "only_sure": _("Leave out possible mentions"),
             "delivery": _("Email"),
             "paused": _("Pause this profile"),
         }
@@ -94,6 +96,7 @@ class ProfileForm(forms.ModelForm):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         configured = {name: channel.title or name for name, channel in versions.in_force().channels.items()}
+        self.fields["name"].required = not self.instance.event
         known = {channel.name: str(channel) for channel in Channel.objects.all()}
         self.fields["channels"].choices = sorted({**known, **configured}.items())  # type: ignore[attr-defined]
 
@@ -112,7 +115,7 @@ class ProfileForm(forms.ModelForm):
 
     @staticmethod
     def _searchable(text: str) -> str:
-        if len(analyser.words(text)) > MOST_WORDS:
+        if syntax.count_words(text) > MOST_WORDS:
             raise forms.ValidationError(_("That is too long: use at most 200 words."))
         try:
             if text and query.any_of(compiler.free_text(text)) == query.NOTHING:

@@ -7,8 +7,8 @@ from itertools import compress
 from appliance.service.archive import transcripts
 from appliance.service.archive.models import Channel, Correction, Interval, Story, id_range
 from appliance.service.clock import DAY
-from appliance.service.search import index, query
-from appliance.service.search.document import spoken
+from appliance.service.publishing import changes
+from appliance.service.search import index, indexer, query
 from appliance.timeline import Timeline
 
 WINDOW_MS = 7 * DAY
@@ -28,7 +28,7 @@ def candidates(story: Story, terms: Sequence[str]) -> list[int]:
         return []
     stretches = _shingles(terms, PROBE_TERMS) or [tuple(terms)]
     probes = query.any_of(
-        query.all_of(query.Terms((term,)) for term in sorted(stretch, key=len)[-PROBE_TERMS // 2 :])
+        query.all_of(query.Phrase((query.Slot((term,)),)) for term in sorted(stretch, key=len)[-PROBE_TERMS // 2 :])
         for stretch in stretches[:: math.ceil(len(stretches) / MOST_PROBES)]
     )
     found = index.newest(probes, id_range(story.start - WINDOW_MS, story.end + WINDOW_MS), MOST_CANDIDATES)
@@ -53,20 +53,25 @@ def alike(terms: Sequence[str], others: Sequence[Interval]) -> list[bool]:
 
 
 def terms_of(said: Timeline) -> list[str]:
-    return [term for _, term in spoken(said)]
+    return [placed.token.text for placed in indexer.tokens_of(indexer.spoken(said))]
 
 
 def withdrawal_for(story: Story, said: Timeline) -> Correction | None:
-    """The withdrawal of another airing, unless an editor has restored this one since."""
+    """The withdrawal of another airing, unless an editor has restored this one since or it is a correction."""
     others = _withdrawals_around(story)
-    for other in others:
-        if other.channel_id == story.channel_id and story.repeat_of is not None and other.covers(story.repeat_of):
-            return other
-    firsts = list({other.origin: other for other in others}.values())  # one airing of each report is enough to read
-    if not firsts:
+    if not others:
         return None
-    matches = _begun if story.kind == Story.Kind.OPEN else alike
-    return next(compress(firsts, matches(terms_of(said), firsts)), None)
+    replayed = [
+        other
+        for other in others
+        if other.channel_id == story.channel_id and story.repeat_of is not None and other.covers(story.repeat_of)
+    ]
+    firsts = list({other.origin: other for other in others}.values())  # one airing of each report is enough to read
+    if story.kind == Story.Kind.OPEN:
+        return next(iter(replayed or compress(firsts, _begun(terms_of(said), firsts))), None)
+    same = [*replayed, *compress(firsts, alike(terms_of(said), firsts))]
+    retold = (changes.is_retold_without_a_name(said, original) for original in transcripts.read_many(same))
+    return next((other for other, is_retold in zip(same, retold, strict=True) if not is_retold), None)
 
 
 def _withdrawals_around(story: Story) -> list[Correction]:

@@ -25,6 +25,7 @@ from appliance.service.archive.models import (
     unpack_vector,
 )
 from appliance.service.clock import MINUTE
+from appliance.service.directory import entities
 from appliance.service.events import linker
 from appliance.service.publishing import duplicates
 from appliance.service.search import index
@@ -157,7 +158,7 @@ def _describe(story: Story, said: Timeline, findings: Sequence[Finding], correct
         )
         vector = pack_vector(record.vector)
     story.kind, story.title, story.summary = record.kind, record.title, record.summary
-    story.topics, story.entities = to_builtins(record.topics), to_builtins(record.entities)
+    story.topics, story.entities = to_builtins(record.topics), to_builtins(entities.listed(record.entities, said.words))
     return vector
 
 
@@ -203,7 +204,7 @@ def _event(story: Story, vector: bytes, before: Iterable[Story]) -> int | None:
     known = next((old.event for old in before if old.event and story.covers(old.middle)), None)
     if known or story.withdrawn:
         return known
-    return linker.link(replace(story.record, vector=tuple(unpack_vector(vector).tolist())))
+    return linker.link(replace(story.record, vector=tuple(unpack_vector(vector).tolist())), story.channel_id)
 
 
 def _first_airing(story: Story, repeats: Iterable[Repeat]) -> int | None:

@@ -1,126 +1,155 @@
-"""Text as index terms, blind to case and accents.
+"""Words as tokens, so that every way of writing a thing gives the same ones. Transcripts and queries both pass here.
 
-A word's term is its language's two letters and its stem, so that one language's stems never match
-another's. Japanese has no spaces: each character is a term, and a word is a phrase of them.
-Facets (a topic, a name, a channel) are terms too, and start with a digit.
+A token has no case or accents, and its standard spelling. A number is its value, however it was written. Letters and
+digits part, so "COVID-19" and "covid19" agree. Japanese has no spaces: each character is a token.
 """
 
 import functools
-import hashlib
 import re
-import threading
 import unicodedata
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import NamedTuple
 
-import Stemmer
+from appliance import numerals
+from appliance.service.search import orthography
+from appliance.service.search.dictionary import fold
 
-STEMMERS = {"pt": "portuguese", "en": "english", "es": "spanish", "gl": "portuguese"}
-UNSTEMMED = "xx"
-LANGUAGES = (*STEMMERS, UNSTEMMED)
-LONGEST_WORD = 60
-
-_CHARACTERS = (
+LONGEST_LETTERS = 60
+CHARACTERS = (
     "\u3005-\u3007\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 )
-_CHARACTER = re.compile(f"[{_CHARACTERS}]")
-_WORD = re.compile(f"[{_CHARACTERS}]|[^\\W_{_CHARACTERS}]+")
-_SILENT = re.compile("[\u0300-\u036f\u00ad]|(?<=\\w)['’]s\\b")  # accents, soft hyphens and the English possessive
-_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+CHARACTER = re.compile(f"[{CHARACTERS}]")
 
-# Snowball needs accents to tell plurals, and people search without them.
-_PLURALS = {
-    "pt": {"oes": "ao", "aes": "ao", "ais": "al", "eis": "el", "ois": "ol", "uis": "ul", "ns": "m"},
-    "gl": {"ais": "al", "eis": "el", "ois": "ol"},
-    "es": {"ces": "z", "ce": "z"},
+_LETTER = f"[^\\W\\d_{CHARACTERS}]"
+_PIECE = re.compile(
+    f"[{CHARACTERS}]|\\d+(?:[.,]\\d+)*(?:(?:st|nd|rd|th|(?<=0)s)(?!{_LETTER}))?|{_LETTER}+|[%$€£.,;:!?。、]"
+)
+_SILENT = re.compile("[\u0300-\u036f\u00ad]|(?<=\\w)['’][sS]\\b")  # loose accents, soft hyphens, English possessives
+_ORDINAL_SIGN = re.compile(r"(?<=\d)\.?[ºª]")
+_DOTTED = re.compile(rf"(?<![\w.])(?:{_LETTER}\.)+{_LETTER}(?!\w)\.?")  # U.S.A.
+_INITIAL = re.compile(r"[A-Z]\.?,?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_DECIMAL = re.compile(r"\d+(?:[.,]\d+)?\D*")
+_ROMAN = {letters: value for value, letters in numerals.ROMAN.items() if len(letters) > 1} | {"ii": 2, "iii": 3}
+_STOPS, _PAUSES, _CURRENCIES = frozenset(".!?。"), frozenset(",;:、"), frozenset("$€£")
+_SCALES = {
+    "en": ((10**12, "trillion"), (10**9, "billion"), (10**6, "million")),
+    "pt": ((10**6, "milhoes"),),
+    "es": ((10**6, "millones"),),
+    "gl": ((10**6, "millons"),),
 }
-_SOUNDS = [
-    (re.compile(pattern), sound)
-    for pattern, sound in [
-        ("ph", "f"), ("ch|sh", "x"), ("c(?=[ei])|z", "s"), ("qu(?=[ei])|c|q", "k"), ("gu(?=[ei])", "g"),
-        ("h", ""), ("y", "i"), ("w", "v"), (r"(.)\1+", r"\1"),
-    ]
-]  # fmt: skip
-_stemming = threading.Lock()  # a Snowball stemmer keeps state
 
 
-def words(text: str) -> list[str]:
-    folded = _SILENT.sub("", unicodedata.normalize("NFKD", unicodedata.normalize("NFKC", text).casefold()))
-    return [word[:LONGEST_WORD] for word in _WORD.findall(unicodedata.normalize("NFC", folded).translate(_LETTERS))]
+class Token(NamedTuple):
+    text: str
+    written: str
+    first: int  # the numbers of its first and last word
+    last: int
+    opens: bool = False  # a sentence
+    value: int | None = None  # of a word that is a small number only at times: "um", "one", "segundo"
+    is_ordinal: bool = False
+
+
+class _Piece(NamedTuple):
+    written: str
+    first: int
+    last: int
+
+
+def analyse(words: Sequence[str], language: str = "") -> list[Token]:
+    """With no language, only what holds in all of them is done."""
+    language = language[:2]
+    pieces = _pieces(words)
+    found = {numeral.start: numeral for numeral in numerals.find([piece.written for piece in pieces], language)}
+    tokens: list[Token] = []
+    place, opens = 0, True
+    while place < len(pieces):
+        written, first, last = pieces[place]
+        if numeral := found.get(place):
+            own = _number(numeral, pieces[place : numeral.end], language)
+            if place and pieces[place - 1].written in _CURRENCIES and pieces[place - 1].last == first:
+                own.append(tokens.pop()._replace(first=own[-1].last, last=own[-1].last))  # "$5" is "5 dollars"
+            tokens += [own[0]._replace(opens=opens), *own[1:]]
+        elif written in _ROMAN and not opens:
+            tokens.append(Token(str(_ROMAN[written]), written, first, last, is_ordinal=True))
+        elif written not in _STOPS and written not in _PAUSES:
+            tokens.append(Token(_standard(written, language), written, first, last, opens))
+        opens = written in _STOPS or (opens and written in _PAUSES)
+        place = numeral.end if numeral else place + 1
+    return tokens
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def terms(text: str, language: str = "") -> tuple[str, ...]:
+    return tuple(token.text for token in analyse(text.split(), language))
+
+
+def spelling(name: str) -> str:
+    return " ".join(terms(name))
 
 
 @functools.lru_cache(maxsize=1 << 16)
-def terms(text: str, language: str) -> tuple[str, ...]:
-    language = language[:2] if language[:2] in STEMMERS else UNSTEMMED
-    return tuple(
-        UNSTEMMED + word if _CHARACTER.match(word) else language + _stem(word, language) for word in words(text)
-    )
+def _standard(written: str, language: str) -> str:
+    return re.sub(r"[^\w%$€£]|_", "", orthography.standard(fold(written), language))[:LONGEST_LETTERS] or "x"
 
 
-@functools.lru_cache(maxsize=1 << 14)
-def facet(kind: str, value: object) -> str:
-    return "0" + hashlib.blake2b(f"{kind}:{value}".encode(errors="replace"), digest_size=7).hexdigest()
+def _pieces(words: Sequence[str]) -> list[_Piece]:
+    pieces: list[_Piece] = []
+    first = 0
+    while first < len(words):
+        end = _end_of_word(words, first)
+        pieces += [_Piece(written, first, end - 1) for written in _split("".join(words[first:end]))]
+        first = end
+    return pieces
 
 
-def is_facet(term: str) -> bool:
-    return term[0] == "0"
+def _end_of_word(words: Sequence[str], first: int) -> int:
+    """Spaces do not part the letters of "D. C." or "B B C", nor the thousands of "10 000"."""
+    end = first + 1
+    if len(words[first]) > 3:
+        return end
+    if words[first].isdecimal():
+        while end < len(words) and words[end - 1].isdecimal() and re.fullmatch(r"\d{3}\W*", words[end]):
+            if len(words[first]) == 3 and not words[first + 1].startswith("000"):  # a Boeing 737 800
+                break
+            end += 1
+    elif _INITIAL.fullmatch(words[first]):
+        while end < len(words) and not words[end - 1].endswith(",") and _INITIAL.fullmatch(words[end]):
+            end += 1
+        if end - first == 2 and not words[first].endswith("."):
+            return first + 1
+    return end
 
 
-@functools.lru_cache(maxsize=1 << 14)
-def spelling(name: str) -> str:
-    return " ".join(words(name))
+@functools.lru_cache(maxsize=1 << 16)
+def _split(word: str) -> tuple[str, ...]:
+    word = _SILENT.sub("", unicodedata.normalize("NFKC", _ORDINAL_SIGN.sub("th", word)))
+    word = _DOTTED.sub(lambda dotted: dotted[0].replace(".", ""), word)
+    return tuple(part for piece in _PIECE.findall(word) for part in _ungrouped(piece))
 
 
-@functools.lru_cache(maxsize=1 << 14)
-def sound(name: str) -> str:
-    """What is left of a name when the spellings that sound alike are made one: Zelenskyy and Selenski."""
-    text = spelling(name)
-    for pattern, replacement in _SOUNDS:
-        text = pattern.sub(replacement, text)
-    return text
+def _ungrouped(piece: str) -> Iterator[str]:
+    """Three digits after a dot or a comma are thousands in any language, since a query does not say which it is in."""
+    if grouped := _THOUSANDS.fullmatch(piece):
+        yield piece.replace(grouped[1], "")
+    elif piece[0].isdecimal() and not _DECIMAL.fullmatch(piece):
+        yield from re.split("[.,]", piece)  # a date, or a version
+    else:
+        yield piece
 
 
-@functools.lru_cache(maxsize=1 << 12)
-def near(name: str) -> frozenset[str]:
-    """Keys that two spellings share if they sound alike, or differ by one letter inside a long word.
-
-    First and last letters count, as do short words: Fernanda is not Fernando, nor Irão Iraque.
-    """
-    key = sound(name)
-    inner = [at for word in re.finditer(r"\S{7,}", key) for at in range(word.start() + 1, word.end() - 1)]
-    return frozenset({key, *(key[:at] + key[at + 1 :] for at in inner)})
-
-
-@functools.lru_cache(maxsize=1 << 12)
-def outlines(name: str) -> frozenset[str]:
-    """Keys that a full name shares with a guess at its surname: other vowels, and a consonant lost from a long one."""
-    given, _, surname = sound(name).rpartition(" ")
-    outline = surname[:1] + re.sub("[aeiou]", "", surname[1:])
-    if not given or len(outline) < 4:
-        return frozenset()
-    inner = range(1, len(outline) - 1) if len(outline) > 5 else ()
-    return frozenset(f"{given} {key}" for key in (outline, *(outline[:at] + outline[at + 1 :] for at in inner)))
+def _number(numeral: numerals.Numeral, pieces: Sequence[_Piece], language: str) -> list[Token]:
+    written, first, last = " ".join(piece.written for piece in pieces), pieces[0].first, pieces[-1].last
+    value, is_ordinal = numeral.value, numeral.kind == "ordinal"
+    if written.isalpha() and not written.isupper() and value <= (10 if is_ordinal else 1) and value:
+        return [Token(_standard(written, language), written, first, last, value=int(value), is_ordinal=is_ordinal)]
+    # Millions keep their word, or "milhões de euros" would find nothing.
+    scales = _SCALES.get(language, ()) if value % 10_000 == 0 else ()
+    size, scale = next(((size, word) for size, word in scales if value >= size), (1, ""))
+    texts = [_digits(value / size) + "s" * (numeral.kind == "decade"), scale, "percent" * bool(numeral.percent)]
+    return [Token(text, written, first, last, is_ordinal=is_ordinal) for text in texts if text]
 
 
-def _stem(word: str, language: str) -> str:
-    if language == UNSTEMMED:
-        return word
-    if language in _PLURALS:
-        word = _singular(word, language)
-    with _stemming:
-        stem = _stemmer(language).stemWord(word)
-    # A short word is told from others by its last vowel: Porto, porta and porte.
-    return word if language in _PLURALS and len(stem) <= 4 and word[len(stem) :] in ("a", "e", "o") else stem
-
-
-def _singular(word: str, language: str) -> str:
-    for plural, singular in _PLURALS[language].items():
-        if word.endswith(plural) and len(word) > max(len(plural) + 1, 3):
-            return word.removesuffix(plural) + singular
-    # "crises" is the plural of "crise" and "países" of "país", so both lose what either might.
-    for ending in ("s$", "(?<=[rszlnd])e$" if language == "es" else "(?<=[rsz])e$", "s$"):
-        word = re.sub(ending, "", word) if len(word) > 3 else word
-    return word
-
-
-@functools.cache
-def _stemmer(language: str) -> Stemmer.Stemmer:
-    return Stemmer.Stemmer(STEMMERS[language], 0)
+def _digits(value: Decimal) -> str:
+    return f"{value.normalize():f}"

@@ -1,6 +1,7 @@
 """A story as it stands in a list: with its programme, and the words that matched."""
 
-from collections.abc import Iterable, Sequence
+import functools
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
@@ -8,12 +9,13 @@ from typing import NamedTuple
 from appliance.languages import UNSPACED
 from appliance.service.archive import transcripts
 from appliance.service.archive.models import Programme, Story
-from appliance.service.search.document import Document
-from appliance.service.search.query import Query
-from appliance.timeline import Word, spell
+from appliance.service.search import mentions
+from appliance.service.search.mentions import Mention
+from appliance.service.search.query import EVERYTHING, Query
+from appliance.timeline import Timeline, Word, spell
 
-AROUND = 9  # words
-EXCERPTS = 2
+CONTEXT_WORDS = 9
+MOST_EXCERPTS, MOST_TEXTS = 2, 5
 
 
 class Fragment(NamedTuple):
@@ -25,29 +27,72 @@ class Fragment(NamedTuple):
 class Card:
     story: Story
     programme: Programme | None
-    hits: list[Word] = field(default_factory=list)
-    excerpts: list[list[Fragment]] = field(default_factory=list)
+    mentions: Sequence[Mention] = ()
+    transcript: Timeline = field(default_factory=Timeline)
     score: float | None = None
 
-    def mark(self, words: Sequence[Word], hits: Iterable[int]) -> None:
-        chosen = sorted(hits)
-        self.hits = [words[number] for number in chosen]
-        reached = 0
-        for hit in chosen:
-            if hit >= reached and len(self.excerpts) < EXCERPTS:
-                start, reached = max(hit - AROUND, reached), min(hit + AROUND + 1, len(words))
-                while reached in chosen:
-                    reached += 1
-                self.excerpts.append(_runs(words, range(start, reached), set(chosen), self.story.language))
+    @functools.cached_property
+    def words(self) -> list[Word]:
+        return self.transcript.words
+
+    @functools.cached_property
+    def hits(self) -> list[tuple[Word, Mention]]:
+        return [(self.words[number], mention) for mention in self.mentions for number in mention.among(self.words)]
+
+    @property
+    def mention_count(self) -> int:
+        return len(self.mentions)
+
+    @property
+    def is_possible(self) -> bool:
+        """Whether it has only possible mentions."""
+        return bool(self.mentions) and all(mention.is_possible for mention in self.mentions)
 
     @property
     def matched(self) -> list[str]:
-        """The matching words and phrases, each once."""
-        found = (run.text.strip(" .,;:!?。、") for excerpt in self.excerpts for run in excerpt if run.at is not None)
-        return list(dict.fromkeys(found))
+        """The words and phrases that surely match, each once."""
+        return self._texts(mention for mention in self.mentions if not mention.is_possible)
+
+    @property
+    def guessed(self) -> list[str]:
+        """What was heard in the place of each possible mention."""
+        return self._texts(mention for mention in self.mentions if mention.is_possible)
+
+    @functools.cached_property
+    def excerpts(self) -> list[list[Fragment]]:
+        chosen = {number for mention in self.mentions for number in mention.among(self.words)}
+        excerpts: list[list[Fragment]] = []
+        reached = 0
+        for hit in sorted(chosen):
+            if hit >= reached and len(excerpts) < MOST_EXCERPTS:
+                start, reached = max(hit - CONTEXT_WORDS, reached), min(hit + CONTEXT_WORDS + 1, len(self.words))
+                while reached in chosen:
+                    reached += 1
+                excerpts.append(_runs(self.words, range(start, reached), chosen, self.story.language))
+        return excerpts
+
+    def heard(self, mention: Mention) -> str:
+        said = spell((self.words[number] for number in mention.among(self.words)), self.story.language)
+        return (mention.text or said).strip(" .,;:!?。、")
+
+    def context(self, mention: Mention) -> list[Fragment]:
+        own = mention.among(self.words)
+        around = range(max(own.start - CONTEXT_WORDS, 0), min(own.stop + CONTEXT_WORDS, len(self.words)))
+        return (
+            _runs(self.words, around, set(own), self.story.language) if own else [Fragment(mention.text, mention.start)]
+        )
+
+    def speaker(self, mention: Mention) -> str | None:
+        turn = next((turn for turn in self.transcript.turns if turn.end > mention.start), None)
+        names = {speaker.id: speaker.name for speaker in self.transcript.speakers}
+        return names.get(turn.speaker or "") if turn and not mention.text else None
+
+    def _texts(self, chosen: Iterable[Mention]) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(self.heard, chosen))))[:MOST_TEXTS]
 
 
-def of(stories: Sequence[Story], query: Query | None = None) -> list[Card]:
+def of(stories: Sequence[Story], query: Query | Mapping[int, Query] = EVERYTHING) -> list[Card]:
+    """With the mentions of a query, or of each story's own."""
     programmes = [
         programme
         for at in range(0, len(stories), transcripts.AT_ONCE)
@@ -62,13 +107,13 @@ def of(stories: Sequence[Story], query: Query | None = None) -> list[Card]:
         Card(story, next((p for p in programmes if p.channel_id == story.channel_id and p.covers(story.middle)), None))
         for story in stories
     ]
-    for card, transcript in zip(cards, transcripts.read_many(stories), strict=True) if query else ():
-        document = Document(card.story, transcript)
-        card.mark(document.words, document.hits(query))  # type: ignore[arg-type]
+    for card, text in zip(cards, mentions.read(stories), strict=True) if query != EVERYTHING else ():
+        own = query[card.story.pk] if isinstance(query, Mapping) else query
+        card.mentions, card.transcript = text.mentions(own), text.transcript
     return cards
 
 
-def by_id(ids: Sequence[int], query: Query | None = None) -> list[Card]:
+def by_id(ids: Sequence[int], query: Query | Mapping[int, Query] = EVERYTHING) -> list[Card]:
     stories = Story.objects.filter(withdrawn=False).select_related("channel").in_bulk(ids)
     return of([stories[id] for id in ids if id in stories], query)
 

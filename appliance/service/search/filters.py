@@ -1,4 +1,4 @@
-"""The filters that need the thesaurus or the gazetteer."""
+"""The filters that need the thesaurus, the gazetteer or the directory."""
 
 import functools
 from typing import TYPE_CHECKING
@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from django.conf import settings
 
 from appliance.service.archive import thesaurus
-from appliance.service.search import analyser, query
+from appliance.service.directory.models import Record
+from appliance.service.search import analyser, expansion, query
 from appliance.service.search.query import Query
 from appliance.stories import places
 
@@ -16,7 +17,29 @@ if TYPE_CHECKING:
 
 def place(text: str) -> Query:
     """Anywhere within the likeliest place of that name."""
-    return query.place(text, places.lookup(text)[:1])
+    return query.any_of([expansion.place(text), *(query.facet("within", id) for id in places.lookup(text)[:1])])
+
+
+def name(text: str) -> Query:
+    return query.any_of([expansion.name(text), _all_names(Record.named(text))])
+
+
+def listed(text: str) -> Query:
+    """Whoever the directory lists under some words, unless they are one plain word: "livre" is not the party."""
+    record = Record.named(text) if not text.endswith("*") else None
+    is_plain = record and text.islower() and " " not in text and not expansion.is_name_like(text) and len(text) > 3
+    return query.NOTHING if is_plain else _all_names(record)
+
+
+def speaker(text: str) -> Query:
+    record = Record.named(text)
+    return query.any_of(query.facet("speaker", analyser.spelling(one)) for one in (record.names if record else [text]))
+
+
+def _all_names(record: Record | None) -> Query:
+    if not record:
+        return query.NOTHING
+    return query.any_of([*map(expansion.name, record.names), *map(expansion.misheard, record.spoken)])
 
 
 def topic(text: str) -> Query:

@@ -1,126 +1,177 @@
 """The word index: the only place that asks SQLite and PostgreSQL different questions. The migrations build it."""
 
-from collections.abc import Callable
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
+import numpy as np
 from django.db import connection, transaction
+from numpy.typing import NDArray
 
-from appliance.service.archive.models import ALL_IDS, CHANNELS, IdRange, Story, id_range
-from appliance.service.clock import HOUR
-from appliance.service.search import analyser
+from appliance.service.archive import transcripts
+from appliance.service.archive.models import ALL_IDS, IdRange, Story
+from appliance.service.search import document, indexer, matcher, query, terms
 from appliance.service.search.document import Document
-from appliance.service.search.models import Entry, Meaning
-from appliance.service.search.query import EVERYTHING, All, Any, Not, Query, Terms
+from appliance.service.search.models import Entry, Meaning, Unindexed
+from appliance.service.search.query import EVERYTHING, NOTHING, Facet, Not, Query
 from appliance.timeline import Timeline
 
-RECENT = 1000
+Ids = NDArray[np.int64]  # of stories, latest first
+BATCH = 1000
+FEW = 5000  # ids: more are quicker to pick from a range than to look up
+REBUILT_AT_ONCE = 50  # stories, so that live channels never wait long for the database
 
-_SQLITE = "FROM search_words WHERE search_words MATCH %s AND rowid >= %s AND rowid < %s"
-_POSTGRESQL = "FROM search_entry WHERE keys @@ %s::tsquery AND story_id + 0 >= %s AND story_id + 0 < %s"
+
+class _Dialect(NamedTuple):
+    id: str
+    matching: str  # FROM and WHERE, for a written query and a range of ids
+    listed: str  # WHERE story_id is among a list
+    joined: str  # a column as one text, which is many times quicker to fetch than its rows
+    both: str
+    either: str
+    but_not: str
+    term: str
+    prefix: str
 
 
-def add(story: Story, transcript: Timeline, vector: bytes) -> None:
-    document = Document(story, transcript)
-    terms = [*document.facets, *document.terms]
-    written = [
-        term for word in f"{story.title} {story.summary}".split() for term in analyser.terms(word, story.language)
-    ]
-    if not set(written) <= set(terms):  # an editor's own words; the facet keeps a phrase from running into them
-        terms += [*EVERYTHING.terms, *written]
-    Entry.objects.create(story=story, duration=story.duration, terms=" ".join(terms))
+_DIALECTS = {
+    "sqlite": _Dialect(
+        "rowid",
+        "FROM search_words WHERE search_words MATCH %s AND rowid >= %s AND rowid < %s",
+        "story_id IN (SELECT value FROM json_each(%s))",
+        "group_concat({}, ',')",
+        *(" AND ", " OR ", " NOT ", '"{}"', '"{}"*'),
+    ),
+    # "+ 0" leaves the GIN index as the only way. Any other would make each story's terms anew.
+    "postgresql": _Dialect(
+        "story_id + 0",
+        """FROM search_entry WHERE array_to_tsvector(string_to_array(terms, ' ')) @@ %s::tsquery
+           AND story_id + 0 >= %s AND story_id + 0 < %s""",
+        "story_id = ANY(translate(%s, '[]', '{}')::bigint[])",
+        "string_agg(({})::text, ',')",
+        *(" & ", " | ", " & !", "'{}'", "'{}':*"),
+    ),
+}
+
+
+def add(story: Story, transcript: Timeline, vector: bytes = b"") -> None:
+    made = indexer.document(story, transcript)
+    Entry.objects.create(story=story, duration=story.duration, document=made.pack(), terms=" ".join(terms.of(made)))
     if vector and story.kind == Story.Kind.STORY:
         Meaning.objects.create(story=story, vector=vector)
 
 
-def newest(query: Query, ids: IdRange = ALL_IDS, limit: int = 20) -> list[int]:
-    """The ids of the latest stories that match."""
-    text = _written(query)
-    if connection.vendor == "sqlite":
-        return _column(_rows(f"SELECT rowid {_SQLITE} ORDER BY rowid DESC LIMIT %s", text, *ids, limit))
-    # The planner cannot tell how common a term is. What is common fills a page from the latest few stories,
-    # and what does not is rare enough to fetch whole through the GIN index, which "+ 0" leaves as the only way.
-    latest = "SELECT * FROM search_entry WHERE story_id >= %s AND story_id < %s ORDER BY story_id DESC LIMIT %s"
-    sql = f"SELECT story_id FROM ({latest}) AS latest WHERE keys @@ %s::tsquery ORDER BY story_id DESC LIMIT %s"
-    found = _rows(sql, *ids, RECENT, text, limit) if limit < RECENT else []
-    if len(found) < limit:
-        found = _by_index(f"SELECT story_id {_POSTGRESQL} ORDER BY story_id + 0 DESC LIMIT %s", text, *ids, limit)
-    return _column(found)
+def rebuild_some(count: int = REBUILT_AT_ONCE) -> int:
+    """Index the latest few of the stories that an upgrade has left waiting. Returns how many."""
+    waiting = list(Unindexed.objects.order_by("-story").values_list("story", flat=True)[:count])
+    if waiting:
+        with transaction.atomic():
+            still = Story.objects.filter(pk__in=waiting, unindexed__isnull=False, entry__isnull=True)
+            stories = list(still.select_for_update(of=["self"]).select_related("channel"))
+            for story, transcript in zip(stories, transcripts.read_many(stories), strict=True):
+                add(story, transcript)
+            Unindexed.objects.filter(story__in=waiting).delete()
+    return len(waiting)
 
 
-def among(query: Query, ids: list[int]) -> list[int]:
-    """Those of some stories that match. Neither planner may take the other way round, which is far slower."""
-    if connection.vendor == "sqlite":
-        sql = f"SELECT rowid {_SQLITE} AND +rowid IN (SELECT value FROM json_each(%s))"
-        return _column(_rows(sql, _written(query), *ALL_IDS, str(ids)))
-    sql = "SELECT story_id FROM search_entry WHERE story_id = ANY(%s::bigint[]) AND (keys @@ %s::tsquery) IS TRUE"
-    return _column(_by_index(sql, ids, _written(query)))
+def matching(tree: Query, ids: IdRange = ALL_IDS) -> Ids:
+    """Every story that matches."""
+    lower, upper, doubt = terms.bounds(tree)
+    sure = _filed_under(lower, ids)
+    unsure = _filed_under(query.any_of([query.all_of([upper, doubt]), terms.UNFILED]), ids)
+    unsure = np.setdiff1d(unsure, sure, assume_unique=True)
+    read = [id for id, one in documents(unsure.tolist()) if matcher.matches(tree, one)]
+    return np.sort(np.concatenate([sure, np.array(read, np.int64)]))[::-1]
 
 
-def hourly(query: Query, start: int, end: int) -> list[tuple[int, int, int]]:
-    """For each hour from `start` with a match: its first instant, its stories, and their milliseconds on air."""
-    if connection.vendor == "sqlite":
-        ask, matches = _rows, f"FROM search_entry INDEXED BY search_duration WHERE story_id IN (SELECT rowid {_SQLITE})"
+def newest(tree: Query, ids: IdRange = ALL_IDS, limit: int = 20) -> list[int]:
+    """The latest stories that match, without looking for the rest."""
+    _, upper, doubt = terms.bounds(tree)
+    if doubt == NOTHING and not len(_filed_under(terms.UNFILED, ids)):
+        return _filed_under(upper, ids, limit).tolist()
+    found: list[int] = []
+    while len(found) < limit and len(batch := _filed_under(query.any_of([upper, terms.UNFILED]), ids, BATCH)):
+        for id, one in documents(batch.tolist(), limit):
+            if matcher.matches(tree, one):
+                found.append(id)
+            if len(found) == limit:
+                break
+        ids = ids[0], int(batch[-1]) if len(batch) == BATCH else ids[0]
+    return found
+
+
+def latest(ids: IdRange, limit: int) -> list[int]:
+    """The latest stories of any kind."""
+    rows = Entry.objects.filter(story__gte=ids[0], story__lt=ids[1]).order_by("-story")
+    return list(rows.values_list("story", flat=True)[:limit])
+
+
+def documents(ids: Sequence[int], at_once: int = BATCH) -> Iterator[tuple[int, Document]]:
+    """In the order asked for, but for those that have gone."""
+    for at in range(0, len(ids), at_once):
+        batch = list(ids[at : at + at_once])
+        rows = dict(_rows(f"SELECT story_id, document FROM search_entry WHERE {_dialect().listed}", str(batch)))
+        yield from ((id, document.unpack(rows[id])) for id in batch if id in rows)
+
+
+def durations(ids: Ids) -> Ids:
+    """Each story's, in milliseconds."""
+    dialect = _dialect()
+    table = "search_entry INDEXED BY search_duration" if connection.vendor == "sqlite" else "search_entry"
+    sql = f"SELECT {dialect.joined.format('story_id')}, {dialect.joined.format('duration')} FROM {table} WHERE "
+    if len(ids) <= FEW:
+        (row,) = _rows(sql + dialect.listed, str(ids.tolist()))
     else:
-        ask, matches = _by_index, _POSTGRESQL
-    sql = f"SELECT (story_id - %s) / %s, COUNT(*), SUM(duration) {matches} GROUP BY 1"
-    hours = ask(sql, start * CHANNELS, HOUR * CHANNELS, _written(query), *id_range(start, end))
-    return [(start + hour * HOUR, stories, airtime) for hour, stories, airtime in hours]
+        (row,) = _rows(sql + "story_id BETWEEN %s AND %s", int(ids.min()), int(ids.max()))
+    stories, lengths = map(_numbers, row)
+    if not len(stories):
+        return np.zeros_like(ids)
+    order = np.argsort(stories)
+    places = order[np.minimum(np.searchsorted(stories, ids, sorter=order), len(order) - 1)]
+    return np.where(stories[places] == ids, lengths[places], 0)
 
 
-def _rows(sql: str, *parameters: int | str | list[int]) -> list[tuple[int, ...]]:
+def _filed_under(tree: Query, ids: IdRange, limit: int | None = None) -> Ids:
+    if tree == NOTHING or ids[0] >= ids[1]:
+        return _numbers("")
+    dialect = _dialect()
+    sql = f"SELECT {dialect.id} AS id {dialect.matching}" + (f" ORDER BY 1 DESC LIMIT {limit:d}" if limit else "")
+    sql = f"SELECT {dialect.joined.format('id')} FROM ({sql}) AS found"
+    if connection.vendor == "sqlite":
+        return np.sort(_numbers(_rows(sql, _written(tree), *ids)[0][0]))[::-1]
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL enable_seqscan = off")  # the planner takes a story's terms to be free
+        ((found,),) = _rows(sql, _written(tree), *ids)
+        cursor.execute("SET LOCAL enable_seqscan = DEFAULT")  # the caller's transaction may go on
+    return np.sort(_numbers(found))[::-1]
+
+
+def _dialect() -> _Dialect:
+    return _DIALECTS[connection.vendor]
+
+
+def _rows(sql: str, *parameters: int | str) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
         cursor.execute(sql, parameters)
         return cursor.fetchall()
 
 
-def _by_index(sql: str, *parameters: int | str | list[int]) -> list[tuple[int, ...]]:
-    """A scan would fetch every story's keys from outside its row, which PostgreSQL's planner takes to be free."""
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SET LOCAL enable_seqscan = off")
-        rows = _rows(sql, *parameters)
-        cursor.execute("SET LOCAL enable_seqscan = DEFAULT")  # the caller's transaction may go on
-        return rows
+def _numbers(text: str | None) -> Ids:
+    return np.fromstring(text or "", np.int64, sep=",")
 
 
-def _column(rows: list[tuple[int, ...]]) -> list[int]:
-    return [row[0] for row in rows]
-
-
-class _Dialect(NamedTuple):
-    both: str
-    either: str
-    but_not: str
-    phrase: Callable[[tuple[str, ...]], str]
-
-
-def _tsquery_phrase(terms: tuple[str, ...]) -> str:
-    """Each two neighbours are a key, so only longer phrases need positions. A story marked `_long` has lost some."""
-    pairs = " & ".join(map("_".join, pairwise(terms))) or terms[0]
-    return f"({pairs} & ({' <-> '.join(terms)} | _long))" if len(terms) > 2 else pairs
-
-
-_DIALECTS = {
-    "sqlite": _Dialect(" AND ", " OR ", " NOT ", lambda terms: f'"{" ".join(terms)}"'),
-    "postgresql": _Dialect(" & ", " | ", " & !", _tsquery_phrase),
-}
-
-
-def _written(query: Query) -> str:
-    """Terms are letters and digits alone, so they need no escaping. FTS5's NOT has to take from something."""
-    dialect = _DIALECTS[connection.vendor]
+def _written(tree: Query) -> str:
+    """Terms hold no quotes, so they need no escaping. FTS5's NOT has to take from something."""
+    dialect = _dialect()
 
     def write(node: Query) -> str:
         match node:
-            case Terms(terms):
-                return dialect.phrase(terms)
-            case Any(parts):
+            case Facet(term):
+                return (dialect.prefix if term.endswith("*") else dialect.term).format(term.rstrip("*"))
+            case query.Any(parts):
                 return f"({dialect.either.join(map(write, parts))})"
-            case Not():
-                return write(All((node,)))
-            case All(parts):
-                kept = dialect.both.join(write(p) for p in parts if not isinstance(p, Not)) or write(EVERYTHING)
-                dropped = dialect.either.join(write(p.part) for p in parts if isinstance(p, Not))
-                return f"(({kept}){dialect.but_not}({dropped}))" if dropped else f"({kept})"
+        parts = node.parts if isinstance(node, query.All) else (node,)
+        kept = dialect.both.join(write(part) for part in parts if not isinstance(part, Not)) or write(EVERYTHING)
+        dropped = query.any_of(part.part for part in parts if isinstance(part, Not))
+        return f"({kept})" if dropped == NOTHING else f"({kept}{dialect.but_not}{write(dropped)})"
 
-    return write(query)
+    return write(tree)

@@ -8,7 +8,14 @@ from appliance.service.archive.models import Story
 class Entry(models.Model):
     story = models.OneToOneField(Story, models.CASCADE, primary_key=True)
     duration = models.IntegerField()
-    terms = models.TextField()  # in order, with spaces between them
+    document = models.BinaryField()
+    terms = models.TextField()  # what the database files it under, with spaces between them
+
+
+class Unindexed(models.Model):
+    """A story that waits for its entry, since an upgrade changed what entries hold."""
+
+    story = models.OneToOneField(Story, models.CASCADE, primary_key=True)
 
 
 class Meaning(models.Model):

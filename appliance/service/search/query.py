@@ -1,20 +1,63 @@
-"""The query tree, and the ways to build one. Search and profiles both end here."""
+"""The query tree. Search and profiles both end here."""
 
-from collections.abc import Iterable, Iterator
+import functools
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from enum import IntFlag
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from appliance.service.search import analyser
+
+class Mark(IntFlag):
+    """What a story knows of a token beyond its text."""
+
+    ACRONYM = 1
+    NAME = 2
+    DOUBTFUL = 4  # more likely than not, it was misheard
+
+
+class Slot(Struct, frozen=True, array_like=True):
+    """One token: any of these, or any that starts with one."""
+
+    forms: tuple[str, ...]
+    mark: int = 0  # which the token must have
+    is_prefix: bool = False
 
 
 class Node(Struct, frozen=True, array_like=True, tag=True):
     pass
 
 
-class Terms(Node, frozen=True):
-    """These terms, one after the other."""
+class Phrase(Node, frozen=True):
+    """Tokens in a row."""
 
-    terms: tuple[str, ...]
+    slots: tuple[Slot, ...]
+    language: str = ""  # which the story must have, if the tokens mean this only there
+    only_sure: bool = False
+    is_guess: bool = False  # whatever it finds is a possible mention
+
+
+class Facet(Node, frozen=True):
+    """Something that a story has as a whole: a topic, a channel, a place. Some know the words that they came from."""
+
+    key: str
+    is_guess: bool = False
+
+
+class Sound(Node, frozen=True):
+    """Words that sound like a name, in any of its pronunciations."""
+
+    keys: tuple[str, ...]  # the facets under which such words are filed
+    tokens: tuple[str, ...]
+    pronunciations: tuple[tuple[str, ...], ...]  # each is a language, and the sounds of each token by its rules
+
+
+class Near(Node, frozen=True):
+    """Two things with at most so many tokens between them, in either order."""
+
+    parts: "tuple[Query, Query]"
+    within: int
 
 
 class All(Node, frozen=True):
@@ -29,57 +72,83 @@ class Not(Node, frozen=True):
     part: "Query"
 
 
-Query = Terms | All | Any | Not
+Query = Phrase | Facet | Sound | Near | All | Any | Not
 
 
-def facet(kind: str, value: object) -> Terms:
-    return Terms((analyser.facet(kind, value),))
+@functools.lru_cache(maxsize=1 << 16)
+def key(kind: str, value: object) -> str:
+    """A facet's key starts with a dot, which no token does."""
+    return "." + hashlib.blake2b(f"{kind}:{value}".encode(errors="replace"), digest_size=6).hexdigest()
+
+
+def facet(kind: str, value: object, is_guess: bool = False) -> Facet:
+    return Facet(key(kind, value), is_guess)
 
 
 EVERYTHING, NOTHING = facet("all", ""), facet("none", "")
 
 
 def all_of(parts: Iterable[Query]) -> Query:
-    flat = tuple(dict.fromkeys(p for part in parts for p in (part.parts if isinstance(part, All) else [part])))
-    flat = tuple(part for part in flat if part != EVERYTHING)
-    return All(flat) if len(flat) > 1 else flat[0] if flat else EVERYTHING
+    flat = dict.fromkeys(one for part in parts for one in (part.parts if isinstance(part, All) else [part]))
+    flat.pop(EVERYTHING, None)
+    return NOTHING if NOTHING in flat else All(tuple(flat)) if len(flat) > 1 else next(iter(flat), EVERYTHING)
 
 
 def any_of(parts: Iterable[Query]) -> Query:
-    flat = tuple(dict.fromkeys(p for part in parts for p in (part.parts if isinstance(part, Any) else [part])))
-    return Any(flat) if len(flat) > 1 else flat[0] if flat else NOTHING
+    flat = dict.fromkeys(one for part in parts for one in (part.parts if isinstance(part, Any) else [part]))
+    flat.pop(NOTHING, None)
+    return Any(tuple(flat)) if len(flat) > 1 else next(iter(flat), NOTHING)
 
 
-def phrase(text: str) -> Query:
-    """Words in a row, in whichever language a story is."""
-    return any_of(Terms(terms) for language in analyser.LANGUAGES if (terms := analyser.terms(text, language)))
+def negation(part: Query) -> Query:
+    return EVERYTHING if part == NOTHING else NOTHING if part == EVERYTHING else Not(part)
 
 
-def name(text: str) -> Query:
-    """Someone or something named. One word must have been taken for a name: "Pena", but not "vale a pena"."""
-    named = [facet("name", key) for key in sorted(analyser.near(text))]
-    named += [facet("outline", key) for key in sorted(analyser.outlines(text))]
-    return any_of([*named, phrase(text)] if len(analyser.words(text)) > 1 else named)
+def without(part: Query) -> Query:
+    """A story is left out for what it says, never for what it only sounds like."""
+    return negation(_rewritten(part, lambda leaf: NOTHING if _guesses(leaf) else leaf))
 
 
-def place(text: str, ids: Iterable[str] = ()) -> Query:
-    """A place by its name, or anywhere within the gazetteer's places of that name."""
-    return any_of([facet("place", analyser.spelling(text)), *(facet("within", id) for id in ids)])
+def certain(query: Query) -> Query:
+    """The same query, without possible mentions."""
+
+    def rewrite(leaf: Query) -> Query:
+        return NOTHING if _guesses(leaf) else replace(leaf, only_sure=True) if isinstance(leaf, Phrase) else leaf
+
+    return _rewritten(query, rewrite)
 
 
-def speaker(text: str) -> Query:
-    return facet("speaker", analyser.spelling(text))
+def exclusions(query: Query) -> Query:
+    """What a query rules out, whatever else a story says."""
+    return all_of(part for part in (query.parts if isinstance(query, All) else [query]) if isinstance(part, Not))
 
 
-def wanted(query: Query) -> Iterator[Terms]:
+def wanted(query: Query) -> Iterator[Query]:
     """The leaves whose presence counts for a match."""
-    match query:
-        case Terms():
-            yield query
-        case All(parts) | Any(parts):
-            for part in parts:
-                yield from wanted(part)
+    if isinstance(query, All | Any):
+        for part in query.parts:
+            yield from wanted(part)
+    elif not isinstance(query, Not):
+        yield query
 
 
 def excludes(query: Query) -> bool:
-    return isinstance(query, Not) or (not isinstance(query, Terms) and any(map(excludes, query.parts)))
+    return isinstance(query, Not) or (isinstance(query, All | Any) and any(map(excludes, query.parts)))
+
+
+def _guesses(leaf: Query) -> bool:
+    return isinstance(leaf, Sound) or (isinstance(leaf, Phrase | Facet) and leaf.is_guess)
+
+
+def _rewritten(query: Query, rewrite: Callable[[Query], Query]) -> Query:
+    """With each wanted leaf replaced."""
+    match query:
+        case All(parts):
+            return all_of(_rewritten(part, rewrite) for part in parts)
+        case Any(parts):
+            return any_of(_rewritten(part, rewrite) for part in parts)
+        case Near((left, right), within):
+            return Near((_rewritten(left, rewrite), _rewritten(right, rewrite)), within)
+        case Not():
+            return query
+    return rewrite(query)

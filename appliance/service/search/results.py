@@ -1,14 +1,19 @@
-"""Answering a search: by words, by meaning, and with the stories around them."""
+"""Answering a search: which stories it finds, by words or by meaning, in what order, and the stories around them."""
 
+import math
+from collections.abc import Sequence
+from datetime import datetime, time, timedelta
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from django.utils import timezone
 
-from appliance.service.archive.models import ALL_IDS, CHANNELS, IdRange, Story, unpack_vector
-from appliance.service.search import cards, index, query, semantic, syntax
+from appliance.service import clock
+from appliance.service.archive.models import ALL_IDS, CHANNELS, IdRange, Programme, Story, unpack_vector
+from appliance.service.search import analyser, cards, index, matcher, query, semantic, syntax
 from appliance.service.search.cards import Card
 from appliance.service.search.forms import SearchForm
+from appliance.service.search.index import Ids
 from appliance.service.search.models import Meaning
 from appliance.service.search.query import Query
 from appliance.stories import events
@@ -16,13 +21,48 @@ from appliance.stories import events
 PAGE = 20
 BY_MEANING = 200  # the most that a search by meaning gives
 CLOSE = 0.3  # the least likeness of a query and a story
-SHORTLIST, FILTERED = 1500, 30_000
+RANKED = 1000  # the latest matches, which are read to be put in order of relevance
+USUAL_TOKENS = 250  # in a story
 
 
 class Page(NamedTuple):
     cards: list[Card]
     cursor: int | None = None  # of the next page
-    mode: str = "words"
+
+
+class Found(NamedTuple):
+    """All that a search finds. Its list, its counts, its chart and its mentions are views of this."""
+
+    ids: Ids
+    scores: dict[int, float]  # by meaning, in order of relevance
+
+
+def find(form: SearchForm) -> Found:
+    if form.by_meaning:
+        return _by_meaning(form)
+    return Found(_when_asked(form, index.matching(form.query, form.aired)), {})
+
+
+def ordered(form: SearchForm, found: Found) -> list[int]:
+    if form.order == "relevance":
+        return list(found.scores) or _by_relevance(form.query, found.ids.tolist())
+    return (found.ids if form.order == "newest" else found.ids[::-1]).tolist()
+
+
+def page(form: SearchForm, found: Found, size: int = PAGE) -> Page:
+    """In order of time the cursor is a story's id, so that new stories do not shift the pages."""
+    ids, cursor = found.ids, form.cleaned_data["cursor"]
+    if form.order == "relevance":
+        rest = ordered(form, found)[cursor or 0 :][: size + 1]
+        following = (cursor or 0) + size
+    else:
+        ids = ids[ids < (cursor or ALL_IDS[1])] if form.order == "newest" else ids[ids > (cursor or ALL_IDS[0])][::-1]
+        rest = ids[: size + 1].tolist()
+        following = rest[:size][-1] if rest else 0
+    shown = cards.by_id(rest[:size], form.query)
+    for card in shown:
+        card.score = found.scores.get(card.story.pk)
+    return Page(shown, following if len(rest) > size else None)
 
 
 def latest(tree: Query, cursor: int | None = None, ids: IdRange = ALL_IDS, size: int = PAGE) -> Page:
@@ -30,24 +70,17 @@ def latest(tree: Query, cursor: int | None = None, ids: IdRange = ALL_IDS, size:
     return Page(cards.by_id(found[:size], tree), found[size - 1] if len(found) > size else None)
 
 
-def search(form: SearchForm) -> Page:
-    text, mode, cursor = (form.cleaned_data[field] for field in ("q", "mode", "cursor"))
-    if mode == "meaning" and text:
-        return _by_meaning(form, cursor or 0)
-    page = latest(form.query, cursor, form.aired)
-    if not (page.cards or mode or cursor) and text and syntax.is_plain(text) and form.words != query.NOTHING:
-        return _by_meaning(form, 0)
-    return page
+def offers_meaning(form: SearchForm, found: Found) -> bool:
+    return not (len(found.ids) or form.by_meaning) and bool(analyser.terms(syntax.wanted_words(form.cleaned_data["q"])))
 
 
-def widen(form: SearchForm, page: Page) -> list[Card]:
-    """Stories of the same events as those found, which tell them in other words or another language."""
-    same = [query.facet("event", card.story.event) for card in page.cards if card.story.event]
-    if page.mode != "words" or form.words == query.EVERYTHING or not same:
+def widen(form: SearchForm, found: Found, shown: Page) -> list[Card]:
+    """Stories of the same events as those shown, which tell them in other words or another language."""
+    same = [query.facet("event", card.story.event) for card in shown.cards if card.story.event]
+    if form.by_meaning or form.words == query.EVERYTHING or not same:
         return []
-    return cards.by_id(
-        index.newest(query.all_of([query.any_of(same), form.filters, query.Not(form.words)]), form.aired, 4)
-    )
+    others = index.matching(query.all_of([query.any_of(same), form.filters, query.exclusions(form.words)]), form.aired)
+    return cards.by_id(_when_asked(form, others[~np.isin(others, found.ids)])[:4].tolist())
 
 
 def related(story: Story, limit: int = 4) -> list[Card]:
@@ -60,27 +93,76 @@ def related(story: Story, limit: int = 4) -> list[Card]:
     return cards.by_id([near[number][0] for number in chosen])
 
 
-def _by_meaning(form: SearchForm, offset: int) -> Page:
+def _by_meaning(form: SearchForm) -> Found:
+    """The stories that say the words come first, however far their vectors are. Filters and exclusions hold."""
     from appliance.stories.vectors import embed
 
-    first, last = form.aired
-    channel = form.cleaned_data["channel"]
+    vector = embed([syntax.wanted_words(form.cleaned_data["q"])])[0]
+    allowed = _when_asked(form, index.matching(query.all_of([form.filters, query.exclusions(form.words)]), form.aired))
+    saying = _when_asked(form, index.matching(form.query, form.aired))[: BY_MEANING // 2].tolist()
+    stored = dict(Meaning.objects.filter(story__in=saying).values_list("story", "vector"))
+    said = {id: float(unpack_vector(stored[id]) @ vector) if id in stored else 0.0 for id in saying}
+    scores = dict(sorted(said.items(), key=lambda pair: -pair[1]))
+    for id, other in semantic.vectors.nearest(vector, BY_MEANING, lambda ids: _is_in(ids, allowed)):
+        if (score := float(other @ vector)) >= CLOSE and len(scores) < BY_MEANING:
+            scores[id] = score
+    return Found(np.array(sorted(scores, reverse=True), np.int64), scores)
 
-    def aired(ids: semantic.Ids) -> NDArray[np.bool_]:
-        kept = (ids >= first) & (ids < last)
-        return kept & (ids % CHANNELS == channel.pk) if channel else kept
 
-    vector, limit = embed([form.cleaned_data["q"]])[0], min(offset + PAGE + 1, BY_MEANING)
-    if form.subjects == query.EVERYTHING:
-        near = semantic.vectors.nearest(vector, limit, aired)
-    else:
-        # A wide filter leaves enough of the nearest stories. A narrow one has few enough to list.
-        passing = index.among(form.filters, semantic.vectors.shortlist(vector, SHORTLIST, aired))
-        if len(passing) < limit:
-            passing += index.newest(form.filters, form.aired, FILTERED)
-        near = semantic.vectors.nearest(vector, limit, lambda ids: np.isin(ids, passing))
-    scores = {id: score for id, other in near if (score := float(other @ vector)) >= CLOSE}
-    found = cards.by_id(list(scores)[offset : offset + PAGE], form.words)
-    for card in found:
-        card.score = scores[card.story.pk]
-    return Page(found, offset + PAGE if len(scores) > offset + PAGE else None, "meaning")
+def _is_in(ids: Ids, others: Ids) -> np.ndarray:
+    return np.searchsorted(others[::-1], ids, "right") > np.searchsorted(others[::-1], ids)
+
+
+def _by_relevance(tree: Query, ids: list[int]) -> list[int]:
+    """As in BM25, mentions count for less in a long story and each for less than the last. An early one helps."""
+    scores = {}
+    for id, document in index.documents(ids[:RANKED]):
+        hits, length = matcher.hits(tree, document), len(document.marks)
+        weight = sum(hit.likelihood for hit in hits)
+        lead = 0.1 * math.exp(-hits[0].first / 30) if hits else 0.0
+        scores[id] = weight / (weight + 0.3 + 0.9 * length / USUAL_TOKENS) + lead
+    return [*sorted(scores, key=lambda id: -scores[id]), *ids[RANKED:]]
+
+
+def _when_asked(form: SearchForm, ids: Ids) -> Ids:
+    """The filters on time, which a story's id tells: the time of day and the programme."""
+    after, before, title = (form.cleaned_data[field] for field in ("after", "before", "programme"))
+    if len(ids) and (after or before):
+        starts = ids // CHANNELS
+        ids = ids[_is_within(starts, _daily(int(starts[-1]), int(starts[0]), after or time(), before or time()))]
+    if len(ids) and title:
+        middles, kept = ids // CHANNELS + index.durations(ids) // 2, np.zeros(len(ids), bool)
+        for channel, spans in _programmes(title).items():
+            own = ids % CHANNELS == channel
+            kept[own] = _is_within(middles[own], spans)
+        ids = ids[kept]
+    return ids
+
+
+def _daily(first: int, last: int, after: time, before: time) -> list[tuple[int, int]]:
+    """That part of each of the reader's days. It may run past midnight."""
+    day, zone, spans = clock.local(first).date() - timedelta(1), timezone.get_current_timezone(), []
+    while (start := clock.instant(datetime.combine(day, after, zone))) <= last:
+        spans.append((start, clock.instant(datetime.combine(day + timedelta(before <= after), before, zone))))
+        day += timedelta(1)
+    return spans
+
+
+def _programmes(title: str) -> dict[int, list[tuple[int, int]]]:
+    """By channel, the airings of the programme with that title, or else of those with these words in theirs."""
+    wanted = f" {analyser.spelling(title)} "
+    titles = {
+        one: f" {analyser.spelling(one)} " for one in Programme.objects.values_list("title", flat=True).distinct()
+    }
+    chosen = [one for one, spelt in titles.items() if spelt == wanted]
+    chosen = chosen or [one for one, spelt in titles.items() if wanted in spelt]
+    spans: dict[int, list[tuple[int, int]]] = {}
+    for channel, start, end in Programme.objects.filter(title__in=chosen).values_list("channel", "start", "end"):
+        spans.setdefault(channel, []).append((start, end))
+    return spans
+
+
+def _is_within(instants: Ids, spans: Sequence[tuple[int, int]]) -> np.ndarray:
+    """More of the spans have started than have ended."""
+    starts, ends = np.sort(np.array(spans, np.int64).reshape(-1, 2), axis=0).T
+    return np.searchsorted(starts, instants, "right") > np.searchsorted(ends, instants, "right")

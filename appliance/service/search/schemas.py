@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from appliance.service import clock
 from appliance.service.archive import player, thesaurus
+from appliance.service.search import mentions
 from appliance.service.search.cards import Card
 from appliance.service.setup import host
 
@@ -26,6 +27,7 @@ class Hit(BaseModel):
     text: str
     at: float = Field(description="Seconds from the start of the story.")
     url: str = Field(description="The story's page, playing from this word.")
+    possible: bool = Field(description="Whether it only may be what was asked for. `text` is what was heard.")
 
 
 class Story(BaseModel):
@@ -44,6 +46,7 @@ class Story(BaseModel):
     event: int | None
     repeat: bool
     hits: list[Hit]
+    possible: bool = Field(description="Whether it has only possible mentions.")
     score: float | None = Field(description="Likeness to the query, in a search by meaning.")
     url: str
     clip: str
@@ -52,11 +55,46 @@ class Story(BaseModel):
     picture: str
 
 
+class Mention(BaseModel):
+    story: str = Field(description="The story's id.")
+    channel: str
+    programme: str | None
+    time: datetime
+    at: float = Field(description="Seconds from the start of the story.")
+    text: str = Field(description="What was heard.")
+    context: str
+    speaker: str | None
+    source: str = Field(description="`speech`, or `editor` for a title or summary that an editor wrote.")
+    possible: bool
+    likelihood: float = Field(description="1, or less for a possible mention. It ranks them, and is no probability.")
+    title: str
+    url: str = Field(description="The story's page, playing from here.")
+
+
+def describe_mention(card: Card, mention: mentions.Mention) -> Mention:
+    story = card.story
+    return Mention(
+        story=f"{story.channel.name}/{story.middle}",
+        channel=story.channel.name,
+        programme=card.programme.title if card.programme else None,
+        time=clock.local(mention.start),
+        at=max(mention.start - story.start, 0) / 1000,
+        text=card.heard(mention),
+        context=" ".join("".join(fragment.text for fragment in card.context(mention)).split()),
+        speaker=card.speaker(mention),
+        source=mention.source,
+        possible=mention.is_possible,
+        likelihood=mention.likelihood,
+        title=story.title,
+        url=f"{host().web.address}{story.get_absolute_url()}?at={mention.start}",
+    )
+
+
 def describe(card: Card, suffix: str = "") -> Story:
     """`suffix` is the key that its links carry, if any."""
     story, site = card.story, host().web.address
     page = site + story.get_absolute_url() + suffix
-    clip = player.story_clip(story, card.hits[0].start if card.hits else story.start, suffix)
+    clip = player.story_clip(story, card.mentions[0].start if card.mentions else story.start, suffix)
     return Story(
         id=f"{story.channel.name}/{story.middle}",
         channel=story.channel.name,
@@ -80,9 +118,11 @@ def describe(card: Card, suffix: str = "") -> Story:
                 text=word.text,
                 at=(word.start - story.start) / 1000,
                 url=f"{page}{'&' if suffix else '?'}at={word.start}",
+                possible=mention.is_possible,
             )
-            for word in card.hits
+            for word, mention in card.hits
         ],
+        possible=card.is_possible,
         score=card.score,
         url=page,
         clip=site + clip.url("normal.mp4"),

@@ -5,7 +5,9 @@ from itertools import groupby, islice
 
 from appliance.capture.xmltv import Listing
 from appliance.service.archive.models import KnownVoice
+from appliance.service.directory.models import Record
 from appliance.service.editing.corrections import corrected_words
+from appliance.service.profiles import compiler
 from appliance.service.profiles.models import Profile
 from appliance.speech.vocabulary.entries import Entry
 
@@ -17,17 +19,20 @@ RARE_LETTERS = 9  # a shorter word in lower case is likely to be a common one, m
 def known(listings: Iterable[Listing]) -> list[Entry]:
     """In a fixed order, so that the same names give the same graph."""
     listings = list(listings)
-    wished = Profile.objects.filter(paused=False, user__is_active=True).values_list("names", flat=True)
+    profiles = Profile.objects.filter(paused=False, user__is_active=True).only("names", "places", "text", "only_sure")
+    records = list(Record.objects.order_by("id"))
+    directory = [Entry(record.name, tuple(record.spoken)) for record in records]
+    directory += [Entry(alias) for record in records for alias in record.aliases]
     trusted = [
         KnownVoice.objects.order_by("id").values_list("name", flat=True),
         (name for text in corrected_words() for name in _notable(text)),
         sorted(person for listing in listings for person in listing.people),
     ]
     untrusted = [
-        (name for names in wished for name in names[:MOST_OF_A_PROFILE]),
+        (term for profile in profiles.iterator() for term in compiler.spotted(profile)[:MOST_OF_A_PROFILE]),
         sorted(title for listing in listings for title in listing.titles),
     ]
-    return [
+    return directory + [
         Entry(text, trusted=trust)
         for trust, kinds in ((True, trusted), (False, untrusted))
         for texts in kinds

@@ -1,0 +1,1 @@
+"""The people and organisations that editors keep, with their other names."""

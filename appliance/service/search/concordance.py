@@ -1,0 +1,70 @@
+"""A search as one row a mention."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from django.http import StreamingHttpResponse
+from django.utils import timezone
+
+from appliance.formats.tables import inert
+from appliance.service.search import cards, index, matcher, results, schemas
+from appliance.service.search.cards import Card
+from appliance.service.search.forms import SearchForm
+from appliance.service.search.mentions import Mention
+
+PAGE = 50
+STORIES_AT_ONCE = 25
+
+Row = tuple[Card, Mention]
+
+
+class Page(NamedTuple):
+    rows: list[Row]
+    total: int
+    cursor: int | None  # how many rows come before the next page
+
+
+def page(form: SearchForm) -> Page:
+    """Every story that is found has to be read, for the total."""
+    ids = results.ordered(form, results.find(form))
+    counts = {id: len(matcher.hits(form.query, document)) for id, document in index.documents(ids)}
+    ids = [id for id, count in counts.items() if count]
+    before = np.cumsum([0, *(counts[id] for id in ids)])
+    offset, total = form.cleaned_data["cursor"] or 0, int(before[-1])
+    if offset >= total:
+        return Page([], total, None)
+    first, last = np.searchsorted(before, [offset, offset + PAGE - 1], "right")
+    skipped = offset - int(before[first - 1])
+    rows = list(islice(_rows(form, ids[first - 1 : last]), skipped, skipped + PAGE))
+    return Page(rows, total, offset + PAGE if offset + PAGE < total else None)
+
+
+def download(form: SearchForm) -> StreamingHttpResponse:
+    """All the rows as CSV, which is written after the view has returned, and so has to be told the reader's zone."""
+    ids, zone = results.ordered(form, results.find(form)), timezone.get_current_timezone()
+
+    def lines() -> Iterator[str]:
+        yield "\ufeff" + _line(list(schemas.Mention.model_fields))  # the mark tells Excel that it is UTF-8
+        for row in _rows(form, ids):
+            with timezone.override(zone):
+                values = schemas.describe_mention(*row).model_dump(mode="json").values()
+            yield _line([inert(value) if isinstance(value, str) else value for value in values])
+
+    headers = {"Content-Disposition": 'attachment; filename="mentions.csv"'}
+    return StreamingHttpResponse(lines(), "text/csv; charset=utf-8", headers=headers)
+
+
+def _rows(form: SearchForm, ids: list[int]) -> Iterator[Row]:
+    for at in range(0, len(ids), STORIES_AT_ONCE):
+        for card in cards.by_id(ids[at : at + STORIES_AT_ONCE], form.query):
+            yield from ((card, mention) for mention in card.mentions)
+
+
+def _line(cells: list[object]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerow(cells)
+    return text.getvalue()

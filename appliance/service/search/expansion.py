@@ -1,0 +1,200 @@
+"""From what someone typed to the query for every form that counts as the same: inflected, respelt, misheard."""
+
+import functools
+import re
+from collections.abc import Iterator, Sequence
+
+from appliance import numerals
+from appliance.service.search import analyser, dictionary, inflections, orthography, phonetics
+from appliance.service.search.analyser import Token
+from appliance.service.search.indexer import LONGEST_ACRONYM_LETTERS, LONGEST_NAME_TOKENS
+from appliance.service.search.query import NOTHING, Mark, Phrase, Query, Slot, Sound, any_of, facet, key
+
+HALF_LETTERS = 3  # the fewest in each half of a word that is also written as two
+_MONTHS = re.compile("january|february|march|april|may|june|july|august|september|october|november|december")
+
+Slots = tuple[Slot, ...]
+
+
+def plain(text: str) -> Query:
+    """Words in a row, each in any of its inflections."""
+    return any_of([_written(text, inflected=True), _whole(text)])
+
+
+def exact(text: str) -> Query:
+    return any_of([_written(text, inflected=False), _whole(text)])
+
+
+def name(text: str) -> Query:
+    """Someone or something named. One word must have been taken for a name: "Pena", but not "vale a pena"."""
+    return any_of([facet("name", analyser.spelling(text)), _written(text, False, is_name=True), _whole(text, True)])
+
+
+def place(text: str) -> Query:
+    """By its name alone. A recogniser may write Porto as "porto", which is a possible mention after "no"."""
+    return any_of([name(text), facet("where", analyser.spelling(text), is_guess=True)])
+
+
+def misheard(text: str) -> Query:
+    """A name's spoken form, which is a possible mention of it."""
+    tokens = analyser.analyse(text.split())
+    slots = tuple(Slot((token.text,)) for token in tokens)
+    return any_of([Phrase(slots, is_guess=True), _sound(tokens)]) if tokens else NOTHING
+
+
+def run_together(text: str) -> Query:
+    """Words that need not be in a row may still be one name, which was written as one word or misheard."""
+    tokens = analyser.analyse(text.split())
+    return any_of([*(Phrase(slots) for slots in _joined(tokens)), _whole(text)])
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _written(text: str, inflected: bool, is_name: bool = False) -> Query:
+    """A reading that holds in one language alone finds only stories in it: "once" is 11 in Spanish."""
+    words, is_prefix = text.rstrip("*").split(), text.endswith("*")
+    phrases: list[Phrase] = []
+    for language in ("", *dictionary.LANGUAGES):
+        tokens = analyser.analyse(words, language)
+        if not tokens:
+            return NOTHING
+        slots = [_slot(tokens, at, language, inflected, is_name) for at in range(len(tokens))]
+        if is_prefix:
+            slots[-1] = Slot(tuple(sorted({tokens[-1].text, dictionary.fold(tokens[-1].written)})), is_prefix=True)
+        for reading in (tuple(slots), *(() if is_prefix else _respaced(tokens, tuple(slots), language))):
+            if Phrase(reading) not in phrases:
+                phrases.append(Phrase(reading, language))
+    return any_of(phrases)
+
+
+def _slot(tokens: Sequence[Token], at: int, language: str, inflected: bool, is_name: bool) -> Slot:
+    token = tokens[at]
+    if _is_acronym(tokens, at):
+        return Slot((token.text,), Mark.ACRONYM.value)
+    forms = {token.text}
+    if inflected and token.written.isalpha() and token.text.isalpha():
+        respelt = token.text != dictionary.fold(token.written)
+        for word in (token.written, token.text) if respelt else (token.written,):
+            forms.update(orthography.standard(form, language) for form in inflections.of(word, language))
+    if token.value and len(tokens) > 1:
+        forms.add(str(token.value))
+    elif token.text.isdecimal() and (len(tokens) > 1 or token.is_ordinal):
+        is_date = any(_MONTHS.fullmatch(other.text) or other.text == "de" for other in tokens)
+        forms.update(_small_numbers(language).get((token.text, token.is_ordinal), ()))
+        forms.update(_small_numbers(language).get((token.text, not token.is_ordinal), ()) if is_date else ())
+    is_lone_name = is_name and len(tokens) == 1 and token.text.isalpha() and not analyser.CHARACTER.match(token.text)
+    return Slot(tuple(sorted(forms)), Mark.NAME.value if is_lone_name else 0)
+
+
+def _is_acronym(tokens: Sequence[Token], at: int) -> bool:
+    """A few capitals, unless all of a phrase is shouted; or the letter of a code such as A2."""
+    token = tokens[at]
+    if not (token.text.isalpha() and token.written.isupper()):
+        return False
+    if len(token.text) == 1:
+        return any(other.first == token.first and other.text[0].isdigit() for other in tokens)
+    words = [other for other in tokens if other.text.isalpha()]
+    is_shouted = all(word.written.isupper() for word in words) and any(
+        len(word.text) > LONGEST_ACRONYM_LETTERS for word in words
+    )
+    return len(token.text) <= LONGEST_ACRONYM_LETTERS and not is_shouted
+
+
+@functools.cache
+def _small_numbers(language: str) -> dict[tuple[str, bool], list[str]]:
+    """The words that the analyser leaves as words, by their digits and by whether they are ordinals."""
+    found: dict[tuple[str, bool], list[str]] = {}
+    lexicon = numerals.LEXICONS.get(language)
+    for word in (*lexicon.cardinals, *lexicon.ordinals) if lexicon else ():
+        for token in analyser.analyse([word], language):
+            if token.value:
+                found.setdefault((str(token.value), token.is_ordinal), []).append(token.text)
+    return found
+
+
+def _respaced(tokens: Sequence[Token], slots: Slots, language: str) -> Iterator[Slots]:
+    """The same thing in more tokens or fewer, or for an English date, in the other order."""
+    if not language:
+        yield from _joined(tokens)
+        for at, token in enumerate(tokens):
+            for parts in _dictated(token, in_a_code=len(tokens) > 1):
+                yield (*slots[:at], *(Slot((part,)) for part in parts), *slots[at + 1 :])
+    elif language == "en":
+        if len(tokens) == 1 and not slots[0].mark:
+            yield from _halves(tokens[0].text, language, HALF_LETTERS + 1)
+        words = [at for at, token in enumerate(tokens) if token.text not in ("of", "the")]
+        months = [at for at in words[:2] if _MONTHS.fullmatch(tokens[at].text)]
+        days = [at for at in words[:2] if tokens[at].value or re.fullmatch(r"\d\d?", tokens[at].text)]
+        if months and days:
+            month, day, rest = slots[months[0]], slots[days[0]], slots[words[1] + 1 :]
+            for date in ((month, day), (day, month), (day, Slot(("of",)), month), (month, Slot(("the",)), day)):
+                yield (*date, *rest)
+
+
+def _dictated(token: Token, in_a_code: bool) -> Iterator[Sequence[str]]:
+    """A flight or a road is read out in pairs, or digit by digit."""
+    digits = token.written
+    if digits.isdecimal() and digits == token.text and len(digits) in (3, 4) and (in_a_code or len(digits) == 4):
+        if digits[-2] != "0":
+            yield digits[:-2], digits[-2:]
+        yield list(digits)
+
+
+def _joined(tokens: Sequence[Token]) -> Iterator[Slots]:
+    if 1 < len(tokens) <= LONGEST_NAME_TOKENS and all(
+        token.text.isascii() and token.text.isalpha() for token in tokens
+    ):
+        is_name = all(token.written[0].isupper() for token in tokens)
+        if is_name or tokens[0].first == tokens[-1].first or all(len(token.text) >= HALF_LETTERS for token in tokens):
+            yield (Slot(("".join(token.text for token in tokens),)),)
+
+
+def _halves(word: str, language: str, fewest: int) -> Iterator[Slots]:
+    for at in range(fewest, len(word) - fewest + 1):
+        if dictionary.is_ordinary(word[:at], language) and dictionary.is_ordinary(word[at:], language):
+            yield Slot((word[:at],)), Slot((word[at:],))
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _whole(text: str, is_name: bool = False) -> Query:
+    """A name whose words were parted elsewhere, and one that was misheard."""
+    tokens = analyser.analyse(text.split())
+    letters = "".join(token.text for token in tokens)
+    if text.endswith("*") or not any(map(str.isalpha, letters)) or len(letters) > 3 * analyser.LONGEST_LETTERS // 4:
+        return NOTHING
+    if len(tokens) == 1 and _is_acronym(tokens, 0):
+        return NOTHING
+    if not (is_name or is_name_like(text)):
+        return facet("joined", letters) if len(tokens) > 1 else NOTHING
+    parted = [
+        Phrase(halves, language, is_guess=True)
+        for language in (dictionary.LANGUAGES if len(tokens) == 1 else ())
+        for halves in _halves(letters, language, HALF_LETTERS + 1)
+    ]
+    return any_of([facet("joined", letters), *parted, _sound(tokens), facet("spot", letters, is_guess=True)])
+
+
+def is_name_like(text: str) -> bool:
+    """It has a capital, katakana, or a word that is in no dictionary."""
+    for token in analyser.analyse(text.split()):
+        if token.written.istitle() or "\u30a1" <= token.text[0] <= "\u30fc":
+            return True
+        if token.text.isalpha() and token.text.isascii():
+            spellings = ((orthography.standard(token.text, code), code) for code in dictionary.LANGUAGES)
+            if not any(
+                dictionary.is_ordinary(one, code) or dictionary.is_ordinary(token.text, code) for one, code in spellings
+            ):
+                return True
+    return False
+
+
+def _sound(tokens: Sequence[Token]) -> Query:
+    words = [token.text if token.text[0].isdigit() else token.written for token in tokens]
+    languages = ["ja"] if analyser.CHARACTER.match(words[0]) else phonetics.languages_of(" ".join(words))
+    pronunciations = tuple((code, *(phonetics.sounds(word, code) for word in words)) for code in languages)
+    readings = {said for _, *own in pronunciations if len(said := phonetics.joined(own)) >= phonetics.FEWEST_SOUNDS}
+    skeletons = set(map(phonetics.skeleton, readings))
+    skeletons |= {short for bones in skeletons for short in phonetics.shortened(bones)}
+    keys = {key("skeleton", bones) for bones in skeletons} | {
+        key("outline", phonetics.outline(one)) for one in readings
+    }
+    return Sound(tuple(sorted(keys)), tuple(token.text for token in tokens), pronunciations) if keys else NOTHING

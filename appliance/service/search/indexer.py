@@ -1,0 +1,244 @@
+"""Making a story's document: its tokens, what is known of each, its facets, and the stretches that may be names."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from appliance.service.archive import thesaurus
+from appliance.service.archive.models import Story
+from appliance.service.search import analyser, dictionary, phonetics
+from appliance.service.search.analyser import Token
+from appliance.service.search.document import BREAK, Document
+from appliance.service.search.phonetics import Trust
+from appliance.service.search.query import EVERYTHING, Mark, key
+from appliance.timeline import Entity, Timeline, Word
+
+SPEECH, EDITOR = "speech", "editor"  # where words come from
+JUNK, DOUBTFUL, UNSURE = 0.15, 0.5, 0.8  # a word's confidence
+SIDELINE = 0.45  # a top-level topic under this share of the best score does not count, nor do those below it
+LONGEST_ACRONYM_LETTERS = 4
+LONGEST_NAME_TOKENS, LONGEST_KATAKANA = 4, 24
+PARTICLE_LETTERS = 3  # de, al, van
+
+_IN, _OF = ("em", "no", "na", "en", "in"), ("de", "do", "da", "dos", "das", "del", "of")
+_KATAKANA = re.compile("[\u30a1-\u30fc]")
+
+
+class Passage(NamedTuple):
+    """Words from one source. Whatever else is to be searched is one more of these."""
+
+    source: str
+    language: str
+    words: Sequence[Word]
+
+
+class Placed(NamedTuple):
+    token: Token
+    passage: Passage
+
+    @property
+    def words(self) -> Sequence[Word]:
+        return self.passage.words[self.token.first : self.token.last + 1]
+
+
+def spoken(transcript: Timeline) -> list[Passage]:
+    return [
+        Passage(SPEECH, language, [word for turn in turns for word in turn.words])
+        for language, turns in groupby(transcript.turns, lambda turn: turn.language[:2])
+    ]
+
+
+def passages(story: Story, transcript: Timeline) -> list[Passage]:
+    found = spoken(transcript)
+    said = set(_letters(" ".join(word.text for word in transcript.words)))
+    for text in (story.title, story.summary) if story.kind != Story.Kind.OPEN else ():
+        if not said.issuperset(_letters(text)):  # the machine's own are sentences of the transcript
+            words = [Word(word, story.start, story.start) for word in text.split()]
+            found.append(Passage(EDITOR, story.language[:2], words))
+    return found
+
+
+def tokens_of(sources: Sequence[Passage]) -> list[Placed]:
+    """In the order of the document's text."""
+    placed: list[Placed] = []
+    for passage in sources:
+        if placed and (placed[-1].passage.source, passage.source) != (SPEECH, SPEECH):
+            placed.append(Placed(Token(BREAK, "", 0, -1, opens=True), passage))
+        tokens = analyser.analyse([word.text for word in passage.words], passage.language)
+        placed += [Placed(token, passage) for token in tokens]
+    return placed
+
+
+def document(story: Story, transcript: Timeline) -> Document:
+    sources = passages(story, transcript)
+    text = _Text(tokens_of(sources))
+    facets = [EVERYTHING.key, key("channel", story.channel.name), key("kind", story.kind)]
+    facets += [key("language", passage.language) for passage in sources]
+    facets += [key("topic", id) for id in main_topics(story.topics)]
+    facets += [key("event", story.event)] if story.event else []
+    facets += [key("speaker", analyser.spelling(speaker.name)) for speaker in transcript.speakers if speaker.name]
+    for entity in story.record.entities:
+        facets += text.note(entity, story.language)
+    facets += [*text.names(), *text.whereabouts(), *text.spots()]
+    return Document(
+        f" {' '.join(text.texts)} ", bytes(text.marks), " ".join(text.sounds), f" {' '.join(dict.fromkeys(facets))} "
+    )
+
+
+def _letters(text: str) -> list[str]:
+    return re.findall(rf"[{analyser.CHARACTERS}]|[^\W{analyser.CHARACTERS}]+", text.lower())
+
+
+def main_topics(topics: Sequence[dict[str, Any]]) -> list[str]:
+    """The ids of those of a story's topics that it is found by."""
+    if not topics:
+        return []
+    scores, ancestors = {topic["id"]: topic["score"] for topic in topics}, thesaurus.load().ancestors
+    floor = SIDELINE * max(scores.values())
+    return [id for id in scores if any(scores.get(above, 0) >= floor for above in (id, *ancestors(id)))]
+
+
+def _span(facet: str, first: int, end: int, likelihood: float = 1.0) -> str:
+    return f"{facet}:{first}:{end - first}:{round(100 * likelihood)}"
+
+
+class _Text:
+    """A story's tokens, while what is known of them is gathered."""
+
+    def __init__(self, placed: Sequence[Placed]) -> None:
+        self.placed = placed
+        self.texts = [token.text for token, _ in placed]
+        self.marks = bytearray(len(placed))
+        self.sounds = [""] * len(placed)
+        self.trusts: list[Trust] = []
+        self.ordinary: list[bool] = []
+        self.named: set[int] = set()  # inside an entity
+        self.places = defaultdict(list)
+        for at, one in enumerate(placed):
+            self.places[one.token.text].append(at)
+            self._judge(at, one)
+
+    def _judge(self, at: int, one: Placed) -> None:
+        written, language = one.token.written, one.passage.language
+        confidence = min((word.confidence for word in one.words), default=1.0)
+        # A word can be called unknown only where there is a dictionary.
+        judged = written.isalpha() and language in dictionary.LANGUAGES
+        known = dictionary.lookup(dictionary.fold(written), language) if judged else ()
+        ordinary = not judged or len(written) == 1 or any(form.text.islower() for form in known)
+        self.ordinary.append(ordinary)
+        guessed = confidence < (DOUBTFUL if ordinary and written.islower() else UNSURE)
+        is_known = (known or ordinary) and not _KATAKANA.match(written)
+        self.trusts.append(Trust.GUESSED if guessed else Trust.KNOWN if is_known else Trust.UNKNOWN)
+        if written.isupper() or (not ordinary and len(written) <= LONGEST_ACRONYM_LETTERS):
+            self.marks[at] |= Mark.ACRONYM
+        if not ordinary and not written.islower():
+            self.marks[at] |= Mark.NAME
+        if confidence < DOUBTFUL:
+            self.marks[at] |= Mark.DOUBTFUL
+        if confidence < JUNK and ordinary and written.islower():
+            self.texts[at] = BREAK
+
+    def note(self, entity: Entity, language: str) -> Iterator[str]:
+        """An entity's facets. Its words become names if they are a person's, or the whole of it."""
+        spellings = [analyser.terms(text, language) for text in (entity.text, *entity.variants)]
+        found = [(at, at + len(terms)) for terms in spellings if terms for at in self._find(terms)]
+        found = [span for span in found if not self._is_lower(*span)] or found
+        for first, end in found:
+            self.named.update(range(first, end))
+            for at in range(first, end):
+                if end - first == 1:
+                    self.marks[at] |= Mark.NAME | Mark.ACRONYM
+                elif entity.type == "person" and len(self.texts[at]) > 2:
+                    self.marks[at] |= Mark.NAME
+        keys = [key("within", id) for id in entity.within]
+        keys += [key("name", analyser.spelling(text)) for text in (entity.text, *entity.variants)]
+        if not found and entity.type == "person":  # an editor's
+            keys += [key("name", term) for term in analyser.terms(entity.text) if len(term) > 2]
+        yield from (_span(facet, *span) for facet in keys for span in found) if found else keys
+
+    def _find(self, terms: tuple[str, ...]) -> list[int]:
+        return [at for at in self.places.get(terms[0], ()) if tuple(self.texts[at : at + len(terms)]) == terms]
+
+    def _is_lower(self, first: int, end: int) -> bool:
+        return all(one.token.written.islower() for one in self.placed[first:end])
+
+    def names(self) -> Iterator[str]:
+        """The facets of each stretch that may be a name: its letters with no spaces, and how it sounds."""
+        for first, end in dict.fromkeys(self._stretches()):
+            if end - first > 1 and all(map(self._is_name_like, (first, end - 1))):
+                yield _span(key("joined", "".join(self.texts[first:end])), first, end)
+            for at in range(first, end):
+                token, passage = self.placed[at]
+                letters = token.text if token.text[0].isdigit() else token.written
+                self.sounds[at] = (
+                    f"{passage.language:_<2}{self.trusts[at]:d}{phonetics.sounds(letters, passage.language)}"
+                )
+            said = phonetics.joined(sounds[3:] for sounds in self.sounds[first:end])
+            if len(said) < phonetics.FEWEST_SOUNDS:
+                continue
+            if min(self.trusts[first:end]) == Trust.KNOWN:
+                yield _span(key("outline", phonetics.outline(said)), first, end)
+                continue
+            bones = phonetics.skeleton(said)
+            is_name = all(map(self._is_capitalised, (first, end - 1))) and end - first < LONGEST_NAME_TOKENS
+            for shape in (bones, *sorted(phonetics.shortened(bones) if is_name else ())):
+                yield _span(key("skeleton", shape), first, end)
+
+    def _adjoins(self, at: int) -> bool:
+        """Whether a token and the one before it are in one sentence."""
+        return 0 < at < len(self.texts) and not self.placed[at].token.opens and BREAK not in self.texts[at - 1 : at + 1]
+
+    def _stretches(self) -> Iterator[tuple[int, int]]:
+        count = len(self.texts)
+        like = [self._is_name_like(at) for at in range(count)]
+        for first in filter(like.__getitem__, range(count)):
+            if not (self.ordinary[first] and (self._is_lower(first, first + 1) or self._is_part(first))):
+                yield first, first + 1
+            for last in range(first + 1, min(first + LONGEST_NAME_TOKENS, count)):
+                if not self._adjoins(last) or not (like[last] or len(self.texts[last]) <= PARTICLE_LETTERS):
+                    break
+                if like[last]:
+                    yield first, last + 1
+            if self._is_strange(first):  # half of the name may have come out as a plain word
+                yield from ((at - 1, at + 1) for at in (first, first + 1) if self._adjoins(at))
+        for is_katakana, run in groupby(range(count), lambda at: bool(_KATAKANA.match(self.texts[at]))):
+            if is_katakana and len(places := list(run)) <= LONGEST_KATAKANA:
+                yield places[0], places[-1] + 1
+
+    def _is_part(self, at: int) -> bool:
+        """Of a longer name, in which it is no name itself: the Costa of Costa Rica."""
+        return at in self.named and not self.marks[at] & Mark.NAME
+
+    def _is_strange(self, at: int) -> bool:
+        return self.trusts[at] != Trust.KNOWN and not self.ordinary[at]
+
+    def _is_capitalised(self, at: int) -> bool:
+        written = self.placed[at].token.written
+        if not written.isupper():
+            return written[:1].isupper()
+        is_prefix = at + 1 < len(self.texts) and self.placed[at + 1].token.first == self.placed[at].token.first
+        return is_prefix or at in self.named or not self.ordinary[at]  # O'Brien; and captions are all in capitals
+
+    def _is_name_like(self, at: int) -> bool:
+        token = self.placed[at].token
+        if not token.text.isalnum() or analyser.CHARACTER.match(token.text):
+            return False
+        if at in self.named or not self.ordinary[at] or self.trusts[at] == Trust.GUESSED:
+            return True
+        if token.text.isdigit():  # Chandrayaan 3
+            return at > 0 and not token.opens and self._is_capitalised(at - 1)
+        leads = at + 1 < len(self.texts) and self._is_capitalised(at + 1)
+        return self._is_capitalised(at) and (leads or not token.opens)
+
+    def whereabouts(self) -> Iterator[str]:
+        """Plain words that stand where a town's name would: "no porto, há", but not "no porto de Sines"."""
+        for at, text in enumerate(self.texts[1:], 1):
+            is_owned = self._adjoins(at + 1) and self.texts[at + 1] in _OF
+            if self.texts[at - 1] in _IN and len(text) > PARTICLE_LETTERS and not is_owned:
+                yield _span(key("where", text), at, at + 1, DOUBTFUL)
+
+    def spots(self) -> Iterator[str]:
+        """The terms that the recogniser found in the sound, and did not write."""
+        return iter(())

@@ -1,0 +1,90 @@
+"""What the database knows of a document, and what it can therefore tell of a query.
+
+A document is filed under its tokens, each two neighbours, its marked tokens and its facets, with no positions. That
+settles most queries. For the rest it gives bounds, and the matcher reads the stories that lie between them.
+"""
+
+import math
+from itertools import pairwise, product
+from typing import NamedTuple
+
+from appliance.service.search import query
+from appliance.service.search.document import BREAK, Document
+from appliance.service.search.query import NOTHING, All, Facet, Mark, Near, Not, Phrase, Query, Slot, Sound
+
+MOST_PAIRS = 16
+MOST_TERMS = 20_000  # PostgreSQL holds 1 MB of them for a story
+UNFILED = query.facet("unfiled", "")  # a story with more is under this alone, and is read for every query
+
+
+class Bounds(NamedTuple):
+    """Trees in which each leaf is a Facet that holds a term, or a term's beginning and a *."""
+
+    lower: Query  # whatever has this matches
+    upper: Query  # whatever matches has this
+    doubt: Query = NOTHING  # whatever lies between the two has this
+
+
+def of(document: Document) -> set[str]:
+    tokens = document.tokens
+    found = {*tokens, *document.keys, *(_pair(*pair) for pair in pairwise(tokens) if BREAK not in pair)}
+    for token, marks in zip(tokens, document.marks, strict=True):
+        found.update(_marked(token, mark) for mark in (Mark(marks) if marks and token != BREAK else ()))
+    return found - {BREAK} if len(found) <= MOST_TERMS else {UNFILED.key}
+
+
+def bounds(tree: Query) -> Bounds:
+    match tree:
+        case Facet(key):
+            return Bounds(Facet(key), Facet(key))
+        case Phrase():
+            return _phrase(tree)
+        case Sound(keys):
+            return _at_most(query.any_of(map(Facet, keys)))
+        case Near(parts):
+            return _at_most(query.all_of(bounds(part).upper for part in parts))
+        case Not(part):
+            lower, upper, doubt = bounds(part)
+            return Bounds(query.negation(upper), query.negation(lower), doubt)
+    join = query.all_of if isinstance(tree, All) else query.any_of
+    lowers, uppers, doubts = zip(*map(bounds, tree.parts), strict=True)
+    return Bounds(join(lowers), join(uppers), query.any_of(doubts))
+
+
+def _phrase(phrase: Phrase) -> Bounds:
+    slots = phrase.slots
+    needs: list[Query] = [query.facet("language", phrase.language)] if phrase.language else []
+    paired = [_pairs(*neighbours) for neighbours in pairwise(slots)]
+    needs += filter(None, paired)
+    for at, slot in enumerate(slots):
+        if slot.mark or not any(paired[max(at - 1, 0) : at + 1]):
+            needs.append(_any_form(slot, slot.mark))
+    upper = query.all_of(needs)
+    if len(slots) > 2 or (len(slots) == 2 and (not paired[0] or any(slot.mark for slot in slots))):
+        return _at_most(upper)
+    if not phrase.only_sure:
+        return Bounds(upper, upper)
+    doubtful = _any_form(slots[0], Mark.DOUBTFUL)
+    return Bounds(query.all_of([upper, Not(doubtful)]), upper, doubtful)
+
+
+def _pairs(one: Slot, other: Slot) -> Query | None:
+    if one.is_prefix or math.prod((len(one.forms), len(other.forms))) > MOST_PAIRS:
+        return None
+    return query.any_of(Facet(_pair(*pair) + "*" * other.is_prefix) for pair in product(one.forms, other.forms))
+
+
+def _any_form(slot: Slot, mark: int) -> Query:
+    return query.any_of(Facet(_marked(form, mark) + "*" * slot.is_prefix) for form in slot.forms)
+
+
+def _at_most(upper: Query) -> Bounds:
+    return Bounds(NOTHING, upper, upper)
+
+
+def _pair(one: str, other: str) -> str:
+    return f"_{one}_{other}"
+
+
+def _marked(token: str, mark: int) -> str:
+    return f"__{mark:d}{token}" if mark else token
