@@ -40,8 +40,8 @@ def _crammed(words: Sequence[Word]) -> set[int]:
 
 def _afterthought(words: Sequence[Word], speech: Sequence[Span]) -> set[int]:
     """A sentence that opens as the sound dies away."""
-    late = (n for n in range(1, len(words)) if speech[-1][1] - words[n].start < SHORTEST_SENTENCE_MS)
-    first = next((n for n in late if ends_sentence(words[n - 1])), len(words))
+    late = (n for n in range(len(words)) if speech[-1][1] - words[n].start < SHORTEST_SENTENCE_MS)
+    first = next((n for n in late if n == 0 or ends_sentence(words[n - 1])), len(words))
     return set(range(first, len(words)))
 
 
