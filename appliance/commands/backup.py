@@ -12,7 +12,9 @@ from appliance.service import setup
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", type=Path, metavar="FILE", help="a zip file to write, or a folder for a dated one")
-    parser.add_argument("--media", action="store_true", help="with the recordings and the ingested media")
+    parser.add_argument(
+        "--media", action="store_true", help="with all the recordings, and not only those of pinned stories"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -23,5 +25,7 @@ def run(args: argparse.Namespace) -> None:
     target = args.target
     if target.is_dir():
         target /= f"newswatch-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}.zip"
-    dump.save(settings, target, args.media)
+    from appliance.service.retention import holds
+
+    dump.save(settings, target, holds.pinned_media, args.media)
     print(f"{target} ({target.stat().st_size / 1e6:.1f} MB). It holds passwords and keys: keep it private.")

@@ -1,5 +1,6 @@
 """Channel time, in milliseconds since the Unix epoch, and the reader's calendar."""
 
+import ctypes
 from datetime import UTC, date, datetime, time, timedelta
 
 from django.utils import timezone
@@ -10,10 +11,16 @@ HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 EPOCH = datetime.fromtimestamp(0, UTC)
 FIRST_DAY, LAST_DAY = date(1900, 1, 1), date(2200, 1, 1)
+UNSYNCHRONISED = 5  # the kernel's TIME_ERROR
 
 
 def now() -> int:
     return instant(timezone.now())
+
+
+def is_synchronised() -> bool:
+    """Whether the kernel says that NTP is keeping the clock right."""
+    return ctypes.CDLL(None).ntp_gettime(ctypes.create_string_buffer(256)) not in (UNSYNCHRONISED, -1)
 
 
 def instant(moment: datetime) -> int:

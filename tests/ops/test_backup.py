@@ -3,13 +3,14 @@
 import sqlite3
 import threading
 import zipfile
-from contextlib import closing
+from contextlib import closing, contextmanager, nullcontext
 from importlib.metadata import version
 from pathlib import Path
 
 import psycopg
 import pytest
 
+from appliance.capture.tape import Tape
 from tests.capture.rack import until
 from tests.ops.harness import PATIENCE, newswatch, sql
 from tests.service.live.boxes import Installation, postgresql
@@ -85,6 +86,86 @@ def test_from_sqlite_into_postgresql_and_back_while_it_is_written_to(current, tm
         assert_it_serves_what_was_stored(box)
 
 
+@contextmanager
+def restored(tmp_path, backup, kind):
+    """An installation, and a function that runs SQL in its database."""
+    with postgresql() if kind == "postgresql" else nullcontext() as url:
+        box = Installation(tmp_path, **({"database": url} if url else {}))
+        box.run("restore", backup)
+
+        def run(statement):
+            if not url:
+                return sql(box, statement)
+            with psycopg.connect(url) as database:
+                return list(cursor) if (cursor := database.execute(statement)).description else []
+
+        yield box, run
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+def test_a_restore_keeps_what_was_hidden_pinned_deleted_or_sent_since(current, tmp_path, kind):
+    with restored(tmp_path, current, kind) as (box, run):
+        story = "FROM archive_story ORDER BY id LIMIT 1"
+        for statement in (
+            *(
+                f"""INSERT INTO archive_correction (channel_id, start, "end", kind, change, before, made)
+                SELECT channel_id, start, "end", '{mark}', '{{}}', '', '2027-01-01' {story}"""
+                for mark in ("withdrawal", "pin")
+            ),
+            "UPDATE accounts_user SET wants_mail = false, role = 'editor', password = 'new', feed_key = 'new'",
+            "UPDATE profiles_profile SET paused = true",
+            "DELETE FROM accounts_token",
+            "DELETE FROM archive_knownvoice",
+            "DELETE FROM alerts_delivery",
+            "UPDATE alerts_alert SET id = 7, instant = instant + 60000",
+        ):
+            run(statement)
+        assert "withdrawals and pins: 2; changed accounts: 1; revoked tokens: 1" in box.run(
+            "restore", LATEST, "--replace"
+        )
+        assert run(f"SELECT withdrawn, pinned {story}") == [(True, True)]
+        assert run("SELECT wants_mail, role, password, feed_key FROM accounts_user") == [
+            (False, "editor", "new", "new")
+        ]
+        assert run("SELECT paused FROM profiles_profile") == [(True,)]
+        assert run("SELECT id FROM accounts_token UNION SELECT id FROM archive_knownvoice") == []
+        assert run("SELECT id FROM alerts_alert ORDER BY id") == [(1,), (7,)]
+
+
+def test_a_deleted_account_stays_deleted_unless_the_restore_is_exact(current, tmp_path):
+    with restored(tmp_path, current, "sqlite") as (box, _):
+        box.run("user", "add", "rui@example.org", "--role", "operator")
+        box.run("user", "remove", "ana@example.org")
+        assert "and 0 accounts" in box.run("restore", current, "--replace")
+        assert "and 1 accounts" in box.run("restore", current, "--replace", "--exact")
+
+
+def test_a_database_that_was_started_afresh_deletes_nobody(current, tmp_path):
+    with restored(tmp_path, current, "sqlite") as (box, run):
+        (box.data / "newswatch.sqlite").unlink()
+        box.run("user", "add", "rui@example.org")
+        assert "Carried over" not in box.run("restore", current, "--replace")
+        assert run("SELECT role FROM accounts_user JOIN accounts_token") == [("operator",)]
+
+
+def test_a_default_backup_holds_the_media_of_pinned_stories_for_its_owner_alone(current, tmp_path):
+    with restored(tmp_path, current, "sqlite") as (box, run):
+        (other, _), (start, end), _ = run('SELECT start, "end" FROM archive_story ORDER BY id')
+        tape = Tape(box.data, "rtp1")
+        for folder in (tape.folder, box.data / "clips/rtp1"):
+            folder.mkdir(parents=True)
+        for begins in (other, start):
+            (tape.folder / "draft").touch()
+            tape.add(tape.folder / "draft", begins, begins + 4000)
+            (box.data / f"clips/rtp1/{begins}-{begins + end - start}-small.mp4").touch()
+        box.run("backup", tmp_path / "pinned.zip")
+    assert (tmp_path / "pinned.zip").stat().st_mode & 0o077 == 0
+    (tmp_path / "new").mkdir()
+    with restored(tmp_path / "new", tmp_path / "pinned.zip", "sqlite") as (box, _):
+        assert [segment.start for segment in Tape(box.data, "rtp1").scan()] == [start]
+        assert [path.name for path in box.data.glob("clips/*/*")] == [f"{start}-{end}-small.mp4"]
+
+
 def test_an_upgrade_backs_up_first_and_a_downgrade_is_refused(current, tmp_path):
     box = Installation(tmp_path)
     box.run("restore", current)
@@ -110,5 +191,5 @@ def test_a_restore_loses_nothing_that_was_there(tmp_path):
     assert "is damaged" in newswatch("restore", tmp_path / "damaged.zip", "--replace", "--config", box.file)[1]
     assert "add --replace" in newswatch("restore", LATEST, "--config", box.file)[1]
     assert (box.data / "newswatch.sqlite").read_bytes() == b"corrupt"
-    box.run("restore", LATEST, "--replace")
+    assert "its accounts cannot be read" in newswatch("restore", LATEST, "--replace", "--config", box.file)[1]
     assert [path.read_bytes() for path in box.data.glob("backups/replaced_*/newswatch.sqlite")] == [b"corrupt"]

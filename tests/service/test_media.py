@@ -84,6 +84,16 @@ def test_the_cache_of_clips_is_bounded(site, tmp_path):
     assert [path for path, _, _ in media.cached(storing.channel("rtp1"))] == [last]
 
 
+def test_the_cache_spares_a_pinned_story_s_only_clip(site, tmp_path):
+    site(web={"clip_cache_gb": 1e-6})
+    (row,) = ingested(material.save(tmp_path / "radio.wav", making.talk(8)), story(QUAKE, 0)).stories
+    client("editor").post(f"/editing{row.get_absolute_url()}", {"action": "mark", "mark": "pin"})
+    only_copy = media.clip(row.channel, row.start, row.end, "small")
+    MediaFile.objects.update(start=row.end + 1000, end=row.end + 9000)  # now the recording of something else
+    media.clip(row.channel, row.end + 1000, row.end + 3000, "small")
+    assert only_copy.exists()
+
+
 def test_a_programme_plays_between_its_true_edges_without_what_was_withdrawn():
     news = bulletin(QUAKE, STRIKE, MATCH, start=10_000)
     sounds = [

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,12 +21,13 @@ log = logging.getLogger(__name__)
 DATABASE = "newswatch.sqlite"
 SETTINGS = "settings.yaml"
 KEPT = ("secret", "topics.npz", "jingles", "texts")  # `secret` signs the links in alerts that were already sent
-MEDIA = ("recordings", "media")
+RECORDINGS = ("recordings", "media")
+MEDIA = (*RECORDINGS, "clips")
 UPGRADES_KEPT = 3
 
 
-def save(host: Settings, target: Path, media: bool = False) -> None:
-    """The file is whole or absent, and only its owner can read it."""
+def save(host: Settings, target: Path, pinned: Callable[[], Iterable[Path]] = tuple, media: bool = False) -> None:
+    """The file is whole or absent, and only its owner can read it. `pinned` gives media to hold in any case."""
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with replacing(target) as draft, tempfile.TemporaryDirectory(prefix=".backup-", dir=target.parent) as scratch:
@@ -36,7 +37,7 @@ def save(host: Settings, target: Path, media: bool = False) -> None:
                 archive.write(Path(scratch, DATABASE), DATABASE)
                 if host.file:
                     archive.write(host.file, SETTINGS)
-                for path in _files(host.data, KEPT + MEDIA if media else KEPT):
+                for path in sorted({*_files(host.data, KEPT + RECORDINGS if media else KEPT), *pinned()}):
                     with suppress(FileNotFoundError):  # retention goes on meanwhile
                         archive.write(path, f"data/{path.relative_to(host.data)}", zipfile.ZIP_STORED)
             with draft.open("rb") as written:

@@ -3,16 +3,18 @@
 import shutil
 import socket
 import tempfile
-import time
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import filelock
 from django.db import DatabaseError, connection, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 from appliance.config import Settings
 from appliance.errors import NewswatchError
@@ -24,8 +26,23 @@ OWN_FUNCTIONS = """SELECT oid::regprocedure::text FROM pg_proc WHERE pronamespac
     AND oid NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e')"""
 
 
-def restore(host: Settings, backup: Path, replace: bool = False) -> str | None:
-    """Nothing is changed until the backup has been found sound. Gives where a replaced database was put."""
+class Aside(NamedTuple):
+    """The database that a restore has replaced."""
+
+    place: Path | str  # a folder, or a PostgreSQL schema
+    same_secret: bool  # as the backup has
+
+    def __str__(self) -> str:
+        return f"the {'folder' if isinstance(self.place, Path) else 'schema'} {self.place}"
+
+    def open(self) -> AbstractContextManager[BaseDatabaseWrapper]:
+        if isinstance(self.place, Path):
+            return snapshot.sqlite_file(f"{(self.place / dump.DATABASE).absolute().as_uri()}?mode=ro")
+        return snapshot.postgresql_schema(self.place)
+
+
+def restore(host: Settings, backup: Path, replace: bool = False) -> Aside | None:
+    """Nothing is changed until the backup has been found sound."""
     try:
         with (
             _stopped(host),
@@ -39,15 +56,16 @@ def restore(host: Settings, backup: Path, replace: bool = False) -> str | None:
                 if not snapshot.applied(database):
                     raise NewswatchError(f"{backup}: its database is empty")
             kept = (_into_postgresql if host.database else _into_sqlite)(file, replace)
+            secret = (host.data / "secret").read_bytes()
             _unpack(archive, host.data)
-            return kept
+            return Aside(kept, secret == (host.data / "secret").read_bytes()) if kept else None
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise NewswatchError(f"{backup} is damaged, or is not a Newswatch backup") from error
     except DatabaseError as error:
         raise NewswatchError(f"cannot restore {backup}: {error}") from error
 
 
-def _into_sqlite(file: Path, replace: bool) -> str | None:
+def _into_sqlite(file: Path, replace: bool) -> Path | None:
     """What was there is moved and not read, as it may well be corrupt."""
     connection.close()
     target, kept = Path(connection.settings_dict["NAME"]), None
@@ -56,7 +74,7 @@ def _into_sqlite(file: Path, replace: bool) -> str | None:
         aside.mkdir(mode=0o700, parents=True)
         for part in list(target.parent.glob(f"{target.name}*")):
             part.rename(aside / part.name)
-        kept = f"the folder {aside}"
+        kept = aside
     for journal in target.parent.glob(f"{target.name}-*"):  # left by a deleted database, it would corrupt this one
         journal.unlink()
     file.rename(target)
@@ -73,7 +91,7 @@ def _into_postgresql(file: Path, replace: bool) -> str | None:
             cursor.execute(OWN_FUNCTIONS)
             for (function,) in cursor.fetchall():
                 cursor.execute(f"ALTER ROUTINE {function} SET SCHEMA {aside}")
-            kept = f"the schema {aside}"
+            kept = aside
         snapshot.copy_rows(database, connection)
         cursor.execute("ANALYZE")
     return kept
@@ -82,7 +100,7 @@ def _into_postgresql(file: Path, replace: bool) -> str | None:
 def _aside(replace: bool) -> str:
     if not replace:
         raise NewswatchError("there is a database already: add --replace, which puts it aside")
-    return time.strftime("replaced_%Y%m%d_%H%M%S", time.gmtime())
+    return datetime.now(UTC).strftime("replaced_%Y%m%d_%H%M%S_%f")
 
 
 def _unpack(archive: zipfile.ZipFile, data: Path) -> None:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from django.db.migrations.executor import MigrationExecutor
 from appliance.errors import NewswatchError
 
 ROWS_AT_ONCE = 2000
+SECOND = "backup"  # the alias of the database that is not the site's
 
 
 def applied(database: BaseDatabaseWrapper) -> list[Migration]:
@@ -58,15 +59,24 @@ def copy_rows(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
             cursor.execute(statement)
 
 
+def sqlite_file(name: Path | str) -> AbstractContextManager[BaseDatabaseWrapper]:
+    settings = {"ENGINE": "django.db.backends.sqlite3", "NAME": name}
+    return _second(SQLite(connections.configure_settings({"default": settings})["default"], SECOND))
+
+
 @contextmanager
-def sqlite_file(path: Path) -> Iterator[BaseDatabaseWrapper]:
+def postgresql_schema(schema: str) -> Iterator[BaseDatabaseWrapper]:
+    with _second(connection.copy(SECOND)) as database, database.cursor() as cursor:
+        cursor.execute(f"SET search_path = {database.ops.quote_name(schema)}")
+        yield database
+
+
+@contextmanager
+def _second(database: BaseDatabaseWrapper) -> Iterator[BaseDatabaseWrapper]:
     """A second database, for this thread alone."""
-    settings = {"ENGINE": "django.db.backends.sqlite3", "NAME": path}
-    database = connections["backup"] = SQLite(
-        connections.configure_settings({"default": settings})["default"], "backup"
-    )
+    connections[SECOND] = database
     try:
         yield database
     finally:
         database.close()
-        del connections["backup"]
+        del connections[SECOND]

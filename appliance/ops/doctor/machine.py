@@ -1,6 +1,5 @@
 """The machine: its clock, disk, processor and models. Both kinds of box need these."""
 
-import ctypes
 import json
 import os
 import re
@@ -17,10 +16,10 @@ from appliance.native import mlp
 from appliance.ops import integrity
 from appliance.ops.doctor.diagnosis import Diagnosis, doubt, fault, good
 from appliance.processor import cores
+from appliance.service.clock import is_synchronised
 from appliance.service.retention.disk import free_bytes, hours_left
 from appliance.timeline import Audio
 
-UNSYNCHRONISED = 5  # the kernel's TIME_ERROR
 MOST_AHEAD_MS = 60_000
 FEW_HOURS = 24
 LEAST_MEMORY_GB = 3.5
@@ -29,7 +28,7 @@ LEAST_LIKENESS = 0.85
 
 def clock(host: Settings) -> Iterator[Diagnosis]:
     stamp = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime())
-    if ctypes.CDLL(None).ntp_gettime(ctypes.create_string_buffer(256)) == UNSYNCHRONISED:
+    if not is_synchronised():
         yield doubt(f"{stamp}, not synchronised", "Schedules follow this clock: install chrony or systemd-timesyncd.")
     else:
         yield good(f"{stamp}, synchronised")

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Literal
 from appliance.capture.tape import Tape
 from appliance.errors import NewswatchError
 from appliance.files import replacing
-from appliance.service.archive.models import Channel, Interval, MediaFile
+from appliance.intervals import overlap
+from appliance.service.archive.models import Channel, Interval, MediaFile, Story
 from appliance.service.channels import versions
+from appliance.service.clock import SECOND
 from appliance.service.setup import host
 
 if TYPE_CHECKING:
@@ -48,6 +50,13 @@ def playable(interval: Interval) -> bool:
         or any(Tape(host().data, channel.name).scan(start, end))
         or any(_cached(channel, start, end, f"{size}.mp4").exists() for size in SIZES)
     )
+
+
+def is_recorded(channel: Channel, start: int, end: int) -> bool:
+    """Whether all of the interval is, so that its clip can be cut again."""
+    files = MediaFile.during(channel, start, end).exclude(path="")
+    recorded = sum(overlap(part, start, end) for part in (*files, *Tape(host().data, channel.name).scan(start, end)))
+    return recorded >= end - start - SECOND
 
 
 def clip(channel: Channel, start: int, end: int, size: Size) -> Path:
@@ -88,8 +97,7 @@ def picture(interval: Interval) -> bytes:
 def cached(channel: Channel) -> Iterator[tuple[Path, int, int]]:
     """The channel's clips and pictures, each with its interval."""
     for path in (host().data / "clips" / channel.name).glob("[0-9]*"):
-        start, end, _ = path.name.split("-")
-        yield path, int(start), int(end)
+        yield path, *_span(path)
 
 
 def _cached(channel: Channel, start: int, end: int, name: str) -> Path:
@@ -107,10 +115,28 @@ def _acquired(lock: "threading.Lock | threading.Semaphore") -> Iterator[None]:
 
 
 def _trim(keep: Path) -> None:
+    """A clip whose recording has gone is no mere copy: it goes last, and never if it is pinned."""
     with suppress(FileNotFoundError):  # retention is at work in the same folder; the next clip trims again
-        clips = [(path.stat(), path) for path in (host().data / "clips").glob("*/[0-9]*.mp4")]
-        excess = sum(stat.st_size for stat, _ in clips) - host().web.clip_cache_gb * 1e9
-        for stat, path in sorted(clips, key=lambda pair: pair[0].st_atime_ns):
-            if excess > 0 and path != keep:
-                path.unlink()
-                excess -= stat.st_size
+        clips = {path: path.stat() for path in (host().data / "clips").glob("*/[0-9]*.mp4")}
+        excess = sum(stat.st_size for stat in clips.values()) - host().web.clip_cache_gb * 1e9
+        spare = _spare(sorted(clips.keys() - {keep}, key=lambda path: clips[path].st_atime_ns))
+        while excess > 0 and (path := next(spare, None)):
+            path.unlink()
+            excess -= clips[path].st_size
+
+
+def _spare(clips: list[Path]) -> Iterator[Path]:
+    channels = {channel.name: channel for channel in Channel.objects.all()}
+    only_copies = []
+    for path in clips:
+        channel, (start, end) = channels.get(path.parent.name), _span(path)
+        if not channel or is_recorded(channel, start, end):
+            yield path
+        elif not Story.during(channel, start, end).filter(pinned=True).exists():
+            only_copies.append(path)
+    yield from only_copies
+
+
+def _span(path: Path) -> tuple[int, int]:
+    start, end, _ = path.name.split("-")
+    return int(start), int(end)

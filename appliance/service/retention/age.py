@@ -1,6 +1,6 @@
 """How old things are, for retention. A clock that leaps ahead must not expire them, so a leap is not counted as age.
 
-Nor is the time for which capture was stopped: across a restart, the one cannot be told from the other.
+Across a restart, a stop looks like a leap. It counts once the clock is known to have been synchronised on both sides.
 """
 
 import time
@@ -10,21 +10,26 @@ from pathlib import Path
 import msgspec
 
 from appliance.files import replacing
+from appliance.service import clock
 from appliance.timeline import Span
 
 SMALLEST_LEAP_MS = 3_600_000
 MOST_LEAPS = 1000
+LONGEST_STOP_MS = 366 * clock.DAY  # more is likelier to come from a time server that is wrong
 
 
 class _Record(msgspec.Struct):
     seen: int  # what the clock last said
     leaps: list[Span] = []
+    synchronised: bool = True  # when it said so
+    stops: list[Span] = []  # the leaps that wait for the clock to be synchronised again
 
 
 class AgeClock:
     def __init__(self, data: Path, now: int) -> None:
         self._file = data / "clock.json"
         self._looked = time.monotonic()
+        self._restarted = True
         self._record = _Record(now)
         with suppress(FileNotFoundError, msgspec.DecodeError):
             self._record = msgspec.json.decode(self._file.read_bytes(), type=_Record)
@@ -33,9 +38,16 @@ class AgeClock:
         looked, self._looked = self._looked, time.monotonic()
         expected = self._record.seen + round((self._looked - looked) * 1000)
         leaps = [(start, min(end, now)) for start, end in self._record.leaps if start < now]  # it may have gone back
+        stops = [stop for stop in self._record.stops if stop in leaps]
         if now - expected > SMALLEST_LEAP_MS:
             leaps.append((expected, now))
-        self._record = _Record(now, leaps[-MOST_LEAPS:])
+            if self._restarted and self._record.synchronised and now - expected <= LONGEST_STOP_MS:
+                stops.append((expected, now))
+        synchronised = clock.is_synchronised()
+        if synchronised:
+            leaps, stops = [leap for leap in leaps if leap not in stops], []
+        self._record = _Record(now, leaps[-MOST_LEAPS:], synchronised, stops)
+        self._restarted = False
         with suppress(OSError), replacing(self._file) as draft:  # a full disk needs retention most of all
             draft.write_bytes(msgspec.json.encode(self._record))
 

@@ -1,17 +1,37 @@
-"""The intervals of a channel that retention leaves alone."""
+"""What retention leaves alone."""
 
-from appliance.intervals import Span, spans_of
-from appliance.service.archive.models import Channel, Correction, Story
+from collections.abc import Iterator
+from pathlib import Path
+
+from appliance.capture.tape import Tape
+from appliance.intervals import IntervalSet, Span, spans_of
+from appliance.service.archive.models import Channel, Correction, MediaFile, Story
 from appliance.service.live.models import Cursor, Fault
+from appliance.service.publishing import media
+from appliance.service.setup import host
 
 
 def pinned(channel: Channel) -> list[Span]:
     """The stories that now stand for what was pinned, or while there are none, the pin itself."""
     spans = set()
-    for pin in Correction.objects.filter(channel=channel, kind=Correction.Kind.PIN, undone=None):
-        stories = Story.during(channel, pin.start, pin.end).filter(pinned=True)
+    pins = Correction.objects.filter(channel=channel, kind=Correction.Kind.PIN, undone=None)
+    for pin in pins.only("kind", "start", "end"):
+        stories = Story.during(channel, pin.start, pin.end).filter(pinned=True).only("start", "end")
         spans.update(spans_of(story for story in stories if pin.concerns(story)) or spans_of([pin]))
     return sorted(spans)
+
+
+def pinned_media() -> Iterator[Path]:
+    """For backups. It reads only columns that every version has, since a backup may come before an upgrade."""
+    data = host().data
+    for channel in Channel.objects.only("name"):
+        spans = pinned(channel)
+        for start, end in spans:
+            files = MediaFile.during(channel, start, end).exclude(path="")
+            yield from (data / path for path in files.values_list("path", flat=True))
+            yield from (segment.path for segment in Tape(data, channel.name).scan(start, end))
+        held = IntervalSet(spans)
+        yield from (path for path, start, end in media.cached(channel) if held.overlaps(start, end))
 
 
 def unprocessed(channel: Channel) -> list[Span]:

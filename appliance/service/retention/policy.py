@@ -63,11 +63,10 @@ class Retention:
         if disk.free_bytes(host.data) >= reserve:
             self.problem = ""
             return
-        for candidate in _oldest_first(now):
-            candidate.delete()
-            if disk.free_bytes(host.data) >= reserve * HEADROOM:
-                break
-        enough = disk.free_bytes(host.data) >= reserve
+        if _free(host, (copy for channel in Channel.objects.all() for copy in recordings.copies(channel))):
+            self.problem = ""
+            return
+        enough = _free(host, _oldest_first(now))
         self.problem = "" if enough else "the disk is nearly full, and nothing more may be deleted"
         if time.monotonic() - self._warned_at > WARN_EVERY_S:
             self._warn()
@@ -80,6 +79,16 @@ class Retention:
         else:
             message = _("The oldest recordings are being deleted before their time. Pinned stories and text stay.")
         tell_operators(_("The disk is running low"), message, _("See the channels"), "/channels/")
+
+
+def _free(host: Settings, candidates: Iterator[recordings.Candidate]) -> bool:
+    """Delete until there is room. Returns whether there is."""
+    reserve = host.retention.free_gb * 1e9
+    for candidate in candidates:
+        candidate.delete()
+        if disk.free_bytes(host.data) >= reserve * HEADROOM:
+            break
+    return disk.free_bytes(host.data) >= reserve
 
 
 def _oldest_first(now: int) -> Iterator[recordings.Candidate]:

@@ -45,6 +45,14 @@ def expire_clips(channel: Channel, before: int) -> None:
             path.unlink(missing_ok=True)
 
 
+def copies(channel: Channel) -> Iterator[Candidate]:
+    """The clips that can be cut again, so that deleting them loses nothing."""
+    if disk.makes_room(host().data, host().data / "clips"):
+        for path, start, end in media.cached(channel):
+            if media.is_recorded(channel, start, end):
+                yield Candidate(end, partial(path.unlink, missing_ok=True))
+
+
 def candidates(channel: Channel, now: int, spare_failed: bool) -> Iterator[Candidate]:
     """What may go before its time when the disk is low, oldest first."""
     data = host().data

@@ -75,6 +75,16 @@ def test_a_low_disk_takes_the_oldest_first_and_the_operator_is_told_once(site, m
     assert text in message.get_body(("plain",)).get_content()
 
 
+def test_a_low_disk_first_takes_the_clips_that_can_be_cut_again(site, monkeypatch):
+    (folder := host().data / "clips" / "tv").mkdir(parents=True)
+    copy, only_copy = (folder / f"{NOW - days * DAY}-{NOW - days * DAY + 4000}-small.mp4" for days in (10, 20))
+    copy.touch(), only_copy.touch()
+    monkeypatch.setattr(disk, "free_bytes", lambda _: 0 if copy.exists() else 1e12)
+    person("operator")
+    retention().apply(site(), NOW)
+    assert list(folder.iterdir()) == [only_copy] and ages() == [50, 10, 3, 2, 1] and not mailbox()
+
+
 def ingest(name, aired, ingested):
     """Both in days ago."""
     (path := host().data / "media" / name).parent.mkdir(exist_ok=True)

@@ -1,0 +1,173 @@
+"""What a restore must not undo: what people have hidden, kept, deleted or turned off since the backup.
+
+It is read from the database that was put aside. That may be damaged, of another version, or of another installation
+altogether, so only columns that every version has are read, and nothing is taken for deleted without proof.
+"""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any, NamedTuple
+
+from django.contrib.sessions.models import Session
+from django.core.management.color import no_style
+from django.db import DatabaseError, connection, models, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import Max, QuerySet
+
+from appliance.ops.backup.snapshot import ROWS_AT_ONCE
+from appliance.service.accounts.models import Notice, Role, Token, User
+from appliance.service.alerts.models import Alert, Delivery
+from appliance.service.archive.models import Channel, Correction, KnownVoice
+from appliance.service.editing import voices
+from appliance.service.profiles.models import Profile
+from appliance.service.publishing import publisher
+
+NEVER = datetime.min.replace(tzinfo=UTC)
+REPLACED_WHOLE = ("password", "feed_key", "webhook", "webhook_secret")  # the old ones may have leaked
+
+
+class Outcome(NamedTuple):
+    carried: dict[str, int]  # how many of each kind
+    unread: dict[str, str]  # the kinds that could not be read, and why
+
+
+class Carryover:
+    def __init__(self, aside: BaseDatabaseWrapper, same_secret: bool) -> None:
+        self._aside = aside
+        self._same_secret = same_secret
+        self._users: set[int] = set()  # those that both databases have
+
+    def apply(self) -> Outcome:
+        """Each kind alone, so that a damaged table costs only its own."""
+        outcome = Outcome({}, {})
+        self._attempt("withdrawals and pins", self._marks, outcome)
+        try:
+            related = self._is_same_installation()
+        except DatabaseError as error:
+            outcome.unread["accounts"] = str(error)
+            return outcome
+        if related:
+            self._attempt("deleted accounts", lambda: _delete(self._deleted(User)), outcome)
+            self._attempt("changed accounts", self._accounts, outcome)
+            self._attempt("revoked tokens", lambda: _delete(self._deleted(Token)), outcome)
+            self._attempt("ended sessions", self._sessions, outcome)
+            self._attempt("deleted or quietened profiles", self._profiles, outcome)
+            self._attempt("deleted voiceprints", self._voiceprints, outcome)
+            self._attempt("alerts already sent", self._alerts, outcome)
+        return outcome
+
+    def _attempt(self, kind: str, carry: Callable[[], int], outcome: Outcome) -> None:
+        try:
+            with transaction.atomic():
+                outcome.carried[kind] = carry()
+        except DatabaseError as error:
+            outcome.unread[kind] = str(error)
+
+    def _rows(self, model: type[models.Model]) -> QuerySet[Any]:
+        return model._base_manager.using(self._aside.alias).order_by("pk")
+
+    def _is_same_installation(self) -> bool:
+        """A database that was started afresh gives the same ids to other people."""
+        theirs = dict(self._rows(User).values_list("id", "joined"))
+        both = [(id, joined) for id, joined in User.objects.values_list("id", "joined") if id in theirs]
+        self._users = {id for id, joined in both if theirs[id] == joined}
+        return bool(self._users) or (self._same_secret and not both)
+
+    def _deleted(self, model: type[models.Model]) -> QuerySet[Any]:
+        """The rows whose ids the other database has given out and no longer has. Later ones it never knew."""
+        table = model._meta.db_table
+        with self._aside.cursor() as cursor:
+            if self._aside.vendor == "sqlite":
+                cursor.execute("SELECT MAX(seq) FROM sqlite_sequence WHERE name = %s", [table])
+            else:
+                cursor.execute("SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, 'id'))", [table])
+            (last_id,) = cursor.fetchone()
+        known = set(model._base_manager.filter(pk__lte=last_id or 0).values_list("pk", flat=True))
+        return model._base_manager.filter(pk__in=known - set(self._rows(model).values_list("pk", flat=True)))
+
+    def _marks(self) -> int:
+        """They belong to channel time, so they hold for whatever is processed there again."""
+        marks = self._rows(Correction).filter(kind__in=[Correction.Kind.PIN, Correction.Kind.WITHDRAWAL], undone=None)
+        fields = ("id", "channel__name", "editor__email", "change", "start", "end", "kind", "made", "before")
+        new_ids: dict[int, int] = {}
+        added = []
+        for row in marks.values(*fields):
+            old_id, follows = row.pop("id"), row.pop("change").get("of")
+            details = {
+                "editor": User.objects.filter(email=row.pop("editor__email") or "").first(),
+                "change": {"of": new_ids[follows]} if follows in new_ids else {},
+            }
+            channel, _ = Channel.objects.get_or_create(name=row.pop("channel__name"))
+            mark = Correction.objects.filter(channel=channel, **row).first()
+            if not mark:
+                added.append(mark := Correction.objects.create(channel=channel, **row, **details))
+            new_ids[old_id] = mark.pk
+        for mark in added:
+            publisher.publish(mark.channel, mark.start, mark.end)
+        return len(added)
+
+    def _accounts(self) -> int:
+        """Rights are taken away and never given, since a restore may be the answer to a break-in."""
+        count = 0
+        for row in self._rows(User).values("id", "last_login", "role", "is_active", "wants_mail", *REPLACED_WHOLE):
+            user = User.objects.filter(pk=row["id"]).first() if row["id"] in self._users else None
+            if not user or (user.last_login or NEVER) > (row["last_login"] or NEVER):  # the backup is the later one
+                continue
+            wanted = {name: row[name] for name in REPLACED_WHOLE}
+            wanted |= {name: row[name] and getattr(user, name) for name in ("is_active", "wants_mail")}
+            wanted["role"] = next(role for role in Role.values if role in (user.role, row["role"]))
+            if any(getattr(user, name) != value for name, value in wanted.items()):
+                count += User.objects.filter(pk=user.pk).update(**wanted)
+        return count
+
+    def _sessions(self) -> int:
+        ended = set(Session.objects.values_list("pk", flat=True)) - set(
+            self._rows(Session).values_list("pk", flat=True)
+        )
+        return _delete(Session.objects.filter(pk__in=ended))
+
+    def _profiles(self) -> int:
+        count = _delete(self._deleted(Profile))
+        for change in ({"paused": True}, {"delivery": Profile.Delivery.NONE}):
+            for id, created in self._rows(Profile).filter(**change).values_list("id", "created"):
+                count += Profile.objects.filter(pk=id, created=created).exclude(**change).update(**change)
+        return count
+
+    def _voiceprints(self) -> int:
+        deleted = self._deleted(KnownVoice)
+        names = set(deleted.values_list("name", flat=True))
+        count = _delete(deleted)
+        for name in names - set(KnownVoice.objects.values_list("name", flat=True)):
+            voices.forget(name)
+        return count
+
+    def _alerts(self) -> int:
+        """Whoever has an alert for a story is not told again when it is processed anew."""
+        for model in (Delivery, Notice):
+            for row in model.objects.exclude(due=None).values("id", "created"):
+                if settled := self._rows(model).filter(**row, due=None).values("due", "sent", "error").first():
+                    model.objects.filter(**row).update(**settled)
+        before = Alert.objects.count()
+        alerts = self._later_alerts()
+        while batch := list(islice(alerts, ROWS_AT_ONCE)):
+            Alert.objects.bulk_create(batch, ignore_conflicts=True)
+        with connection.cursor() as cursor:
+            for statement in connection.ops.sequence_reset_sql(no_style(), [Alert]):
+                cursor.execute(statement)
+        return Alert.objects.count() - before
+
+    def _later_alerts(self) -> Iterator[Alert]:
+        """With their ids, by which webhooks know them. One that was still to be sent is left to be raised again."""
+        later = self._rows(Alert).filter(pk__gt=Alert.objects.aggregate(last=Max("id", default=0))["last"])
+        waiting = set(self._rows(Delivery).exclude(due=None).values_list("alert_id", flat=True))
+        channels = dict(Channel.objects.values_list("name", "id"))
+        fields = ("id", "user_id", "channel__name", "instant", "heard", "profiles", "hits", "created")
+        for row in later.values(*fields).iterator(ROWS_AT_ONCE):
+            channel = channels.get(row.pop("channel__name"))
+            if channel and row["user_id"] in self._users and row["id"] not in waiting:
+                yield Alert(channel_id=channel, **row)
+
+
+def _delete(rows: QuerySet[Any]) -> int:
+    return rows.delete()[1].get(rows.model._meta.label, 0)
