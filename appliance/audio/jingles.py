@@ -4,6 +4,7 @@ The grain of each sample's first seconds is compared with the stream at every fr
 samples decide which jingle it is and where it starts, since a channel's jingles often share a tune.
 """
 
+import logging
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -18,6 +19,8 @@ from appliance.audio import fingerprints
 from appliance.audio.fingerprints import BITS, FRAME_MS, Prints, frame_at, pack
 from appliance.errors import NewswatchError
 from appliance.timeline import RATE, SAMPLES_A_MS, Audio, Floats, JingleKind, Segment, Timeline
+
+log = logging.getLogger(__name__)
 
 KINDS: tuple[JingleKind, ...] = get_args(JingleKind)
 SHORTEST, LONGEST = 800, 60_000
@@ -66,6 +69,8 @@ def samples(folder: Path) -> list[Path]:
         raise NewswatchError(f"{folder}: no file's name starts with opening, closing, filler or break")
     if len(paths) > MOST:
         raise NewswatchError(f"{folder}: holds {len(paths)} jingles, and the limit is {MOST}")
+    if others := sorted(path.name for path in folder.glob("[!.]*") if path.is_file() and not _kind(path.name)):
+        log.warning("%s: not used, as their names start with none of %s: %s", folder, ", ".join(KINDS), others[:10])
     return paths
 
 

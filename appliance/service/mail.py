@@ -7,7 +7,7 @@ import smtplib
 import ssl
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
 from email.utils import formataddr
 from queue import Empty, LifoQueue
 from typing import Any
@@ -16,7 +16,6 @@ from django.core.mail import EmailMessage, EmailMultiAlternatives
 from django.core.mail.backends import smtp
 from django.core.mail.backends.base import BaseEmailBackend
 from django.template.loader import render_to_string
-from django.utils import timezone
 from django.utils.functional import cached_property
 
 from appliance.files import replacing
@@ -121,19 +120,19 @@ class ConnectionPool:
         self._idle: LifoQueue[BaseEmailBackend] = LifoQueue()
 
     def sending(self, message: EmailMessage, row: Outgoing) -> Callable[[], None]:
-        return functools.partial(self._send, message, row.created)
+        return functools.partial(self._send, message, row)
 
     def close(self) -> None:
         while not self._idle.empty():
             _hang_up(self._idle.get())
 
-    def _send(self, message: EmailMessage, created: datetime) -> None:
+    def _send(self, message: EmailMessage, row: Outgoing) -> None:
         server = self._take()
         try:
             server.send_messages([message])
         except (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError) as refusal:
             _hang_up(server)  # servers slow down or drop a connection on which they have refused something
-            raise _verdict(refusal, created) from refusal
+            raise _verdict(refusal, row) from refusal
         except Exception as error:
             _hang_up(server)
             if isinstance(error, ValueError):  # an address that SMTP cannot carry
@@ -153,7 +152,7 @@ class ConnectionPool:
         return server
 
 
-def _verdict(refusal: smtplib.SMTPRecipientsRefused | smtplib.SMTPDataError, created: datetime) -> Exception:
+def _verdict(refusal: smtplib.SMTPRecipientsRefused | smtplib.SMTPDataError, row: Outgoing) -> Exception:
     """The server's own words, starting with its code."""
     if isinstance(refusal, smtplib.SMTPRecipientsRefused):
         ((code, words),) = refusal.recipients.values()
@@ -163,7 +162,7 @@ def _verdict(refusal: smtplib.SMTPRecipientsRefused | smtplib.SMTPDataError, cre
     if code in TOO_MANY_CONNECTIONS:
         return Unreachable(answer)
     final = code >= 500 and not SITE_FAULT.search(re.sub(r"\S+@\S+", "", answer))
-    return Undeliverable(answer) if final or timezone.now() - created > SITE_FAULTS_LAST else ConnectionError(answer)
+    return Undeliverable(answer) if final or row.tried_for > SITE_FAULTS_LAST else ConnectionError(answer)
 
 
 def _one_line(text: str) -> str:

@@ -53,15 +53,23 @@ class Outgoing(models.Model):
         """First attempts go first, so that addresses which keep failing delay no other."""
         return cls._default_manager.filter(due__lte=timezone.now()).order_by("attempts", "due", "id")
 
+    @property
+    def tried_for(self) -> timedelta:
+        """By its attempts and not by the clock, so that neither a stop nor a leap gives a message up."""
+        return sum(map(_pause, range(self.attempts)), timedelta())
+
     def settle(self, error: BaseException | None = None) -> None:
         """Record an attempt. After a failure, the wait doubles."""
-        pause = min(FIRST_WAIT * 2 ** min(self.attempts, 16), LONGEST_WAIT)
         type(self)._default_manager.filter(pk=self.pk).update(
             attempts=self.attempts + 1,
             sent=None if error else timezone.now(),
-            due=timezone.now() + pause if error and not isinstance(error, Undeliverable) else None,
+            due=timezone.now() + _pause(self.attempts) if error and not isinstance(error, Undeliverable) else None,
             error=(str(error) or type(error).__name__).replace("\0", "")[:300] if error else "",
         )
+
+
+def _pause(attempts: int) -> timedelta:
+    return min(FIRST_WAIT * 2 ** min(attempts, 16), LONGEST_WAIT)
 
 
 class Message(NamedTuple):

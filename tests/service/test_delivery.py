@@ -308,6 +308,17 @@ def test_a_webhook_is_signed_retried_and_never_redirected(site):
     assert not mailbox()
 
 
+@pytest.mark.parametrize(("attempts", "given_up"), [(0, False), (300, True)])
+def test_a_webhook_is_given_up_by_its_attempts_and_not_by_the_clock(site, attempts, given_up):
+    site(webhooks=LOOPBACK)
+    with servers.receiver(500) as (address, _):
+        profile(person(webhook=address), text="sismo", delivery="none")
+        air(story(QUAKE))
+        Delivery.objects.update(created=timezone.now() - timedelta(days=99), attempts=attempts)
+        sender.call_webhooks()
+    assert (Delivery.objects.get().due is None) == given_up
+
+
 @pytest.mark.parametrize("name", ["127.0.0.1", "localhost"])
 def test_a_webhook_does_not_reach_a_private_address_unless_allowed(name):
     with servers.receiver() as (address, calls):

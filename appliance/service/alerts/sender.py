@@ -8,7 +8,6 @@ from datetime import timedelta
 import filelock
 from django.db.models import QuerySet
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.translation import gettext, ngettext
 
 from appliance.service import mail
@@ -71,7 +70,7 @@ def _is_wanted(delivery: Delivery, wishes: set[str]) -> bool:
 
 
 def _or_given_up(delivery: Delivery, error: Exception) -> Exception:
-    return Undeliverable(error) if timezone.now() - delivery.created > RETRIES_LAST else error
+    return Undeliverable(error) if delivery.tried_for > RETRIES_LAST else error
 
 
 def _calls(busy: Collection[int]) -> Iterator[Message]:

@@ -17,7 +17,7 @@ from msgspec import convert
 
 from appliance import timeline
 from appliance.intervals import overlap
-from appliance.service.clock import HOUR, MINUTE, SECOND
+from appliance.service.clock import HOUR, MINUTE, SECOND, now
 
 CHANNELS = 1 << 16  # a story's id is its start times this, plus its channel: ids run in the order of airing
 SLIVER_MS = 3 * SECOND  # what is left over beside an edge that has moved, and is too short to count
@@ -101,6 +101,7 @@ class MediaFile(Interval):
 
     checksum = models.CharField(max_length=64)
     path = models.CharField(max_length=300, blank=True)  # within the data folder; empty for a transcript
+    stored = models.BigIntegerField(default=now)  # 0 if version 0.1.0 stored it
 
     class Meta(Interval.Meta):
         constraints = [models.UniqueConstraint(fields=["channel", "checksum"], name="one_file_once")]

@@ -34,6 +34,18 @@ def pinned_media() -> Iterator[Path]:
         yield from (path for path, start, end in media.cached(channel) if held.overlaps(start, end))
 
 
+def ingested_since(channel: Channel, instant: int) -> list[Span]:
+    """An old programme's age counts from when it was stored."""
+    files = MediaFile.objects.filter(channel=channel, start__lt=instant)
+    return spans_of(file for file in files if max(file.stored, copied_at(file)) > instant)
+
+
+def copied_at(file: MediaFile) -> int:
+    """When its media came into the data folder, or 0 if there is none."""
+    path = host().data / file.path
+    return path.stat().st_mtime_ns // 1_000_000 if file.path and path.exists() else 0
+
+
 def unprocessed(channel: Channel) -> list[Span]:
     return Cursor.outstanding(channel)
 

@@ -9,11 +9,13 @@ from django.utils import timezone
 
 from appliance.capture import inbox
 from appliance.capture.tape import Tape
+from appliance.intervals import IntervalSet
 from appliance.service.accounts.models import Attempt, Notice, User
 from appliance.service.alerts.models import Delivery
 from appliance.service.archive.models import Channel
 from appliance.service.channels.models import Airing
 from appliance.service.live.models import Fault, WatchedFile
+from appliance.service.retention import holds
 from appliance.service.setup import host
 
 DELIVERIES_KEPT = timedelta(days=30)
@@ -23,7 +25,10 @@ UNCONFIRMED_ACCOUNTS_KEPT = timedelta(days=7)
 def expire(channel: Channel, folder: Path | None, before: int) -> None:
     """A file that is still in its watched folder keeps its row, or it would be taken for a new one."""
     Tape(host().data, channel.name).forget_gaps(before)
-    Fault.objects.filter(channel=channel, end__lt=before).delete()
+    recent = IntervalSet(holds.ingested_since(channel, before))
+    for fault in Fault.objects.filter(channel=channel, end__lt=before):
+        if not recent.overlaps(fault.start, fault.end):
+            fault.delete()
     Airing.objects.filter(channel=channel, closes__lt=before).delete()
     old = WatchedFile.objects.filter(channel=channel, seen__lt=before)
     with suppress(OSError):  # a folder that cannot be read may still hold them

@@ -88,12 +88,7 @@ def _old_files(channel: Channel, before: int) -> list[Candidate]:
     pinned = IntervalSet(holds.pinned(channel))
     found = []
     for file in MediaFile.objects.filter(channel=channel, end__lte=before).exclude(path=""):
-        since = max(file.end, _ingested_at(file))
+        since = max(file.end, holds.copied_at(file))
         if since <= before and not pinned.overlaps(file.start, file.end):
             found.append(Candidate(since, partial(delete_file, file)))
     return sorted(found, key=lambda candidate: candidate.since)
-
-
-def _ingested_at(file: MediaFile) -> int:
-    path = host().data / file.path
-    return path.stat().st_mtime_ns // 1_000_000 if path.exists() else 0

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from appliance.intervals import IntervalSet
+from appliance.service import clock
 from appliance.service.archive.models import (
     Channel,
     Correction,
@@ -29,8 +30,9 @@ ROWS_A_TRANSACTION = 500  # so that live channels never wait long for the databa
 
 def expire(channel: Channel, before: int) -> None:
     """A story that straddles the instant stays whole."""
-    pinned = IntervalSet(holds.pinned(channel))
-    _expire_provenance(channel, before, pinned)
+    held = IntervalSet([*holds.pinned(channel), *holds.ingested_since(channel, before)])
+    expired = clock.local(before)
+    _expire_provenance(channel, before, held)
     if straddling := Story.at(channel, before):
         before = straddling.start
     models: tuple[type[Interval], ...] = (Story, Finding, Turn, Sound, Repeat, Correction, Programme, MediaFile)
@@ -38,7 +40,7 @@ def expire(channel: Channel, before: int) -> None:
         old = model.objects.filter(channel=channel, start__lt=before, end__lte=before)
         old = old.filter(path="") if model is MediaFile else old
         old = old.exclude(pk__in=_hiding_media(channel, before)) if model is Correction else old
-        ids = [id for id, start, end in old.values_list("id", "start", "end") if not pinned.overlaps(start, end)]
+        ids = [id for id, start, end in old.values_list("id", "start", "end") if not held.overlaps(start, end)]
         for at in range(0, len(ids), ROWS_A_TRANSACTION):
             with transaction.atomic():
                 channel.lock()
@@ -46,14 +48,14 @@ def expire(channel: Channel, before: int) -> None:
     silent = Speaker.objects.filter(channel=channel, last_heard__lte=before)
     silent.exclude(run__in=Turn.objects.filter(channel=channel, start__lt=before).values("run")).delete()
     Event.objects.filter(last__lt=before).exclude(Exists(Story.objects.filter(event=OuterRef("pk")))).delete()
-    channel.alert_set.filter(instant__lt=before).delete()  # type: ignore[attr-defined]
+    channel.alert_set.filter(instant__lt=before, created__lt=expired).delete()  # type: ignore[attr-defined]
 
 
-def _expire_provenance(channel: Channel, before: int, pinned: IntervalSet) -> None:
+def _expire_provenance(channel: Channel, before: int, held: IntervalSet) -> None:
     """Each row lasts as long as any of the text that it speaks of."""
     rows = Provenance.objects.filter(channel=channel, start__lte=before - Story.LONGEST_MS).order_by("start", "pk")
     for row, following in pairwise(rows):
-        if not pinned.overlaps(row.start, following.start):
+        if not held.overlaps(row.start, following.start):
             row.delete()
 
 

@@ -1,5 +1,6 @@
 """Compiling each channel's graph. A graph is named by its inputs, so channels share it and it is built once."""
 
+import functools
 import hashlib
 import time
 from collections.abc import Mapping, Sequence
@@ -7,9 +8,11 @@ from pathlib import Path
 
 from appliance import wire
 from appliance.capture.guide import ChannelGuide
+from appliance.config.channels import MAX_CHANNELS
 from appliance.config.channels import Channel as ChannelSettings
 from appliance.errors import NewswatchError
 from appliance.files import replacing
+from appliance.formats.flaws import Flaws
 from appliance.service.channels import jobs
 from appliance.service.channels.models import Airing
 from appliance.service.clock import DAY
@@ -37,8 +40,11 @@ def refresh(channels: Mapping[str, ChannelSettings], listed: Mapping[str, Channe
         for item in listings.get(name, ()):
             on_air += [*item.titles, *item.categories] if item.start <= now < item.end else []
         languages = channel.language.split(",")
+        site_list = channel.vocabulary or host().vocabulary
         try:
-            _point(name, compiled(languages, channel.vocabulary or host().vocabulary, on_air, now, known))
+            _point(name, compiled(languages, site_list, on_air, now, known))
+            if site_list and (flaws := _flaws(site_list, tuple(languages), _modified(site_list))):
+                problems[name] = f"{site_list}: {flaws}"
         except NewswatchError as error:
             problems[name] = str(error)
             _point(name, compiled(languages, None, on_air, now, known))
@@ -58,18 +64,29 @@ def compiled(
     weighed = texts.weighed(languages, on_air, now)
     if not (site_list or known or weighed):
         return None
-    listed = site_list and (str(site_list), site_list.exists() and site_list.stat().st_mtime_ns)
+    listed = site_list and (str(site_list), _modified(site_list))
     inputs = wire.pack([listed, known, [(str(path), *rest) for path, *rest in weighed]])
     path = (host().data / "vocabulary").resolve() / f"{hashlib.sha256(inputs).hexdigest()[:24]}.graph"
     if not path.exists():
         from appliance.speech.vocabulary import graph, ngrams
 
-        scripts = [ngrams.Text(texts.read(text), weight) for text, _, weight in weighed]
+        scripts = [ngrams.Text(texts.read(text, languages), weight) for text, _, weight in weighed]
         built = graph.build([*(entries.read(site_list, languages) if site_list else ()), *known], scripts)
         path.parent.mkdir(exist_ok=True)
         with replacing(path) as draft:
             draft.write_bytes(wire.pack(built))
     return path
+
+
+@functools.lru_cache(maxsize=MAX_CHANNELS)
+def _flaws(site_list: Path, languages: tuple[str, ...], _version: int) -> Flaws:
+    """Read apart from the graph, which outlives a restart."""
+    entries.read(site_list, languages, flaws := Flaws())
+    return flaws
+
+
+def _modified(path: Path) -> int:
+    return path.stat().st_mtime_ns if path.exists() else 0
 
 
 def _point(channel: str, graph: Path | None) -> None:

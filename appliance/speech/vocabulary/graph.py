@@ -1,9 +1,11 @@
 """Builds the lexicon and n-gram FSTs that native/wfst/graph.h describes. Bonuses are in natural log units."""
 
+import io
 import math
+from array import array
 from collections.abc import Iterable, Sequence
+from os.path import commonprefix
 
-import numpy as np
 from msgspec import Struct
 
 from appliance.native.wfst import compile_fst
@@ -56,7 +58,7 @@ def build(entries: Sequence[Entry], texts: Iterable[Text] = ()) -> Compiled:
                 phrase_hopes[words[:count]] = max(phrase_hopes.get(words[:count], 0), earned)
     lexicon = sorted(word_hopes)
     return Compiled(
-        _lexicon(lexicon, np.array([word_hopes[word] for word in lexicon])),
+        _lexicon(lexicon, word_hopes),
         _ngrams({word: id for id, word in enumerate(lexicon, 1)}, bonuses, phrase_hopes, model),
         spellings,
         frozenset() if model.counts else frozenset(map(key, bonuses)),
@@ -68,27 +70,26 @@ def _bonus(words: Phrase) -> float:
     return min(BONUS_A_LETTER * max(sum(map(len, words)) - FREE_LETTERS, 0), MOST_BONUS)
 
 
-def _lexicon(words: list[str], hopes: np.ndarray) -> bytes:
+def _lexicon(words: list[str], hopes: dict[str, float]) -> bytes:
     """A trie of sorted words. Each shares the states of the word before it, for as long as their letters agree."""
-    if not words:
-        return compile_fst("0 0\n")
-    letters = np.array(words).view(np.uint32).reshape(len(words), -1)
-    shared = np.zeros(letters.shape, bool)
-    shared[1:] = np.logical_and.accumulate(letters[1:] == letters[:-1], axis=1)
-    fresh = (letters > 0) & ~shared
-    states = np.maximum.accumulate(fresh.cumsum(dtype=np.int32).reshape(fresh.shape) * fresh, axis=0)
-    before = np.pad(states[:, :-1], ((0, 0), (1, 0)))
-    lengths = np.count_nonzero(letters, axis=1)
-    rows, columns = np.nonzero(letters)
-    promises = np.zeros(states.max() + 1)
-    np.maximum.at(promises, states[rows, columns], hopes[rows] * (columns + 1) / lengths[rows])
-    arcs = zip(before[fresh].tolist(), states[fresh].tolist(), letters[fresh].tolist(), strict=True)
-    ends = enumerate(states[np.arange(len(words)), lengths - 1].tolist(), 1)
-    return compile_fst(
-        "".join(f"{state} {following} {letter} 0\n" for state, following, letter in arcs)
-        + "".join(f"{state} 0 {ord(' ')} {id}\n" for id, state in ends)
-        + "".join(f"{state} {-promise:.2f}\n" for state, promise in enumerate(promises.tolist()))
-    )
+    lines = io.BytesIO()  # millions of strings would take several times the memory
+    promises = array("d", [0])  # by state
+    before, path = "", [0]
+    for id, word in enumerate(words, 1):
+        shared = len(commonprefix([before, word]))
+        del path[shared + 1 :]
+        for letter in word[shared:]:
+            lines.write(b"%d %d %d 0\n" % (path[-1], len(promises), ord(letter)))
+            path.append(len(promises))
+            promises.append(0)
+        lines.write(b"%d 0 %d %d\n" % (path[-1], ord(" "), id))
+        hope, length = hopes[word], len(word)
+        for count, state in enumerate(path):
+            if (promise := hope * count / length) > promises[state]:
+                promises[state] = promise
+        before = word
+    lines.writelines(b"%d %.2f\n" % (state, -promise) for state, promise in enumerate(promises))
+    return compile_fst(lines.getvalue().decode())
 
 
 def _ngrams(ids: dict[str, int], bonuses: dict[Phrase, float], hopes: dict[Phrase, float], model: Ngrams) -> bytes:
@@ -99,13 +100,14 @@ def _ngrams(ids: dict[str, int], bonuses: dict[Phrase, float], hopes: dict[Phras
             words = words[1:]
         return states[words]
 
-    lines = [f"{id} {-hopes.get(history, 0):.2f}" for history, id in states.items()]
+    lines = io.BytesIO()
+    lines.writelines(b"%d %.2f\n" % (id, -hopes.get(history, 0)) for history, id in states.items())
     for history, id in states.items():
         if history:
-            lines.append(
-                f"{id} {longest_history(history[1:])} 0 0 {-NGRAM_WEIGHT * model.backoffs.get(history, 0):.2f}"
-            )
+            backoff = NGRAM_WEIGHT * model.backoffs.get(history, 0)
+            lines.write(b"%d %d 0 0 %.2f\n" % (id, longest_history(history[1:]), -backoff))
     for words in bonuses | hopes | model.ratios:
         bonus = max(bonuses.get(words[first:], 0) for first in range(len(words))) + NGRAM_WEIGHT * model.ratio(words)
-        lines.append(f"{states[words[:-1]]} {longest_history(words)} {ids[words[-1]]} {ids[words[-1]]} {-bonus:.2f}")
-    return compile_fst("\n".join(lines) + "\n")
+        word = ids[words[-1]]
+        lines.write(b"%d %d %d %d %.2f\n" % (states[words[:-1]], longest_history(words), word, word, -bonus))
+    return compile_fst(lines.getvalue().decode())

@@ -22,7 +22,7 @@ from appliance.service.retention.policy import Retention
 from appliance.service.scheduler.threads import Scheduler
 from appliance.service.setup import host
 from appliance.service.vocabulary import texts
-from tests.service.builders import QUAKE, air, mailbox, person, story
+from tests.service.builders import QUAKE, air, mailbox, person, profile, story
 
 NOW = clock.now()
 
@@ -105,6 +105,17 @@ def test_an_old_programme_keeps_its_media_for_the_period_after_it_is_ingested(si
     ingest("pinned", aired=50, ingested=50)
     retention().apply(site(retention={"free_gb": 0}), NOW)
     assert media() == ["new", "pinned"]
+
+
+@pytest.mark.parametrize(("stored", "left"), [(1, [1095, 50, 40, 10]), (366, [50, 40, 10])])
+def test_an_old_programme_keeps_its_text_for_the_period_after_it_is_ingested(site, stored, left):
+    profile(text="sismo")
+    (old,) = air(story(QUAKE, NOW - 1095 * DAY), "tv")
+    file = MediaFile.objects.create(channel=old.channel, start=old.start, end=old.end, checksum="a transcript")
+    MediaFile.objects.update(stored=file.stored - stored * DAY)
+    retention().apply(site(retention={"text": "365d", "free_gb": 0}), NOW)
+    assert ages(Story.objects.order_by("start")) == left
+    assert len(mailbox()) == (stored == 1)
 
 
 @pytest.mark.parametrize(("apart", "left"), [(False, []), (True, ["film"])])

@@ -57,12 +57,25 @@ def test_channels_share_a_graph_which_is_swapped_when_a_source_changes(tmp_path)
     assert (a.exists(), newer.exists()) == (False, True)
 
 
+def test_the_lines_that_a_list_cannot_use_are_its_channel_s_problem(tmp_path):
+    (listed := tmp_path / "names.txt").write_text("Ovar\nFaro;Aveiro\n")
+    for _ in range(2):
+        (path,), problems = refreshed(a={"vocabulary": listed})
+        assert "names.txt: line 2: 'Faro;Aveiro' is left out" in problems["a"]
+    assert wire.unpack(path.read_bytes(), graph.Compiled).prompt == ("Ovar",)
+
+
+def test_a_japanese_script_may_be_in_shift_jis():
+    (path := texts.add("")).write_text("今朝、東京で強い地震がありました。けが人はいないということです。", "cp932")
+    assert [found for found, _, _ in texts.weighed(["ja"], [], NOW)] == [path]
+
+
 def test_recent_texts_of_the_block_on_air_weigh_most():
     ages = {texts.add(QUAKE): 3, texts.add(MATCH, "desporto"): 0, texts.add(STRIKE, "Telejornal"): 0}
     ages |= {texts.add(ENGLISH): 0, (expired := texts.add(MATCH)): 31}
     for path, days in ages.items():
         os.utime(path, (NOW / 1000 - days * 86_400,) * 2)
-    weights = {texts.read(path): weight for path, _, weight in texts.weighed(["pt"], ["Liga", "Desporto"], NOW)}
+    weights = {texts.read(path, ["pt"]): weight for path, _, weight in texts.weighed(["pt"], ["Liga", "Desporto"], NOW)}
     assert weights == {QUAKE: 0.5, MATCH: 1, STRIKE: 0.25}
     texts.forget(NOW - 30 * 86_400_000)
     assert [path for path in ages if not path.exists()] == [expired]
