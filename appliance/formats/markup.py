@@ -3,6 +3,7 @@
 import codecs
 import html
 import re
+import unicodedata
 from contextlib import suppress
 from typing import TypeAlias
 
@@ -41,7 +42,7 @@ def mend(source: str) -> str:
         cdata, entity = slip.groups()
         return slip[0] if cdata or entity in declared else html.escape(html.unescape(slip[0]))
 
-    return FORBIDDEN.sub(" ", SLIP.sub(mended, source))
+    return unicodedata.normalize("NFC", FORBIDDEN.sub(" ", SLIP.sub(mended, source)))
 
 
 def child(parent: Element, tag: str, attributes: dict[str, object] | None = None, text: str | None = None) -> Element:

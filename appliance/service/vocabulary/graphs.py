@@ -70,7 +70,7 @@ def compiled(
     if not path.exists():
         from appliance.speech.vocabulary import graph, ngrams
 
-        scripts = [ngrams.Text(texts.read(text, languages), weight) for text, _, weight in weighed]
+        scripts = [ngrams.Text(texts.read(text), weight) for text, _, weight in weighed]
         built = graph.build([*(entries.read(site_list, languages) if site_list else ()), *known], scripts)
         path.parent.mkdir(exist_ok=True)
         with replacing(path) as draft:

@@ -53,8 +53,8 @@ def forget(before: int) -> None:
             path.unlink()
 
 
-def read(path: Path, languages: Sequence[str]) -> str:
-    return read_text(path, "ja" if "ja" in languages else None, max_bytes=MAX_BYTES)
+def read(path: Path) -> str:
+    return read_text(path, max_bytes=MAX_BYTES)
 
 
 def _folder() -> Path:
@@ -66,7 +66,7 @@ def _is_in(languages: tuple[str, ...], path: Path, _modified: int) -> bool:
     from appliance.speech.languages import LANGUAGES, base, written
 
     try:
-        words = [Word(text, 0, 0) for text in read(path, languages).split()[:200]]
+        words = [Word(text, 0, 0) for text in read(path).split()[:200]]
     except NewswatchError as error:
         log.warning("%s", error)
         return False

@@ -76,7 +76,7 @@ def _lexicon(words: list[str], hopes: dict[str, float]) -> bytes:
     promises = array("d", [0])  # by state
     before, path = "", [0]
     for id, word in enumerate(words, 1):
-        shared = len(commonprefix([before, word]))
+        shared = len(commonprefix([before, word]))  # noqa: RUF071 - of letters, not of folders
         del path[shared + 1 :]
         for letter in word[shared:]:
             lines.write(b"%d %d %d 0\n" % (path[-1], len(promises), ord(letter)))

@@ -1,6 +1,7 @@
 """A thesaurus from a spreadsheet: either a row a topic with its parent, or a column a level."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
@@ -154,7 +155,8 @@ def _outline(rows: list[Row], levels: list[Level], flaws: Flaws) -> list[Concept
             if depth > len(path):
                 flaws.add(f"{label!r} is left out, as it has no topic in the level above it", row.line)
                 break
-            label = spellings.setdefault((path[:depth], label.casefold()), label)
+            folded = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+            label = spellings.setdefault((path[:depth], folded), label)
             path = (*path[:depth], label)
             labels[path] = names | labels.get(path, {})
         else:

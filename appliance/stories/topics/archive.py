@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,7 +64,10 @@ def _rows(content: packing.Content) -> tuple[Iterable[Row], Flaws]:
 
 
 def _json_lines(source: str, flaws: Flaws) -> Iterator[Row]:
-    for line, record in enumerate(source.split("\n"), 1):
+    records = source.split("\n")
+    with suppress(msgspec.DecodeError, RecursionError):  # one JSON list of them, each counted as a line
+        records = [bytes(record).decode() for record in msgspec.json.decode(source, type=list[msgspec.Raw])]
+    for line, record in enumerate(records, 1):
         if not record.strip():
             continue
         try:

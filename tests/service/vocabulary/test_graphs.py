@@ -65,17 +65,12 @@ def test_the_lines_that_a_list_cannot_use_are_its_channel_s_problem(tmp_path):
     assert wire.unpack(path.read_bytes(), graph.Compiled).prompt == ("Ovar",)
 
 
-def test_a_japanese_script_may_be_in_shift_jis():
-    (path := texts.add("")).write_text("今朝、東京で強い地震がありました。けが人はいないということです。", "cp932")
-    assert [found for found, _, _ in texts.weighed(["ja"], [], NOW)] == [path]
-
-
 def test_recent_texts_of_the_block_on_air_weigh_most():
     ages = {texts.add(QUAKE): 3, texts.add(MATCH, "desporto"): 0, texts.add(STRIKE, "Telejornal"): 0}
     ages |= {texts.add(ENGLISH): 0, (expired := texts.add(MATCH)): 31}
     for path, days in ages.items():
         os.utime(path, (NOW / 1000 - days * 86_400,) * 2)
-    weights = {texts.read(path, ["pt"]): weight for path, _, weight in texts.weighed(["pt"], ["Liga", "Desporto"], NOW)}
+    weights = {texts.read(path): weight for path, _, weight in texts.weighed(["pt"], ["Liga", "Desporto"], NOW)}
     assert weights == {QUAKE: 0.5, MATCH: 1, STRIKE: 0.25}
     texts.forget(NOW - 30 * 86_400_000)
     assert [path for path in ages if not path.exists()] == [expired]

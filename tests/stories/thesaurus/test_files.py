@@ -46,7 +46,7 @@ def outline(loaded):
         'Topic\nLabel,Notes,Parent\nSaúde,,\nVacinação,"new,\nsince May",SAUDE\nLabel,Notes,Parent\nDesporto\n',
         "Nível 1;Nível 2\nSaúde;\n;Vacinação\nDesporto;\n",
         "level1,level2\nSaúde,Vacinação\nDesporto,\n",
-        "Tema;Subtema\nSaúde;Vacinação\nsaúde;Vacinação\nDesporto;\n",
+        "Tema;Subtema\nSaúde;Vacinação\nsaúde.;Vacinação\nDesporto;\n",
         "Sub-categorias,Categorias\nVacinação,Saúde\n,Desporto\n",
         "Topic (en),Topic (pt),Subtopic (pt)\nHealth,Saúde,Vacinação\nSport,Desporto,\n",
         TABLE.replace("label", "Tópico"),
@@ -154,7 +154,7 @@ def test_skos(load):
     ("content", "label"),
     [
         (('<?xml version="1.0" encoding="EUC-JP"?>' + RDF.format("健康")).encode("euc-jp"), "健康"),
-        (RDF.format("saúde &&nbsp;bem-estar").encode() + b"<!-- caf\xe9 -->", "saúde & bem-estar"),
+        (RDF.format("sau\u0301de &&nbsp;bem-estar").encode() + b"<!-- caf\xe9 -->", "saúde & bem-estar"),
     ],
 )
 def test_skos_with_slips(load, content, label):

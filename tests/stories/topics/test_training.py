@@ -89,6 +89,7 @@ def test_too_few_stories_to_judge_by(desks):
         ("a.csv", f"text,topics\nUm.,{SPORT} {ARTS}\nDois.,http://cv.iptc.org/newscodes/mediatopic/07000000\n"),
         ("a.csv", "Arquivo\n\nData;Texto;Temas\n1/5;Um.;15000000, 1000000\n;;\n2/5;Dois.;SAUDE\n"),
         ("a.csv", 'Title,Topic 1,Topic 2\nUm,sport,"arts, culture, entertainment and media"\nDois,health,\n'),
+        ("a.json", '[{"text": "Um.",\n"topics": ["sport", 1000000]}, {"text": "Dois.", "topic": "health"}]'),
         ("a.jsonl", '{"text": "Um.", "topics": [{"id": "sport"}, 1000000]}\n\n{"Text": "Dois.", "topic": "health"}'),
     ],
 )
