@@ -154,10 +154,8 @@ class ConnectionPool:
 
 def _verdict(refusal: smtplib.SMTPRecipientsRefused | smtplib.SMTPDataError, row: Outgoing) -> Exception:
     """The server's own words, starting with its code."""
-    if isinstance(refusal, smtplib.SMTPRecipientsRefused):
-        ((code, words),) = refusal.recipients.values()
-    else:
-        code, words = refusal.args
+    by_address = getattr(refusal, "recipients", None)
+    code, words = next(iter(by_address.values())) if by_address else refusal.args
     answer = _one_line(f"{code} {words.decode(errors='replace')}")
     if code in TOO_MANY_CONNECTIONS:
         return Unreachable(answer)

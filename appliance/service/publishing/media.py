@@ -55,7 +55,8 @@ def playable(interval: Interval) -> bool:
 def is_recorded(channel: Channel, start: int, end: int) -> bool:
     """Whether all of the interval is, so that its clip can be cut again."""
     files = MediaFile.during(channel, start, end).exclude(path="")
-    recorded = sum(overlap(part, start, end) for part in (*files, *Tape(host().data, channel.name).scan(start, end)))
+    recorded = sum(overlap(file, start, end) for file in files)
+    recorded += sum(overlap(segment, start, end) for segment in Tape(host().data, channel.name).scan(start, end))
     return recorded >= end - start - SECOND
 
 
