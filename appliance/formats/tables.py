@@ -19,6 +19,7 @@ from appliance.formats.words import INVISIBLE
 SEPARATORS = "\t,;|"
 MAX_ROWS_ABOVE_HEADER = 50
 MAX_COLUMNS = 1000
+MAX_REREADS = 20  # of the whole table, after quotes that were left open
 MAX_SHEET_ROWS = 1 << 20  # Excel's own limit
 OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 REMARKS = re.compile(r"(scope )?not[ea]s?|comments?|comentarios?|remarks?|obs|observac\w+|defini\w+|descri[pc]\w+")
@@ -151,7 +152,7 @@ def inert(words: str) -> str:
 
 def _split(lines: Sequence[str], separator: str, flaws: Flaws, first: int = 1) -> Iterator[Line]:
     """A quote that is left open would swallow the rows beneath it, so reading starts afresh on the next line."""
-    number = first
+    number, reread = first, 0
     while number <= len(lines):
         start = number
         rest = (_unpadded(lines[index], separator) for index in range(start - 1, len(lines)))
@@ -162,6 +163,9 @@ def _split(lines: Sequence[str], separator: str, flaws: Flaws, first: int = 1) -
                 number = start + reader.line_num
         except csv.Error:
             flaws.add("left out: a quote is left open or stands in the wrong place, or a cell is too long", number)
+            reread += start + reader.line_num - number
+            if reread > MAX_REREADS * (len(lines) + 1000):
+                raise NewswatchError(f"line {number}: too many quotes are left open") from None
             number += 1
 
 

@@ -152,10 +152,10 @@ class ConnectionPool:
         return server
 
 
-def _verdict(refusal: smtplib.SMTPRecipientsRefused | smtplib.SMTPDataError, row: Outgoing) -> Exception:
+def _verdict(refusal: smtplib.SMTPException, row: Outgoing) -> Exception:
     """The server's own words, starting with its code."""
-    by_address = getattr(refusal, "recipients", None)
-    code, words = next(iter(by_address.values())) if by_address else refusal.args
+    by_address = isinstance(refusal, smtplib.SMTPRecipientsRefused)
+    code, words = next(iter(refusal.args[0].values())) if by_address else refusal.args
     answer = _one_line(f"{code} {words.decode(errors='replace')}")
     if code in TOO_MANY_CONNECTIONS:
         return Unreachable(answer)

@@ -73,12 +73,13 @@ def test_common_packings_open_whole_and_within_the_limit(pack):
         (b"7z\xbc\xaf", "packed with 7-Zip"),
         (b"who,born\n", "no header row found: it needs a column 'name'"),
         (b"Name,NAME\n", "line 1: two columns are headed 'name'"),
+        (b"name,born\n" + b'x","\n' * 50_000, "too many quotes are left open"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_what_is_no_table_says_why(data, cause):
     with pytest.raises(NewswatchError, match=cause):
-        table(data)
+        list(table(data))
 
 
 def test_a_workbook_is_read_from_the_sheet_that_has_the_header():
