@@ -10,6 +10,20 @@ so sq sr su sv sw ta te tg th tk tl tr tt uk ur uz vi yi yo zh
 KNOWN = frozenset(_RECOGNISED.split())  # by Parakeet or by Whisper
 UNSPACED = ("ja", "zh")  # written with no spaces between words
 OWN_SPELLING = ("en-us", "pt-br")  # any other region is the same as its language
+# Broadcasters use the three-letter codes, and some withdrawn ones still.
+ISO_639_2 = {
+    "pt": ("por",),
+    "en": ("eng",),
+    "es": ("spa", "esl"),
+    "gl": ("glg", "gag"),
+    "ja": ("jpn",),
+    "ca": ("cat",),
+    "eu": ("eus", "baq"),
+    "fr": ("fra", "fre"),
+    "de": ("deu", "ger"),
+    "it": ("ita",),
+    "nl": ("nld", "dut"),
+}
 
 
 def codes(text: str) -> tuple[str, ...]:
@@ -22,3 +36,9 @@ def refusal(listed: Iterable[str]) -> str:
     """Why these codes cannot be recognised, if they cannot."""
     unknown = {code.partition("-")[0] for code in listed} - KNOWN - {"auto"}
     return f"{min(unknown)} is not a language that we know: use a code such as pt, en, es, gl or ja" if unknown else ""
+
+
+def iso_639_1(label: str) -> str:
+    """The two-letter code for a track's label, such as `por` or `pt-PT`. Any other label stays as it is."""
+    code = label.lower().partition("-")[0]
+    return next((short for short, long in ISO_639_2.items() if code in long), code)

@@ -9,7 +9,6 @@ LONGEST = (
     "tests/service/live/test_two_boxes.py",
     "tests/ops/test_faults.py",
     "tests/ops/test_running.py",
-    "tests/capture/test_sources.py",
     "tests/service/live/test_consumer.py",
     "tests/service/test_browser.py",
     "tests/test_wheel.py",

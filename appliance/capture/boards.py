@@ -4,22 +4,22 @@ import os
 import queue
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
+from fractions import Fraction
 
 import av
 from av.container import InputContainer
-from av.stream import Stream
 
-from appliance.capture.encoder import Encoder, Packets
-from appliance.capture.order import Input
+from appliance.capture.order import BoardInput
 from appliance.errors import NewswatchError
+from appliance.media.remuxer import Encoder, Packets, remux
+from appliance.media.scaler import STANDARD_RASTERS
 
 PATIENCE_S = 5
 WALL_CLOCK = {"v4l2": {"timestamps": "abs"}}  # ALSA's stamps are the wall clock's already
 
 
-@contextmanager
-def capture(inputs: Sequence[Input]) -> Iterator[tuple[list[Stream], Packets]]:
+def receive(inputs: Sequence[BoardInput]) -> Iterator[bytes]:
     """Each half is read by its own thread, so that neither overruns while the other waits."""
     arrived: queue.SimpleQueue[tuple[int, av.Packet] | Exception] = queue.SimpleQueue()
     stop = threading.Event()
@@ -46,17 +46,25 @@ def capture(inputs: Sequence[Input]) -> Iterator[tuple[list[Stream], Packets]]:
             yield item
 
     with ExitStack() as stack:
-        containers = [stack.enter_context(open_input(half)) for half in inputs]
-        encoders = [Encoder(container.streams[0], follow_stamps=True) for container in containers]
+        containers = [stack.enter_context(_open(half)) for half in inputs]
+        encoders = [_encoder(container, half) for container, half in zip(containers, inputs, strict=True)]
         for place, half in enumerate(zip(containers, encoders, strict=True)):
             reader = threading.Thread(target=read, args=(place, *half), daemon=True)
             reader.start()
             stack.callback(reader.join)
         stack.callback(stop.set)
-        yield [encoder.stream for encoder in encoders], packets()
+        yield from remux([encoder.stream for encoder in encoders], packets())
 
 
-def open_input(half: Input) -> InputContainer:
+def _encoder(container: InputContainer, half: BoardInput) -> Encoder:
+    """An analogue picture does not say what shape it is."""
+    stream, shape = container.streams[0], None
+    if isinstance(stream, av.VideoStream) and (half.aspect or (stream.width, stream.height) in STANDARD_RASTERS):
+        shape = Fraction((half.aspect or "4:3").replace(":", "/"))
+    return Encoder(stream, follow_stamps=True, shape=shape)
+
+
+def _open(half: BoardInput) -> InputContainer:
     os.environ.setdefault("ALSA_CONFIG_DIR", "/usr/share/alsa")  # PyAV's ALSA looks where it was built
     options = WALL_CLOCK.get(half.driver, {}) | half.options
     try:

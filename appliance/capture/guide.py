@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from http.client import HTTPException
 from pathlib import Path
 from typing import NamedTuple
 
@@ -90,7 +89,7 @@ class Guides:
             return last
         try:
             document = xmltv.Document(self._fetch(source))
-        except (NewswatchError, OSError, HTTPException, ValueError) as error:
+        except (NewswatchError, OSError, ValueError) as error:
             problem = redact(f"the guide {source} could not be read: {error}")
             log.warning("%s", problem)
             guides = {lookup: ChannelGuide(self._last_good(source, lookup), problem) for lookup in lookups}
@@ -144,13 +143,7 @@ class Guides:
             with Path(source).open("rb") as file:
                 return file.read(xmltv.MAX_BYTES + 1)
         site = Site(source, str(self._host.certificates or ""))
-        data, deadline = bytearray(), time.monotonic() + DOWNLOAD_S
-        with site.get(site.address) as response:
-            while len(data) <= xmltv.MAX_BYTES and (chunk := response.read1(1 << 20)):
-                data += chunk
-                if time.monotonic() > deadline:
-                    raise NewswatchError(f"the download took more than {DOWNLOAD_S} s")
-        return bytes(data)
+        return site.read(site.address, xmltv.MAX_BYTES, within_s=DOWNLOAD_S)[1]
 
 
 def _end(listings: list[Listing]) -> int:

@@ -4,17 +4,20 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from appliance.languages import codes
+
 if TYPE_CHECKING:
     from appliance.config import Settings
     from appliance.config.channels import Channel
 
 
-class Input(Struct, frozen=True):
+class BoardInput(Struct, frozen=True):
     """One half of a capture board."""
 
     driver: str
     name: str
     options: dict[str, str]
+    aspect: str | None = None
 
 
 class Source(Struct, frozen=True):
@@ -22,8 +25,9 @@ class Source(Struct, frozen=True):
     service: str | None = None
     track: str | None = None
     command: tuple[str, ...] = ()
-    board: tuple[Input, ...] = ()  # the sound, then any picture
+    board: tuple[BoardInput, ...] = ()  # the sound, then any picture
     certificates: str | None = None
+    languages: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, channel: "Channel", host: "Settings") -> "Source":
@@ -32,12 +36,13 @@ class Source(Struct, frozen=True):
         board = []
         if kind == "device":
             device = host.devices[name]
-            board.append(Input(device.audio_driver, device.audio, device.audio_options))
+            board.append(BoardInput(device.audio_driver, device.audio, device.audio_options))
             if device.video:
-                board.append(Input(device.video_driver, device.video, device.video_options))
+                board.append(BoardInput(device.video_driver, device.video, device.video_options, device.aspect))
         command = host.commands[name] if kind == "command" else ()
         certificates = str(host.certificates) if host.certificates else None
-        return cls(channel.source, channel.service, channel.track, command, tuple(board), certificates)
+        languages = codes(channel.language)
+        return cls(channel.source, channel.service, channel.track, command, tuple(board), certificates, languages)
 
 
 class Order(Struct, frozen=True):

@@ -5,7 +5,9 @@ import numpy as np
 
 from appliance.capture.tape import TapeSegment
 from appliance.errors import NewswatchError
-from appliance.media.soundtrack import SHORTEST_GAP, Soundtrack
+from appliance.media import psi
+from appliance.media.soundtrack import SHORTEST_GAP_MS, Soundtrack
+from appliance.media.tracks import side_in
 from appliance.timeline import SAMPLES_A_MS, Audio, Floats
 
 # The recorder wrote these files, so there is nothing to find out about them but their streams.
@@ -19,7 +21,6 @@ class Player:
         self.position = position
         self.has_picture = False
         self._track: Soundtrack | None = None
-        self._codec = ""
         self._parts: list[Floats] = []
         self._excess = 0  # samples before `position`, still to drop
 
@@ -45,7 +46,10 @@ class Player:
                 other.discard = av.stream.Discard.all
         if stream.codec_context is None:
             raise IndexError("no sound")
-        track = self._track_for(stream.codec_context.name, segment)
+        track = self._track or self._begin(segment)
+        with segment.path.open("rb") as file:
+            side = side_in(psi.provider(file.read(psi.PACKET_BYTES)).split())
+        track.tune(stream.codec_context, side, broadcast=True)
         first = None
         for packet in container.demux(stream):
             instant = track.end
@@ -53,23 +57,15 @@ class Player:
                 first = packet.pts if first is None else first
                 instant = segment.start + (packet.pts - first) % 2**33 / 90
             # A stamp outside the segment is damaged, and sound that has been had already would push the rest late.
-            if packet.size and track.end - SHORTEST_GAP < instant < segment.end:
+            if packet.size and track.end - SHORTEST_GAP_MS < instant < segment.end:
                 self._parts += track.add(instant, packet)
         if track.end <= segment.start:
             raise IndexError("no sound")
 
-    def _track_for(self, codec: str, segment: TapeSegment) -> Soundtrack:
-        if self._track is None:
-            start: float = min(segment.start, self.position)
-            self._excess = round((self.position - start) * SAMPLES_A_MS)
-        elif codec == self._codec:
-            return self._track
-        else:
-            self._parts += self._track.pause(0)
-            start = self._track.end
-        decoder = av.CodecContext.create(codec, "r")
-        assert isinstance(decoder, av.AudioCodecContext)
-        self._track, self._codec = Soundtrack(decoder, start=start), codec
+    def _begin(self, segment: TapeSegment) -> Soundtrack:
+        start = min(segment.start, self.position)
+        self._excess = (self.position - start) * SAMPLES_A_MS
+        self._track = Soundtrack(start=start)
         return self._track
 
     def _take(self) -> Audio:

@@ -1,57 +1,62 @@
 """Writing stamped packets to the tape as short segments, without decoding them."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 
 import av
 from av.container import OutputContainer
 from av.stream import Stream
 
-from appliance.capture.encoder import TICK
 from appliance.capture.tape import LONGEST_SEGMENT_MS, Tape
 from appliance.capture.timestamps import Stamped
+from appliance.errors import NewswatchError
+from appliance.media.demuxer import Placed
+from appliance.media.program import Program
+from appliance.media.remuxer import SOUND, TICK, copy_stream
+from appliance.media.tracks import TAPE_PROVIDER, Track
 
 SEGMENT_MS = 4000
 WITHOUT_KEY_FRAME_MS = 10_000
 HOLE_MS = 1000  # a shorter one stays inside its segment
-HEADROOM_MS = 60_000  # a picture may be stamped before the first sound
+KEPT_SOUND = {*SOUND, "s302m", "dts", "truehd"}
 # Each packet goes to the kernel at once, so a killed recorder loses only the few that were being grouped.
 OPTIONS = {"flush_packets": "1", "max_delay": "400000", "max_interleave_delta": "200000", "pat_period": "1"}
 
 
 class Segmenter:
-    def __init__(self, tape: Tape, streams: Sequence[Stream]) -> None:
+    """A segment has one set of streams: the track that is heard, the picture, the other tracks and the subtitles."""
+
+    def __init__(self, tape: Tape) -> None:
         self._tape = tape
-        self._templates = streams
-        self._picture = next((place for place, stream in enumerate(streams) if stream.type == "video"), None)
         self._draft = tape.folder / "open.part"
         self._output: OutputContainer | None = None
-        self._streams: list[Stream] = []
-        self._origin: float | None = None
-        self._ticks = [0] * len(streams)
-        self._scales: dict[int, float] = {}  # from each stream's ticks to ours
+        self._program: Program | None = None
+        self._track: Track | None = None
+        self._streams: dict[int, Stream] = {}  # by the index of the stream that each copies, as are the next two
+        self._ticks: dict[int, int] = {}
+        self._scales: dict[int, float] = {}  # from its ticks to ours
         self._start: float | None = None
         self._end = 0.0
 
     def write(self, stamped: Stamped) -> int | None:
         """Gives the end of the segment that this packet has closed, if any."""
-        place, packet, start, end = stamped
+        placed, start, end, _ = stamped
         closed = self.close() if self._is_cut(stamped) else None
-        output = self._output or self._open()
-        if self._origin is None:
-            self._origin = start - HEADROOM_MS
-        if place == 0:
+        output = self._output or self._open(placed)
+        packet, index = placed.packet, placed.packet.stream_index
+        if index not in self._streams:
+            return closed
+        if placed.is_sound:
             if self._start is None:
                 self._start = start
                 # The name tells a later recorder where this segment belongs, should this one be killed.
                 self._draft = self._draft.replace(self._tape.folder / f"{round(start)}.part")
             self._end = end
-        scale = self._scales.get(place) or self._scales.setdefault(place, float(packet.time_base / TICK))
-        reordering = 0 if packet.pts is None or packet.dts is None else max(packet.pts - packet.dts, 0)
-        ticks = self._ticks[place] = max(round((start - self._origin) * 90), self._ticks[place] + 1)
-        packet.dts, packet.pts = ticks, ticks + round(reordering * scale)
-        packet.duration = round((packet.duration or 0) * scale)
-        packet.time_base, packet.stream = TICK, self._streams[place]
+        scale = self._scales.get(index) or self._scales.setdefault(index, float(packet.time_base / TICK))
+        reordering = 0 if packet.pts is None or packet.dts is None else round((packet.pts - packet.dts) * scale)
+        ticks = self._ticks[index] = max(round(start * 90), self._ticks.get(index, 0) + 1)
+        packet.dts, packet.pts = ticks, ticks + (reordering if 0 < reordering < 90 * SEGMENT_MS else 0)
+        packet.duration = round((end - start) * 90)
+        packet.time_base, packet.stream = TICK, self._streams[index]
         with suppress(av.InvalidDataError):  # a packet damaged in transit
             output.mux_one(packet)
         return closed
@@ -67,19 +72,31 @@ class Segmenter:
         return None
 
     def _is_cut(self, stamped: Stamped) -> bool:
+        placed = stamped.placed
+        if placed.program is not self._program or placed.track is not self._track:
+            return True
         if self._start is None:
             return False
         length = self._end - self._start
-        if stamped.place == 0:
-            longest = SEGMENT_MS if self._picture is None else WITHOUT_KEY_FRAME_MS
+        if placed.is_sound:
+            longest = WITHOUT_KEY_FRAME_MS if placed.program.picture else SEGMENT_MS
             return length >= longest or stamped.start - self._end > HOLE_MS
         # A little early is allowed: a key frame every 2 s should not miss by one frame of sound.
-        return stamped.place == self._picture and stamped.packet.is_keyframe and length >= SEGMENT_MS - 500
+        return length >= SEGMENT_MS - 500 and placed.is_picture and placed.packet.is_keyframe
 
-    def _open(self) -> OutputContainer:
+    def _open(self, placed: Placed) -> OutputContainer:
+        program, heard = self._program, self._track = placed.program, placed.track
+        if not _is_kept(heard):
+            raise NewswatchError(f"its sound is {heard.stream.codec_context.name}, which cannot be recorded")
+        others = [track.stream for track in program.tracks if _is_kept(track)]
+        subtitles = [s for s in program.subtitles if not s.codec_context or s.codec_context.name == "dvbsub"]
+        templates = dict.fromkeys([heard.stream, *filter(None, [program.picture]), *others, *subtitles])
         self._draft = self._tape.folder / "open.part"
         output = av.open(str(self._draft), "w", "mpegts", container_options=OPTIONS)
-        self._streams = [_copy(output, template) for template in self._templates]
+        output.metadata["service_name"] = self._tape.channel
+        output.metadata["service_provider"] = f"{TAPE_PROVIDER} {heard.side or ''}".strip()
+        self._streams = {template.index: copy_stream(output, template) for template in templates}
+        self._ticks, self._scales = {}, {}
         output.start_encoding()
         self._output = output
         return output
@@ -97,11 +114,6 @@ def salvage(tape: Tape) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _copy(output: OutputContainer, template: Stream) -> Stream:
-    if template.codec_context is None:
-        stream = output.add_mux_stream("dvb_teletext")
-    else:
-        stream = output.add_stream_from_template(template, opaque=True)
-    if template.language:
-        stream.metadata["language"] = template.language
-    return stream
+def _is_kept(track: Track) -> bool:
+    decoder = track.stream.codec_context
+    return bool(decoder) and decoder.codec.canonical_name in KEPT_SOUND

@@ -1,155 +1,131 @@
-"""Connecting to a source, whatever its kind, to get packets that a transport stream can hold."""
+"""Every kind of source as a transport stream, and that stream as the packets of one service."""
 
 import os
 import select
 import signal
 import subprocess
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import av
-from av.container import InputContainer
-from av.stream import Discard, Stream
 
-from appliance.capture import boards, encoder
+from appliance.capture import causes, udp
 from appliance.capture.order import Source
+from appliance.capture.receiver import Receiver
 from appliance.errors import NewswatchError
-from appliance.media.tracks import choose, services
+from appliance.media.demuxer import Demuxer, Placed
+from appliance.media.program import programs
+from appliance.media.timer import Timer
+from appliance.media.tracks import Choice
+from appliance.media.transport import Chunk, is_transport
+from appliance.media.tuner import Tuner
+
+if TYPE_CHECKING:
+    from appliance.capture.stations import Station
 
 PATIENCE_S = 15
-DATAGRAM_PATIENCE_S = 5
-NAP_S = 0.6
-GULP = 400_000  # bytes: a whole multiplex is read more often
-AMPLE_BUFFER = 4 << 20
-SETTLED_S = 6.0  # the first arrivals set the clock, so they are taken as they come
-OPTIONS = {"analyzeduration": "4000000", "probesize": "20000000", "merge_pmt_versions": "1"}
-DATAGRAMS = {"protocol_whitelist": "udp,rtp", "overrun_nonfatal": "1", "buffer_size": str(4 * AMPLE_BUFFER)}
-BUFFER_LIMIT = Path("/proc/sys/net/core/rmem_max")
+SOUNDLESS_MS = 15_000
+FIRST_SOUND_MS = 30_000  # services are surveyed and tracks are listened to first
+PIPE_BYTES = 1 << 16
 
 
-class Feed(NamedTuple):
-    streams: list[Stream]  # the sound, any picture, any subtitles
-    packets: Iterator[tuple[int, av.Packet]]  # each with its place in `streams`
-    patience_s: float = DATAGRAM_PATIENCE_S
-    pushed: bool = True  # it cannot be made to wait
-    bursts: bool = False  # packets come a file at a time, so their arrival says nothing of losses
+class Feed:
+    """It lasts from one connection to the next, with a site's cookies and its place in a playlist."""
+
+    def __init__(self, source: Source, timer: Timer) -> None:
+        self._source, self._timer = source, timer
+        self._station: Station | None = None
+
+    @property
+    def resumed(self) -> bool:
+        """Whether this connection began exactly where the last one ended."""
+        return bool(self._station and self._station.hls.resumed)
+
+    def receive(self, since: float | None = None) -> Generator[bytes | Chunk, None, None]:
+        """A source that keeps its recent past is asked for it from `since`."""
+        source = self._source
+        if source.board:
+            from appliance.capture import boards
+
+            yield from boards.receive(source.board)
+        elif source.command:
+            yield from _run(source.command)
+        elif source.address.startswith(("udp:", "rtp:")):
+            yield from udp.receive(source.address)
+        else:
+            from appliance.capture.stations import Station  # TLS is many megabytes that most recorders do without
+
+            self._station = self._station or Station(source.address, source.certificates, self._timer)
+            yield from self._station.receive(since)
 
 
-@contextmanager
-def connect(source: Source) -> Iterator[Feed]:
-    if source.board:
-        with boards.capture(source.board) as (streams, packets):
-            yield Feed(streams, packets)
-        return
-    by_name = bool(source.service and not source.service.isdecimal())
-    with open_stream(source, thorough=by_name) as container:
-        kept = _kept(container, source)
-        for stream in container.streams:
-            if stream not in kept:
-                stream.discard = Discard.all
-        places = {stream.index: place for place, stream in enumerate(kept)}
-        packets = ((places[packet.stream_index], packet) for packet in container.demux(kept) if packet.size)
-        streams, packets = encoder.fit(kept, _in_gulps(packets) if source.address.startswith("udp:") else packets)
-        patience_s = DATAGRAM_PATIENCE_S if _datagrams(source) else PATIENCE_S
-        yield Feed(streams, packets, patience_s, _datagrams(source), container.format.name == "hls")
+class Connection:
+    """Gives up on a stream that goes on without the service's sound, and says why."""
+
+    def __init__(self, chunks: Iterable[Chunk], source: Source) -> None:
+        self.warnings: list[str] = []
+        self.chunks = self._watch(chunks)
+        self._choice = Choice(source.service, source.track, source.languages)
+        self._tuner = Tuner(self.chunks, source.service)
+        self._patience_ms: float = FIRST_SOUND_MS
+
+    def packets(self) -> Iterator[Placed]:
+        demuxer = Demuxer(programs(self._tuner, live=True), self._choice, live=True)
+        self.warnings = demuxer.warnings
+        for placed in demuxer.packets():
+            if placed.is_sound:
+                self._patience_ms = SOUNDLESS_MS
+            yield placed
+
+    def _watch(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+        last = None
+        for chunk in chunks:
+            # Only time in which bytes came is counted, so a pause of the source or of the recorder is not.
+            self._patience_ms -= 0 if last is None else min(chunk.arrival.elapsed - last, 2000)
+            last = chunk.arrival.elapsed
+            if self._patience_ms < 0:
+                cause = causes.NO_SOUND if is_transport(chunk.data) or not chunk.data else causes.UNREADABLE
+                raise NewswatchError(self._tuner.trouble or cause)
+            yield chunk
 
 
-@contextmanager
-def open_stream(source: Source, thorough: bool = False) -> Iterator[InputContainer]:
-    """`thorough` listens for some seconds, as service names are announced less often than the streams."""
-    options = OPTIONS | ({"scan_all_pmts": "1"} if thorough else {})
-    if source.command:
-        with (
-            _Command(source.command) as output,
-            av.open(output, "r", "mpegts", container_options=options, metadata_errors="replace") as container,
-        ):
-            yield container
-    elif _datagrams(source):
-        options |= DATAGRAMS | {"fifo_size": "0" if _kernel_holds_enough() else "50000"}
-        timeout = (PATIENCE_S, DATAGRAM_PATIENCE_S)
-        with av.open(
-            source.address, container_options=options, timeout=timeout, metadata_errors="replace"
-        ) as container:
-            yield container
-    else:
-        from appliance.capture import web  # TLS is several megabytes that most recorders do without
-
-        with web.open_media(web.Site(source.address, source.certificates), options) as container:
-            yield container
+def check(source: Source) -> None:
+    """Raises an error unless the source sends sound."""
+    receiver = Receiver(Feed(source, Timer()).receive(), Timer())
+    try:
+        if not any(placed.is_sound for placed in Connection(receiver, source).packets()):
+            raise NewswatchError(causes.NO_SOUND)
+    finally:
+        receiver.close()
+        receiver.join()
 
 
 def explain(error: Exception) -> str:
     """Why a source was lost, without its address."""
     if isinstance(error, av.ExitError | TimeoutError):
-        return "the source sends nothing"
+        return causes.SILENT
     if isinstance(error, av.InvalidDataError):
-        return "the source does not send audio or video that can be read"
+        return causes.UNREADABLE
     return getattr(error, "strerror", None) or str(error)
 
 
-def _kept(container: InputContainer, source: Source) -> list[Stream]:
-    sound, picture = choose(container, source.service, source.track)
-    siblings = next(service.streams for service in services(container) if sound in service.streams)
-    subtitles = [stream for stream in siblings if stream.type == "subtitle" and encoder.fits(stream)]
-    return [sound, *([picture] if picture else []), *subtitles]
-
-
-def _in_gulps(packets: encoder.Packets) -> encoder.Packets:
-    """Waking for every datagram costs more than all the work. So they are left to gather during a nap."""
-    sound_s, asked, read = -SETTLED_S, time.monotonic(), 0
-    nap_s, tick_s = 0.0, 0.0
-    for place, packet in packets:
-        waited = time.monotonic() - asked > 0.002
-        if place == 0:
-            tick_s = tick_s or float(packet.time_base)
-            sound_s += (packet.duration or 0) * tick_s
-        position = packet.pos
-        yield place, packet
-        if waited and position and sound_s > nap_s * 1.1:  # so that naps alone can never make it fall behind
-            time.sleep(nap_s := min(NAP_S, sound_s * GULP / max(position - read, 1)))
-            sound_s, read = 0, position
-        asked = time.monotonic()
-
-
-def _kernel_holds_enough() -> bool:
-    """If not, a thread of FFmpeg's has to wake for each datagram and queue it."""
-    return BUFFER_LIMIT.exists() and int(BUFFER_LIMIT.read_text()) >= AMPLE_BUFFER
-
-
-def _datagrams(source: Source) -> bool:
-    return source.address.startswith(("udp:", "rtp:"))
-
-
-class _Command:
-    """A program's output as a file that does not block for ever."""
-
-    def __init__(self, command: tuple[str, ...]) -> None:
+def _run(command: tuple[str, ...]) -> Iterator[bytes]:
+    try:
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+    except OSError as error:
+        raise NewswatchError(f"cannot run {command[0]}: {error.strerror}") from error
+    with process:
+        assert process.stdout
         try:
-            self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
-        except OSError as error:
-            raise NewswatchError(f"cannot run {command[0]}: {error.strerror}") from error
-        self._silent = False
-
-    def read(self, size: int) -> bytes:
-        assert self._process.stdout
-        self._silent = self._silent or not select.select([self._process.stdout], [], [], PATIENCE_S)[0]
-        return b"" if self._silent else os.read(self._process.stdout.fileno(), size)
-
-    def __enter__(self) -> "_Command":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        assert self._process.stdout
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(0.2)
-        status = self._process.poll()
-        self._process.send_signal(signal.SIGKILL)
-        self._process.stdout.close()
-        self._process.wait()
-        if self._silent:
-            raise TimeoutError
-        if status:
-            raise NewswatchError(f"the command ended with status {status}")
+            while select.select([process.stdout], [], [], PATIENCE_S)[0]:
+                if not (data := os.read(process.stdout.fileno(), PIPE_BYTES)):
+                    break
+                yield data
+            else:
+                raise TimeoutError
+            with suppress(subprocess.TimeoutExpired):
+                if status := process.wait(PATIENCE_S):
+                    raise NewswatchError(f"the command ended with status {status}")
+        finally:
+            process.send_signal(signal.SIGKILL)

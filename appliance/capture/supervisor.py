@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from appliance.capture import children
+from appliance.capture import children, gaps
 from appliance.capture.order import Assignment, Order
 from appliance.capture.tape import END_OF_TIME, Tape, now
 from appliance.files import replacing
@@ -23,6 +23,7 @@ class Supervisor:
         self._data = data
         self._file = data / "orders.json"
         self._recorders: dict[str, tuple[Assignment, children.Child]] = {}
+        self._channels: set[str] = set()  # that had orders when last tended
         self.orders: dict[str, Order] = {}
         with suppress(FileNotFoundError, msgspec.DecodeError):
             self.orders = msgspec.json.decode(self._file.read_bytes(), type=dict[str, Order])
@@ -37,10 +38,10 @@ class Supervisor:
 
     def tend(self) -> None:
         """Starts and stops recorders. One whose source has not changed is left alone."""
-        instant = now()
+        instant, orders = now(), self.orders
         due = {
             channel: Assignment(str(self._data), channel, order.source, start)
-            for channel, order in self.orders.items()
+            for channel, order in orders.items()
             for start, end in order.windows
             if end == END_OF_TIME or start - EARLY_MS <= instant < end  # all day, even if the clock goes back
         }
@@ -50,6 +51,12 @@ class Supervisor:
             if channel not in due or due[channel].source != assignment.source
         ]
         children.stop([self._recorders.pop(channel)[1] for channel in over], within_s=3)
+        with suppress(OSError):
+            for channel in self._channels - orders.keys():
+                gaps.pause(Tape(self._data, channel), instant)
+            for channel in orders.keys() - self._channels:
+                gaps.resume(Tape(self._data, channel), instant)
+        self._channels = set(orders)
         for channel, assignment in due.items():
             if channel not in self._recorders:
                 arguments = ["-m", "appliance.capture.recorder", channel]  # the name is there for `ps`

@@ -16,6 +16,8 @@ from typing import Literal
 
 import msgspec
 
+from appliance import intervals
+from appliance.capture.causes import NOT_RUNNING
 from appliance.files import replacing
 
 LONGEST_SEGMENT_MS = 20_000
@@ -48,6 +50,7 @@ class Status(msgspec.Struct, frozen=True):
     written: int = 0  # moves with every segment and every attempt to connect, so it stands still only in a hang
     last_byte: int = 0  # when sound last arrived
     end: int = 0  # where the last whole segment ends
+    warning: str = ""  # the latest doubt about a recording that goes on
 
 
 class Tape:
@@ -87,14 +90,16 @@ class Tape:
 
     def holes(self, start: int, end: int, longer_than: int = 1000) -> list[Gap]:
         """What is missing of an interval, with the recorder's reasons where it left any."""
-        segments, gaps = self.segments(start, end), self.gaps(start, end)
-        edges = zip([start, *(s.end for s in segments)], [*(s.start for s in segments), end], strict=True)
-        unexplained = self.status().reason or "the recorder was not running"
-        return [
-            Gap(begins, ends, next((gap.reason for gap in gaps if gap.start < ends and gap.end > begins), unexplained))
-            for begins, ends in edges
-            if ends - begins > longer_than
-        ]
+        gaps, status = self.gaps(start, end), self.status()
+        holes: list[Gap] = []
+        for begins, ends in intervals.gaps(intervals.spans_of(self.scan(start, end)), start, end):
+            if ends - begins > longer_than:
+                noted = [gap for gap in gaps if intervals.overlap(gap, begins, ends)]
+                edges = [begins, *(gap.start for gap in noted[1:]), ends]
+                unexplained = status.reason if status.reason and ends > status.end else NOT_RUNNING
+                reasons = [gap.reason for gap in noted] or [unexplained]
+                holes += map(Gap, edges, edges[1:], reasons)
+        return holes
 
     def gaps(self, start: int = 0, end: int = END_OF_TIME) -> list[Gap]:
         """The gaps on record. One is recorded when it ends; until then the status tells of it."""
@@ -107,8 +112,9 @@ class Tape:
 
     def note(self, gap: Gap) -> None:
         (self.folder / "gaps").mkdir(parents=True, exist_ok=True)
-        with (self.folder / "gaps" / f"{_shelf(gap.end)[0]}.jsonl").open("ab") as file:
-            file.write(msgspec.json.encode(gap) + b"\n")
+        with (self.folder / "gaps" / f"{_shelf(gap.end)[0]}.jsonl").open("a+b") as file:
+            is_cut_short = file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
+            file.write(b"\n" * is_cut_short + msgspec.json.encode(gap) + b"\n")
 
     def forget_gaps(self, before: int) -> None:
         for name in _names(self.folder / "gaps"):

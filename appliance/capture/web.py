@@ -1,30 +1,27 @@
-"""HTTP and HTTPS for sources and guides.
+"""HTTP and HTTPS for sources and guides, over one session that keeps its cookies and connections.
 
 FFmpeg checks a playlist's certificate but not those of the segments that it lists, so it is given
 no protocol and reads only what is fetched here.
 """
 
-import io
-import re
+import http.client
 import ssl
-import urllib.error
-import urllib.request as request
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from http.client import HTTPException, HTTPResponse
-from urllib.parse import unquote, urljoin, urlsplit
+from contextlib import contextmanager
+from urllib.parse import unquote_to_bytes, urljoin, urlsplit
 
-import av
 import certifi
-from av.container import InputContainer
+import requests
+import urllib3
+from requests.auth import AuthBase, HTTPBasicAuth, HTTPDigestAuth
 
 from appliance.errors import NewswatchError
 
-PATIENCE_S = 15  # an HLS playlist may rest for 10 s
-LARGEST_PLAYLIST = 16 << 20
-PLAYLIST = b"#EXTM3U"
-REFERENCE = re.compile(r'(?m)^[^#\s]\S*|(?<=URI=")[^"]*')
-OPTIONS = {"protocol_whitelist": "none", "http_persistent": "0", "http_multiple": "0", "extension_picky": "0"}
+PATIENCE_S = 15
+DOWNLOAD_S = 60
+MOST_REDIRECTIONS = 10
+READ_BYTES = 1 << 18
 
 
 class Site:
@@ -32,132 +29,128 @@ class Site:
 
     def __init__(self, address: str, certificates: str | None) -> None:
         parts = urlsplit(address)
-        place = parts._replace(netloc=parts.netloc.rpartition("@")[2])
-        self.address = place.geturl()
-        self.certificates = certificates or certifi.where()
-        passwords = request.HTTPPasswordMgrWithDefaultRealm()
-        if parts.username:
-            root = f"{place.scheme}://{place.netloc}"
-            passwords.add_password(None, root, unquote(parts.username), unquote(parts.password or ""))
-        self._opener = request.OpenerDirector()  # the usual one would open file: and ftp: too
-        self._opener.addheaders = [("User-Agent", "Newswatch")]
-        for handler in (
-            request.ProxyHandler(),
-            request.UnknownHandler(),
-            request.HTTPHandler(),
-            request.HTTPSHandler(context=ssl.create_default_context(cafile=self.certificates)),
-            request.HTTPBasicAuthHandler(passwords),
-            request.HTTPDigestAuthHandler(passwords),
-            request.HTTPRedirectHandler(),
-            request.HTTPDefaultErrorHandler(),
-            request.HTTPErrorProcessor(),
-        ):
-            self._opener.add_handler(handler)
+        self.address = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        self._certificates = certificates or certifi.where()
+        self._logins: dict[str, tuple[bytes, bytes]] = {}  # by origin, as are the answers to their challenges
+        self._answers: dict[str, AuthBase] = {}
+        self._take_login(address)
+        self._session = requests.Session()
+        self._session.headers["User-Agent"] = "Newswatch"
+        pools = self._session.get_adapter("http://").poolmanager  # type: ignore[attr-defined]
+        pools.pool_classes_by_scheme = pools.pool_classes_by_scheme | {"http": _IcyPool}
 
-    def get(self, url: str, headers: dict[str, str] | None = None) -> HTTPResponse:
-        try:
-            return self._opener.open(request.Request(url, headers=headers or {}), timeout=PATIENCE_S)
-        except urllib.error.HTTPError as error:
-            error.close()
-            raise NewswatchError(f"the server answered {error.code} {error.reason}") from None
-        except urllib.error.URLError as error:
-            raise error.reason if isinstance(error.reason, OSError) else NewswatchError(error.reason) from None
-        except (HTTPException, ValueError) as error:  # their texts quote the path, which may be a secret
-            raise NewswatchError(f"the request failed: {type(error).__name__}") from None
+    def read(
+        self, url: str, most_bytes: int, part: tuple[int, int] | None = None, within_s: float = DOWNLOAD_S
+    ) -> tuple[str, bytes]:
+        """The address after any redirection, and what is there. `part` is an offset and a length."""
+        headers = {"Range": f"bytes={part[0]}-{sum(part) - 1}", "Accept-Encoding": "identity"} if part else {}
+        data, deadline = bytearray(), time.monotonic() + within_s
+        with self._get(url, headers) as response:
+            for chunk in _body(response):
+                data += chunk
+                if len(data) > most_bytes:
+                    raise NewswatchError(f"the server sent over {most_bytes >> 20} MB")
+                if time.monotonic() > deadline:
+                    raise NewswatchError(f"the download took more than {within_s} s")
+        is_whole = part and response.status_code != http.HTTPStatus.PARTIAL_CONTENT
+        return response.url, bytes(data[part[0] : sum(part)] if part and is_whole else data)
+
+    @contextmanager
+    def stream(self, url: str) -> Iterator[tuple[str, Iterator[bytes]]]:
+        """The address after any redirection, and its bytes as they come."""
+        with self._get(url, {}) as response:
+            yield response.url, _body(response)
+
+    def _get(self, url: str, headers: dict[str, str]) -> requests.Response:
+        for _ in range(MOST_REDIRECTIONS):
+            with _explained():
+                if urlsplit(url).scheme not in ("http", "https"):
+                    raise NewswatchError("it points to something that is not a web address")
+                origin = self._take_login(url)
+                answer = self._answers.get(origin, _anonymous)
+                options: dict = {"verify": self._certificates, "timeout": PATIENCE_S, "allow_redirects": False}
+                response = self._session.get(url, headers=headers, auth=answer, stream=True, **options)
+                if response.ok and not response.is_redirect:
+                    return response
+                response.close()
+                if target := self._session.get_redirect_target(response):
+                    url = urljoin(url, target)
+                elif response.status_code == 401 and origin in self._logins and origin not in self._answers:
+                    self._answers[origin] = _answer(response, *self._logins[origin])
+                else:
+                    if response.status_code == 401:
+                        self._answers.pop(origin, None)  # it may ask in another way next time
+                    raise NewswatchError(f"the server answered {response.status_code} {response.reason}")
+        raise NewswatchError("the server redirects without end")
+
+    def _take_login(self, url: str) -> str:
+        """Gives the address's origin. A login for a host's plain port holds for its encrypted one too."""
+        parts = urlsplit(url)
+        origin = f"{parts.scheme}://{parts.hostname}:{parts.port or (443 if parts.scheme == 'https' else 80)}"
+        if parts.username:
+            login = unquote_to_bytes(parts.username), unquote_to_bytes(parts.password or "")
+            self._logins |= {origin: login} | ({} if parts.port else {f"https://{parts.hostname}:443": login})
+        return origin
+
+
+def _anonymous(request: requests.PreparedRequest) -> requests.PreparedRequest:
+    """With no `auth` at all, `requests` would look in ~/.netrc."""
+    return request
+
+
+def _answer(challenge: requests.Response, user: bytes, password: bytes) -> AuthBase:
+    offers = challenge.raw.headers.getlist("WWW-Authenticate")
+    if any(offer.lower().startswith("digest") for offer in offers):
+        return _Digest(user.decode(errors="replace"), password.decode(errors="replace"))
+    return HTTPBasicAuth(user, password)
+
+
+class _Digest(HTTPDigestAuth):
+    def handle_401(self, r: requests.Response, **options: object) -> requests.Response:
+        """A server may make several offers, which `requests` would run together."""
+        offers = [offer for offer in r.raw.headers.getlist("WWW-Authenticate") if offer.lower().startswith("digest")]
+        if known := [offer for offer in offers if "sha-512-256" not in offer.lower()]:
+            r.headers["WWW-Authenticate"] = known[0]
+        return super().handle_401(r, **options)
+
+
+def _body(response: requests.Response) -> Iterator[bytes]:
+    with _explained():
+        while chunk := response.raw.read1(READ_BYTES, decode_content=True):
+            yield chunk
 
 
 @contextmanager
-def open_media(site: Site, options: dict[str, str]) -> Iterator[InputContainer]:
-    """A stream or an HLS playlist. If it ends because something could not be fetched, that is the error."""
-    fetcher = _Fetcher(site)
+def _explained() -> Iterator[None]:
+    """The libraries' errors quote the address, which may be a secret, so only their first cause is passed on."""
     try:
-        first = fetcher.open(site.address, 0, {})
-        with av.open(
-            first,
-            "r",
-            "hls" if isinstance(first, io.BytesIO) else None,
-            container_options=options | OPTIONS,
-            io_open=fetcher.open,
-            timeout=PATIENCE_S,
-            metadata_errors="replace",
-        ) as container:
-            yield container
-    except av.FFmpegError:
-        if not fetcher.failure:
-            raise
-    finally:
-        for body in list(fetcher.bodies):
-            body.close()
-    if fetcher.failure:
-        raise fetcher.failure
+        yield
+    except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
+        cause: BaseException = error
+        while earlier := cause.__cause__ or cause.__context__:
+            cause = earlier
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            raise OSError(0, f"its certificate is refused: {cause.verify_message}") from None
+        if isinstance(cause, OSError) and (cause.strerror or isinstance(cause, TimeoutError)):
+            raise cause from None
+        if isinstance(error, requests.ConnectionError | urllib3.exceptions.ProtocolError):
+            raise OSError(0, "the server broke off") from None
+        raise NewswatchError(f"the request failed: {type(cause).__name__}") from None
 
 
-class _Fetcher:
-    """FFmpeg cannot carry an exception, so the first one is kept and everything reads as empty from then on."""
+class _IcyResponse(http.client.HTTPResponse):
+    """SHOUTcast 1 answers `ICY 200 OK`."""
 
-    def __init__(self, site: Site) -> None:
-        self.site = site
-        self.failure: Exception | None = None
-        self.bodies: set[_Body] = set()
-
-    @contextmanager
-    def noting(self) -> Iterator[None]:
-        try:
-            yield
-        except (NewswatchError, OSError, av.FFmpegError) as error:
-            self.failure = error
-        except HTTPException:
-            self.failure = NewswatchError("the server broke off")
-
-    def open(self, url: str, flags: int, options: dict[str, str]) -> "_Body | io.BytesIO":
-        with self.noting():
-            if not self.failure:
-                return self._decrypted(url, options) if url.startswith("crypto+http") else self._fetch(url, options)
-        return io.BytesIO()
-
-    def _fetch(self, url: str, options: dict[str, str]) -> "_Body | io.BytesIO":
-        last = int(options.get("end_offset", 0)) - 1
-        response = self.site.get(url, {"Range": f"bytes={options.get('offset', 0)}-{last}"} if last >= 0 else None)
-        with ExitStack() as stack:
-            stack.enter_context(response)
-            if (head := response.read(len(PLAYLIST))) != PLAYLIST:
-                return _Body(self, _chunks(head, response), stack.pop_all())
-            text = (head + response.read(LARGEST_PLAYLIST)).decode(errors="replace")
-        # FFmpeg does not know where a redirection has led.
-        playlist = io.BytesIO(REFERENCE.sub(lambda found: urljoin(response.url, found[0]), text).encode())
-        playlist.name = url  # where FFmpeg reloads it from
-        return playlist
-
-    def _decrypted(self, url: str, options: dict[str, str]) -> "_Body":
-        """Opened alone, a segment does have its certificate checked."""
-        checked = {
-            "protocol_whitelist": "crypto,http,https,tcp,tls",
-            "tls_verify": "1",
-            "ca_file": self.site.certificates,
-        }
-        stack = ExitStack()
-        raw = stack.enter_context(av.open(url, "r", "data", container_options=options | checked, timeout=PATIENCE_S))
-        return _Body(self, (bytes(packet) for packet in raw.demux()), stack)
+    def _read_status(self) -> tuple[str, int, str]:
+        if self.fp.peek(4)[:4] != b"ICY ":
+            return super()._read_status()  # type: ignore[misc]
+        status, _, reason = self.fp.readline(200)[4:].decode("latin-1").strip().partition(" ")
+        return "HTTP/1.0", int(status), reason
 
 
-class _Body:
-    def __init__(self, fetcher: _Fetcher, chunks: Iterator[bytes], resources: ExitStack) -> None:
-        self._fetcher, self._chunks, self._resources, self._rest = fetcher, chunks, resources, b""
-        fetcher.bodies.add(self)
-
-    def read(self, size: int) -> bytes:
-        with self._fetcher.noting():
-            if not self._rest and not self._fetcher.failure:
-                self._rest = next(self._chunks, b"")
-        chunk, self._rest = self._rest[:size], self._rest[size:]
-        return chunk
-
-    def close(self) -> None:
-        self._fetcher.bodies.discard(self)
-        self._resources.close()
+class _IcyConnection(urllib3.connection.HTTPConnection):
+    response_class = _IcyResponse
 
 
-def _chunks(head: bytes, response: HTTPResponse) -> Iterator[bytes]:
-    yield head
-    while chunk := response.read1(1 << 15):
-        yield chunk
+class _IcyPool(urllib3.HTTPConnectionPool):
+    ConnectionCls = _IcyConnection

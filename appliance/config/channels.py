@@ -94,7 +94,7 @@ class Channel(Section):
     service: Label | None = None
     """The number or name of the service in a multiplex."""
     track: Label | None = None
-    """The audio track's number or language. By default the programme's own sound, and not audio description."""
+    """The audio track's number or language, or left or right for one side. By default the channel's language."""
     shots: bool = True
     """Look for cuts in the picture, which help to find stories. Decoding video costs processor time."""
     zone: Zone | None = None

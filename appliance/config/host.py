@@ -1,7 +1,7 @@
 """Host settings of capture and processing. Only the local file can set them."""
 
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -27,6 +27,8 @@ class Device(Section):
     """Options of that input device, such as sample_rate and channels."""
     video_options: dict[str, str] = {}
     """Options of that input device, such as standard, channel and video_size."""
+    aspect: Literal["4:3", "16:9"] | None = None
+    """The shape of the picture, 4:3 or 16:9. By default 4:3 for PAL and NTSC, and square pixels otherwise."""
 
 
 class Retention(Section):

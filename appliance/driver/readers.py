@@ -1,5 +1,6 @@
 """What a driver is fed with, and the reader of a file. A channel's is in `capture/reader.py`."""
 
+import logging
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Protocol
@@ -13,6 +14,8 @@ from appliance.job import Job
 from appliance.media import shots
 from appliance.media.decoding import Recording
 from appliance.timeline import Audio, Shot, Span, Timeline, shifted
+
+log = logging.getLogger(__name__)
 
 UNREADABLE = "a segment cannot be read"
 
@@ -129,10 +132,12 @@ class FileReader:
                 if len(audio.samples):
                     yield audio, tuple(seen)
                     seen = []
+        for line in recording.warnings + recording.dropped:
+            log.warning("%s", line)
 
 
 def _open(path: Path, job: Job) -> Recording:
-    return Recording(path, job.service, job.track)
+    return Recording(path, job.service, job.track, job.languages)
 
 
 def _check(path: Path) -> None:

@@ -1,62 +1,73 @@
 """From a stream's time stamps to the true timeline, in milliseconds.
 
 Stamps leap for two reasons. After a loss they are right, and the gap is kept. After a jump or reset of the
-sender's clock nothing is missing, and the gap is closed. The sound decides, and the picture follows it.
+sender's clock nothing is missing, and the gap is closed. The sound decides, and the other streams follow it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-LONGEST_LOSS = 60_000  # with no witness, a longer leap is taken for a jump
-JITTER = 250  # stamps may fall this far behind the sound that was counted
-SKEW = 2000  # a multiplexer or a network may hold packets back for this long
+LONGEST_LOSS_MS = 60_000  # with no witness, a longer leap is taken for a jump
+JITTER_MS = 250  # stamps may fall this far behind the sound that was counted
+SKEW_MS = 2000  # a multiplexer may hold one stream back for this long
+WRAP_MS = 2**33 / 90  # a transport stream's stamps begin again after this
+PICTURE = -1  # its key among the followers
 
 
 @dataclass
 class Clock:
-    origin: float | None = None  # the stamp of position 0; by default, the first one
-    longest_loss: float = LONGEST_LOSS
-    offset: float = 0.0  # position minus stamp
+    longest_loss: float = LONGEST_LOSS_MS
+    wraps: bool = False
+    offset: float | None = None  # position minus stamp; by default, the first stamp is position 0
     end: float = 0.0  # where the sound has got to
-    _started: bool = False
-    _arrival: float | None = None
-    _picture: float | None = None
-    _picture_offset: float = 0.0
+    jump: float = 0.0  # by how much the last packet's stamp leapt, if that was closed
+    spliced: bool = False  # the next stamp is known to be from another clock
+    _followers: dict[int, tuple[float, float]] = field(default_factory=dict)  # last position, and offset
 
-    def __post_init__(self) -> None:
-        if self.origin is not None:
-            self._start(self.origin)
+    @property
+    def picture_end(self) -> float:
+        return self._followers.get(PICTURE, (0, 0))[0]
 
-    def place(self, stamp_ms: float | None, length_ms: float, arrival_ms: float | None = None) -> float:
-        """The position of the next packet of sound. A live source also says when the packet arrived."""
-        position = self.end
-        if stamp_ms is not None:
-            self._start(stamp_ms - self.end)
-            waited = None if arrival_ms is None or self._arrival is None else arrival_ms - self._arrival
-            leap = stamp_ms + self.offset - self.end
-            if not -JITTER <= leap <= self._could_have_lost(waited):
-                self.offset = self.end + (waited if waited and waited > SKEW else 0) - stamp_ms
-            position = stamp_ms + self.offset
-        self._arrival = arrival_ms
-        self.end = max(self.end, position) + length_ms
+    def copy(self) -> "Clock":
+        return replace(self, _followers=dict(self._followers))
+
+    def place(self, stamp: float | None, length: float) -> float:
+        """The position of the next packet of sound."""
+        position, self.jump = self.end, 0.0
+        if stamp is not None:
+            leap = self.position(stamp) - self.end
+            if self.spliced or not -JITTER_MS <= leap <= self._could_have_lost():
+                self.offset, self.jump, self.spliced = self.end - stamp, leap, False
+            position = self.position(stamp)
+        self.end = max(self.end, position) + length
         return position
 
-    def place_picture(self, stamp_ms: float) -> float:
-        """The position of the next picture, given its decoding stamp, which never goes back."""
-        self._start(stamp_ms)
-        last = self.end if self._picture is None else self._picture
-        if abs(stamp_ms + self.offset - self.end) < SKEW:
-            self._picture_offset = self.offset
-        elif not -SKEW < stamp_ms + self._picture_offset - last <= self.longest_loss:
-            self._picture_offset = last - stamp_ms  # it has jumped before the sound
-        self._picture = stamp_ms + self._picture_offset
-        return self._picture
+    def follow(self, stream: int, stamp: float) -> float:
+        """The position of another stream's next packet, given a stamp that never goes back."""
+        position = self.position(stamp)
+        last, offset = self._followers.get(stream, (self.end, position - stamp))
+        offset = self._near(stamp + offset, last) - stamp
+        if abs(position - self.end) < SKEW_MS:
+            offset = position - stamp
+        elif self.spliced or not -SKEW_MS < stamp + offset - last <= max(self.longest_loss, SKEW_MS):
+            offset = last - stamp  # it has jumped before the sound
+        self._followers[stream] = stamp + offset, offset
+        return stamp + offset
 
-    def _start(self, origin: float) -> None:
-        if not self._started:
-            self._started, self.offset, self._picture_offset = True, -origin, -origin
+    def position(self, stamp: float) -> float:
+        """Where a stamp lies by the sound's clock."""
+        if self.offset is None:
+            self.offset = self.end - stamp
+        return self._near(stamp + self.offset, self.end)
 
-    def _could_have_lost(self, waited: float | None) -> float:
-        if waited is not None:
-            return waited + SKEW
-        # A picture that ran on without sound is a witness too.
-        return max(self.longest_loss, (self._picture or 0) - self.end + SKEW)
+    def _near(self, position: float, other: float) -> float:
+        return other + ahead(position, other) if self.wraps and abs(position - other) > WRAP_MS / 2 else position
+
+    def _could_have_lost(self) -> float:
+        """A picture that ran on without sound is a witness."""
+        ran_on = self.picture_end - self.end
+        return max(self.longest_loss, ran_on + SKEW_MS if ran_on > SKEW_MS else 0)
+
+
+def ahead(stamp: float, other: float) -> float:
+    """By how much one stamp of a transport stream is later than another."""
+    return (stamp - other + WRAP_MS / 2) % WRAP_MS - WRAP_MS / 2

@@ -2,8 +2,9 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -11,15 +12,19 @@ import av
 import numpy as np
 
 from appliance.errors import NewswatchError
-from appliance.media.demuxer import open_source
+from appliance.media.clock import LONGEST_LOSS_MS
+from appliance.media.demuxer import Placed
+from appliance.media.inputs import Input
 from appliance.media.shots import ShotDetector
 from appliance.media.soundtrack import Soundtrack
+from appliance.media.tracks import Choice
 from appliance.timeline import SAMPLES_A_MS, Audio, Floats, Shot
 
-LONGEST = 7 * 24 * 3_600_000  # a few stamps in a tiny file could otherwise stand for years of silence
-LONGEST_SAMPLE = 15 * 60_000
-PATIENCE = 15_000  # sound waits this long for the picture's next key frame
-STATE_THEIR_LENGTH = ("wav", "flac", "ogg", "matroska,webm", "mov,mp4,m4a,3gp,3g2,mj2")  # the others guess it
+LONGEST_MS = 7 * 24 * 3_600_000  # a few stamps in a tiny file could otherwise stand for years of silence
+LONGEST_SAMPLE_MS = 15 * 60_000
+PATIENCE_MS = 15_000  # sound waits this long for the picture's next key frame
+NOTICEABLE_MS = 2000  # of missing sound
+MOST_HOLES_TOLD = 5
 
 
 def sample(path: Path) -> Audio:
@@ -28,22 +33,32 @@ def sample(path: Path) -> Audio:
     with Recording(path) as recording:
         for audio in recording.read():
             assert isinstance(audio, Audio)
-            if audio.end > LONGEST_SAMPLE:
-                raise NewswatchError(f"{path}: a sample may last up to {LONGEST_SAMPLE // 60_000} minutes")
+            if audio.end > LONGEST_SAMPLE_MS:
+                raise NewswatchError(f"{path}: a sample may last up to {LONGEST_SAMPLE_MS // 60_000} minutes")
             parts.append(audio.samples)
     return Audio(0, np.concatenate(parts))
 
 
 class Recording:
-    def __init__(self, path: Path, service: int | str | None = None, track: int | str | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        service: int | str | None = None,
+        track: int | str | None = None,
+        languages: Sequence[str] = (),
+    ) -> None:
         self.path = Path(path)
-        self._open = ExitStack()
-        self._source = self._open.enter_context(open_source(self.path, service, track))
-        self.has_picture = self._source.video is not None
-        stated = (self._source.container.duration or 0) // 1000
-        self.duration = stated if 0 < stated < LONGEST else None  # only an estimate: the clock may jump
+        self.warnings: list[str] = []  # once it is read: doubtful choices, and what the file itself lacks
+        self.dropped: list[str] = []  # and sound that is in the file but was not heard
+        with ExitStack() as stack:
+            self._input = stack.enter_context(Input(self.path))
+            self._demuxer = self._input.demux(Choice(service, track, languages))
+            self._open = stack.pop_all()
+        self.has_picture = self._demuxer.program.picture is not None
         self._end = 0
         self._odd = np.zeros(0, np.float32)  # samples short of a whole millisecond
+        self._holes: list[str] = []
+        self._hole_count = 0
 
     def __enter__(self) -> Self:
         return self
@@ -51,13 +66,19 @@ class Recording:
     def __exit__(self, *error: object) -> None:
         self._open.close()
 
+    @cached_property
+    def duration(self) -> int | None:
+        """Only an estimate: the clock may jump."""
+        stated = self._input.stated_ms
+        return stated if 0 < stated < LONGEST_MS else None
+
     def length(self, limit_ms: int) -> int:
-        """Where the sound ends, or any instant past the limit. Nothing is decoded. Call it in place of `read`."""
-        container, end = self._source.container, 0.0
-        if container.format.name in STATE_THEIR_LENGTH and (container.duration or 0) // 1000 > limit_ms:
+        """Where the sound ends, or any instant past the limit. Call it in place of `read`."""
+        end = 0.0
+        if self._demuxer.program.states_its_length and self._input.stated_ms > limit_ms:
             return limit_ms + 1
-        for position, packet, _ in self._source.packets(picture=False):
-            end = max(end, position + 1000 * float((packet.duration or 0) * packet.time_base))
+        for placed in self._input.packets(self._demuxer, picture=False):
+            end = max(end, placed.position + placed.length)
             if end > limit_ms:
                 break
         return math.ceil(end)
@@ -70,30 +91,61 @@ class Recording:
             raise NewswatchError(f"{self.path}: cannot read past {self._end // 1000} s ({error.strerror})") from error
 
     def _read(self, shots: bool) -> Iterator[Audio | Shot]:
-        source = self._source
-        sound = Soundtrack(source.audio.codec_context)
-        detector = ShotDetector(source.video) if shots and source.video else None
+        sound, detector, track = Soundtrack(), ShotDetector(), None
         waiting: deque[Audio] = deque()
         told = 0
-        for position, packet, is_sound in source.packets(picture=detector is not None):
-            if is_sound:
-                if position > LONGEST:
-                    raise NewswatchError(
-                        f"{self.path}: it lasts over {LONGEST // 86_400_000} days, the most that is read"
-                    )
-                for samples in sound.add(position, packet):
-                    waiting += self._timed(samples)
-                    settled = max(detector.settled, self._end - PATIENCE) if detector else self._end
-                    while waiting and waiting[0].end <= settled:
-                        told = waiting[0].end
-                        yield waiting.popleft()
-            elif detector and (shot := detector.see(position, packet)) and shot.start > told:
-                yield shot
+        for placed in self._input.packets(self._demuxer, picture=shots):
+            if not placed.is_sound:
+                if (shot := detector.see(placed.shown, placed.packet)) and shot.start > told:
+                    yield shot
+                continue
+            if placed.track is not track:
+                track = placed.track
+                sound.tune(track.stream.codec_context, track.side, placed.program.is_transport)
+            self._check(placed, sound)
+            for samples in sound.add(placed.position, placed.packet):
+                waiting += self._timed(samples)
+                is_watching = shots and placed.program.picture
+                settled = max(detector.settled, self._end - PATIENCE_MS) if is_watching else self._end
+                while waiting and waiting[0].end <= settled:
+                    told = waiting[0].end
+                    yield waiting.popleft()
         if not sound.heard:
-            raise NewswatchError(f"{self.path}: its audio track holds no sound that can be decoded")
+            cause = next(iter(self._input.dropped()), "its audio track holds no sound that can be decoded")
+            raise NewswatchError(f"{self.path}: {cause}")
         for samples in sound.finish():
             waiting += self._timed(samples)
+        self._sum_up(sound)
         yield from waiting
+
+    def _check(self, placed: Placed, sound: Soundtrack) -> None:
+        if placed.position > LONGEST_MS:
+            raise NewswatchError(f"{self.path}: it lasts over {LONGEST_MS // 86_400_000} days, the most that is read")
+        if placed.jump > LONGEST_LOSS_MS and not placed.program.spliced:
+            leap = f"at {_time(placed.position)} its clock leaps {_time(placed.jump)} ahead"
+            self._note_hole(f"{leap}; if that much was lost, later times are early by it")
+        elif placed.position - sound.end > NOTICEABLE_MS and not sound.failed:
+            self._note_hole(f"it has no sound from {_time(sound.end)} to {_time(placed.position)}")
+
+    def _note_hole(self, text: str) -> None:
+        self._hole_count += 1
+        if self._hole_count <= MOST_HOLES_TOLD:
+            self._holes.append(text)
+
+    def _sum_up(self, sound: Soundtrack) -> None:
+        program = self._demuxer.program
+        warnings, dropped = [*self._demuxer.warnings, *self._holes], self._input.dropped() + self._demuxer.dropped
+        if self._hole_count > MOST_HOLES_TOLD:
+            warnings.append(f"it has {self._hole_count - MOST_HOLES_TOLD} more holes or leaps")
+        promised = self._input.stated_ms if program.states_its_length else self._demuxer.clock.picture_end
+        if promised - self._end > NOTICEABLE_MS:
+            warnings.append(f"its sound ends at {_time(self._end)} of {_time(promised)}")
+        if sound.undecoded_ms > NOTICEABLE_MS:
+            dropped.append(f"about {_time(sound.undecoded_ms)} of its sound cannot be decoded")
+        if program.is_given_up:
+            dropped.append(f"it is too damaged to be read past {_time(self._end)}")
+        self.warnings = [f"{self.path}: {text}" for text in warnings]
+        self.dropped = [f"{self.path}: {text}" for text in dropped]
 
     def _timed(self, samples: Floats) -> list[Audio]:
         samples = np.concatenate([self._odd, samples])
@@ -101,3 +153,8 @@ class Recording:
         audio, self._odd = Audio(self._end, samples[:whole]), samples[whole:]
         self._end = audio.end
         return [audio] if whole else []
+
+
+def _time(length_ms: float) -> str:
+    minutes, seconds = divmod(round(length_ms / 1000), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"

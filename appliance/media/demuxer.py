@@ -1,126 +1,128 @@
-"""A file's chosen sound and picture as packets, each with its position on the true timeline."""
+"""A service as packets on the true timeline, through any change. Files and live sources both come this way."""
 
-import functools
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from copy import copy
-from pathlib import Path
 from typing import NamedTuple
 
-import av
 from av import Packet
-from av.container import InputContainer
-from av.stream import Discard, Stream
+from av.stream import Stream
 
 from appliance.errors import NewswatchError
-from appliance.media.clock import LONGEST_LOSS, SKEW, Clock
-from appliance.media.inputs import open_file
-from appliance.media.tracks import Choice, choose
+from appliance.media.clock import LONGEST_LOSS_MS, PICTURE, SKEW_MS, Clock
+from appliance.media.program import Frame, Program, tick_ms
+from appliance.media.selector import Selector
+from appliance.media.tracks import TAPE_PROVIDER, Choice, Track
+from appliance.media.transport import Arrival
 
-LONGEST_PAUSE = 6 * 3_600_000  # believed of a container that keeps its own timeline
-DISCONTINUOUS = 0x200  # FFmpeg's AVFMT_TS_DISCONT
-MOST_ERRORS = 1000  # in a row, before the rest of a damaged file is given up
-LANDMARKS_APART = 15_000  # more than any broadcaster leaves between key frames
-
-Landmark = tuple[int, Clock]  # a byte position, and the clock there
+LONGEST_PAUSE_MS = 6 * 3_600_000  # believed of a container that keeps its own timeline
+LONGEST_LIVE_LOSS_MS = 700  # any longer leap is closed here, and then judged by when the packets came
+SUBTITLE_SKEW_MS = 10_000
 
 
 class Placed(NamedTuple):
-    position: float  # milliseconds
+    position: float  # ms; of a picture, when it is decoded
     packet: Packet
-    is_sound: bool
+    is_sound: bool  # of the track that is heard
+    program: Program
+    track: Track
+    length: float = 0
+    jump: float = 0  # a leap of the stamps that was closed before this packet
+    arrival: Arrival = Arrival()
+
+    @property
+    def is_picture(self) -> bool:
+        return self.packet.stream is self.program.picture
+
+    @property
+    def shown(self) -> float:
+        """The position at which a picture is shown."""
+        packet = self.packet
+        delay = 0 if packet.pts is None or packet.dts is None else (packet.pts - packet.dts) * tick_ms(packet.stream)
+        return self.position + (delay if abs(delay) < LONGEST_LOSS_MS else 0)
 
 
-class Source:
-    def __init__(self, path: Path, container: InputContainer, choice: Choice) -> None:
-        self.path, self.container = path, container
-        self.audio, self.video = choice
-        # Broadcast streams carry the sender's clock. MP4, Matroska, WAV and the like keep a timeline of their own.
-        self.may_jump = bool(container.format.flags & DISCONTINUOUS) or container.format.name == "flv"
-        self.origin = self._origin()
+class Demuxer:
+    def __init__(self, programs: Iterator[Program], choice: Choice, live: bool = False) -> None:
+        """Reads as far as the first sound that is announced, and says so if it is not what was asked for."""
+        self.warnings: list[str] = []
+        self.dropped: list[str] = []
+        self._live = live
+        self._programs = (program for program in programs if program.tracks)
+        self._selector = Selector(choice, self.warnings, live)
+        if (first := next(self._programs, None)) is None:
+            raise NewswatchError("it has no audio track")
+        self.program = first
+        self._tracks = self._selector.begin(first)
+        longest_loss = LONGEST_LOSS_MS if first.may_jump else LONGEST_PAUSE_MS
+        self.clock = Clock(LONGEST_LIVE_LOSS_MS if live else longest_loss, wraps=first.is_transport)
 
-    def packets(self, picture: bool, start: int = 0) -> Iterator[Placed]:
-        """Packets in the file's order, from somewhere before `start`. Call it once."""
-        # Where the clock may jump, the picture is read even if unwanted: it tells a long loss from a jump.
-        streams: list[Stream] = [self.audio, self.video] if self.video and (picture or self.may_jump) else [self.audio]
-        for stream in self.container.streams:
-            stream.discard = Discard.default if stream in streams else Discard.all
-        marks = _landmarks(self._identity()) if start > 0 and self.container.format.name == "mpegts" else None
-        clock = self._seek(start, marks or [])
-        ticks = {stream.index: _tick(stream) for stream in streams}
-        for packet in self._demux(streams):
-            tick, shown = ticks[packet.stream_index], packet.pts
-            if packet.stream is self.audio:
-                if not self.may_jump and packet.is_discard:  # an encoder's lead-in, which the decoder drops
-                    yield Placed(clock.end, packet, True)
-                    continue
-                if marks is not None and packet.pos and clock.end > (len(marks) + 1) * LANDMARKS_APART:
-                    marks.append((packet.pos, copy(clock)))
-                length = (packet.duration or 0) * tick
-                yield Placed(clock.place(None if shown is None else shown * tick, length), packet, True)
-            elif (decoded := shown if packet.dts is None else packet.dts) is not None:
-                position = clock.place_picture(decoded * tick) if self.may_jump else decoded * tick + clock.offset
-                delay = 0 if shown is None else (shown - decoded) * tick
-                if picture:
-                    yield Placed(position + (delay if abs(delay) < LONGEST_LOSS else 0), packet, False)
+    def packets(self, picture: bool = True) -> Iterator[Placed]:
+        """In the order sent. Live, that is all the streams; of a file, the sound that is heard and the picture."""
+        yield from self._place(picture)
+        for program in self._programs:
+            self.program = program
+            self.clock.spliced |= program.spliced
+            if any(track.stream.codec_context for track in program.tracks):
+                self._tracks = self._selector.begin(program)
+                yield from self._place(picture)
+            else:
+                self.dropped = ["some of its sound is in a format that cannot be decoded"]
 
-    def _origin(self) -> float | None:
+    def origin(self, track: Track | None = None) -> float | None:
         """The stamp of time 0: the first sound, or the first picture if a player would show that earlier."""
-        sound, picture = (
-            s.start_time * _tick(s) if s and s.start_time is not None else None for s in (self.audio, self.video)
-        )
+        sound, picture = map(_first_stamp, ((track or self._tracks[0]).stream, self.program.picture))
         if sound is None or picture is None:
             return picture if sound is None else sound
-        if not self.may_jump:
+        if not self.program.may_jump:
             return min(sound, picture)
-        return picture if SKEW < sound - picture <= LONGEST_LOSS else sound
+        is_tape = self.program.service.provider.startswith(TAPE_PROVIDER)
+        return picture if SKEW_MS < sound - picture <= LONGEST_LOSS_MS and not is_tape else sound
 
-    def _seek(self, start: int, marks: list[Landmark]) -> Clock:
-        """Skips ahead where that is safe, and gives the clock as it stands there."""
-        with suppress(av.FFmpegError):  # a file with no index is read from its beginning
-            if not self.may_jump and start > SKEW:
-                self.container.seek(round((start - SKEW + (self.origin or 0)) * 1000))
-                return Clock(self.origin, LONGEST_PAUSE + start)
-            for byte, clock in reversed(marks):
-                if clock.end < start - LANDMARKS_APART:
-                    self.container.seek(byte, unsupported_byte_offset=True)
-                    return copy(clock)
-        return Clock(self.origin, LONGEST_LOSS if self.may_jump else LONGEST_PAUSE)
+    def _place(self, picture: bool) -> Iterator[Placed]:
+        program, clock = self.program, self.clock
+        last: Track | None = None
+        stamps: dict[int, float] = {}  # where each audio stream has got to, by its own clock
+        overlaps = False
+        for frame, track in self._selector.select(program.frames(self._streams(picture))):
+            if clock.offset is None and (origin := self.origin(track)) is not None:
+                clock.offset = -origin
+            packet, stream, stamp, length, arrival = frame
+            if length and (stamp := stamps.get(stream.index) if stamp is None else stamp) is not None:
+                stamps[stream.index] = stamp + length
+            overlaps |= last is not None and track.stream is not last.stream
+            last = track
+            if stream is track.stream:
+                # Tracks are not sent in step, so one that takes over may begin with what was heard already.
+                if overlaps and stamp is not None and 0 < clock.end - clock.position(stamp) - length / 2 < 2 * SKEW_MS:
+                    continue
+                is_lead_in = not program.may_jump and packet.is_discard  # which the decoder drops
+                position = clock.end if is_lead_in else clock.place(stamp if overlaps else frame.stamp, length)
+                overlaps = False
+                yield Placed(position, packet, True, program, track, length, clock.jump, arrival)
+            elif stream is program.picture and stamp is not None:
+                position = clock.follow(PICTURE, stamp) if program.may_jump else clock.position(stamp)
+                if picture:
+                    yield Placed(position, packet, False, program, track)
+            elif self._live and stream is not program.picture:
+                yield Placed(self._beside(frame, stamp), packet, False, program, track, length)
 
-    def _identity(self) -> tuple:
-        status = self.path.stat()
-        return self.path, status.st_size, status.st_mtime_ns, self.audio.index
+    def _beside(self, frame: Frame, stamp: float | None) -> float:
+        """The position of another track's sound, or of a subtitle, which may be sent well ahead or unstamped."""
+        if stamp is None:
+            return self.clock.end
+        if frame.length:
+            return self.clock.follow(frame.stream.id, stamp)
+        position = self.clock.position(stamp)
+        return position if abs(position - self.clock.end) < SUBTITLE_SKEW_MS else self.clock.end
 
-    def _demux(self, streams: list[Stream]) -> Iterator[Packet]:
-        errors = 0
-        while errors < MOST_ERRORS:
-            try:
-                for packet in self.container.demux(streams):
-                    if packet.size:
-                        errors = 0
-                        yield packet
-                    elif packet.pts is None:  # PyAV's mark of the end
-                        return
-                return
-            except av.FFmpegError:
-                errors += 1
-
-
-@contextmanager
-def open_source(path: Path, service: int | str | None = None, track: int | str | None = None) -> Iterator[Source]:
-    with open_file(path) as container:
-        try:
-            choice = choose(container, service, track)
-        except NewswatchError as error:
-            raise NewswatchError(f"{path}: {error}") from error
-        yield Source(path, container, choice)
+    def _streams(self, picture: bool) -> list[Stream]:
+        program = self.program
+        tracks = [track for track in program.tracks if track.stream.codec_context] if self._live else self._tracks
+        streams: list[Stream] = list(dict.fromkeys(track.stream for track in tracks))
+        # Where the clock may jump, the picture is read even if unwanted: it tells a long loss from a jump.
+        if program.picture and (picture or program.may_jump):
+            streams.append(program.picture)
+        return streams + program.subtitles if self._live else streams
 
 
-@functools.lru_cache(64)
-def _landmarks(file: tuple) -> list[Landmark]:
-    """Where the clock may jump, only reading finds a time. What was found is kept for the next clip."""
-    return []
-
-
-def _tick(stream: Stream) -> float:
-    return 1000 * float(stream.time_base or 0)
+def _first_stamp(stream: Stream | None) -> float | None:
+    return stream.start_time * tick_ms(stream) if stream and stream.start_time is not None else None

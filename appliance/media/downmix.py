@@ -4,6 +4,7 @@ import av
 import numpy as np
 from av import AudioFrame
 
+from appliance.media.tracks import SIDES, Side
 from appliance.timeline import RATE, Floats
 
 BLOCKS_A_SECOND = 25  # the phase of the front pair is judged once a block
@@ -17,7 +18,14 @@ class Downmix:
     def __init__(self, rate: int = RATE) -> None:
         self.rate = rate
         self._ready: list[Floats] = []
+        self._side: Side | None = None
         self._reset()
+
+    def listen_to(self, side: Side | None) -> None:
+        """One side alone from now on, or with None all the channels."""
+        if side != self._side:
+            self.flush()
+            self._side = side
 
     def add(self, frame: AudioFrame) -> None:
         frame.pts = None  # the queue would insist on continuous stamps
@@ -66,6 +74,8 @@ class Downmix:
     def _mix(self, channels: Floats, frame: AudioFrame) -> Floats:
         if len(channels) == 1:
             return channels[0]
+        if self._side:
+            return channels[SIDES.index(self._side)]
         left, right = channels[:2]
         mono = 0.5 * (left + self._in_phase(left, right, _block(frame.sample_rate)))
         for channel, samples in zip(frame.layout.channels[2:], channels[2:], strict=True):

@@ -10,11 +10,13 @@ import av
 from av import Packet, VideoCodecContext, VideoFrame, VideoStream
 
 from appliance.errors import NewswatchError
-from appliance.media.clock import SKEW
-from appliance.media.demuxer import LANDMARKS_APART, Placed, Source, open_source
+from appliance.media.clock import SKEW_MS
+from appliance.media.demuxer import Placed
+from appliance.media.inputs import LANDMARKS_APART_MS, Input
+from appliance.media.tracks import Choice
 
 MS = Fraction(1, 1000)
-LEAD_IN = 300  # ms of sound that a decoder needs before its output is right
+LEAD_IN_MS = 300  # of sound, that a decoder needs before its output is right
 
 
 class Part(NamedTuple):
@@ -24,29 +26,32 @@ class Part(NamedTuple):
     start: int
     service: int | str | None = None
     track: int | str | None = None
+    languages: Sequence[str] = ()
 
 
-def packets(parts: Sequence[Part], start: int, end: int) -> Iterator[tuple[Source, Placed]]:
-    """What must be decoded for an interval, with positions counted from its start. An unreadable part is a gap."""
+def packets(parts: Sequence[Part], start: int, end: int) -> Iterator[Placed]:
+    """What must be decoded for an interval, placed where it is played from the start. An unreadable part is a gap."""
     parts = sorted((part for part in parts if part.start < end), key=lambda part: part.start)
     # A segment may begin between key frames, so the one before it is read too.
-    first = max((n for n, part in enumerate(parts) if part.start <= start - LANDMARKS_APART), default=0)
-    since_key: list[tuple[Source, Placed]] = []
+    first = max((n for n, part in enumerate(parts) if part.start <= start - LANDMARKS_APART_MS), default=0)
+    since_key: list[Placed] = []
     for part in parts[first:]:
-        with suppress(NewswatchError), open_source(part.path, part.service, part.track) as source:
-            for position, packet, is_sound in source.packets(True, start - part.start):
-                placed = Placed(position + part.start - start, packet, is_sound)
-                if placed.position > end - start + SKEW:
+        with suppress(NewswatchError), Input(part.path) as file:
+            demuxer = file.demux(Choice(part.service, part.track, part.languages), start - part.start)
+            for placed in file.packets(demuxer, picture=True):
+                position = (placed.position if placed.is_sound else placed.shown) + part.start - start
+                placed = placed._replace(position=position)
+                if position > end - start + SKEW_MS:
                     break
-                if is_sound and placed.position < -LEAD_IN:
+                if placed.is_sound and position < -LEAD_IN_MS:
                     continue
-                if not is_sound and placed.position < -SKEW:
-                    since_key = [] if packet.is_keyframe else since_key
-                    since_key.append((source, placed))
+                if not placed.is_sound and position < -SKEW_MS:
+                    since_key = [] if placed.packet.is_keyframe else since_key
+                    since_key.append(placed)
                     continue
                 yield from since_key
                 since_key = []
-                yield source, placed
+                yield placed
 
 
 class Pictures:
@@ -57,12 +62,12 @@ class Pictures:
         self._stream: VideoStream | None = None
         self._kind: tuple = ()
 
-    def decode(self, source: Source, placed: Placed) -> list[VideoFrame]:
+    def decode(self, placed: Placed) -> list[VideoFrame]:
         """Frames whose `pts` is their position."""
-        frames = []
-        if source.video and source.video is not self._stream:
-            self._stream, decoder = source.video, source.video.codec_context
-            kind = (decoder.name, source.may_jump or decoder.extradata)
+        frames, stream = [], placed.program.picture
+        if stream and stream is not self._stream:
+            self._stream, decoder = stream, stream.codec_context
+            kind = (decoder.name, placed.program.may_jump or decoder.extradata)
             if kind != self._kind:
                 frames = self.finish()
                 self.decoder, self._kind = decoder, kind

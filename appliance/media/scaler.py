@@ -1,4 +1,4 @@
-"""Broadcast pictures as a screen wants them: progressive, with square pixels, in a frame of one size."""
+"""Broadcast pictures as a screen wants them: upright, progressive, with square pixels, in a frame of one size."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -9,12 +9,20 @@ from av.filter import Graph
 
 from appliance.media.playback import MS
 
+STANDARD_RASTERS = {(width, height) for width in (720, 704) for height in (576, 486, 480)}
+TURNS = {90: "transpose=cclock", 180: "hflip,vflip", 270: "transpose=clock"}  # by degrees anticlockwise
 
-def aspect(decoder: VideoCodecContext) -> Fraction:
-    """Width over height as shown. Standard definition has oblong pixels."""
-    if not decoder.width or not decoder.height:
-        return Fraction(16, 9)
-    return Fraction(decoder.width, decoder.height) * (decoder.sample_aspect_ratio or 1)
+
+def aspect(frame: VideoFrame, decoder: VideoCodecContext) -> Fraction:
+    """Width over height as shown. Standard definition has oblong pixels, and is 4:3 unless it says otherwise."""
+    shape = Fraction(frame.width, frame.height) * (decoder.sample_aspect_ratio or 1)
+    if not decoder.sample_aspect_ratio and (frame.width, frame.height) in STANDARD_RASTERS:
+        shape = Fraction(4, 3)
+    return 1 / shape if is_on_its_side(frame) else shape
+
+
+def is_on_its_side(frame: VideoFrame) -> bool:
+    return frame.rotation % 180 == 90
 
 
 def fit(shape: Fraction, width: int, height: int) -> tuple[int, int]:
@@ -31,7 +39,7 @@ class Scaler:
 
     def add(self, frame: VideoFrame, shape: Fraction) -> Iterator[VideoFrame]:
         """Deinterlacing looks one picture ahead. A change of shape, as from 16:9 to 4:3, gets black bars."""
-        geometry = (frame.width, frame.height, frame.format.name, shape)
+        geometry = (frame.width, frame.height, frame.format.name, shape, frame.rotation)
         if self._graph is None or geometry != self._geometry:
             yield from self.finish()
             self._graph, self._geometry = self._build(frame, shape), geometry
@@ -53,6 +61,7 @@ class Scaler:
         graph.link_nodes(
             graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=MS),
             graph.add("field") if one_field else graph.add("bwdif", mode="send_frame", deint="interlaced"),
+            *(graph.add(*step.split("=")) for step in TURNS.get(frame.rotation % 360, "null").split(",")),
             graph.add("scale", f"{width}:{height}:flags=bilinear"),
             graph.add("format", "yuvj420p" if self.still else "yuv420p"),
             graph.add("pad", f"{self.width}:{self.height}:-1:-1"),

@@ -9,20 +9,21 @@ from pathlib import Path
 
 import av
 import numpy as np
-from av import Packet, VideoFrame, VideoStream
+from av import Packet, VideoCodecContext
 from av.video.reformatter import VideoReformatter
 from msgspec import Struct
 
-from appliance.media.demuxer import open_source
+from appliance.media.inputs import Input
+from appliance.media.tracks import Choice
 from appliance.timeline import Shot
 
 WIDTH, HEIGHT = 16, 12  # of a view, which is a thumbnail in YUV
 CUT = 0.5  # see _differences
 SAME = 0.3
 MOST_VIEWS = 200
-SHORTEST_SHOT = 700  # ms; a dissolve or a fast pan changes several key frames in a row
-AWAY = 3000  # a view that comes back sooner was only interrupted, as by a flash
-OFTEN = 400  # where every picture is a key frame, one is decoded this often
+SHORTEST_SHOT_MS = 700  # a dissolve or a fast pan changes several key frames in a row
+AWAY_MS = 3000  # a view that comes back sooner was only interrupted, as by a flash
+OFTEN_MS = 400  # where every picture is a key frame, one is decoded this often
 STANDS_OUT = 3  # times the next largest predicted picture
 
 
@@ -37,13 +38,8 @@ class State(Struct):
 
 
 class ShotDetector:
-    def __init__(self, stream: VideoStream, state: State | None = None) -> None:
+    def __init__(self, state: State | None = None) -> None:
         self.state = copy(state) if state else State()
-        self._decoder = stream.codec_context
-        self._decoder.thread_count = 1
-        self._decoder.options = {"skip_loop_filter": "all", "flags2": "+showall"}
-        if self._decoder.name in ("mpeg1video", "mpeg2video", "mjpeg", "dvvideo"):
-            self._decoder.options["lowres"] = "3"  # one value a block, and no inverse transform
         self._scaler = VideoReformatter()
 
     @property
@@ -58,7 +54,7 @@ class ShotDetector:
             if packet.size > state.largest[0]:
                 state.largest = (packet.size, time)
             return None
-        if state.view is not None and not state.largest[0] and abs(time - state.looked) < OFTEN:
+        if state.view is not None and not state.largest[0] and abs(time - state.looked) < OFTEN_MS:
             return None
         view = self._look(packet)
         if view is None:
@@ -78,9 +74,9 @@ class ShotDetector:
         state = self.state
         last_seen = self._remember(view, time)
         previous, state.cut = state.cut, time
-        if previous is not None and time - previous < SHORTEST_SHOT:
+        if previous is not None and time - previous < SHORTEST_SHOT_MS:
             return None
-        return Shot(time, returns=last_seen is not None and time - last_seen >= AWAY)
+        return Shot(time, returns=last_seen is not None and time - last_seen >= AWAY_MS)
 
     def _remember(self, view: np.ndarray, time: int) -> int | None:
         """Puts a view last in the memory, and says when it was on screen before."""
@@ -94,11 +90,18 @@ class ShotDetector:
         return last_seen
 
     def _look(self, packet: Packet) -> np.ndarray | None:
+        decoder = packet.stream.codec_context
+        assert isinstance(decoder, VideoCodecContext)
+        if not decoder.is_open:
+            decoder.thread_count = 1
+            decoder.options = {"skip_loop_filter": "all", "flags2": "+showall"}
+            if decoder.name in ("mpeg1video", "mpeg2video", "mjpeg", "dvvideo"):
+                decoder.options["lowres"] = "3"  # one value a block, and no inverse transform
         try:
-            frames: list[VideoFrame] = self._decoder.decode(packet) + self._decoder.decode(None)
+            frames = decoder.decode(packet) + decoder.decode(None)
         except av.FFmpegError:
             frames = []
-        self._decoder.flush_buffers()
+        decoder.flush_buffers()
         if not frames:
             return None
         # Scaling by area is exact but slow from a full picture, and a sample of its points is as good.
@@ -107,13 +110,12 @@ class ShotDetector:
         return (rows.reshape(3, HEIGHT, WIDTH, 4) @ np.full(4, 1 / 16, np.float32)).round().astype(np.uint8)
 
 
-def scan(state: State, path: Path, start: int, service: int | str | None = None) -> tuple[State, list[Shot]]:
+def scan(state: State, path: Path, start: int) -> tuple[State, list[Shot]]:
     """The shots of a channel's next recorded segment, whose time 0 is at `start`."""
-    with open_source(path, service) as source:
-        if source.video is None:
-            return state, []
-        detector = ShotDetector(source.video, state)
-        seen = [detector.see(start + at, packet) for at, packet, is_sound in source.packets(True) if not is_sound]
+    detector = ShotDetector(state)
+    with Input(path) as segment:
+        pictures = (placed for placed in segment.demux(Choice()).packets() if not placed.is_sound)
+        seen = [detector.see(start + placed.shown, placed.packet) for placed in pictures]
     return detector.state, [shot for shot in seen if shot]
 
 

@@ -1,135 +1,79 @@
-"""Which service of a multiplex to follow, and which of its tracks. Works on files and live sources alike."""
+"""The audio tracks of a service, and their order of preference by what their labels say."""
 
-import logging
 import re
-import threading
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
 
-import av.logging
-from av import AudioStream, VideoStream
-from av.container import InputContainer
-from av.stream import Disposition, Stream
+from av import AudioStream
+from av.stream import Disposition
 
-from appliance.errors import NewswatchError
+from appliance.languages import iso_639_1
 
 ACCESSORY = Disposition.visual_impaired | Disposition.descriptions | Disposition.comment | Disposition.dependent
 DESCRIBED = {"qad", "nar"}  # the language codes that European broadcasters give to audio description
+UNLABELLED = {"", "und", "mul", "mis", "qaa"}
+TAPE_PROVIDER = "Newswatch"  # marks a segment of ours, whose first track is the one to hear; a side may follow
 
-QUIET = -8  # AV_LOG_QUIET, which PyAV does not name
-
-_log_level = threading.Lock()
-logging.getLogger("libav").addHandler(logging.NullHandler())
-
-
-class Service(NamedTuple):
-    number: int
-    name: str
-    streams: list[Stream]
-
-    def __str__(self) -> str:
-        return f"{self.number} ({self.name})" if self.name else str(self.number)
-
-    @property
-    def tracks(self) -> list[AudioStream]:
-        return [stream for stream in self.streams if isinstance(stream, AudioStream)]
-
-    @property
-    def picture(self) -> VideoStream | None:
-        """The first picture that is not cover art."""
-        pictures = [
-            s for s in self.streams if isinstance(s, VideoStream) and Disposition.attached_pic not in s.disposition
-        ]
-        return next((stream for stream in pictures if stream.codec_context), None)
+Side = Literal["left", "right"]
+SIDES: tuple[Side, Side] = ("left", "right")
 
 
 class Choice(NamedTuple):
-    audio: AudioStream
-    video: VideoStream | None
+    """What to listen to."""
+
+    service: int | str | None = None  # a number or a name
+    track: int | str | None = None  # a number from 1 or a language code, a side, or both: "2 right"
+    languages: Sequence[str] = ()  # the channel's, which choose the track if nothing else does
 
 
-def choose(container: InputContainer, service: int | str | None = None, track: int | str | None = None) -> Choice:
-    """`service` is a number or a name. `track` is a language code, or a number from 1 within the service."""
-    chosen = _service(services(container), service)
-    audio = _track(chosen.tracks, track)
-    if audio.codec_context is None:
-        raise NewswatchError("its sound is in a format that cannot be decoded")
-    return Choice(audio, chosen.picture)
+class Track(NamedTuple):
+    """An audio stream, or one side of it where each side is a programme."""
 
+    stream: AudioStream
+    number: int
+    language: str
+    is_accessory: bool
+    side: Side | None = None
 
-def describe(container: InputContainer) -> list[str]:
-    lines = []
-    for service in services(container):
-        lines.append(f"service {service}")
-        if picture := service.picture:
-            lines.append(f"  picture: {picture.codec_context.name} {picture.width}x{picture.height}")
-        lines += [f"  track {line}" for line in _listed(service.tracks)]
-    return lines
+    def __str__(self) -> str:
+        return f"{self.number} {self.side}" if self.side else str(self.number)
 
-
-def services(container: InputContainer) -> list[Service]:
-    """The services of a transport stream. Anything else is one service."""
-    found: list[Service] = []
-    if container.format.name in ("mpegts", "rtp", "rtsp", "sdp"):
-        for part in re.split(r"(?m)^  (?=Program \d+|No Program)", _summary(container)):
-            if number := re.match(r"Program (\d+)", part):
-                name = re.search(r"service_name *: (.*)", part)
-                indices = re.findall(r"(?m)^ {2,4}Stream #0:(\d+)", part)
-                streams = [stream for stream in container.streams if str(stream.index) in indices]
-                found.append(Service(int(number[1]), name[1].strip() if name else "", streams))
-    return [service for service in found if service.streams] or [Service(1, "", list(container.streams))]
-
-
-def _summary(container: InputContainer) -> str:
-    """PyAV has no interface to services but FFmpeg's printed summary, which needs the log switched on."""
-    with _log_level:
-        av.logging.set_level(av.logging.INFO)
-        try:
-            return container.dumps_format()  # type: ignore[attr-defined]
-        finally:
-            # Not `set_level(None)`: a message on its way from another thread would then raise inside PyAV.
-            av.logging.set_libav_level(QUIET)
-            av.logging.restore_default_callback()
-
-
-def _service(offered: list[Service], wanted: int | str | None) -> Service:
-    audible = [service for service in offered if service.tracks]
-    if not audible:
-        raise NewswatchError("it has no audio track")
-    listing = ", ".join(map(str, audible))
-    if wanted is None:
-        # One service cut out of a multiplex may still announce the others.
-        sent = [service for service in audible if any(map(_carries_sound, service.tracks))] or audible
-        if len(sent) > 1:
-            raise NewswatchError(f"it carries several services, so choose one: {listing}")
-        return sent[0]
-    for service in audible:
-        if str(wanted).strip().casefold() in (str(service.number), service.name.casefold()):
-            return service
-    raise NewswatchError(f"it has no service {wanted} with sound, only: {listing}")
-
-
-def _track(tracks: list[AudioStream], wanted: int | str | None) -> AudioStream:
-    name = str(wanted).strip().casefold()
-    fitting = [t for n, t in enumerate(tracks, 1) if wanted is None or name in (str(n), (t.language or "").casefold())]
-    if not fitting:
-        raise NewswatchError(f"it has no audio track {wanted}, only: {'; '.join(_listed(tracks))}")
-    return min(fitting, key=lambda t: (not _carries_sound(t), _accessory(t), Disposition.default not in t.disposition))
-
-
-def _carries_sound(track: AudioStream) -> bool:
-    """Broadcasters announce tracks that they are not sending."""
-    return bool(track.codec_context and track.codec_context.sample_rate)
-
-
-def _accessory(track: AudioStream) -> bool:
-    return bool(track.disposition & ACCESSORY) or track.language in DESCRIBED
-
-
-def _listed(tracks: list[AudioStream]) -> list[str]:
-    lines = []
-    for number, track in enumerate(tracks, 1):
-        codec = track.codec_context.codec.canonical_name if track.codec_context else "unknown"
+    def describe(self) -> str:
+        codec = self.stream.codec_context.codec.canonical_name if self.stream.codec_context else "unknown"
         codec = "mp2/mp3" if codec == "mp3" else codec  # a transport stream announces both alike
-        note = " (audio description or commentary)" if _accessory(track) else ""
-        lines.append(f"{number}: {track.language or 'und'} {codec}{note}")
-    return lines
+        note = " (audio description or commentary)" if self.is_accessory else ""
+        return f"{self}: {self.language or 'und'} {codec}{note}"
+
+
+def tracks(streams: Iterable[AudioStream]) -> list[Track]:
+    found = []
+    for number, stream in enumerate(streams, 1):
+        languages = (stream.language or "").casefold().split(",")
+        track = Track(stream, number, languages[0], bool(stream.disposition & ACCESSORY) or languages[0] in DESCRIBED)
+        if len(set(languages)) == 2:  # how a PMT announces dual mono
+            found += [track._replace(side=side, language=code) for side, code in zip(SIDES, languages, strict=False)]
+        else:
+            found.append(track)
+    return found
+
+
+def named(offered: Sequence[Track], wanted: int | str) -> list[Track]:
+    """The tracks that a `track` setting may mean."""
+    words = re.findall(r"[\w-]+", str(wanted).casefold())
+    side = side_in(words)
+    names = {iso_639_1(word) for word in words if word != side}
+    fitting = [track for track in offered if names <= {str(track.number), iso_639_1(track.language)}]
+    return [track._replace(side=side or track.side) for track in fitting if not side or track.side in (side, None)]
+
+
+def side_in(words: Sequence[str]) -> Side | None:
+    return next((side for side in SIDES if side in words), None)
+
+
+def standing(track: Track, languages: Sequence[str]) -> tuple[bool, int]:
+    """Lower is better: the programme's own sound, in the channel's language, or at least in no other."""
+    wanted = [iso_639_1(language) for language in languages]
+    if iso_639_1(track.language) in wanted:
+        return track.is_accessory, wanted.index(iso_639_1(track.language))
+    is_foreign = bool(set(wanted) - {"auto"}) and track.language not in UNLABELLED
+    return track.is_accessory, len(wanted) + is_foreign

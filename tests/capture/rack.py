@@ -15,12 +15,20 @@ import msgspec
 import numpy as np
 
 from appliance.capture import children
-from appliance.capture.encoder import fit
-from appliance.capture.order import Assignment
+from appliance.capture.gaps import STARTING_MS
+from appliance.capture.order import Assignment, Source
 from appliance.capture.player import Player
+from appliance.capture.recorder import Recorder
 from appliance.capture.segmenter import Segmenter
 from appliance.capture.tape import Status, Tape, now
 from appliance.capture.timestamps import Stamped
+from appliance.media.demuxer import Demuxer
+from appliance.media.program import programs
+from appliance.media.remuxer import remux_container
+from appliance.media.timer import Timer
+from appliance.media.tracks import Choice
+from appliance.media.transport import Arrival, Chunk
+from appliance.media.tuner import Tuner
 from appliance.timeline import RATE
 
 FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
@@ -104,28 +112,38 @@ def certificate(folder, name="site"):
 
 
 class Files(http.server.SimpleHTTPRequestHandler):
+    """A folder, unless the server's `answers(request)` gives (status, headers, body)."""
+
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
     def do_GET(self):
         self.server.requests.append(self.path)
-        if self.path.startswith("/private") and self.headers["Authorization"] != "Basic YW5hOnMzY3JldA==":  # ana:s3cret
-            self.answer(401, "WWW-Authenticate", 'Basic realm="tv"')
-        elif self.path.startswith("/moved/"):
-            self.answer(302, "Location", "/private/list.m3u8")
+        if answer := self.server.answers(self):
+            status, headers, body = answer
+            self.send_response(status)
+            for header in [*(headers.items() if isinstance(headers, dict) else headers), ("Content-Length", len(body))]:
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(body)
         else:
             super().do_GET()
-
-    def answer(self, status, *header):
-        self.send_response(status)
-        self.send_header(*header)
-        self.end_headers()
 
     def log_message(self, *_):
         pass
 
 
+def private(request):
+    is_ana = request.headers["Authorization"] == "Basic YW5hOnMzY3JldA=="  # ana:s3cret
+    if request.path.startswith("/private") and not is_ana:
+        return 401, {"WWW-Authenticate": 'Basic realm="tv"'}, b""
+    return None
+
+
 @contextmanager
-def serving(folder, pem=None):
+def serving(folder, pem=None, answers=private):
     server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=folder))
-    server.requests, server.handle_error = [], lambda *_: None
+    server.requests, server.answers, server.handle_error = [], answers, lambda *_: None
     if pem:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(pem)
@@ -142,15 +160,86 @@ def serving(folder, pem=None):
 def lay(tape, path, start):
     """Puts a file on a tape as if it had been recorded from `start` on. Gives its end."""
     tape.folder.mkdir(parents=True, exist_ok=True)
+    segmenter, origin = Segmenter(tape), None
     with av.open(str(path)) as container:
-        kept = [*container.streams.audio[:1], *container.streams.video[:1]]
-        streams, packets = fit(kept, ((kept.index(p.stream), p) for p in container.demux(kept) if p.size))
-        segmenter, origin = Segmenter(tape, streams), None
-        for place, packet in packets:
-            at, length = (float(1000 * ticks * packet.time_base) for ticks in (packet.dts, packet.duration or 0))
-            origin = start - at if origin is None and place == 0 else origin
-            at += start if origin is None else origin
-            segmenter.write(Stamped(place, packet, at, at + length))
-        end = segmenter.close()
+        chunks = map(Chunk, remux_container(container))
+        for placed in Demuxer(programs(Tuner(chunks)), Choice()).packets():
+            origin = start - placed.position if origin is None and placed.is_sound else origin
+            at = placed.position + (start if origin is None else origin)
+            segmenter.write(Stamped(placed, at, at + placed.length))
+    end = segmenter.close()
     tape.report(Status(end=end, last_byte=end))
     return end
+
+
+NOON = 1_800_000_000_000
+
+
+class Stopwatch(Timer):
+    """Time passes only when someone sleeps. It is noon on the wall at 0."""
+
+    def __init__(self):
+        self.now = 0.0
+
+    def wall(self):
+        return NOON + self.now
+
+    def steady(self):
+        return self.now
+
+    def sleep(self, length, unless=None):
+        self.now += max(length, 0)
+
+
+def on_air(timed, timer, step=lambda at: 0):
+    """(ms after noon, bytes) as chunks that arrive then. `step` gives how far the wall clock has been set."""
+    for at, data in timed:
+        timer.now = max(timer.now, at)
+        yield Chunk(data, Arrival(0, timer.wall() + step(at), timer.now))
+
+
+def recorder(data, timer, since=NOON - STARTING_MS, address="udp://test", **source):
+    """One in this process, to be fed by hand."""
+    (data / "recordings/tv").mkdir(parents=True, exist_ok=True)
+    return Recorder(Assignment(str(data), "tv", Source(address, **source), since), timer), Tape(data, "tv")
+
+
+def record(data, timed, step=lambda at: 0, **source):
+    timer = Stopwatch()
+    tv, tape = recorder(data, timer, **source)
+    tv.record(on_air(timed, timer, step))
+    return tape
+
+
+def tune_in(tv, timer, since=None):
+    """One connection of a recorder to a source that ends, with no thread between them."""
+    received = tv.feed.receive(since)
+    tv.record(c if isinstance(c, Chunk) else Chunk(c, Arrival(0, timer.wall(), timer.now)) for c in received)
+
+
+def fetched(data, address, **source):
+    timer = Stopwatch()
+    tv, tape = recorder(data, timer, address=address, **source)
+    tune_in(tv, timer)
+    return tape
+
+
+def first_segment(data, source):
+    with recording(data, source) as (tape, _):
+        return until(tape.segments)[0]
+
+
+def codecs(segment):
+    with av.open(str(segment.path)) as container:
+        return [stream.codec_context and stream.codec_context.codec.canonical_name for stream in container.streams]
+
+
+def gaps_of(tape):
+    """(start, end, reason), in whole seconds after noon."""
+    return [(round((g.start - NOON) / 1000), round((g.end - NOON) / 1000), g.reason) for g in tape.gaps()]
+
+
+def heard(tape):
+    """The tape's sound from noon on."""
+    player = Player(NOON)
+    return np.concatenate([*(player.play(segment).samples for segment in tape.segments()), player.drain().samples])

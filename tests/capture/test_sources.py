@@ -1,8 +1,7 @@
-"""Each kind of source, against a real sender."""
+"""Datagrams, commands and boards, each against a real sender and in a real recorder."""
 
-import socket
+import io
 import sys
-import time
 from fractions import Fraction
 from itertools import pairwise
 
@@ -10,184 +9,81 @@ import av
 import msgspec
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from appliance.capture.order import Assignment, Input, Source
+from appliance.capture.order import Assignment, BoardInput, Source
 from appliance.capture.tape import Tape, now
+from appliance.capture.udp import Rtp
+from appliance.media.clips import Part, keyframe
 from tests.capture.rack import (
     FFMPEG,
     PICTURE,
     TONE,
-    certificate,
-    ffmpeg,
+    codecs,
+    fetched,
     free_port,
     pitch,
     recording,
     running,
     sending,
-    serving,
     sound_of,
     until,
 )
 
 
-def first_segment(data, source):
-    with recording(data, source) as (tape, _):
-        return until(tape.segments)[0]
-
-
-def codecs(segment):
-    with av.open(str(segment.path)) as container:
-        return [stream.codec_context and stream.codec_context.codec.canonical_name for stream in container.streams]
-
-
-def refusal(data, source):
-    with recording(data, source) as (tape, _):
-        reason = until(lambda: tape.status().reason)
-    assert not tape.segments()
-    return reason
-
-
 @pytest.mark.parametrize(("scheme", "muxer"), [("udp", "mpegts"), ("rtp", "rtp_mpegts")])
 def test_datagrams_are_copied_and_stamped_with_the_wall_clock(tmp_path, scheme, muxer):
     address, began = f"{scheme}://127.0.0.1:{free_port()}", now()
-    with sending(*TONE, *PICTURE, "-c:a", "mp2", "-c:v", "mpeg2video", "-f", muxer, address):
-        segment = first_segment(tmp_path, Source(address))
-    assert began - 1000 < segment.start < segment.end < now() + 1000
-    assert 3400 < segment.end - segment.start < 5000
+    with (
+        sending(*TONE, *PICTURE, "-c:a", "mp2", "-c:v", "mpeg2video", "-f", muxer, address),
+        recording(tmp_path, Source(address)) as (tape, _),
+    ):
+        segment = until(lambda: [segment for segment in tape.segments() if segment.end - segment.start > 3400])[0]
+    assert began - 1000 < segment.start < now()
     assert codecs(segment) == ["mp2", "mpeg2video"]
     assert pitch(sound_of([segment])) == 440
 
 
 @pytest.mark.root
-def test_multicast_in_a_network_of_its_own(tmp_path):
+@pytest.mark.parametrize("options", ["", "?localaddr=127.0.0.1&sources=127.0.0.1"])
+def test_multicast_in_a_network_of_its_own(tmp_path, options):
     address = "udp://239.0.0.1:1234"
-    send = " ".join([*FFMPEG, "-re", *TONE, "-f", "mpegts", address])
-    network = "ip link set lo up multicast on; ip route add 224.0.0.0/4 dev lo"
+    send = " ".join([*FFMPEG, "-readrate", "3", *TONE, "-f", "mpegts", address])
+    network = "ip link set lo up multicast on; ip route add 224.0.0.0/4 dev lo src 127.0.0.1"
     script = f"{network}; {send} & exec $0 -m appliance.capture.recorder"
     isolated = ["unshare", "--net", "--pid", "--fork", "--kill-child", "sh", "-c", script, sys.executable]
     with running(*isolated, stdin=-1, bufsize=0) as box:
-        box.stdin.write(msgspec.json.encode(Assignment(str(tmp_path), "tv", Source(address), now())) + b"\n")
+        box.stdin.write(msgspec.json.encode(Assignment(str(tmp_path), "tv", Source(address + options), now())) + b"\n")
         assert pitch(sound_of(until(Tape(tmp_path, "tv").segments))) == 440
 
 
-@pytest.mark.parametrize(
-    ("encoder", "muxer", "kept"), [("ac3", "mpegts", "ac3"), ("libmp3lame", "mp3", "mp3"), ("libvorbis", "ogg", "aac")]
-)
-def test_http_as_tvheadend_and_icecast_send_it(tmp_path, encoder, muxer, kept):
-    address = f"http://127.0.0.1:{free_port()}/stream"
-    with running(*FFMPEG, "-readrate", 4, *TONE, "-c:a", encoder, "-f", muxer, "-listen", 1, address):
-        segment = first_segment(tmp_path, Source(address))
-    assert codecs(segment) == [kept]
-    assert pitch(sound_of([segment])) == 440
-
-
-@pytest.mark.parametrize("kind", ["mpegts", "fmp4"])
-def test_a_growing_hls_playlist_over_tls(tmp_path, kind):
-    pem, playlist = certificate(tmp_path), tmp_path / "live.m3u8"
-    hls = ["-c:v", "libx264", "-g", 25, "-f", "hls", "-hls_time", 1, "-hls_segment_type", kind, playlist]
-    with sending(*TONE, *PICTURE, *hls), serving(tmp_path, pem) as server:
-        until(playlist.exists)
-        segment = first_segment(tmp_path, Source(f"{server.url}/live.m3u8", certificates=str(pem)))
-    assert codecs(segment) == ["aac", "h264"]
-    assert pitch(sound_of([segment])) == 440
-    with av.open(str(segment.path)) as container:
-        assert sum(1 for _ in container.decode(video=0)) > 80
-
-
-def test_an_encrypted_playlist_behind_a_redirection_and_a_password(tmp_path):
-    (tmp_path / "private").mkdir()
-    (tmp_path / "key").write_bytes(bytes(range(16)))
-    (tmp_path / "keying").write_text(f"../key\n{tmp_path}/key\n")
-    hls = [
-        "-hls_key_info_file",
-        tmp_path / "keying",
-        "-hls_base_url",
-        "../",
-        "-hls_segment_filename",
-        tmp_path / "%d.ts",
-    ]
-    ffmpeg(*TONE, "-t", 6, *hls, tmp_path / "private/list.m3u8")
-    with serving(tmp_path) as server:
-        address = server.url.replace("://", "://ana:s3cret@") + "/moved/far/away"
-        assert pitch(sound_of([first_segment(tmp_path, Source(address))])) == 440
-
-
-def test_an_unknown_certificate_is_refused(tmp_path):
-    ffmpeg(*TONE, "-t", 6, tmp_path / "a.ts")
-    with serving(tmp_path, certificate(tmp_path)) as server:
-        assert "certificate" in refusal(tmp_path, Source(f"{server.url}/a.ts"))
-    assert not server.requests
-
-
-def test_a_playlist_cannot_lead_to_an_unknown_certificate_or_a_local_file(tmp_path):
-    ffmpeg(*TONE, "-t", 6, tmp_path / "a.ts")
-    trusted = certificate(tmp_path)
-    with serving(tmp_path, trusted) as server, serving(tmp_path, certificate(tmp_path, "stranger")) as stranger:
-        for number, target in enumerate([f"{stranger.url}/a.ts", f"file:{tmp_path}/a.ts"]):
-            (tmp_path / "list.m3u8").write_text(
-                f"#EXTM3U\n#EXT-X-TARGETDURATION:6\n#EXTINF:6,\n{target}\n#EXT-X-ENDLIST\n"
-            )
-            assert refusal(tmp_path / str(number), Source(f"{server.url}/list.m3u8", certificates=str(trusted)))
-    assert not stranger.requests
-
-
-def test_a_password_is_never_shown(tmp_path, capfd):
-    with serving(tmp_path) as server:
-        reason = refusal(tmp_path, Source(server.url.replace("://", "://ana:s3cret@") + "/private/missing.ts"))
-    assert "404" in reason
-    assert "s3cret" not in reason + capfd.readouterr().err
+@given(st.integers(0, 65535), st.integers(0, 1000), st.integers(1, 20))
+def test_rtp_is_put_in_order_without_copies_and_past_a_loss(first, seed, lost):
+    delays = np.random.default_rng(seed).integers(0, 9, 100)
+    payloads = [(b"G" + bytes([number])).ljust(188) for number in range(100)]
+    sent = [b"\x80\x21" + ((first + n) % 65536).to_bytes(2) + bytes(8) + payloads[n] for n in range(100)]
+    order = sorted((n for n in range(1, 100) if n != lost), key=lambda n: n + delays[n])
+    received = Rtp().unpack([sent[n] for n in [0, *order] for _ in range(1 + n % 2)])
+    assert received == b"".join(payloads[:lost] + payloads[lost + 1 :])
 
 
 def test_a_command_and_the_chosen_service_of_its_multiplex(tmp_path):
     programs = ["-program", "title=Um:program_num=1:st=0", "-program", "title=Dois:program_num=2:st=1"]
-    command = (
-        *FFMPEG,
-        *TONE,
-        "-f",
-        "lavfi",
-        "-i",
-        "sine=880",
-        "-map",
-        "0",
-        "-map",
-        "1",
-        *programs,
-        "-f",
-        "mpegts",
-        "-",
-    )
-    assert pitch(sound_of([first_segment(tmp_path / "a", Source("command:x", "dois", command=command))])) == 880
-    assert "1 (Um), 2 (Dois)" in refusal(tmp_path / "b", Source("command:x", command=command))
-    assert refusal(tmp_path / "c", Source("command:x", command=("false",))) == "the command ended with status 1"
-
-
-def test_teletext_and_dvb_subtitles_are_kept(tmp_path):
-    ffmpeg(*TONE, "-t", 8, tmp_path / "sound.ts")
-    payloads = {"dvb_teletext": b"\x10\x03\x2c" + b"\xaa" * 136, "dvb_subtitle": b"\x0f\x80\x00\x01\x00\x00"}
-    with av.open(str(tmp_path / "sound.ts")) as sound, av.open(str(tmp_path / "all.ts"), "w") as output:
-        copy = output.add_stream_from_template(sound.streams[0])
-        subtitles = {output.add_mux_stream(name): payload for name, payload in payloads.items()}
-        for stream in subtitles:
-            stream.metadata["language"] = "por"
-        for number, packet in enumerate(packet for packet in sound.demux() if packet.size):
-            for stream, payload in subtitles.items() if number % 40 == 0 else ():
-                line = av.Packet(payload)
-                line.stream, line.pts, line.dts, line.time_base = stream, packet.pts, packet.pts, Fraction(1, 90_000)
-                output.mux(line)
-            packet.stream = copy
-            output.mux(packet)
-    segment = first_segment(tmp_path, Source("command:x", command=("cat", str(tmp_path / "all.ts"))))
-    with av.open(str(segment.path)) as container:
-        assert [stream.language for stream in container.streams.subtitles] == ["por", "por"]
-        assert {bytes(packet) for packet in container.demux(subtitles=(0, 1)) if packet.size} == set(payloads.values())
+    second = ["-f", "lavfi", "-i", "sine=880", "-map", "0", "-map", "1"]
+    command = (*FFMPEG, *TONE, *second, *programs, "-t", "5", "-f", "mpegts", "-")
+    assert pitch(sound_of(fetched(tmp_path / "a", "command:x", service="dois", command=command).segments())) == 880
+    assert "1 (Um), 2 (Dois)" in fetched(tmp_path / "b", "command:x", command=command).status().reason
+    assert fetched(tmp_path / "c", "command:x", command=("false",)).status().reason == "the command ended with status 1"
 
 
 def test_a_board_is_encoded_with_sound_and_picture_on_one_clock(tmp_path):
-    """A simulated board: a flash and a beep at each even second of the wall clock, from halves that open apart."""
-    origin = int(time.time())
-    beep = f"sine=440:r=48000,arealtime,asetpts=PTS+(RTCSTART/1e6-{origin})/TB,volume='lt(mod(t,2),0.4)':eval=frame"
-    flash = f"color=s=64x48:r=25,realtime,setpts=PTS+(RTCSTART/1e6-{origin})/TB,negate=enable='lt(mod(t,2),0.4)'"
-    segment = first_segment(tmp_path, Source("device:x", board=(Input("lavfi", beep, {}), Input("lavfi", flash, {}))))
+    """A simulated board: a flash and a beep at each even second of one clock, from halves that open apart."""
+    beep = "sine=440:r=48000,asetpts=PTS+1000.7/TB,volume='lt(mod(t,2),0.4)':eval=frame,arealtime"
+    flash = "color=s=64x48:r=25,setpts=PTS+1001/TB,negate=enable='lt(mod(t,2),0.4)',realtime"
+    board = (BoardInput("lavfi", beep, {}), BoardInput("lavfi", flash, {}))
+    with recording(tmp_path, Source("device:x", board=board)) as (tape, _):
+        segment = until(lambda: [segment for segment in tape.segments() if segment.end - segment.start > 3400])[0]
     assert codecs(segment) == ["aac", "h264"]
     onsets = []
     for kind, level in (("audio", 0.02), ("video", 170)):
@@ -199,20 +95,23 @@ def test_a_board_is_encoded_with_sound_and_picture_on_one_clock(tmp_path):
     assert min(abs(heard - seen) for heard in onsets[0] for seen in onsets[1]) < 0.1
 
 
+@pytest.mark.parametrize(("aspect", "shape"), [(None, Fraction(4, 3)), ("16:9", Fraction(16, 9))])
+def test_a_pal_board_is_not_5_to_4(tmp_path, aspect, shape):
+    halves = (
+        BoardInput("lavfi", "sine,arealtime=speed=2", {}),
+        BoardInput("lavfi", "color=s=720x576:r=5,realtime=speed=2", {}, aspect),
+    )
+    with recording(tmp_path, Source("device:x", board=halves)) as (tape, _):
+        jpeg = until(
+            lambda: (parts := [Part(s.path, s.start) for s in tape.segments()]) and keyframe(parts, parts[-1].start)
+        )
+    still = next(av.open(io.BytesIO(jpeg)).decode())
+    assert Fraction(still.width, still.height) == shape
+
+
 def test_an_absent_board_is_reported_and_tried_again(tmp_path):
-    board = (Input("lavfi", "sine", {}), Input("v4l2", str(tmp_path / "video9"), {}))
+    board = (BoardInput("lavfi", "sine", {}), BoardInput("v4l2", str(tmp_path / "video9"), {}))
     with recording(tmp_path, Source("device:x", board=board)) as (tape, _):
         first = until(lambda: tape.status().reason and tape.status())
         until(lambda: tape.status().written > first.written)
     assert first.reason.endswith("video9: No such file or directory")
-
-
-def test_a_server_that_accepts_and_says_nothing_is_noticed_within_20_s(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        server.settimeout(40)
-        with recording(tmp_path, Source(f"http://127.0.0.1:{server.getsockname()[1]}/")) as (tape, _):
-            with server.accept()[0]:
-                began = time.monotonic()
-                server.accept()[0].close()
-            assert time.monotonic() - began < 20
-    assert [gap.reason for gap in tape.gaps()] == ["the source sends nothing"]

@@ -1,7 +1,6 @@
 """Broadcast-like media files, made on the spot."""
 
 from fractions import Fraction
-from itertools import zip_longest
 
 import av
 import numpy as np
@@ -10,6 +9,7 @@ from scipy.signal import correlate, resample_poly
 from appliance.media.decoding import Recording
 from appliance.timeline import RATE, Audio, Shot
 from tests import material
+from tests.media.broadcast import Sound, air, pids, whole
 
 FPS = 25
 SIZE = (176, 144)
@@ -63,16 +63,35 @@ def write(path, *tracks, codec="mp2", layout="stereo", rate=48_000, picture=None
 
 def multiplex(path, services):
     """One transport stream with a service for each (number, name, sound)."""
-    streams, table = [], b""
-    for number, name, sound in services:
-        pids = {"mpegts_pmt_start_pid": str(0x1000 + number), "mpegts_start_pid": str(0x100 + number)}
-        write(path, sound, options={"mpegts_service_id": str(number), **pids}, metadata={"service_name": name})
-        streams.append(transport_packets(path))
-        table += number.to_bytes(2) + (0xF000 + number).to_bytes(2)
+    timed = {
+        number: air(0, len(sound) // RATE, Sound(pid=0x100 + number, samples=sound), service=number, name=name)
+        for number, name, sound in services
+    }
+    path.write_bytes(whole(multiplexed(timed)))
+    return path
+
+
+def multiplexed(services):
+    """Broadcasts by their service numbers, under one PAT."""
+    table = b"".join(number.to_bytes(2) + (0xF000 + number).to_bytes(2) for number in services)
     section = bytes([0, 0xB0, 9 + len(table), 0, 1, 0xC1, 0, 0]) + table
-    pat = (b"\0" + section + _crc(section)).ljust(184, b"\xff")
-    mixed = [packet for row in zip_longest(*streams) for packet in row if packet]
-    path.write_bytes(b"".join(packet[:4] + pat if packet[1:3] == b"\x40\0" else packet for packet in mixed))
+    pat = (b"G\x40\0\x10\0" + section + _crc(section)).ljust(188, b"\xff")
+    return [
+        (at, b"".join(data[188 * n : 188 * n + 188] if pid else pat for n, pid in enumerate(pids(data))))
+        for at, data in sorted((part for timed in services.values() for part in timed), key=lambda part: part[0])
+    ]
+
+
+def dual_mono(path, left, right):
+    """MP2 whose frames are flagged as two programmes. FFmpeg codes the sides apart in any case."""
+    with av.open(write(path.with_suffix(".mp2"), np.stack([left, right]))) as stereo, av.open(path, "w") as dual:
+        stream = dual.add_stream_from_template(stereo.streams[0], opaque=True)
+        for packet in stereo.demux():
+            if data := bytes(packet):
+                flagged = av.Packet(data[:3] + bytes([data[3] & 0x3F | 0x80]) + data[4:])
+                flagged.stream, flagged.time_base = stream, packet.time_base
+                flagged.pts = flagged.dts = packet.pts
+                dual.mux(flagged)
     return path
 
 
@@ -100,6 +119,14 @@ def read(path, **choice):
                 chunks.append(item.samples)
                 end = item.end
     return np.concatenate(chunks), shots
+
+
+def notes(path, **choice):
+    """(warnings, what was dropped)"""
+    with Recording(path, **choice) as recording:
+        for _ in recording.read():
+            pass
+    return recording.warnings, recording.dropped
 
 
 def where(part, sound):

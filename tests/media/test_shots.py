@@ -29,7 +29,7 @@ def programme(second):
 )
 def test_cuts_and_the_return_to_the_studio_are_found(tmp_path, name, video, coding):
     _, found = read(write(tmp_path / name, talk(16), codec="aac", picture=programme, video=video, coding=coding))
-    tolerance = shots.OFTEN if name == "intra.mkv" else 130
+    tolerance = shots.OFTEN_MS if name == "intra.mkv" else 130
     assert [shot.start for shot in found] == approx([3200, 5480, 9080, 12_600], abs=tolerance)
     assert [shot.returns for shot in found] == [False, False, True, False]
 

@@ -122,8 +122,8 @@ def _probe(name: str, channel: Channel, host: Settings) -> Diagnosis:
         text = f"{name}: {channel.folder} is"
         return good(f"{text} a folder") if channel.folder.is_dir() else fault(f"{text} no folder", "Make or mount it.")
     try:
-        with connecting.connect(Source.of(channel, host)):
-            return good(f"{name}: {channel.source} sends sound")
+        connecting.check(Source.of(channel, host))
+        return good(f"{name}: {channel.source} sends sound")
     except (av.FFmpegError, OSError, NewswatchError) as error:
         return fault(f"{name}: {connecting.explain(error)}, at {channel.source}", ABOUT_A_SOURCE)
 

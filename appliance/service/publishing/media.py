@@ -12,6 +12,7 @@ from appliance.capture.tape import Tape
 from appliance.errors import NewswatchError
 from appliance.files import replacing
 from appliance.intervals import overlap
+from appliance.languages import codes
 from appliance.service.archive.models import Channel, Interval, MediaFile, Story
 from appliance.service.channels import versions
 from appliance.service.clock import SECOND
@@ -36,7 +37,7 @@ def parts(channel: Channel, start: int, end: int) -> list["Part"]:
     from appliance.media.clips import Part
 
     settings = versions.settings(channel.name)
-    choice = (settings.service, settings.track) if settings else (None, None)
+    choice = (settings.service, settings.track, codes(settings.language)) if settings else (None, None, ())
     files = MediaFile.during(channel, start, end).exclude(path="")
     found = [Part(host().data / file.path, file.start, *choice) for file in files]
     found += [Part(segment.path, segment.start) for segment in Tape(host().data, channel.name).scan(start, end)]

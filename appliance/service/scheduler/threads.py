@@ -6,7 +6,7 @@ from collections.abc import Callable
 from django.db import close_old_connections
 
 from appliance.capture.supervisor import Supervisor
-from appliance.capture.tape import now
+from appliance.capture.tape import Tape, now
 from appliance.config.watcher import SettingsWatcher
 from appliance.daemon.heartbeat import Heartbeats
 from appliance.redaction import redact
@@ -70,6 +70,9 @@ class Scheduler:
         channels = self._planner.problems()
         for name, problem in self._vocabulary_problems.items():
             channels.setdefault(name, []).append(problem)
+        for name in self._supervisor.orders:
+            if warning := Tape(self._watched.settings.data, name).status().warning:
+                channels.setdefault(name, []).append(warning)
         report = reports.Capture(
             written=now(),
             stalled=self._heartbeats.stalled(),
