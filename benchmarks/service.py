@@ -153,16 +153,16 @@ def air(made, count: int, finished: bool) -> int:
 
     from appliance.service import clock
     from appliance.service.alerts import triggers
-    from appliance.service.publishing import storing
+    from appliance.service.publishing import storage
     from appliance.timeline import Story, Timeline, Turn, Word
 
-    channel, start = storing.channel("live"), clock.now()
+    channel, start = storage.channel("live"), clock.now()
     words = tuple(Word(text, start + 400 * n, start + 400 * n + 400) for n, text in enumerate(made.text(count)))
     topics, entities = made.indexing()
     story = convert({"start": start, "end": words[-1].end, "topics": topics, "entities": entities}, Story)
     part = Timeline(story.end, turns=(Turn(start, story.end, None, "pt", words),), stories=(story,) * finished)
     with transaction.atomic():
-        storing.store(channel, part, "run")
+        storage.store(channel, part, "run")
         alerts = triggers.alert(channel, part.turns[0].start, part.end)
         transaction.set_rollback(True)
     return alerts

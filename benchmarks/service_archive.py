@@ -21,7 +21,7 @@ from appliance.service.archive import thesaurus, transcripts
 from appliance.service.archive.models import CHANNELS, Channel, Programme, Speaker, Story, Turn
 from appliance.service.profiles import compiler
 from appliance.service.profiles.models import Key, Profile
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.service.search import analyser, dictionary, indexer, terms
 from appliance.service.search.document import Document
 from appliance.service.search.models import Entry, Meaning
@@ -118,7 +118,7 @@ def _text(made: Synthetic) -> tuple[bytes, Document, str, dict]:
 @transaction.atomic
 @_indexed_afterwards()
 def load_stories(made: Synthetic, count: int) -> None:
-    channels = [storing.channel(f"channel{n}") for n in range(STATIONS)]
+    channels = [storage.channel(f"channel{n}") for n in range(STATIONS)]
     for channel in channels:
         Speaker.objects.bulk_create(
             Speaker(channel=channel, run="r", label=f"S{n}", name=made.names[n]) for n in range(2)

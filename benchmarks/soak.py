@@ -170,10 +170,10 @@ def audit(rack, laps):
     from appliance.service.archive import transcripts
     from appliance.service.archive.models import Story
     from appliance.service.live.models import Fault
-    from appliance.service.publishing import storing
+    from appliance.service.publishing import storage
 
     wrong, lengths = Counter(), []
-    for channel in map(storing.channel, rack.names):
+    for channel in map(storage.channel, rack.names):
         stories = list(Story.objects.filter(channel=channel).order_by("start"))
         wrong["stories that overlap"] += sum(before.end > after.start for before, after in pairwise(stories))
         for number, lap in enumerate(laps):

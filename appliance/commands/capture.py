@@ -11,7 +11,7 @@ import filelock
 
 from appliance.capture import children
 from appliance.capture.supervisor import Supervisor
-from appliance.commands.supervised import TEND_S, Part
+from appliance.commands.supervised import TEND_S, SupervisedCommand
 from appliance.config.watcher import SettingsWatcher
 from appliance.daemon import heartbeat
 from appliance.errors import NewswatchError
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace, beside: Sequence[str] = ()) -> None:
     supervisor = Supervisor(data)
     scheduler = Scheduler(watched, supervisor, heartbeats, upgrade.migrate)
     scratch = tempfile.TemporaryDirectory(prefix="newswatch-")
-    parts = [Part(command, args.config, Path(scratch.name)) for command in ("live", *beside)]
+    parts = [SupervisedCommand(command, args.config, Path(scratch.name)) for command in ("live", *beside)]
 
     reloading = threading.Event()
     heartbeats.on_reload = reloading.set

@@ -93,10 +93,10 @@ def _ingest_all(args: argparse.Namespace, settings: Settings, batcher: Batcher) 
 def _channel_and_job(args: argparse.Namespace, settings: Settings) -> "tuple[Channel, Job]":
     from appliance.service import clock
     from appliance.service.channels import jobs, versions
-    from appliance.service.publishing import storing
+    from appliance.service.publishing import storage
     from appliance.service.vocabulary import graphs
 
-    channel, configured = storing.channel(args.channel), versions.settings(args.channel)
+    channel, configured = storage.channel(args.channel), versions.settings(args.channel)
     job, problems = jobs.current(channel, ",".join(args.language or ()))
     if problems:
         raise NewswatchError("\n".join(problems.values()))

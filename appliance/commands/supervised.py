@@ -17,7 +17,7 @@ TEND_S = 0.25
 LONGEST_STOP_S = 20
 
 
-class Part(Child):
+class SupervisedCommand(Child):
     """Watched as systemd watches a unit: once it has started, it must keep touching its file in `folder`."""
 
     def __init__(self, command: str, config: Path | None, folder: Path) -> None:

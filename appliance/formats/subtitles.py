@@ -9,10 +9,10 @@ from unicodedata import east_asian_width
 from appliance.formats.words import spread
 from appliance.timeline import Timeline, Turn, Word, spell
 
-LINE = 37  # columns; a Japanese character takes two
-READING_RATE = 17  # columns a second
-SHORTEST, LONGEST = 1000, 7000
-PAUSE = 1500  # always ends a subtitle
+LINE_COLUMNS = 37  # a Japanese character takes two
+COLUMNS_A_SECOND = 17  # how fast viewers read
+SHORTEST_MS, LONGEST_MS = 1000, 7000
+PAUSE_MS = 1500  # always ends a subtitle
 
 # Words that lean on what follows: a line may start with one, and should not end with one.
 _LEANING = {
@@ -44,9 +44,9 @@ def subtitles(timeline: Timeline) -> list[Subtitle]:
     shown: list[Subtitle] = []
     for subtitle, following in zip(spoken, [*spoken[1:], None], strict=False):
         start = max(subtitle.start, shown[-1].end if shown else 0)
-        reading = max(SHORTEST, -(-1000 * sum(map(width, subtitle.lines)) // READING_RATE))
+        reading = max(SHORTEST_MS, -(-1000 * sum(map(width, subtitle.lines)) // COLUMNS_A_SECOND))
         room = following.start if following else max(timeline.end, subtitle.end)
-        end = min(max(subtitle.end, start + reading), room, start + LONGEST)
+        end = min(max(subtitle.end, start + reading), room, start + LONGEST_MS)
         shown.append(subtitle._replace(start=start, end=max(end, start + 1)))
     return shown
 
@@ -65,7 +65,7 @@ def _runs(turns: tuple[Turn, ...]) -> Iterator[Turn]:
     voice: tuple[str | None, str] = (None, "")
     for turn in turns:
         for word in (part for whole in turn.words for part in _fitting(whole)):
-            if words and (voice != (turn.speaker, turn.language) or word.start - words[-1].end > PAUSE):
+            if words and (voice != (turn.speaker, turn.language) or word.start - words[-1].end > PAUSE_MS):
                 yield Turn(words[0].start, words[-1].end, *voice, tuple(words))
                 words = []
             voice = (turn.speaker, turn.language)
@@ -76,7 +76,7 @@ def _runs(turns: tuple[Turn, ...]) -> Iterator[Turn]:
 
 def _fitting(word: Word) -> tuple[Word, ...]:
     text = " ".join(word.text.split())
-    step = LINE if width(text) <= LINE or text.isascii() else LINE // 2
+    step = LINE_COLUMNS if width(text) <= LINE_COLUMNS or text.isascii() else LINE_COLUMNS // 2
     return spread([text[at : at + step].strip() for at in range(0, len(text), step)], word.start, word.end)
 
 
@@ -93,17 +93,19 @@ def _break(run: Turn) -> list[Subtitle]:
         options = []
         for start in range(end - 1, -1, -1):
             columns = reach[end] - reach[start] - space
-            if start < end - 1 and (columns > 2 * LINE + space or words[end - 1].end - words[start].start > LONGEST):
+            if start < end - 1 and (
+                columns > 2 * LINE_COLUMNS + space or words[end - 1].end - words[start].start > LONGEST_MS
+            ):
                 break
-            splits = [(0.0, end)] if columns <= LINE else []
-            for middle in range(start + 1, end) if columns > LINE else ():
+            splits = [(0.0, end)] if columns <= LINE_COLUMNS else []
+            for middle in range(start + 1, end) if columns > LINE_COLUMNS else ():
                 top, bottom = reach[middle] - reach[start] - space, reach[end] - reach[middle] - space
-                if top <= LINE and bottom <= LINE:
+                if top <= LINE_COLUMNS and bottom <= LINE_COLUMNS:
                     splits.append((harm[middle] / 2 + abs(top - bottom) / 20 - 3 * (harm[middle] == 0), middle))
             if splits:
                 cost, middle = min(splits)
                 cost += 2 + harm[end] + 3 * (sentences[end - 1] - sentences[start])
-                cost += 6 * max(1 - (words[end - 1].end - words[start].start) / SHORTEST, 0)
+                cost += 6 * max(1 - (words[end - 1].end - words[start].start) / SHORTEST_MS, 0)
                 options.append((best[start][0] + cost, start, middle))
         best.append(min(options))
     found, end = [], len(words)

@@ -8,7 +8,7 @@ from appliance.formats.text import read_text
 from appliance.formats.words import saying_time, split, spread
 from appliance.timeline import Segment, Timeline, Turn
 
-LARGEST = 4 << 20
+MAX_BYTES = 4 << 20
 
 
 def write(timeline: Timeline, source_name: str) -> str:
@@ -19,7 +19,7 @@ def write(timeline: Timeline, source_name: str) -> str:
 def read(path: Path, language: str) -> Timeline:
     turns: list[Turn] = []
     end = 0
-    for paragraph in _paragraphs(read_text(path, language, LARGEST)):
+    for paragraph in _paragraphs(read_text(path, language, MAX_BYTES)):
         if words := split(paragraph, language):
             start, end = end, end + saying_time(words)
             turns.append(Turn(start, end, None, language, spread(words, start, end)))

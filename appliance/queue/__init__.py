@@ -10,7 +10,7 @@ from typing import Protocol, TypeVar
 T = TypeVar("T")
 
 
-class Workers(Protocol):
+class WorkerPool(Protocol):
     problems: list[str]  # what the operator should know
 
     def boxes(self) -> int:
@@ -26,7 +26,7 @@ class Workers(Protocol):
         """Unfinished tasks fail with Unavailable."""
 
 
-def connect(broker: str | None, cores: int) -> Workers:
+def connect(broker: str | None, cores: int) -> WorkerPool:
     """The broker's workers, or with no broker that many cores of this box."""
     if broker:
         from appliance.queue.client import Client  # Celery is slow to import

@@ -14,7 +14,7 @@ from appliance.service.archive.models import Story
 from appliance.service.channels import jobs
 from appliance.service.live import ingest
 from appliance.service.profiles.models import Profile
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 
 PROFILES: dict[str, dict[str, object]] = {
     "Sismos": {"text": "sismo, terramoto"},
@@ -32,7 +32,7 @@ def subscriber(email: str, language: str) -> User:
 
 
 def air() -> list[Story]:
-    channel = storing.channel("demo", "Demo")
+    channel = storage.channel("demo", "Demo")
     job = dataclasses.replace(jobs.job(channel), jingles=JINGLES)
     with closing(local_batcher()) as batcher:
         batch.prepare(job, [BULLETIN], batcher)

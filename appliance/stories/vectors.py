@@ -22,7 +22,7 @@ ROW_BYTES = 2 * SIZE  # of a token in the table
 Adapter = Callable[[int, Floats], Floats]  # given a layer's number and its states, the states to go on with
 
 
-class Tokens(NamedTuple):
+class TokenStates(NamedTuple):
     spans: np.ndarray  # [token, 2]: where each lies in the text, with the space before it
     states: Floats  # [layer, token, SIZE]
 
@@ -34,14 +34,14 @@ def embed(texts: Sequence[str]) -> Floats:
     return means / np.linalg.norm(means, axis=1, keepdims=True)
 
 
-def tokens(texts: Sequence[str], layers: Sequence[int] = (LAYERS,), adapt: Adapter | None = None) -> list[Tokens]:
+def tokens(texts: Sequence[str], layers: Sequence[int] = (LAYERS,), adapt: Adapter | None = None) -> list[TokenStates]:
     """Every token's state after each of the layers, 0 being the embeddings. Deeper layers are not run."""
     pieces = [tokenizer().encode(text, return_type="offset_mapping") for text in texts]
     firsts = [range(0, max(len(text["ids"]), 1), WINDOW_TOKENS) for text in pieces]
     sequences = [text["ids"][at : at + WINDOW_TOKENS] for text, ats in zip(pieces, firsts, strict=True) for at in ats]
     states = _states(sequences, layers, adapt)
     return [
-        Tokens(
+        TokenStates(
             np.array(text["offsets"], int).reshape(-1, 2),
             np.concatenate([next(states)[:, 1:-1] for _ in ats], axis=1),
         )

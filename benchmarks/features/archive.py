@@ -63,12 +63,12 @@ def clip(bench: Bench) -> Iterator[Row]:
     """The first request, which cuts it."""
     site, length = _site(bench), 3000 * bench.scale
     from appliance.service.archive.models import MediaFile
-    from appliance.service.publishing import storing
+    from appliance.service.publishing import storage
 
     for name in making.PICTURES:
         path = making.stream(setup.host().data / f"{name}.ts", length // 1000 + 4, name, bench.shared)
         start = clock.now() - clock.HOUR
-        MediaFile.objects.create(channel=storing.channel(name), start=start, end=start + length + 4000, path=path.name)
+        MediaFile.objects.create(channel=storage.channel(name), start=start, end=start + length + 4000, path=path.name)
         site.fetch(f"/clips/{name}/{start}-{start + 100}/small.mp4")
         for size in ("normal", "small"):
             address = f"/clips/{name}/{start + 2000}-{start + 2000 + length}/{size}.mp4"
@@ -110,11 +110,11 @@ def retention(bench: Bench) -> Iterator[Row]:
     """As `capture` calls it. It comes last, since it empties the archive."""
     site, now = _site(bench), clock.now()
     from appliance.service.archive.models import Story
-    from appliance.service.retention.policy import Retention
+    from appliance.service.retention.policy import RetentionPolicy
 
     def tidy(**periods: str) -> None:
         settings = config.Settings.model_validate({"data": setup.host().data, "retention": {"free_gb": 0, **periods}})
-        Retention(AgeClock(settings.data, now)).apply(settings, now)
+        RetentionPolicy(AgeClock(settings.data, now)).apply(settings, now)
 
     tape, length = Tape(setup.host().data, "channel1"), 2 * bench.scale * clock.HOUR
     tape.folder.mkdir(parents=True)

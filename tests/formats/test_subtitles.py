@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from appliance.formats import srt
-from appliance.formats.subtitles import LINE, LONGEST, READING_RATE, subtitles, width
+from appliance.formats.subtitles import COLUMNS_A_SECOND, LINE_COLUMNS, LONGEST_MS, subtitles, width
 from appliance.timeline import Timeline
 from tests.formats.building import timelines, turn
 
@@ -17,8 +17,8 @@ def lines(text, language="pt"):
 @given(timelines())
 def test_subtitles_fit_keep_every_letter_and_never_overlap(timeline):
     shown = subtitles(timeline)
-    assert all(1 <= len(s.lines) <= 2 and 0 < s.end - s.start <= LONGEST for s in shown)
-    assert all(0 < width(line) <= LINE for s in shown for line in s.lines)
+    assert all(1 <= len(s.lines) <= 2 and 0 < s.end - s.start <= LONGEST_MS for s in shown)
+    assert all(0 < width(line) <= LINE_COLUMNS for s in shown for line in s.lines)
     assert all(a.end <= b.start for a, b in pairwise(shown))
     for speaker in ("S1", "S2", None):
         said = "".join(word.text for turn in timeline.turns if turn.speaker == speaker for word in turn.words)
@@ -31,7 +31,7 @@ def test_a_subtitle_stays_long_enough_to_read_unless_the_next_is_due(timeline):
     for shown, following in pairwise(subtitles(timeline)):
         assert shown.start in starts
         rate = 1000 * sum(map(len, shown.lines)) / (shown.end - shown.start)
-        assert rate <= READING_RATE or shown.end == following.start
+        assert rate <= COLUMNS_A_SECOND or shown.end == following.start
 
 
 def test_breaks_follow_the_sense():

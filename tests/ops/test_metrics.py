@@ -18,7 +18,7 @@ from appliance.service.archive.models import Channel
 from appliance.service.channels import reports, versions
 from appliance.service.channels.models import Airing
 from appliance.service.live.models import Cursor, Fault
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.service.setup import host
 from tests.service.builders import QUAKE, air, mailbox, profile, words
 
@@ -31,7 +31,7 @@ CHANNELS = """channels:
 @pytest.fixture(autouse=True)
 def tv(site):  # noqa: F811
     versions.propose(CHANNELS, host(), "api", "ana")
-    return storing.channel("tv")
+    return storage.channel("tv")
 
 
 def read():

@@ -12,7 +12,7 @@ from tests.service.live.boxes import Installation
 @pytest.fixture
 def serve(tmp_path):
     box = Installation(tmp_path)
-    part = supervised.Part("serve", box.file, tmp_path)
+    part = supervised.SupervisedCommand("serve", box.file, tmp_path)
     part.tend()
     yield box, part
     part.kill()

@@ -9,7 +9,7 @@ from appliance.service import clock
 from appliance.service.accounts.models import User
 from appliance.service.alerts import triggers
 from appliance.service.profiles.models import Profile
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.service.setup import host
 from appliance.timeline import Entity, Speaker, Story, Timeline, Topic, Turn, Word, join, shifted
 
@@ -61,8 +61,8 @@ def bulletin(*texts, start=T0, **options):
 
 def air(timeline, channel="rtp1", alert=True, run="run"):
     """Store a timeline as the live loop does. Returns the stories that changed."""
-    row = storing.channel(channel)
-    stories = storing.store(row, timeline, run)
+    row = storage.channel(channel)
+    stories = storage.store(row, timeline, run)
     if alert and stories and (records := (*timeline.turns, *timeline.stories)):
         triggers.alert(row, min(record.start for record in records), stories[-1].end)
     return stories
@@ -74,10 +74,10 @@ def ingested(path, timeline, name="rtp1", aired=T0, alert=False):
     from appliance.service.live import ingest
     from appliance.service.live.models import Cursor
 
-    with ingest.enqueued(path, storing.channel(name), Job(), ingest.Options(aired)) as file:
+    with ingest.enqueued(path, storage.channel(name), Job(), ingest.Options(aired)) as file:
         air(shifted(timeline, file.start), name, alert)
         Cursor.of_file(file).delete()
-        storing.trim_programme(file.channel, file.start, file.end)
+        storage.trim_programme(file.channel, file.start, file.end)
     return ingest.Ingested(file)
 
 

@@ -13,7 +13,7 @@ from appliance.service.accounts.models import Token
 from appliance.service.archive.models import Correction
 from appliance.service.clock import HOUR
 from appliance.service.directory.models import Record
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.stories.vectors import embed
 from tests.service.builders import QUAKE, STRIKE, T0, air, client, person, profile, story
 
@@ -54,8 +54,8 @@ def test_every_url_has_its_least_role():
 
 @pytest.mark.parametrize("role", ROLES)
 def test_each_role_reaches_what_it_may_and_nothing_else(role):
-    channel = storing.channel("rtp1")
-    storing.programme(channel, "Telejornal", T0, T0 + HOUR)
+    channel = storage.channel("rtp1")
+    storage.programme(channel, "Telejornal", T0, T0 + HOUR)
     (row,) = air(story(QUAKE, vector=embed([QUAKE])[0]))
     user = person("subscriber" if role == "stranger" else role)
     mine = profile(user, text="sismo").pk

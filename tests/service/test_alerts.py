@@ -13,7 +13,7 @@ from appliance.service.archive.models import Story
 from appliance.service.clock import HOUR, MINUTE
 from appliance.service.editing.corrections import StoryEditor
 from appliance.service.profiles.models import Profile
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.timeline import Repeat, Segment, Timeline, join
 from tests.service.builders import (
     MATCH,
@@ -43,7 +43,7 @@ def link(message):
 
 def test_an_alert_says_all_that_the_reader_needs():
     profile(person(zone="Asia/Tokyo"), "Açores", text="sismos")
-    storing.programme(storing.channel("rtp1", "RTP 1"), "Telejornal", T0, T0 + HOUR)
+    storage.programme(storage.channel("rtp1", "RTP 1"), "Telejornal", T0, T0 + HOUR)
     air(story(QUAKE, topics=[DISASTER], title="Terra treme"))
     (message,) = mailbox()
     assert message["Subject"] == "RTP 1: Terra treme"
@@ -82,7 +82,7 @@ def test_storing_a_part_twice_or_reprocessing_alerts_nobody_again_and_the_link_s
     air(first)
     air(first)
     (message,) = mailbox()
-    storing.clear(storing.channel("rtp1"), T0, first.end)
+    storage.clear(storage.channel("rtp1"), T0, first.end)
     air(story(f"{QUAKE} {STRIKE}", title="One story now"), run="again")
     assert len(mailbox()) == Story.objects.count() == 1
     assert "One story now" in client().get(link(message)).text

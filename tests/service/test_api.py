@@ -5,7 +5,7 @@ from openapi_spec_validator import validate
 
 from appliance.service import clock
 from appliance.service.accounts.models import Token, User
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.stories.vectors import embed
 from tests.service.builders import QUAKE, STRIKE, T0, air, bulletin, client, person, profile, story
 
@@ -78,7 +78,7 @@ def test_lists_are_paged(api):
 
 
 def test_browsing_trends_topics_and_events(api):
-    storing.programme(storing.channel("rtp1"), "Telejornal", T0, T0 + clock.MINUTE)
+    storage.programme(storage.channel("rtp1"), "Telejornal", T0, T0 + clock.MINUTE)
     air(story(QUAKE, vector=embed([QUAKE])[0]))
     day = api("channels")["results"][0]["latest"]
     (programme,) = api(f"channels/rtp1/programmes?day={day}")["results"]

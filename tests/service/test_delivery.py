@@ -24,7 +24,7 @@ from appliance.service.accounts.models import Token
 from appliance.service.alerts import sender, webhooks
 from appliance.service.alerts.models import Delivery
 from appliance.service.clock import HOUR
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from tests.capture.rack import PATIENCE_S, until
 from tests.service import servers
 from tests.service.builders import QUAKE, STRIKE, T0, air, client, mailbox, person, profile, story
@@ -215,7 +215,7 @@ def test_a_webhook_over_https_needs_a_trusted_certificate_for_its_own_name(site,
 
 def test_a_hostile_title_stays_text_in_mail_pages_feed_and_csv():
     user = profile(name=HOSTILE, text="sismo").user
-    storing.programme(storing.channel("rtp1", HOSTILE), HOSTILE, T0, T0 + HOUR)
+    storage.programme(storage.channel("rtp1", HOSTILE), HOSTILE, T0, T0 + HOUR)
     (row,) = air(story(f"{HOSTILE} {QUAKE}", title=HOSTILE, entities=[(HOSTILE, "person")], name=HOSTILE))
     (message,) = mailbox()
     assert message["Date"] and message["Message-ID"] and not message["Bcc"]

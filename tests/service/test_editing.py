@@ -12,7 +12,7 @@ from appliance.service.archive.models import Correction, MediaFile, Speaker, Sto
 from appliance.service.channels import jobs
 from appliance.service.clock import DAY, HOUR
 from appliance.service.editing import corrections
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.service.retention import recordings
 from appliance.service.retention import text as old_text
 from appliance.service.search import filters, index, query, syntax
@@ -70,8 +70,8 @@ def search(text):
 
 def reprocess(shift=120, **options):
     """The same programme heard again: every time is a little different, and so are the speakers' labels."""
-    channel = storing.channel("rtp1")
-    storing.clear(channel, T0 - DAY, T0 + DAY)
+    channel = storage.channel("rtp1")
+    storage.clear(channel, T0 - DAY, T0 + DAY)
     assert not Story.objects.exists()
     air(shifted(bulletin(QUAKE, STRIKE, MATCH, speaker="S7", **options), shift), alert=False, run="again")
 
@@ -153,7 +153,7 @@ def test_impossible_boundaries_are_refused(edit):
 
 
 def test_naming_a_voice_names_all_its_turns_and_enrols_it_until_its_voiceprints_are_deleted(edit):
-    channel = storing.channel("rtp1")
+    channel = storage.channel("rtp1")
     edit(0, "voice", speaker=Speaker.objects.get().pk, name="Ana Sá", gender="male", enrol="on")
     assert len(index.newest(filters.speaker("ana sa"))) == 3
     (voice,) = jobs.job(channel).voices
@@ -200,7 +200,7 @@ def test_a_site_can_turn_gender_off(edit, site):
     assert "female" not in (
         reader.get(page).text + reader.get(f"/editing{page}").text + reader.get(f"{page}download/json").text
     )
-    assert not jobs.job(storing.channel("rtp1")).gender
+    assert not jobs.job(storage.channel("rtp1")).gender
     reprocess()
     assert Speaker.objects.get().gender == ""
 
@@ -285,7 +285,7 @@ def test_a_longer_and_a_shorter_airing_are_withdrawn_but_not_a_shared_sign_off(e
 
 
 def test_a_withdrawal_hides_a_recording_that_outlives_its_text(edit):
-    channel = storing.channel("rtp1")
+    channel = storage.channel("rtp1")
     MediaFile.objects.create(channel=channel, start=T0, end=EDGES[3], checksum="0", path="media/kept.mp4")
     edit(1, "mark", mark="withdrawal")
     old_text.expire(channel, T0 + DAY)
@@ -308,7 +308,7 @@ def test_a_pinned_story_outlives_retention(edit):
     edit(1, "mark", mark="pin")
     reprocess()
     air(words("Palavras de hoje", T0 + DAY))
-    old_text.expire(storing.channel("rtp1"), T0 + DAY)
+    old_text.expire(storage.channel("rtp1"), T0 + DAY)
     assert [said(row) for row in stories()] == [STRIKE, "Palavras de hoje"]
     assert search("greve") and not search("sismo OR golos")
 
@@ -324,7 +324,7 @@ def test_unmarking_one_part_of_a_split_story_leaves_the_other_marked(edit, mark,
 
 def test_withdrawn_words_stay_hidden_while_and_after_reprocessing_cuts_them_elsewhere(edit):
     edit(1, "mark", mark="withdrawal")
-    storing.clear(storing.channel("rtp1"), T0, EDGES[3])
+    storage.clear(storage.channel("rtp1"), T0, EDGES[3])
     reader = client("subscriber")
     captions = [reader.get(f"/clips/rtp1/{a}-{b}/captions.vtt").status_code for a, b in (EDGES[:2], EDGES[1:3])]
     assert captions == [200, 404]

@@ -15,7 +15,7 @@ from appliance.service.archive.models import MediaFile, Programme, Sound, Story
 from appliance.service.channels import jobs
 from appliance.service.clock import HOUR
 from appliance.service.live import ingest
-from appliance.service.publishing import media, storing
+from appliance.service.publishing import media, storage
 from appliance.service.retention import recordings
 from appliance.service.setup import host
 from appliance.timeline import RATE, Segment, Timeline
@@ -80,8 +80,8 @@ def test_the_cache_of_clips_is_bounded(site, tmp_path):
     site(web={"clip_cache_gb": 1e-6})
     ingested(material.save(tmp_path / "radio.wav", making.talk(8)), story(QUAKE, 0))
     for start in (T0, T0 + 1000):
-        last = media.clip(storing.channel("rtp1"), start, start + 2000, "small")
-    assert [path for path, _, _ in media.cached(storing.channel("rtp1"))] == [last]
+        last = media.clip(storage.channel("rtp1"), start, start + 2000, "small")
+    assert [path for path, _, _ in media.cached(storage.channel("rtp1"))] == [last]
 
 
 def test_the_cache_spares_a_pinned_story_s_only_clip(site, tmp_path):
@@ -114,7 +114,7 @@ def test_a_programme_plays_between_its_true_edges_without_what_was_withdrawn():
 
 def test_a_jingle_marked_in_a_recording_joins_the_channel_s_job():
     ingested(examples.BULLETIN, Timeline(30_000))
-    channel, editor = storing.channel("rtp1"), client("editor")
+    channel, editor = storage.channel("rtp1"), client("editor")
     url = f"/editing/programmes/rtp1/{T0}/jingle/"
     for wrong in ({"start": 0, "end": 0.2}, {"start": 4000, "end": 4005}):
         editor.post(url, {"kind": "opening", **wrong})
@@ -159,7 +159,7 @@ def test_a_spoken_query_is_heard_by_the_recogniser(tmp_path):
 
 
 def test_a_named_voice_a_marked_jingle_and_a_report_are_known_in_a_later_programme(batcher, tmp_path):
-    channel, editor = storing.channel("rtp1"), client("editor")
+    channel, editor = storage.channel("rtp1"), client("editor")
     stories = ingest.ingest(
         examples.BULLETIN, channel, Job(jingles=examples.JINGLES), batcher, ingest.Options(T0)
     ).stories

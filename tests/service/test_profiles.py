@@ -14,7 +14,7 @@ from appliance.service.editing.corrections import StoryEditor
 from appliance.service.profiles import compiler, history
 from appliance.service.profiles.models import Profile
 from appliance.service.profiles.percolator import matching
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.service.search import index, indexer, matcher, syntax
 from appliance.stories import places
 from appliance.stories.vectors import embed
@@ -162,7 +162,7 @@ def test_a_follow_outlives_reprocessing_and_loses_a_title_that_is_withdrawn():
     user = person()
     reader = client(user)
     reader.post(f"/events/{first.event}/", {"follow": ""})
-    storing.clear(first.channel, T0, told.end)
+    storage.clear(first.channel, T0, told.end)
     (again,) = air(told, run="again")
     assert again.event == first.event and "Stop following" in reader.get(f"/events/{first.event}/").text
     pages = ("/", "/profiles/", f"/profiles/{user.profiles.get().pk}/")

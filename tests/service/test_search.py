@@ -13,7 +13,7 @@ from appliance.service.accounts.models import Token
 from appliance.service.archive import thesaurus, transcripts
 from appliance.service.archive.models import Story
 from appliance.service.clock import DAY, HOUR, MINUTE
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.service.search import index, indexer, matcher, query, results, semantic, syntax, terms
 from appliance.service.search.forms import SearchForm
 from appliance.stories import places
@@ -290,9 +290,9 @@ def test_sorting_and_counts():
 
 
 def test_filters_by_programme_time_and_time_of_day():
-    channel = storing.channel("rtp1")
-    storing.programme(channel, "Telejornal", T0 + 1000, T0 + HOUR)
-    storing.programme(channel, "24 Horas", T0 + 4 * HOUR, T0 + 5 * HOUR)
+    channel = storage.channel("rtp1")
+    storage.programme(channel, "Telejornal", T0 + 1000, T0 + HOUR)
+    storage.programme(channel, "24 Horas", T0 + 4 * HOUR, T0 + 5 * HOUR)
     air(story(QUAKE))  # at 20:00 UTC
     air(story(STRIKE, T0 + 4 * HOUR + MINUTE))
     assert found(programme="telejornal") == found(after="19:30", before="21:00") == {QUAKE}

@@ -15,7 +15,7 @@ from appliance.service.alerts.models import Alert
 from appliance.service.archive import transcripts
 from appliance.service.archive.models import Channel, Story
 from appliance.service.clock import HOUR
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.service.search import filters, index, syntax
 from appliance.timeline import Revision, Speaker, Timeline
 from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, bulletin, profile, story, turn, words
@@ -65,7 +65,7 @@ def test_second_thoughts_about_speakers_reach_the_index():
 def test_a_very_long_turn_is_read_back_whole_and_in_part():
     long = turn("palavra " * 3000, T0)
     air(Timeline(long.end, turns=(long,)))
-    channel = storing.channel("rtp1")
+    channel = storage.channel("rtp1")
     assert transcripts.read(channel, T0, long.end).words == list(long.words)
     assert transcripts.read(channel, long.end - 800, long.end).words == list(long.words[-2:])
 
@@ -77,7 +77,7 @@ def test_words_far_apart_are_not_one_unfinished_story():
 
 
 def test_two_writers_that_read_first_never_find_the_database_locked():
-    storing.channel("rtp1", "")
+    storage.channel("rtp1", "")
     together = threading.Barrier(2)
 
     def write():

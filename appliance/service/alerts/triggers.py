@@ -20,7 +20,7 @@ from appliance.service.profiles.percolator import Match, matching
 from appliance.service.search import mentions
 from appliance.service.search.mentions import Mention
 
-LONGEST_BREAK = 10 * MINUTE
+LONGEST_BREAK_MS = 10 * MINUTE
 MOST_HITS = 30
 
 
@@ -98,12 +98,12 @@ def _complete(story: Story, matches: dict[int, list[Match]]) -> None:
 
 def _may_be_adverts(story: Story) -> bool:
     """Whether the last jingle opened a break."""
-    jingles = Sound.during(story.channel, story.end - 2 * LONGEST_BREAK, story.end).filter(kind="jingle")
+    jingles = Sound.during(story.channel, story.end - 2 * LONGEST_BREAK_MS, story.end).filter(kind="jingle")
     opened = None
     for start, kind in jingles.values_list("start", "jingle"):
-        in_break = opened is not None and start - opened < LONGEST_BREAK
+        in_break = opened is not None and start - opened < LONGEST_BREAK_MS
         opened = start if kind == "break" and not in_break else None
-    return opened is not None and story.end - opened < LONGEST_BREAK
+    return opened is not None and story.end - opened < LONGEST_BREAK_MS
 
 
 def _deliveries(alerts: QuerySet[Alert], matches: dict[int, list[Match]], now: datetime) -> Iterator[dict[str, Any]]:

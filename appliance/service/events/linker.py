@@ -11,7 +11,7 @@ from appliance.service.events.models import Event
 from appliance.service.search import semantic
 from appliance.stories import events
 
-WEEK = 7 * DAY
+WEEK_MS = 7 * DAY
 NEIGHBOURS = 40
 
 
@@ -22,7 +22,7 @@ def link(story: timeline.Story, channel: int) -> int:
         return known[0]  # it is being processed again, and its followers stay
     first, last = id_range(story.start - events.MEMORY, story.start + events.MEMORY)
     vector = np.array(story.vector, np.float32)
-    near = _around(story.start // WEEK).nearest(vector, NEIGHBOURS, lambda ids: (ids >= first) & (ids < last))
+    near = _around(story.start // WEEK_MS).nearest(vector, NEIGHBOURS, lambda ids: (ids >= first) & (ids < last))
     rows = list(Event.objects.filter(id__in=Story.objects.filter(id__in=[id for id, _ in near]).values("event")))
     candidates = [wire.unpack(bytes(row.state), events.Event) for row in rows]
     chosen = events.link(story, candidates)
@@ -36,4 +36,4 @@ def link(story: timeline.Story, channel: int) -> int:
 @functools.lru_cache(maxsize=1)
 def _around(week: int) -> semantic.VectorIndex:
     """A process that runs for ever holds no more than this."""
-    return semantic.VectorIndex(id_range(week * WEEK - events.MEMORY, (week + 1) * WEEK + events.MEMORY))
+    return semantic.VectorIndex(id_range(week * WEEK_MS - events.MEMORY, (week + 1) * WEEK_MS + events.MEMORY))

@@ -9,7 +9,7 @@ from appliance.intervals import IntervalSet
 from appliance.service import clock
 from appliance.service.archive.models import Channel, MediaFile, Story
 from appliance.service.live.models import Cursor, Fault, WatchedFile
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.service.setup import host
 
 FAR_BEHIND_MS = 10 * clock.MINUTE
@@ -34,7 +34,7 @@ def run_again(channel: Channel, start: int, end: int) -> None:
     start, end = max(start, segments[0].start), min(end, segments[-1].end)
     if IntervalSet(Cursor.outstanding(channel)).overlaps(start, end):
         raise NewswatchError(_("This is still being processed."))
-    storing.clear_recorded(channel, start, end)
+    storage.clear_recorded(channel, start, end)
     Fault.clear(channel, start, end)
     alerts = clock.now() - end < STILL_NEWS_MS
     Cursor.objects.create(channel=channel, start=start, end=end, heard=start, settled=start, alerts=alerts)
@@ -43,7 +43,7 @@ def run_again(channel: Channel, start: int, end: int) -> None:
 def add_file(file: MediaFile, path: str, alerts: bool, language: str = "") -> None:
     """In place of whatever was made of it before."""
     channel, start, end = file.channel, file.start, file.end
-    storing.clear(channel, start, end)
+    storage.clear(channel, start, end)
     Fault.clear(channel, start, end)
     if unfinished := Cursor.of_file(file):
         unfinished.delete()

@@ -23,7 +23,7 @@ from appliance.service.alerts import triggers
 from appliance.service.archive.models import Channel
 from appliance.service.clock import MINUTE
 from appliance.service.live.models import Cursor, Fault, Provenance
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.service.setup import host
 from appliance.timeline import Timeline
 
@@ -101,9 +101,9 @@ class Consumer:
         with self._transaction(deaths=cursor.deaths + bool(cursor.path)):
             since = max(checkpoint.heard, cursor.settled)
             if since < cursor.heard and cursor.path:
-                storing.clear(cursor.channel, since, cursor.heard)
+                storage.clear(cursor.channel, since, cursor.heard)
             elif since < cursor.heard:
-                storing.clear_recorded(cursor.channel, since, cursor.heard)
+                storage.clear_recorded(cursor.channel, since, cursor.heard)
         return checkpoint
 
     def _store_or_skip(self, output: Output) -> None:
@@ -133,7 +133,7 @@ class Consumer:
             changes["unalerted"] = min(starts if cursor.unalerted is None else [*starts, cursor.unalerted])
         unheard_ms = intervals.length(part.unheard)
         with timed("store"), self._transaction(**changes):
-            storing.store(cursor.channel, part, run=f"{cursor.pk}-{output.run}")
+            storage.store(cursor.channel, part, run=f"{cursor.pk}-{output.run}")
             if unheard_ms:
                 Channel.objects.filter(pk=cursor.channel_id).update(unheard=F("unheard") + unheard_ms)
             if self._provenance is not self.driver.job:
@@ -163,7 +163,7 @@ class Consumer:
         cursor = self.cursor
         with self._transaction(deaths=0):
             if cursor.path and cursor.end:
-                storing.trim_programme(cursor.channel, cursor.start, cursor.end)
+                storage.trim_programme(cursor.channel, cursor.start, cursor.end)
             Cursor.objects.filter(pk=cursor.pk).delete()
         if readers.is_transcript(path := host().data / cursor.path):
             path.unlink(missing_ok=True)  # its words are in the archive, and go when they expire

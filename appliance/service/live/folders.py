@@ -16,7 +16,7 @@ from appliance.service.archive.models import Channel, Turn
 from appliance.service.channels import jobs
 from appliance.service.live import backlog, ingest
 from appliance.service.live.models import Cursor, Fault, WatchedFile
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ class Watcher:
         still = [key for key in found.keys() - set(taken) if time.monotonic() - self._seen[key] >= STILL_S]
         began = time.monotonic()
         for name, signature in sorted(still, key=self._seen.__getitem__):
-            _take(storing.channel(name), found[name, signature], signature)
+            _take(storage.channel(name), found[name, signature], signature)
             if time.monotonic() - began > STILL_S:
                 return
 

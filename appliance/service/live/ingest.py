@@ -27,7 +27,7 @@ from appliance.service.archive.models import Channel, Correction, MediaFile, Pro
 from appliance.service.live import backlog
 from appliance.service.live.consumer import Consumer, database_outages, open_week
 from appliance.service.live.models import Cursor, Fault
-from appliance.service.publishing import media, storing
+from appliance.service.publishing import media, storage
 from appliance.service.setup import host
 
 LONGEST_FILE_MS = 24 * clock.HOUR
@@ -141,7 +141,7 @@ def _add(path: Path, channel: Channel, checksum: str, length: int, options: Opti
         start = taken - length
     if part and start != part.start:
         _move_alerts_and_corrections(part, start - part.start)
-    storing.programme(channel, legible(path.stem), start, start + length)
+    storage.programme(channel, legible(path.stem), start, start + length)
     return MediaFile(channel=channel, checksum=checksum, start=start, end=start + length)
 
 
@@ -159,7 +159,7 @@ def _remove(file: MediaFile) -> None:
         paths.append(host().data / name)
     for path in paths:
         transaction.on_commit(partial(path.unlink, missing_ok=True))
-    storing.clear(channel, start, end)
+    storage.clear(channel, start, end)
     Fault.clear(channel, start, end)
     for row in (cursor, *Programme.during(channel, start, end), file):
         if row:

@@ -16,12 +16,12 @@ from appliance.daemon import stages
 from appliance.daemon.heartbeat import Heartbeats
 from appliance.driver.batcher import Batcher
 from appliance.driver.retry import Retry
-from appliance.queue import Workers
+from appliance.queue import WorkerPool
 from appliance.service.channels import jobs, reports, versions
 from appliance.service.live import backlog, folders, ingest
 from appliance.service.live.consumer import Consumer, database_outages
 from appliance.service.live.models import Cursor
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ class _Task:
 
 
 class Loop:
-    def __init__(self, watched: SettingsWatcher, workers: Workers, heartbeats: Heartbeats) -> None:
+    def __init__(self, watched: SettingsWatcher, workers: WorkerPool, heartbeats: Heartbeats) -> None:
         self._watched = watched
         self._workers = workers
         self._batcher = Batcher(workers)
@@ -91,7 +91,7 @@ class Loop:
         cursors = Cursor.objects.defer("state").select_related("channel").order_by(F("end").desc())
         live = list(cursors.filter(end=None))
         for name in {tape.channel for tape in Tape.all(host.data)} - {cursor.channel.name for cursor in live}:
-            live.append(Cursor.objects.create(channel=storing.channel(name), start=0, heard=0, settled=0))
+            live.append(Cursor.objects.create(channel=storage.channel(name), start=0, heard=0, settled=0))
         free = (cursor for cursor in cursors.exclude(end=None) if not ingest.is_being_ingested(cursor))
         self._wanted = {cursor.pk: cursor for cursor in (*live, *islice(free, BACKLOGS_AT_ONCE))}
 

@@ -4,6 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from msgspec.structs import replace
 
+from appliance import intervals
 from appliance.service import clock
 from appliance.service.accounts.access import Request
 from appliance.service.archive import player, transcripts
@@ -11,16 +12,16 @@ from appliance.service.archive.models import Programme, Story
 from appliance.service.live.models import Cursor
 from appliance.timeline import Timeline, join
 
-SHOWN = 10 * clock.MINUTE
-GLIMPSE = 12 * clock.SECOND
-ON_AIR = 90 * clock.SECOND
+SHOWN_MS = 10 * clock.MINUTE
+GLIMPSE_MS = 12 * clock.SECOND
+ON_AIR_MS = 90 * clock.SECOND
 
 _live = Cursor.objects.filter(end=None).select_related("channel").defer("state").order_by("channel__name")
 
 
 def channels(request: Request) -> HttpResponse:
     tiles = [
-        (cursor, _on_air(cursor), transcripts.text(_said(cursor, GLIMPSE)))
+        (cursor, _on_air(cursor), transcripts.text(_said(cursor, GLIMPSE_MS)))
         for cursor in _live.filter(heard__gt=clock.now() - 7 * clock.DAY)
     ]
     return render(request, "live/channels.html", {"tiles": tiles})
@@ -33,20 +34,20 @@ def transcript(request: Request, channel: str) -> HttpResponse:
         "cursor": cursor,
         "on_air": _on_air(cursor),
         "programme": Programme.at(cursor.channel, cursor.heard - 1),
-        "paragraphs": player.paragraphs(join([_said(cursor, SHOWN)])),
+        "paragraphs": player.paragraphs(join([_said(cursor, SHOWN_MS)])),
         "stories": stories.filter(kind=Story.Kind.STORY, withdrawn=False).order_by("-start")[:12],
     }
     return render(request, "live/transcript.html", context)
 
 
 def _on_air(cursor: Cursor) -> bool:
-    return clock.now() - cursor.heard < ON_AIR
+    return clock.now() - cursor.heard < ON_AIR_MS
 
 
 def _said(cursor: Cursor, length: int) -> Timeline:
     """The latest words, less those of withdrawn stories."""
     channel, start, end = cursor.channel, cursor.heard - length, cursor.heard
     said = transcripts.read(channel, start, end)
-    withdrawn = list(Story.during(channel, start, end).filter(withdrawn=True).values_list("start", "end"))
-    edges = zip([start, *(until for _, until in withdrawn)], [*(since for since, _ in withdrawn), end], strict=True)
-    return replace(said, turns=tuple(turn for span in edges for turn in transcripts.between(said, *span).turns))
+    withdrawn = Story.during(channel, start, end).filter(withdrawn=True).values_list("start", "end")
+    shown = intervals.gaps(withdrawn, start, end)
+    return replace(said, turns=tuple(turn for span in shown for turn in transcripts.between(said, *span).turns))

@@ -26,7 +26,7 @@ HEADROOM = 1.1  # times the reserve is freed, so that deleting does not begin ag
 LOGS_KEPT_MS = 90 * DAY
 
 
-class Retention:
+class RetentionPolicy:
     def __init__(self, ages: AgeClock) -> None:
         self.problem = ""
         self._ages = ages
@@ -81,7 +81,7 @@ class Retention:
         tell_operators(_("The disk is running low"), message, _("See the channels"), "/channels/")
 
 
-def _free(host: Settings, candidates: Iterator[recordings.Candidate]) -> bool:
+def _free(host: Settings, candidates: Iterator[recordings.Deletable]) -> bool:
     """Delete until there is room. Returns whether there is."""
     reserve = host.retention.free_gb * 1e9
     for candidate in candidates:
@@ -91,7 +91,7 @@ def _free(host: Settings, candidates: Iterator[recordings.Candidate]) -> bool:
     return disk.free_bytes(host.data) >= reserve
 
 
-def _oldest_first(now: int) -> Iterator[recordings.Candidate]:
+def _oldest_first(now: int) -> Iterator[recordings.Deletable]:
     """What waits to be run again goes last, but it does go, or recording would stop."""
     channels = list(Channel.objects.all())
     for spare_failed in (True, False):

@@ -16,7 +16,7 @@ from appliance.service.setup import host
 JUST_AIRED_MS = 10 * MINUTE  # its alerts are being opened
 
 
-class Candidate(NamedTuple):
+class Deletable(NamedTuple):
     """Something that may be deleted to make room."""
 
     since: int
@@ -45,21 +45,21 @@ def expire_clips(channel: Channel, before: int) -> None:
             path.unlink(missing_ok=True)
 
 
-def copies(channel: Channel) -> Iterator[Candidate]:
+def copies(channel: Channel) -> Iterator[Deletable]:
     """The clips that can be cut again, so that deleting them loses nothing."""
     if disk.makes_room(host().data, host().data / "clips"):
         for path, start, end in media.cached(channel):
             if media.is_recorded(channel, start, end):
-                yield Candidate(end, partial(path.unlink, missing_ok=True))
+                yield Deletable(end, partial(path.unlink, missing_ok=True))
 
 
-def candidates(channel: Channel, now: int, spare_failed: bool) -> Iterator[Candidate]:
+def candidates(channel: Channel, now: int, spare_failed: bool) -> Iterator[Deletable]:
     """What may go before its time when the disk is low, oldest first."""
     data = host().data
     tape = Tape(data, channel.name)
     before = max(now, tape.status().end) - JUST_AIRED_MS  # after the clock is put back, channel time stays ahead
     spared = holds.failed(channel) if spare_failed else []
-    segments = (Candidate(one.end, partial(tape.remove, one)) for one in _removable(channel, 0, before, spared))
+    segments = (Deletable(one.end, partial(tape.remove, one)) for one in _removable(channel, 0, before, spared))
     files = _old_files(channel, now - JUST_AIRED_MS) if disk.makes_room(data, data / "media") else []
     return heapq.merge(segments, files, key=lambda candidate: candidate.since)
 
@@ -83,12 +83,12 @@ def _removable(channel: Channel, start: int, end: int, spared: list[Span]) -> It
             yield segment
 
 
-def _old_files(channel: Channel, before: int) -> list[Candidate]:
+def _old_files(channel: Channel, before: int) -> list[Deletable]:
     """Unpinned ingested files, oldest first. An old programme's age counts from when it was ingested."""
     pinned = IntervalSet(holds.pinned(channel))
     found = []
     for file in MediaFile.objects.filter(channel=channel, end__lte=before).exclude(path=""):
         since = max(file.end, holds.copied_at(file))
         if since <= before and not pinned.overlaps(file.start, file.end):
-            found.append(Candidate(since, partial(delete_file, file)))
+            found.append(Deletable(since, partial(delete_file, file)))
     return sorted(found, key=lambda candidate: candidate.since)

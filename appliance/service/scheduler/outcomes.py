@@ -1,10 +1,11 @@
 """What becomes of each expected programme: its true edges, and whether it is done, late, partial or failed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from django.db import transaction
 from django.forms import model_to_dict
 
+from appliance import intervals
 from appliance.capture import schedule
 from appliance.capture.tape import Gap, Tape
 from appliance.config.channels import Channel as ChannelSettings
@@ -15,14 +16,14 @@ from appliance.service.channels.models import Airing
 from appliance.service.clock import DAY, MINUTE, SECOND
 from appliance.service.live import backlog
 from appliance.service.live.models import Cursor, Fault
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.service.setup import host
 from appliance.timeline import Segment, Span
 
-BEHIND = 2 * MINUTE
-OVERDUE = 5 * MINUTE
-SHORTEST_HOLE = 2 * SECOND
-LAST_SEGMENT = 20 * SECOND  # by then it is on the tape
+BEHIND_MS = 2 * MINUTE
+OVERDUE_MS = 5 * MINUTE
+SHORTEST_HOLE_MS = 2 * SECOND
+LAST_SEGMENT_MS = 20 * SECOND  # by then it is on the tape
 
 State, Reason = Airing.State, Airing.Reason
 
@@ -63,13 +64,13 @@ def _review(airing: Airing, settings: ChannelSettings | None, now: int) -> None:
         and max(since, start) < min(until, end)
     ]
     # Whole minutes, so that the row is not written at every look. Running it again is late by its nature.
-    if waiting and airing.behind >= 0 and now - min(waiting) > BEHIND:
+    if waiting and airing.behind >= 0 and now - min(waiting) > BEHIND_MS:
         airing.behind = max(airing.behind, (now - min(waiting)) // MINUTE * MINUTE)
         airing.reason, airing.amount = Reason.BEHIND, airing.behind
     if airing.programme_id is None and now > start and any(tape.scan(start, end)):  # type: ignore[attr-defined]
-        airing.programme = storing.programme(airing.channel, airing.title, start, end)
+        airing.programme = storage.programme(airing.channel, airing.title, start, end)
     unsettled = IntervalSet(Cursor.outstanding(airing.channel))
-    if now > airing.closes + LAST_SEGMENT and not any(
+    if now > airing.closes + LAST_SEGMENT_MS and not any(
         unsettled.overlaps(segment.start, segment.end - SECOND) for segment in tape.scan(airing.opens, airing.closes)
     ):
         unclosed = bool(settings and airing.ended is None and _has_closing(airing, settings))
@@ -89,7 +90,7 @@ def _find_edges(airing: Airing) -> None:
 
 def _verdict(airing: Airing, tape: Tape, unclosed: bool) -> tuple[str, str, int, str]:
     start, end = airing.span
-    holes = tape.holes(start, end, SHORTEST_HOLE)
+    holes = tape.holes(start, end, SHORTEST_HOLE_MS)
     faults = [Gap(fault.start, fault.end, fault.reason) for fault in Fault.during(airing.channel, start, end)]
     if not any(tape.scan(start, end)):
         return State.FAILED, Reason.UNRECORDED, 0, holes[0].reason if holes else ""
@@ -97,18 +98,15 @@ def _verdict(airing: Airing, tape: Tape, unclosed: bool) -> tuple[str, str, int,
         return State.FAILED, Reason.WORDLESS, 0, faults[0].reason if faults else ""
     for reason, lost in ((Reason.GAPS, holes), (Reason.FAULTS, faults)):
         if lost:
-            return State.PARTIAL, reason, _length(lost), max(lost, key=lambda gap: gap.end - gap.start).reason
+            longest = max(lost, key=lambda gap: gap.end - gap.start)
+            return State.PARTIAL, reason, intervals.length(intervals.spans_of(lost)), longest.reason
     if unclosed:
         return State.PARTIAL, Reason.UNCLOSED, 0, ""
     if airing.behind > 0:
         return State.LATE, Reason.BEHIND, airing.behind, ""
-    if start - airing.start > OVERDUE:
+    if start - airing.start > OVERDUE_MS:
         return State.LATE, Reason.OVERDUE, start - airing.start, ""
     return State.DONE, "", 0, ""
-
-
-def _length(gaps: Sequence[Gap]) -> int:
-    return sum(gap.end - gap.start for gap in gaps)
 
 
 def _mark_programme(airing: Airing) -> None:

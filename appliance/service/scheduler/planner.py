@@ -15,12 +15,12 @@ from appliance.config.channels import Channel as ChannelSettings
 from appliance.service import clock
 from appliance.service.channels import versions
 from appliance.service.channels.models import Airing
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.service.scheduler import outcomes
 from appliance.timeline import Span
 
-AHEAD = 3 * clock.DAY  # for this long, recording could go on with no database
-REVIEW_EVERY = 10 * clock.SECOND
+AHEAD_MS = 3 * clock.DAY  # for this long, recording could go on with no database
+REVIEW_EVERY_MS = 10 * clock.SECOND
 
 
 class Planner:
@@ -41,7 +41,7 @@ class Planner:
         active = {name: channel for name, channel in in_force.channels.items() if not channel.paused}
         for name in in_force.channels.keys() - active.keys():
             if in_force.channels[name] != self.in_force.channels.get(name):
-                storing.channel(name)  # a paused channel can be renamed too
+                storage.channel(name)  # a paused channel can be renamed too
         planned: dict[str, object] = {}
         for name, channel in active.items():
             listed = self.listed.get(name, ChannelGuide())
@@ -51,7 +51,7 @@ class Planner:
         if planned.keys() != self._planned.keys() or in_force.number != self.in_force.number:
             Airing.objects.filter(opens__gt=now).exclude(channel__name__in=active).delete()
         self._planned, self.in_force = planned, in_force
-        if abs(now - self._reviewed) >= REVIEW_EVERY:
+        if abs(now - self._reviewed) >= REVIEW_EVERY_MS:
             outcomes.review(active, now)
             self._reviewed = now
 
@@ -86,8 +86,8 @@ def _all_day(before: Order | None, now: int) -> tuple[Span, ...]:
 
 @transaction.atomic
 def _expect(name: str, settings: ChannelSettings, listed: ChannelGuide, now: int) -> None:
-    channel = storing.channel(name)
-    slots = [] if settings.folder else schedule.slots(settings, listed.listings or [], now, now + AHEAD)
+    channel = storage.channel(name)
+    slots = [] if settings.folder else schedule.slots(settings, listed.listings or [], now, now + AHEAD_MS)
     known = list(Airing.objects.filter(channel=channel, end__gt=now - clock.DAY))
     kept = set()
     for slot in slots:

@@ -12,7 +12,7 @@ from appliance.daemon.heartbeat import Heartbeats
 from appliance.redaction import redact
 from appliance.service.channels import reports
 from appliance.service.retention.age import AgeClock
-from appliance.service.retention.policy import Retention
+from appliance.service.retention.policy import RetentionPolicy
 from appliance.service.scheduler.planner import Planner
 from appliance.service.vocabulary import graphs
 
@@ -30,7 +30,7 @@ class Scheduler:
         self._supervisor = supervisor
         self._heartbeats = heartbeats
         self._planner = Planner(watched.settings)
-        self._retention = Retention(AgeClock(watched.settings.data, now()))
+        self._retention = RetentionPolicy(AgeClock(watched.settings.data, now()))
         self._migrated = False
         self._failure = ""
         self._vocabulary_problems: dict[str, str] = {}

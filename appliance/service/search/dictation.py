@@ -12,8 +12,8 @@ from appliance.service.accounts.models import User
 from appliance.service.archive import transcripts
 from appliance.service.search.syntax import BadQuery
 
-LARGEST = 2 << 20
-LONGEST = 30_000
+MAX_BYTES = 2 << 20
+LONGEST_MS = 30_000
 
 _one_at_a_time = threading.Lock()
 
@@ -24,7 +24,7 @@ def hear(user: User, recording: bytes, language: str) -> str:
     from appliance.media.decoding import Recording
 
     too_long = BadQuery(_("That is too long: speak for at most 30 seconds."))
-    if len(recording) > LARGEST:
+    if len(recording) > MAX_BYTES:
         raise too_long
     if not throttle.SPOKEN_QUERIES.allows(user.pk):
         raise BadQuery(_("Too many attempts. Wait a few minutes and try again."))
@@ -33,7 +33,7 @@ def hear(user: User, recording: bytes, language: str) -> str:
         path.write_bytes(recording)
         try:
             with Recording(path) as sound:
-                if any(part.start > LONGEST for part in sound.read()):
+                if any(part.start > LONGEST_MS for part in sound.read()):
                     raise too_long
         except NewswatchError as error:
             raise BadQuery(_("That is not a recording that can be read.")) from error

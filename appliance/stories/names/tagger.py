@@ -32,13 +32,13 @@ _MAY_FOLLOW = np.where(_OPEN, _GOES_ON[:, None] & (_TYPE[:, None] == _TYPE), ~_G
 _STEPS = np.where(_MAY_FOLLOW, 0, -np.inf)
 
 
-class Mention(NamedTuple):
+class TaggedName(NamedTuple):
     text: str
     type: EntityType
     confidence: float
 
 
-def mentions(text: str, language: str) -> Iterator[Mention]:
+def mentions(text: str, language: str) -> Iterator[TaggedName]:
     """Every name in the text, in order."""
     passages = words.passages(text)
     while batch := list(itertools.islice(passages, PASSAGES_A_PASS)):
@@ -51,9 +51,9 @@ def mentions(text: str, language: str) -> Iterator[Mention]:
             for first, last, type, confidence in decode(scores):
                 name = " ".join(text[passage[first].start : passage[last].end].split())
                 if described.text.startswith(features.CASELESS):
-                    yield Mention(truecasing.capitalise(name, type), type, confidence)
+                    yield TaggedName(truecasing.capitalise(name, type), type, confidence)
                 elif confidence >= SURE or not name.islower():
-                    yield Mention(name, type, confidence)
+                    yield TaggedName(name, type, confidence)
 
 
 def decode(scores: Floats) -> Iterator[tuple[int, int, EntityType, float]]:

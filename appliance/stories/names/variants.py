@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from appliance.stories import places
-from appliance.stories.names.tagger import SURE, Mention
+from appliance.stories.names.tagger import SURE, TaggedName
 from appliance.stories.names.words import PARTICLES
 from appliance.timeline import Entity, EntityType
 
@@ -14,7 +14,7 @@ _LEGAL_FORM = re.compile(r"^((fc|sl|sc) |株式会社)|( (inc|corp|ltd|plc|llc|s
 
 
 @dataclass(eq=False)
-class Name:
+class Spelling:
     """All the mentions that have one spelling and one type."""
 
     text: str
@@ -24,20 +24,20 @@ class Name:
     within: tuple[str, ...] = ()
 
 
-def join(mentions: list[Mention], language: str) -> tuple[Entity, ...]:
+def join(mentions: list[TaggedName], language: str) -> tuple[Entity, ...]:
     names = _names(mentions)
     # A country that acts, as a government or a team, is still about that country.
     located = [name for name in names if name.type == "place" or (name.type == "organisation" and _is_country(name))]
     for name, within in zip(located, places.resolve([name.text for name in located], language), strict=True):
         name.within = within
-    fullest: dict[Name, Name] = {}
-    owners: dict[tuple[str, str], set[Name]] = defaultdict(set)  # a short form, and the names that it may stand for
+    fullest: dict[Spelling, Spelling] = {}
+    owners: dict[tuple[str, str], set[Spelling]] = defaultdict(set)  # a short form, and the names that it may stand for
     for name in sorted(names, key=lambda name: (bool(name.within) and name.type != "place", -len(name.key))):
         candidates = set().union(*(owners.get(form, ()) for form in _may_be(name)))
         fullest[name] = candidates.pop() if len(candidates) == 1 else name
         for form in _short_forms(name):
             owners[form].add(fullest[name])
-    groups: dict[Name, list[str]] = defaultdict(list)
+    groups: dict[Spelling, list[str]] = defaultdict(list)
     for name in names:
         groups[fullest[name]] += [name.text] if name.key != fullest[name].key else []
     return tuple(
@@ -45,25 +45,25 @@ def join(mentions: list[Mention], language: str) -> tuple[Entity, ...]:
     )
 
 
-def _names(mentions: list[Mention]) -> list[Name]:
+def _names(mentions: list[TaggedName]) -> list[Spelling]:
     votes: dict[str, dict[EntityType, float]] = defaultdict(lambda: defaultdict(float))
     keys = [places.fold(mention.text) for mention in mentions]
     for key, mention in zip(keys, mentions, strict=True):
         votes[key][mention.type] += mention.confidence
-    names: dict[tuple[str, EntityType], Name] = {}
+    names: dict[tuple[str, EntityType], Spelling] = {}
     for key, (text, type, confidence) in zip(keys, mentions, strict=True):
         if key:
             type = type if confidence >= SURE else max(votes[key], key=votes[key].__getitem__)
-            name = names.setdefault((key, type), Name(text, key, type))
+            name = names.setdefault((key, type), Spelling(text, key, type))
             name.confidence = max(name.confidence, confidence)
     return list(names.values())
 
 
-def _is_country(name: Name) -> bool:
+def _is_country(name: Spelling) -> bool:
     return any(map(places.is_country, places.lookup(name.text)[:1]))
 
 
-def _may_be(name: Name) -> Iterator[tuple[str, str]]:
+def _may_be(name: Spelling) -> Iterator[tuple[str, str]]:
     yield name.type, name.key
     if name.within:
         yield "id", name.within[0]
@@ -73,7 +73,7 @@ def _may_be(name: Name) -> Iterator[tuple[str, str]]:
         yield "surname", name.key
 
 
-def _short_forms(name: Name) -> Iterator[tuple[str, str]]:
+def _short_forms(name: Spelling) -> Iterator[tuple[str, str]]:
     words = name.key.split()
     main = [word for word in words if word not in PARTICLES]
     if name.within:

@@ -18,7 +18,7 @@ LEAST_HELD_OUT = 20
 _MOST_CHARACTERS = 4000  # four minutes of speech
 
 
-class Outcome(NamedTuple):
+class TrainingResult(NamedTuple):
     weights: bytes
     learnt: int
     held_out: int
@@ -35,7 +35,7 @@ def train(
     shipped: Classifier,
     current: Classifier,
     progress: Callable[[Sequence[Example]], Iterable[Example]] = iter,
-) -> Outcome:
+) -> TrainingResult:
     """Of stories with the same text the last counts. Each training starts afresh from the shipped weights."""
     latest: dict[str, Example] = {}
     for text, topics in stories:
@@ -58,7 +58,7 @@ def train(
     packed = holdout.train(shipped.weights, parts["learn"] + rehearsed, parts["calibrate"]).pack()
     trained = Classifier(shipped.thesaurus, Weights.unpack(packed))
     before, after = (holdout.measure(classifier, parts["test"]) for classifier in (current, trained))
-    return Outcome(packed, len(kept) - held_out, held_out, before, after)
+    return TrainingResult(packed, len(kept) - held_out, held_out, before, after)
 
 
 def _sample(story: Example, shipped: Classifier) -> Sample:

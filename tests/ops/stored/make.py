@@ -16,7 +16,7 @@ from appliance.service.channels import versions
 from appliance.service.channels.models import Airing, Version
 from appliance.service.clock import HOUR
 from appliance.service.live.models import Cursor, Fault
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.stories.vectors import embed
 from tests.service.builders import MATCH, QUAKE, STRIKE, air, mailbox, person, profile, story, words
 
@@ -32,8 +32,8 @@ def main():
     versions.propose(
         "channels: {rtp1: {source: 'udp://127.0.0.1:1', paused: true}}", setup.host(), Version.Origin.API, ana.email
     )
-    channel = storing.channel("rtp1", "RTP 1")
-    news = storing.programme(channel, "Telejornal", AIRED, AIRED + HOUR)
+    channel = storage.channel("rtp1", "RTP 1")
+    news = storage.programme(channel, "Telejornal", AIRED, AIRED + HOUR)
     for number, text in enumerate((QUAKE, STRIKE)):
         (row,) = air(story(text, AIRED + number * 60_000, entities=[("Ovar", "place")], vector=embed([text])[0]))
     air(words(MATCH, AIRED + 120_000))

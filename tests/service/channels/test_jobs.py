@@ -13,7 +13,7 @@ from appliance.media.decoding import sample
 from appliance.service.archive.models import MediaFile
 from appliance.service.channels import changes, jobs, versions
 from appliance.service.channels.models import Version
-from appliance.service.publishing import media, storing
+from appliance.service.publishing import media, storage
 from appliance.service.scheduler.planner import Planner
 from appliance.service.setup import host
 from tests import material
@@ -35,7 +35,7 @@ def save(name="tv", **keys):
 
 
 def job(name="tv"):
-    return jobs.job(storing.channel(name))
+    return jobs.job(storage.channel(name))
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_a_job_follows_the_site_and_a_removed_channel_keeps_its_last_settings(na
 
 
 def test_a_clip_plays_the_track_that_was_chosen_on_the_site(two_tracks, tmp_path):
-    channel = storing.channel("tv")
+    channel = storage.channel("tv")
     MediaFile.objects.create(channel=channel, start=T0, end=T0 + 6000, path=shutil.copy(two_tracks, host().data))
     for offset, (track, audible) in enumerate([("2", True), ("1", False)]):
         save(source=str(tmp_path), track=track)
@@ -95,7 +95,7 @@ def test_a_process_that_started_earlier_sees_an_edit_of_the_file_unless_it_is_in
 
 
 def test_a_paused_channel_is_renamed_in_the_archive():
-    channel = storing.channel("tv", "Old")
+    channel = storage.channel("tv", "Old")
     save(title="New", paused=True)
     Planner(host()).plan(host(), {}, T0)
     channel.refresh_from_db()
@@ -133,14 +133,14 @@ def test_a_file_that_goes_missing_is_done_without_and_stops_no_other_change(tmp_
     shutil.copy(folder / "opening.flac", marked / "opening-1.mp4")
     assert len(list(job().jingles.iterdir())) > 1
     shutil.rmtree(folder)
-    built = jobs.current(storing.channel("tv"))
+    built = jobs.current(storage.channel("tv"))
     assert (built.job.jingles, list(built.problems)) == (marked, ["jingles"])
     save(paused=True)
 
 
 def test_an_unknown_language_that_was_stored_earlier_is_recorded_detected_and_reported():
     versions._add({"tv": Channel(source="udp://127.0.0.1:1", language="pr")}, Version.Origin.PAGE, "ana")
-    built = jobs.current(storing.channel("tv"))
+    built = jobs.current(storage.channel("tv"))
     assert "tv" in Planner(host()).plan(host(), {}, T0)
     assert built.job.languages == ("auto",) and "pr is not" in built.problems["language"]
     save(language="pt")

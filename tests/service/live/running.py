@@ -9,7 +9,7 @@ from appliance.service.archive import transcripts
 from appliance.service.archive.models import Story
 from appliance.service.live import folders
 from appliance.service.live.loop import Loop
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.service.setup import host
 from tests.capture.rack import until
 from tests.driver.workers import Remembering
@@ -32,7 +32,7 @@ def run_loop(condition, fails=None):
 
 
 def words(start=0, channel="tv"):
-    return [(w.text, w.start) for w in transcripts.read(storing.channel(channel), start, 2 * now()).words]
+    return [(w.text, w.start) for w in transcripts.read(storage.channel(channel), start, 2 * now()).words]
 
 
 def stories(channel="tv"):

@@ -23,7 +23,7 @@ from appliance.service.channels.models import Airing
 from appliance.service.live import backlog, consumer, ingest
 from appliance.service.live.consumer import Consumer
 from appliance.service.live.models import Cursor, Fault, Provenance
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.service.scheduler import outcomes
 from appliance.service.setup import host
 from appliance.timeline import Timeline, Word
@@ -37,7 +37,7 @@ from tests.service.live.running import run_loop, stories, words
 
 @pytest.fixture
 def tape():
-    Cursor.objects.create(channel=storing.channel("tv"), start=0, heard=0, settled=0)
+    Cursor.objects.create(channel=storage.channel("tv"), start=0, heard=0, settled=0)
     return Tape(host().data, "tv")
 
 
@@ -73,7 +73,7 @@ def long_words():
 
 
 def archive(name):
-    channel = storing.channel(name)
+    channel = storage.channel(name)
     said = transcripts.read(channel, 0, now())
     speakers = {speaker.id: (n, speaker.gender, speaker.role) for n, speaker in enumerate(said.speakers)}
     order = list(dict.fromkeys(turn.speaker for turn in said.turns))
@@ -90,7 +90,7 @@ def archive(name):
 def test_a_file_and_the_same_sound_on_a_channel_give_the_same_archive(tape, batcher, programme, tmp_path):
     consume(batcher, lay(tape, programme, T0))
     (file := tmp_path / "recording.ts").write_bytes(b"".join(s.path.read_bytes() for s in tape.segments()))
-    ingest.ingest(file, storing.channel("file"), JOB, batcher, ingest.Options(T0))
+    ingest.ingest(file, storage.channel("file"), JOB, batcher, ingest.Options(T0))
     assert all(archive("tv").values())
     assert archive("file") == archive("tv")
 
@@ -101,13 +101,13 @@ def test_restarts_change_nothing(tape, batcher, programme, piece_by_piece, resta
     end = lay(tape, programme, T0)
     consume(batcher, end)
     unbroken = archive("tv")
-    storing.clear(storing.channel("tv"), 0, end)
+    storage.clear(storage.channel("tv"), 0, end)
     Cursor.objects.update(state=b"", heard=0, settled=0)
     Alert.objects.all().delete()
     piece_by_piece()
     consume(batcher, end, restarts=restarts)
     assert archive("tv") == unbroken
-    told = [Story.at(storing.channel("tv"), alert.instant).pk for alert in Alert.objects.all()]
+    told = [Story.at(storage.channel("tv"), alert.instant).pk for alert in Alert.objects.all()]
     assert len(set(told)) == len(told) > 0
 
 
@@ -130,7 +130,7 @@ def test_words_run_ahead_of_the_checkpoint_and_a_restart_takes_them_out(tape, ba
 
 def test_clearing_an_interval_leaves_the_words_beside_it():
     air(said := story(QUAKE), "tv")
-    storing.clear(storing.channel("tv"), said.words[3].start, said.words[6].start)
+    storage.clear(storage.channel("tv"), said.words[3].start, said.words[6].start)
     assert [text for text, _ in words()] == QUAKE.split()[:3] + QUAKE.split()[6:]
 
 
@@ -162,17 +162,17 @@ def exceed_a_limit():
 def test_words_that_can_never_be_stored_are_listed_and_the_channel_goes_on(
     tape, batcher, programme, piece_by_piece, monkeypatch
 ):
-    store = storing.store
+    store = storage.store
 
     def fails_early_on(channel, part, run):
         if any(turn.start < T0 + 20_000 for turn in part.turns):
             exceed_a_limit()
         return store(channel, part, run)
 
-    monkeypatch.setattr(storing, "store", fails_early_on)
+    monkeypatch.setattr(storage, "store", fails_early_on)
     piece_by_piece()
     consume(batcher, lay(tape, programme, T0))
-    assert Fault.at(storing.channel("tv"), T0 + 19_000).reason == consumer.UNSTORED
+    assert Fault.at(storage.channel("tv"), T0 + 19_000).reason == consumer.UNSTORED
     assert words()[0][1] > T0 + 20_000
 
 
@@ -194,13 +194,13 @@ def test_words_go_on_while_alerts_fail_and_the_alerts_follow_after_a_restart(tap
 def test_alerts_that_can_never_be_raised_are_listed(tape, batcher, programme, monkeypatch):
     monkeypatch.setattr(consumer.triggers, "alert", lambda *_: exceed_a_limit())
     consume(batcher, lay(tape, programme, T0))
-    assert Fault.at(storing.channel("tv"), words()[0][1]).reason == consumer.UNALERTED
+    assert Fault.at(storage.channel("tv"), words()[0][1]).reason == consumer.UNALERTED
 
 
 def test_a_database_that_is_away_is_waited_for_and_nothing_is_given_up(tape, batcher, programme, monkeypatch, caplog):
     end = lay(tape, programme, T0)
     with monkeypatch.context() as outage:
-        outage.setattr(storing, "store", store := Mock(side_effect=OperationalError("the server has gone")))
+        outage.setattr(storage, "store", store := Mock(side_effect=OperationalError("the server has gone")))
         run_loop(lambda: store.call_count > 3)
     assert "the server has gone" in client("operator").get("/channels/").text
     assert caplog.text.count("the server has gone") == 1
@@ -224,13 +224,13 @@ def test_words_are_searchable_and_alert_while_the_story_is_on_air(tape, batcher,
     later = [(s, s.path.rename(s.path.with_name(f"x{n}"))) for n, s in enumerate(tape.segments(T0 + 62_000))]
     tape.report(Status("recording", written=now() + 3_600_000))
     run_loop(Alert.objects.exists)
-    assert Story.at(storing.channel("tv"), Alert.objects.get().instant).kind == "open"
+    assert Story.at(storage.channel("tv"), Alert.objects.get().instant).kind == "open"
     assert word in client("subscriber").get("/live/tv/").text
     for segment, hidden in later:
         hidden.rename(segment.path)
     tape.report(Status(end=end))
     consume(batcher, end)
-    first = Story.at(storing.channel("tv"), Alert.objects.order_by("instant")[0].instant)
+    first = Story.at(storage.channel("tv"), Alert.objects.order_by("instant")[0].instant)
     assert first.kind != "open"
     assert Alert.objects.filter(instant__range=(first.start, first.end)).count() == 1
 
@@ -243,7 +243,7 @@ def test_a_word_with_no_length_at_the_end_of_a_stream_makes_no_story_of_its_own(
 
 def test_a_corrupt_segment_and_a_poison_piece_are_contained_and_can_be_run_again(tape, batcher, programme):
     end = lay(tape, programme, T0)
-    channel, segment = storing.channel("tv"), tape.segments()[3]
+    channel, segment = storage.channel("tv"), tape.segments()[3]
     sound = segment.path.read_bytes()
     segment.path.write_bytes(b"junk" * 1000)
     batcher.workers.fails = failing_at(T0 + 35_000, Crashed("it died"))
@@ -288,7 +288,7 @@ def test_a_channel_far_behind_jumps_to_air_and_leaves_a_backlog(tape, batcher, p
 
 
 def test_a_fault_stays_listed_where_it_is_not_run_again():
-    channel = storing.channel("rtp1")
+    channel = storage.channel("rtp1")
     Fault.objects.create(channel=channel, start=T0, end=T0 + 60_000, reason=driver.UNHEARD)
     Fault.clear(channel, T0 + 10_000, T0 + 20_000)
     assert sorted(Fault.objects.values_list("start", "end")) == [(T0, T0 + 10_000), (T0 + 20_000, T0 + 60_000)]

@@ -17,7 +17,7 @@ from appliance.service.alerts.models import Alert
 from appliance.service.archive.models import Channel, Correction, MediaFile, Programme, Repeat, Story
 from appliance.service.live import consumer, folders, ingest
 from appliance.service.live.models import Cursor, Fault, WatchedFile
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.service.setup import host
 from appliance.timeline import RATE
 from tests import material
@@ -124,8 +124,8 @@ def test_a_file_that_kills_the_process_is_given_up_but_clean_stops_do_not_count(
 
 @pytest.mark.parametrize("finisher", ["ingest", "the live loop"])
 def test_an_interrupted_ingest_goes_on_from_its_checkpoint(programme, batcher, monkeypatch, finisher):
-    ingest.ingest(programme, storing.channel("whole"), Job(), batcher, ingest.Options(T0))
-    channel = storing.channel("tv")
+    ingest.ingest(programme, storage.channel("whole"), Job(), batcher, ingest.Options(T0))
+    channel = storage.channel("tv")
     with monkeypatch.context() as patch, ingest.enqueued(programme, channel, Job(), ingest.Options(T0)):
         patch.setattr(batcher, "backlog_room_ms", lambda: 1)
         assert ingest.is_being_ingested(Cursor.objects.get())
@@ -140,7 +140,7 @@ def test_an_interrupted_ingest_goes_on_from_its_checkpoint(programme, batcher, m
 
 
 def test_a_file_that_repeats_an_earlier_airing_has_that_for_evidence(programme, batcher, tmp_path, monkeypatch):
-    channel, indexed, submit = storing.channel("tv"), [], batcher.workers.submit
+    channel, indexed, submit = storage.channel("tv"), [], batcher.workers.submit
     ingest.ingest(programme, channel, JOB, batcher, ingest.Options(T0))
     again = material.save(tmp_path / "again.wav", material.load(programme)[19 * RATE : 62 * RATE])
 
@@ -165,7 +165,7 @@ def test_25_hours_are_refused_before_any_work(tmp_path, batcher, monkeypatch, su
     )
     monkeypatch.setattr(Driver, "feed", Mock(side_effect=AssertionError))
     with pytest.raises(NewswatchError, match="up to 24 hours"):
-        ingest.ingest(path, storing.channel("tv"), JOB, batcher, ingest.Options())
+        ingest.ingest(path, storage.channel("tv"), JOB, batcher, ingest.Options())
     assert not list(host().data.glob("media/*/*"))
 
 

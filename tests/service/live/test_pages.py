@@ -13,7 +13,7 @@ from appliance.service.channels import reports, versions
 from appliance.service.channels.models import Airing, Version
 from appliance.service.clock import HOUR
 from appliance.service.live.models import Cursor
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.service.setup import host
 from tests.service.builders import MATCH, QUAKE, STRIKE, air, bulletin, client, person, words
 from tests.service.test_browser import SIZES, aside, chromium, served  # noqa: F401
@@ -22,14 +22,14 @@ from tests.service.test_browser import SIZES, aside, chromium, served  # noqa: F
 def say(part):
     air(part)
     Cursor.objects.update_or_create(
-        channel=storing.channel("rtp1"), defaults={"start": 0, "heard": part.end, "settled": 0}
+        channel=storage.channel("rtp1"), defaults={"start": 0, "heard": part.end, "settled": 0}
     )
 
 
 @pytest.fixture
 def on_air(served, monkeypatch):  # noqa: F811
     monkeypatch.setattr(reports, "STALE_MS", HOUR)  # however slow the browser is
-    now, channel = clock.now(), storing.channel("rtp1", "Canal Um")
+    now, channel = clock.now(), storage.channel("rtp1", "Canal Um")
     say(bulletin(QUAKE, STRIKE, start=now - 30_000))
     lineup = {
         "rtp1": Channel(source="udp://239.0.0.1:1234", title="Canal Um"),
@@ -83,7 +83,7 @@ def test_the_transcript_runs_on_by_itself_and_the_operator_sees_each_state(on_ai
 def test_a_withdrawn_story_leaves_the_live_page():
     part = bulletin(QUAKE, STRIKE, start=clock.now() - 30_000)
     Correction.objects.create(
-        channel=storing.channel("rtp1"), kind="withdrawal", start=part.stories[0].start, end=part.stories[0].end
+        channel=storage.channel("rtp1"), kind="withdrawal", start=part.stories[0].start, end=part.stories[0].end
     )
     say(part)
     page = client("subscriber").get("/live/rtp1/").text

@@ -15,10 +15,10 @@ from appliance.service.channels import versions
 from appliance.service.channels.models import Version
 from appliance.service.clock import DAY
 from appliance.service.live.models import Cursor, Fault, Provenance, WatchedFile
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.service.retention import disk
 from appliance.service.retention.age import AgeClock
-from appliance.service.retention.policy import Retention
+from appliance.service.retention.policy import RetentionPolicy
 from appliance.service.scheduler.threads import Scheduler
 from appliance.service.setup import host
 from appliance.service.vocabulary import texts
@@ -30,7 +30,7 @@ NOW = clock.now()
 @pytest.fixture(autouse=True)
 def archive(site):
     """Segments from so many days ago. Those of days 10, 40, 50 and 400 hold a story, and day 50's is pinned."""
-    tape, channel = Tape(host().data, "tv"), storing.channel("tv")
+    tape, channel = Tape(host().data, "tv"), storage.channel("tv")
     tape.folder.mkdir(parents=True)
     for days in (400, 50, 40, 11, 10, 3, 2, 1):
         (tape.folder / "draft").touch()
@@ -42,7 +42,7 @@ def archive(site):
 
 
 def retention(now=NOW):
-    return Retention(AgeClock(host().data, now))
+    return RetentionPolicy(AgeClock(host().data, now))
 
 
 def ages(records=None):
@@ -91,7 +91,7 @@ def ingest(name, aired, ingested):
     path.touch()
     os.utime(path, ((NOW - ingested * DAY) / 1000,) * 2)
     start = NOW - aired * DAY
-    channel = storing.channel("tv")
+    channel = storage.channel("tv")
     MediaFile.objects.create(channel=channel, start=start, end=start + 1000, checksum=name, path=f"media/{name}")
 
 
@@ -150,7 +150,7 @@ def test_nothing_is_deleted_while_the_settings_are_invalid(tmp_path):
 def test_a_clock_set_far_ahead_expires_nothing(site, monkeypatch, restarted):
     monkeypatch.setattr("appliance.service.retention.policy.EXPIRE_EVERY_S", -1)
     ingest("film", aired=9000, ingested=1)
-    Fault.objects.create(channel=storing.channel("tv"), start=NOW - DAY, end=NOW - DAY + 1, reason="x")
+    Fault.objects.create(channel=storage.channel("tv"), start=NOW - DAY, end=NOW - DAY + 1, reason="x")
     script, later = texts.add(QUAKE), NOW + 3650 * DAY
     policy, settings = retention(), site(retention={"text": "45d", "free_gb": 0})
     policy.apply(settings, NOW)
@@ -163,7 +163,7 @@ def test_a_clock_set_far_ahead_expires_nothing(site, monkeypatch, restarted):
 def test_what_could_not_be_processed_waits_to_be_run_again_and_is_the_last_to_go(site, monkeypatch):
     for days in (400, 40):
         start = NOW - days * DAY
-        Fault.objects.create(channel=storing.channel("tv"), start=start, end=start + 4000, reason="x")
+        Fault.objects.create(channel=storage.channel("tv"), start=start, end=start + 4000, reason="x")
     monkeypatch.setattr(disk, "free_bytes", lambda _: (9 - len(ages())) * 1e9)
     for free_gb, left in ((0, [50, 40, 10, 3, 2, 1]), (5.4, [50, 40, 1]), (99, [50, 1])):
         retention().apply(site(retention={"free_gb": free_gb}), NOW)
@@ -172,7 +172,7 @@ def test_what_could_not_be_processed_waits_to_be_run_again_and_is_the_last_to_go
 
 def test_provenance_goes_with_its_text(site):
     for days in (400, 60, 49, 48, 10):
-        Provenance.objects.create(channel=storing.channel("tv"), start=NOW - days * DAY, made_with={})
+        Provenance.objects.create(channel=storage.channel("tv"), start=NOW - days * DAY, made_with={})
     retention().apply(site(retention={"text": "45d", "free_gb": 0}), NOW)
     assert ages(Provenance.objects.order_by("start")) == [60, 48, 10]  # the first made the pinned story
 
@@ -183,6 +183,6 @@ def test_a_watched_file_is_remembered_for_as_long_as_it_is_there(site, tmp_path)
     settings = site(folders=[folder], retention={"free_gb": 0})
     versions.propose(f"channels: {{tv: {{source: {folder}}}}}", settings, Version.Origin.API, "ana")
     for title, file, days in (("there", *inbox.files(folder), 100), ("gone", "1", 100), ("recent", "2", 80)):
-        WatchedFile.objects.create(channel=storing.channel("tv"), name=title, signature=file, seen=NOW - days * DAY)
+        WatchedFile.objects.create(channel=storage.channel("tv"), name=title, signature=file, seen=NOW - days * DAY)
     retention().apply(settings, NOW)
     assert [file.name for file in WatchedFile.objects.all()] == ["there", "recent"]

@@ -11,7 +11,7 @@ from appliance.service.channels import versions
 from appliance.service.channels.models import Airing, Version
 from appliance.service.clock import HOUR, MINUTE
 from appliance.service.live.models import Cursor
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.service.scheduler.planner import Planner
 from appliance.service.setup import host
 from appliance.timeline import Segment, Timeline
@@ -41,7 +41,7 @@ def record(start, end):
     for at in range(start, end, 20_000):
         (tape.folder / "draft").touch()
         tape.add(tape.folder / "draft", at, at + 20_000)
-    Cursor.objects.update_or_create(channel=storing.channel("tv"), defaults={"start": 0, "heard": end, "settled": end})
+    Cursor.objects.update_or_create(channel=storage.channel("tv"), defaults={"start": 0, "heard": end, "settled": end})
     return tape
 
 

@@ -11,7 +11,7 @@ from appliance.service import clock
 from appliance.service.accounts.models import Token
 from appliance.service.archive.models import Correction, KnownVoice
 from appliance.service.channels import jobs
-from appliance.service.publishing import storing
+from appliance.service.publishing import storage
 from appliance.service.setup import host
 from appliance.service.vocabulary import graphs, names, texts
 from appliance.speech.vocabulary import graph
@@ -26,13 +26,13 @@ GUIDE = b"""<tv><programme channel="a" start="202701022000" stop="202701022100">
 def refreshed(**channels):
     settings = {name: Channel(source="udp://x:1", **values) for name, values in channels.items()}
     problems = graphs.refresh(settings, {}, NOW)
-    return [jobs.job(storing.channel(name)).vocabulary for name in channels], problems
+    return [jobs.job(storage.channel(name)).vocabulary for name in channels], problems
 
 
 def test_only_the_sites_own_people_are_trusted():
     KnownVoice.objects.create(name="Clara de Sousa", voiceprint=b"")
     correction = {"text": "em Vila Viçosa, com a desinflação"}
-    Correction.objects.create(channel=storing.channel("a"), start=0, end=1, kind="words", change=correction)
+    Correction.objects.create(channel=storage.channel("a"), start=0, end=1, kind="words", change=correction)
     profile(names=["Xi Jinping"])
     assert {entry.text: entry.trusted for entry in names.known(xmltv.Document(GUIDE).listings("a", None, Flaws()))} == {
         **dict.fromkeys(["Clara de Sousa", "Vila Viçosa", "desinflação", "Ana Quaresma"], True),

@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from appliance.stories.names.tagger import TYPES, Mention
+from appliance.stories.names.tagger import TYPES, TaggedName
 from appliance.stories.names.variants import join
 
 
 def joined(type, *texts):
-    return [(entity.text, *entity.variants) for entity in join([Mention(text, type, 1) for text in texts], "pt")]
+    return [(entity.text, *entity.variants) for entity in join([TaggedName(text, type, 1) for text in texts], "pt")]
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_different_names_stay_apart(type, texts):
 
 def test_a_doubtful_type_yields_to_the_story_and_a_sure_one_does_not():
     def types(*mentions):
-        return [entity.type for entity in join([Mention(*mention) for mention in mentions], "pt")]
+        return [entity.type for entity in join([TaggedName(*mention) for mention in mentions], "pt")]
 
     assert types(("Luís Montenegro", "person", 1), ("Montenegro", "place", 0.6)) == ["person"]
     assert types(("Braga", "organisation", 0.99), ("Braga", "place", 0.5)) == ["organisation"]
@@ -54,8 +54,8 @@ def test_a_doubtful_type_yields_to_the_story_and_a_sure_one_does_not():
 
 
 def test_a_country_that_acts_is_still_that_country():
-    (team,) = join([Mention("Portugal", "organisation", 1)], "pt")
-    (both,) = join([Mention("Russia", "organisation", 1), Mention("Russia", "place", 1)], "en")
+    (team,) = join([TaggedName("Portugal", "organisation", 1)], "pt")
+    (both,) = join([TaggedName("Russia", "organisation", 1), TaggedName("Russia", "place", 1)], "en")
     assert (team.type, team.within[0]) == ("organisation", "PT")
     assert (both.type, both.within[0]) == ("place", "RU")
 
@@ -63,7 +63,7 @@ def test_a_country_that_acts_is_still_that_country():
 texts = st.lists(st.sampled_from(["Ana", "Costa", "de", "Porto", "AC", "EUA"]), min_size=1, max_size=3).map(" ".join)
 
 
-@given(st.lists(st.builds(Mention, texts, st.sampled_from(TYPES), st.floats(0.1, 1))))
+@given(st.lists(st.builds(TaggedName, texts, st.sampled_from(TYPES), st.floats(0.1, 1))))
 def test_no_spelling_is_lost_or_listed_twice(mentions):
     entities = join(mentions, "pt")
     assert {text for e in entities for text in (e.text, *e.variants)} == {mention.text for mention in mentions}
