@@ -50,13 +50,13 @@ class Consumer:
         self._output: Output | None = None
         self._saved: int | None = None  # where the words ended at the last checkpoint
         self._provenance: Job | None = None
+        self._week = open_week(cursor.channel)
         checkpoint = self._resume()
         self.reader: readers.FileReader | TapeReader = (
             readers.FileReader(host().data / cursor.path, job, (cursor.start, cursor.end))
             if cursor.path and cursor.end
             else TapeReader(Tape(host().data, name), cursor.end)
         )
-        self._week = open_week(cursor.channel)
         self.driver = Driver(name, self.reader, batcher, job, checkpoint, self._week, live=cursor.end is None)
 
     @property
@@ -165,7 +165,7 @@ class Consumer:
             if cursor.path and cursor.end:
                 storage.trim_programme(cursor.channel, cursor.start, cursor.end)
             Cursor.objects.filter(pk=cursor.pk).delete()
-        if readers.is_transcript(path := host().data / cursor.path):
+        if cursor.path and readers.is_transcript(path := host().data / cursor.path):
             path.unlink(missing_ok=True)  # its words are in the archive, and go when they expire
         self.finished = True
 
