@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from appliance.audio.repeats import Week
+from appliance.audio.repeats import FingerprintIndex
 from appliance.driver import Driver
 from appliance.driver.batcher import Batcher
 from appliance.driver.readers import FileReader, is_transcript
@@ -82,7 +82,7 @@ class _File:
         self.parts: list[Timeline] = []
         self.error: NewswatchError | None = None
         self.reader = FileReader(path, job, wants_shots=not words_only)
-        self._week = Week()
+        self._week = FingerprintIndex()
         self.driver = Driver(str(path), self.reader, batcher, job, week=self._week, words_only=words_only)
 
     @property

@@ -5,7 +5,6 @@ Times are processor time.
 """
 
 import argparse
-import io
 import random
 import tempfile
 import time
@@ -15,7 +14,6 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-import av
 import numpy as np
 import soundfile
 
@@ -23,9 +21,24 @@ from appliance.audio import classifier, fingerprints, jingles, pieces, repeats, 
 from appliance.timeline import RATE, Audio, Floats, Piece, Segment, Span, join
 from benchmarks import material
 from models.sounds.banks import held_out
+from models.voices import station
 
 EPOCH = 1_750_000_000_000
 HOUR = 3_600_000
+CHAIN = (*station.EQUALISER, *station.PHASE_ROTATOR, station.MULTIBAND, *station.CLIPPER)
+AIRINGS = {  # the level of a voice over the jingle, the filters, and the bit rate of MP3
+    "coded": (0, (), 32_000),
+    "at 8 kbit/s": (0, (), 8_000),
+    "whole chain": (0, CHAIN, 24_000),
+    "whole chain, telephone band": (0, (*CHAIN, *station.TELEPHONE), 24_000),
+    "whole chain, 2.5 % faster": (0, ("asetrate=16400", "aresample=16000", *CHAIN), 24_000),
+    "4 % slower": (0, ("asetrate=15360",), 32_000),
+    "3 % faster at the same pitch": (0, ("atempo=1.03",), 32_000),
+    "voice as loud": (1, (), 32_000),
+    "voice as loud, whole chain": (1, CHAIN, 24_000),
+    "voice 6 dB louder": (2, (), 32_000),
+    "voice 12 dB louder": (4, (), 32_000),
+}
 load = cache(material.load)
 
 
@@ -43,17 +56,7 @@ def chopped(samples: Floats, start: int = 0) -> Iterator[Audio]:
 
 
 def coded(samples: Floats, codec: str) -> Floats:
-    """Through a broadcast codec at 64 kbit/s, with its delay taken off."""
-    file = io.BytesIO()
-    with av.open(file, "w", format={"mp2": "mp2", "aac": "adts"}[codec]) as media:
-        stream = media.add_stream(codec, 48_000, layout="mono", bit_rate=64_000, options={"aac_coder": "fast"})
-        frame = av.AudioFrame.from_ndarray(np.r_[samples, np.zeros(RATE)].astype(np.float32)[None], "flt", "mono")
-        frame.sample_rate = RATE
-        media.mux(stream.encode(frame) + stream.encode(None))
-    resampler = av.AudioResampler("flt", "mono", RATE)
-    with av.open(io.BytesIO(file.getvalue())) as media:
-        parts = [part.to_ndarray()[0] for frame in media.decode(audio=0) for part in resampler.resample(frame)]
-    return np.concatenate(parts)[{"mp2": 160, "aac": 341}[codec] :][: len(samples)]
+    return station.coded(samples, codec, 64_000, 48_000)
 
 
 def clips(data: Path, kind: str, sets: str = "") -> list[Floats]:
@@ -136,13 +139,13 @@ def spotted(samples: Floats, known: jingles.Jingles, spoken: bool) -> list[Segme
 
 
 def find_jingles(data: Path, other: Path | None) -> None:
-    """Three excerpts of each piece of music, all twelve or so known at once."""
+    """Three excerpts of each piece of music, all known at once from samples at 8 kHz. Each is aired twice."""
     rng, speech = random.Random(0), clips(data, "speech", "librispeech")
     music = [samples for samples in clips(data, "music") if len(samples) > 20 * RATE]
     kinds = (("opening", 4), ("filler", 10), ("closing", 16))
     excerpts = {f"{kind}{n}": x[at * RATE : (at + 3) * RATE] for n, x in enumerate(music) for kind, at in kinds}
-    known = jingles.load(excerpts)
-    for voice, codec in ((0, "mp2"), (0, "aac"), (1, "mp2"), (2, "aac"), (4, "mp2")):
+    known = jingles.load({name: station.filtered(x, "aresample=8000") for name, x in excerpts.items()})
+    for airing, (voice, filters, bit_rate) in AIRINGS.items():
         parts, wanted = [], []
         for name, excerpt in list(excerpts.items()) * 2:
             parts.append(rng.choice(speech)[: 3 * RATE])
@@ -150,25 +153,27 @@ def find_jingles(data: Path, other: Path | None) -> None:
             over = voice * material.bed(speech, len(excerpt), rng)
             parts.append((excerpt * 0.05 / excerpt.std() + over) * rng.uniform(0.2, 1.5) + 10 * material.pause(3))
             parts.append(np.zeros(rng.randrange(512)))
-        found = spotted(coded(np.concatenate(parts), codec), known, voice > 0)
-        right = sum(any(abs(one.start - at) <= 200 and one.jingle == kind for one in found) for at, kind in wanted)
-        print(f"jingles, {codec}, voice ×{voice}: {right} of {len(wanted)}, {len(found) - right} false")
+        aired = station.coded(station.filtered(np.concatenate(parts), *filters), "libmp3lame", bit_rate)
+        found, pace = spotted(aired, known, voice > 0), len(aired) / sum(map(len, parts))
+        right = sum(any(abs(s.start - at * pace) <= 200 and s.jingle == kind for s in found) for at, kind in wanted)
+        print(f"jingles, {airing}: {right} of {len(wanted)}, {len(found) - right} false")
     seconds, false = 0.0, 0
     paths = [row["path"] for kind in ("speech", "noise") for row in material.rows(data, kind)]
+    paths += sorted(data.glob("audio/real/*.mp3"))
     for path in paths + (sorted(path for path in other.rglob("*") if path.is_file()) if other else []):
         samples = material.load(path)
         seconds, false = seconds + len(samples) / RATE, false + len(spotted(samples, known, spoken=True))
     print(f"{false} false jingles in {seconds / 3600:.1f} hours of other sound, at the lower threshold")
 
 
-def fill(week: repeats.Week, data: Path, hours: int) -> None:
+def fill(week: repeats.FingerprintIndex, data: Path, hours: int) -> None:
     """With scraps of real peaks, shuffled and nudged, so that the keys are realistic but nothing repeats."""
     peaks = np.concatenate([fingerprints.take(audio(clip)).peaks for clip in clips(data, "speech", "cv6")])
     rng = np.random.default_rng(0)
     for start in range(EPOCH - (hours - 24) * HOUR, EPOCH + 24 * HOUR, HOUR):
         rows = (rng.integers(len(peaks) - 10, size=(HOUR // 320, 1)) + np.arange(10)).ravel()
         moved = peaks[rows] + rng.integers(3, size=(len(rows), 4), dtype=np.uint8)
-        week.add(fingerprints.Prints(start, start + HOUR, np.zeros(0), moved))
+        week.add(fingerprints.Fingerprints(start, start + HOUR, np.zeros(0), moved))
 
 
 def find_repeats(data: Path, hours: int) -> None:
@@ -189,7 +194,7 @@ def find_repeats(data: Path, hours: int) -> None:
     later = coded(later + np.random.default_rng(0).normal(0, 5e-4, len(later)), "aac")
     prints = [fingerprints.take(part) for part in chopped(later, start)]
     edges = (start + np.cumsum([0, *map(len, mixed)]) // 16).tolist()
-    with tempfile.TemporaryDirectory() as folder, repeats.Week(Path(folder, "week")) as week:
+    with tempfile.TemporaryDirectory() as folder, repeats.FingerprintIndex(Path(folder, "week")) as week:
         fill(week, data, hours)
         for part in chopped(coded(np.concatenate([*old, *beds]), "mp2"), EPOCH):
             week.add(fingerprints.take(part))

@@ -1,6 +1,6 @@
 """Pieces, speakers, gender, roles and known voices, without recognition: python -m benchmarks.speakers DATA [PART...]
 
-PART is any of: show reports crowd known meetings changes speed. Only voices left out of training and tuning speak.
+PART is any of: show reports two_ways aired crowd gender known meetings changes speed.
 """
 
 import json
@@ -18,23 +18,23 @@ from msgspec.structs import replace
 from scipy.signal import resample_poly
 
 from appliance.audio import diarisation, pieces, sounds, voices
+from appliance.audio.turns import Spoken
 from appliance.timeline import RATE, Audio, Floats, Piece, Speaker, Timeline, join
 from benchmarks import material, score
-from models.voices import corpus
+from models.voices import corpus, fit_scoring, station
 from models.voices.programmes import HOP_SAMPLES, Programme, Studio, load
-from models.voices.station import coded
 
 
 def cut(samples: Floats) -> list[Piece]:
     return pieces.step(pieces.State(), Audio(0, samples), final=True)[1]
 
 
-def hear(samples: Floats) -> list[diarisation.Spoken]:
+def hear(samples: Floats) -> list[Spoken]:
     confirmed = [replace(piece, speech=sounds.classify(piece).speech) for piece in cut(samples)]
-    return [diarisation.Spoken(p.start, p.end, voices.measure(p), (), "en") for p in confirmed if p.speech]
+    return [Spoken(p.start, p.end, voices.measure(p), (), "en") for p in confirmed if p.speech]
 
 
-def follow(spoken: Sequence[diarisation.Spoken], known: Sequence[Speaker] = ()) -> Timeline:
+def follow(spoken: Sequence[Spoken], known: Sequence[Speaker] = ()) -> Timeline:
     return join([diarisation.step(diarisation.State(), spoken, 0, known, final=True)[1]])
 
 
@@ -65,11 +65,11 @@ def show(data: Path) -> dict[str, float]:
     ):
         for seed in range(6):
             path, labels = material.show(data, seed, Path(folder))
-            _, speaker, gender, _ = labels.T
+            _, speaker, truth, _ = labels.T
             timeline = follow(hear(soundfile.read(path, dtype="float32")[0]))
             ids, found, roles = (track(timeline, key, len(labels)) for key in ("id", "gender", "role"))
             errors += score.speaker_errors(speaker, ids)
-            genders += list((found == gender)[(speaker != "") & (ids != "")])
+            genders += list((found == truth)[(speaker != "") & (ids != "")])
             said, wanted = roles == "anchor", speaker == "anchor"
             anchor += [(said & wanted).sum(), said.sum(), wanted.sum()]
     der = score.percent(errors[0] / errors[1])
@@ -79,6 +79,36 @@ def show(data: Path) -> dict[str, float]:
 def reports(data: Path) -> dict[str, float]:
     studio = Studio(data, "test")
     return {"der_reports": error_rate(studio.report() for _ in range(40))}
+
+
+def two_ways(data: Path) -> dict[str, float]:
+    studio = Studio(data, "test")
+    return {"der_two_ways": error_rate(studio.two_way() for _ in range(30))}
+
+
+def aired(data: Path) -> dict[str, float]:
+    studio = Studio(data, "test")
+    bulletins = (studio.bulletin(8) for _ in range(4))
+    return {"der_aired": error_rate(Programme(station.aired(b.samples), b.speakers) for b in bulletins)}
+
+
+def gender(data: Path) -> dict[str, float]:
+    """The share of stretches of 1 to 5 s that are right, with each person, and each gender, counting equally."""
+    studios = [Studio(data, part) for part in ("train", "tune", "test")]
+    takes = [take for studio in studios for take in fit_scoring.sessions(studio) if take.person.gender]
+    sample = fit_scoring.sample(takes, np.random.default_rng(0))
+    vectors = np.column_stack([sample.embedded.encoded, sample.embedded.timbres, np.ones(len(sample.people))])
+    _, people, counts = np.unique(sample.people, return_inverse=True, return_counts=True)
+    librispeech, figures = np.char.find(sample.recordings, "librispeech") >= 0, {}
+    for name, folds in (("speakers_left_out", people % 10), ("corpus_left_out", librispeech)):
+        right = np.zeros(len(folds), bool)
+        for fold in np.unique(folds):
+            model = fit_scoring.gender(sample._replace(genders=np.where(folds == fold, "", sample.genders)))
+            right |= (folds == fold) & ((vectors @ model > 0) == (sample.genders == "f"))
+        for source, own in (("librispeech", librispeech), ("common_voice", ~librispeech)):
+            shares = [np.average(right, weights=(own & (sample.genders == g)) / counts[people]) for g in "fm"]
+            figures[f"{source}_{name}"] = score.percent(np.mean(shares))
+    return figures
 
 
 def crowd(data: Path) -> dict[str, float]:
@@ -106,7 +136,7 @@ def known(data: Path) -> dict[str, float]:
         samples = [path for path in person.paths if path.name.split("-")[1] == chapter][:4]
         rest = [path for path in person.paths if path.name.split("-")[1] != chapter] or person.paths[4:]
         prints[person.id] = voices.enrol(*(Audio(0, load(path)) for path in samples))
-        heard[person.id] = hear(coded(np.concatenate([load(path) for path in rest[:3]])))
+        heard[person.id] = hear(station.coded(np.concatenate([load(path) for path in rest[:3]])))
     # Training voices fill the gallery up to twenty. They never speak, so they can only add errors.
     extras = [person for person in corpus.people(data, "train") if "librispeech" in str(person.paths[0])]
     extras = [person for person in extras if len(load(person.paths[0])) > 10 * RATE][:12]
@@ -123,13 +153,16 @@ def known(data: Path) -> dict[str, float]:
 
 def meetings(data: Path) -> dict[str, float]:
     """AMI excerpts: spontaneous, distant and overlapping speech."""
-    programmes = []
+    programmes, genders = [], []
     for row in material.rows(data, "conversation"):
         samples = soundfile.read(row["path"], dtype="float32")[0][: 30 * RATE]
         lines = [line.split() for line in row["path"].with_suffix(".rttm").read_text().splitlines()]
         spans = [{"start": float(f[3]), "end": float(f[3]) + float(f[4]), "id": f[7]} for f in lines]
         programmes.append(Programme(samples, score.track(spans, "id", len(samples) // HOP_SAMPLES)))
-    return {"der_meetings": error_rate(programmes)}
+        truth = programmes[-1].speakers.astype("U1")  # an id starts with F or M
+        found = np.char.upper(track(follow(hear(samples)), "gender", len(truth)).astype("U1"))
+        genders += list((found == truth)[(truth != "") & (found != "")])
+    return {"der_meetings": error_rate(programmes), "gender_meetings": score.percent(np.mean(genders))}
 
 
 def changes(data: Path) -> dict[str, float]:
@@ -155,7 +188,7 @@ def speed(data: Path) -> dict[str, float]:
     times, length = [time.process_time()], len(samples) // 16
     found = cut(samples)
     times.append(time.process_time())
-    spoken = [diarisation.Spoken(p.start, p.end, voices.measure(p), (), "en") for p in found if p.speech]
+    spoken = [Spoken(p.start, p.end, voices.measure(p), (), "en") for p in found if p.speech]
     times.append(time.process_time())
     shifts = range(0, 4 * 3_600_000, length)
     moved = [(s, d, tuple((a + d, b + d) for a, b in s.voice.spans)) for d in shifts for s in spoken]
@@ -165,6 +198,8 @@ def speed(data: Path) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (show, reports, crowd, known, meetings, changes, speed)}
+    parts = {
+        part.__name__: part for part in (show, reports, two_ways, aired, crowd, gender, known, meetings, changes, speed)
+    }
     for name in sys.argv[2:] or parts:
         print(json.dumps(parts[name](Path(sys.argv[1]))), flush=True)

@@ -1,35 +1,23 @@
-"""Who speaks when. Each turn gets a speaker at once, and is revised as more of the programme is heard."""
+"""Online speaker diarisation. Each turn gets a speaker at once, and is revised as more of the programme is heard."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from appliance.audio import roles, scoring
+from appliance.audio import roles, scoring, turns
 from appliance.audio.identification import Gallery, voiceprint
 from appliance.audio.roles import Visit
 from appliance.audio.roster import Roster
-from appliance.audio.voices import Voice
-from appliance.timeline import Background, Gender, Revision, Role, Shot, Span, Speaker, Timeline, Turn, Word
+from appliance.audio.turns import Spoken
+from appliance.timeline import Gender, Revision, Role, Shot, Speaker, Timeline, Turn, Word
 
-MARGIN = 100  # ms of a turn around its voiced sound
-FEWEST, MOST = 6, 40  # stretches between reviews
-INTERLUDE = 2000  # ms without speech, after which a story may have ended
-EARLY, LATE = 700, 300  # ms by which a cut in the picture may lead or lag the voice that it brings
-HISTORY = 400  # visits kept for roles, besides those that are still open
-
-
-class Spoken(Struct, frozen=True):
-    """A piece with speech, as it was heard."""
-
-    start: int
-    end: int
-    voice: Voice
-    words: tuple[Word, ...]
-    language: str
-    background: Background = "clean"
+FEWEST_STRETCHES, MOST_STRETCHES = 6, 40  # between reviews
+INTERLUDE_MS = 2000  # without speech, after which a story may have ended
+SHOT_LEAD_MS, SHOT_LAG_MS = 700, 300  # between a cut in the picture and the voice that it brings
+SHOT_ODDS = -1.3  # that the voice goes on: a cut comes with a new voice about four times as often
+HISTORY_VISITS = 400  # kept for roles, besides those that are still open
 
 
 class State(Struct, frozen=True):
@@ -38,6 +26,7 @@ class State(Struct, frozen=True):
     roles: dict[int, Role] = {}
     unreviewed: int = 0
     shots: tuple[Shot, ...] = ()  # those that speech still to come may begin with
+    said: tuple[Word, ...] = ()  # the last words of the latest speaker
 
 
 def step(
@@ -53,7 +42,7 @@ def step(
     A shot must come no later than the piece that it falls in. `final` brings a review forward, as at the end
     of a programme; the state can still be carried on.
     """
-    turns: list[Turn] = []
+    found: list[Turn] = []
     revisions: list[Revision] = []
     speakers: dict[int, Speaker] = {}
     gallery = Gallery(known if spoken or final else ())
@@ -62,62 +51,49 @@ def step(
         before, previous = len(state.roster.labels), set(state.roster.labels[-1:].tolist())
         changed: set[int] = set()  # the speakers to describe again
         if piece:
-            state = _heard(state, piece, turns, changed)
-        if not piece or state.unreviewed >= (FEWEST if _after_a_story(state, before, piece) else MOST):
+            state = _assigned(state, piece, found, changed)
+        if not piece or _review_is_due(state, before, piece):
             state = _reviewed(state, revisions, changed)
+            if gallery.speakers:  # more is now known of the channel, so a name may prove wrong
+                changed |= set(state.roster.labels[state.roster.settled :].tolist())
         if changed != previous or not state.unreviewed:
-            state = _cast(state, changed)
-        speakers |= {label: _described(state, label, gallery) for label in sorted(changed)}
-    state = replace(state, shots=tuple(shot for shot in state.shots if shot.start >= until - EARLY))
-    return state, Timeline(until, speakers=tuple(speakers.values()), turns=tuple(turns), revisions=tuple(revisions))
+            state = _with_roles(state, changed)
+        speakers |= {label: _speaker(state, label, gallery) for label in sorted(changed)}
+    state = replace(state, shots=tuple(shot for shot in state.shots if shot.start >= until - SHOT_LEAD_MS))
+    return state, Timeline(until, speakers=tuple(speakers.values()), turns=tuple(found), revisions=tuple(revisions))
 
 
-def _heard(state: State, piece: Spoken, turns: list[Turn], changed: set[int]) -> State:
-    roster, before = state.roster, len(turns)
-    for stretch, (start, end), words in _shared_out(piece):
-        roster = roster.added(piece.voice.stats[stretch], (start, end), bool(_shots_at(state, start, piece)))
-        changed.add(label := int(roster.labels[-1]))
-        turns.append(Turn(start, end, _id(label), piece.language, words, piece.background))
-    if piece.words and not piece.voice.spans:
-        turns.append(Turn(piece.start, piece.end, None, piece.language, piece.words, piece.background))
-    return replace(state, roster=roster, unreviewed=state.unreviewed + len(turns) - before)
+def _assigned(state: State, piece: Spoken, found: list[Turn], changed: set[int]) -> State:
+    """Gives each stretch of the piece to a voice."""
+    if not piece.voice.spans:
+        found += turns.split(piece) if piece.words else []
+        return state
+    for turn, stats in zip(turns.split(piece), piece.voice.stats, strict=True):
+        if piece.words and not turn.words:  # a noise or a breath, which must not become a speaker
+            continue
+        cue = turns.continuity(state.said, turn) + (SHOT_ODDS if _shots_at(state, turn.start, piece) else 0)
+        roster = state.roster.added(stats, (turn.start, turn.end), cue)
+        label = int(roster.labels[-1])
+        said = (*state.said, *turn.words) if label in state.roster.labels[-1:] else turn.words
+        state = replace(state, roster=roster, unreviewed=state.unreviewed + 1, said=said[-turns.INTRODUCTION_WORDS :])
+        changed.add(label)
+        found.append(replace(turn, speaker=_id(label)))
+    return state
 
 
 def _shots_at(state: State, start: int, piece: Spoken) -> list[Shot]:
-    return [shot for shot in state.shots if start - EARLY <= shot.start < min(start + LATE, piece.end)]
+    return [shot for shot in state.shots if start - SHOT_LEAD_MS <= shot.start < min(start + SHOT_LAG_MS, piece.end)]
 
 
-def _after_a_story(state: State, first: int, piece: Spoken) -> bool:
-    """Whether one of the stretches from `first` on follows an interlude, or brings back the studio or an anchor."""
-    return any(
-        this.start - last.end >= INTERLUDE
+def _review_is_due(state: State, first: int, piece: Spoken) -> bool:
+    """It comes early if a stretch from `first` on follows an interlude, or brings back the studio or an anchor."""
+    story_ended = any(
+        this.start - last.end >= INTERLUDE_MS
         or any(shot.returns for shot in _shots_at(state, this.start, piece))
         or (this.speaker != last.speaker and state.roles.get(this.speaker) == "anchor")
         for last, this in pairwise(_visits(state.roster, max(first - 1, 0)))
     )
-
-
-def _shared_out(piece: Spoken) -> list[tuple[int, Span, tuple[Word, ...]]]:
-    """For each stretch, a span and the words in it. The spans do not overlap, and no change splits a word."""
-    spans, words = piece.voice.spans, piece.words
-    if not spans:
-        return []
-    middles = [(word.start + word.end) // 2 for word in words]
-    cuts, counts = [piece.start], [0]
-    for (_, end), (start, _) in pairwise(spans):
-        counts.append(count := max(bisect_left(middles, cut := (end + start) // 2), counts[-1]))
-        cut = max(cut, words[count - 1].end) if count else cut
-        cut = min(cut, words[count].start) if count < len(words) else cut
-        cuts.append(min(max(cut, cuts[-1] + 1), piece.end - len(spans) + len(cuts)))
-    shares = []
-    for n, ((low, high), (first, last)) in enumerate(
-        zip(pairwise([*cuts, piece.end]), pairwise([*counts, len(words)]), strict=True)
-    ):
-        said = words[first:last]
-        start = min([spans[n][0] - MARGIN, *(word.start for word in said[:1]), high - 1])
-        end = max([spans[n][1] + MARGIN, *(word.end for word in said[-1:]), low + 1])
-        shares.append((n, (max(start, low), min(end, high)), said))
-    return shares
+    return state.unreviewed >= (FEWEST_STRETCHES if story_ended else MOST_STRETCHES)
 
 
 def _reviewed(state: State, revisions: list[Revision], changed: set[int]) -> State:
@@ -130,10 +106,11 @@ def _reviewed(state: State, revisions: list[Revision], changed: set[int]) -> Sta
     changed &= set(roster.labels.tolist())
     visits = _visits(reviewed, reviewed.settled)
     closed = visits[: len(visits) - len(roster.labels) + roster.settled]
-    return State(roster, tuple(roles.visits([*state.history, *closed])[-HISTORY:]), state.roles, 0, state.shots)
+    history = roles.visits([*state.history, *closed])[-HISTORY_VISITS:]
+    return replace(state, roster=roster, history=tuple(history), unreviewed=0)
 
 
-def _cast(state: State, changed: set[int]) -> State:
+def _with_roles(state: State, changed: set[int]) -> State:
     """Brings the roles up to date, for those who spoke recently: the others keep what they were last given."""
     present = set(state.roster.labels[state.roster.settled :].tolist())
     found = roles.roles([*state.history, *_visits(state.roster, state.roster.settled)])
@@ -145,11 +122,12 @@ def _visits(roster: Roster, first: int) -> list[Visit]:
     return list(map(Visit, roster.labels[first:].tolist(), *roster.spans[first:].T.tolist()))
 
 
-def _described(state: State, label: int, gallery: Gallery) -> Speaker:
+def _speaker(state: State, label: int, gallery: Gallery) -> Speaker:
     stats = state.roster.total(label)
     gender: Gender = "female" if stats[scoring.FEMALE] > 0 else "male"
     speaker = Speaker(_id(label), None, gender, state.roles.get(label, "other"), voiceprint(stats))
-    if match := gallery.find(stats):  # what an editor has said of this voice comes before our estimates
+    match = gallery.find(stats, state.roster.offset) if gallery.speakers else None
+    if match:  # what an editor has said of this voice comes before our estimates
         role = speaker.role if match.role == "other" else match.role
         return replace(speaker, name=match.name, gender=match.gender or gender, role=role)
     return speaker

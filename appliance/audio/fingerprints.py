@@ -9,21 +9,22 @@ import numpy as np
 from msgspec import Struct
 
 from appliance.spectra import hann, spectrogram
-from appliance.timeline import SAMPLES_A_MS, Audio, Floats
+from appliance.timeline import RATE, SAMPLES_A_MS, Audio, Floats
 
 FRAME_MS = 32
-WINDOW = 2048
+WINDOW_SAMPLES = 2048
 BITS = 256  # one for each 15.6 Hz, from 62 Hz up
-LOWEST = 4
+LOWEST_BIN = 4
+FREQUENCIES_HZ = (LOWEST_BIN + np.arange(BITS)) * 2 * RATE / WINDOW_SAMPLES
 BANDS = (8, 44, 108, BITS)  # from 190, 750 and 1750 Hz
-SILENT = 0.02  # the power that hiss at -70 dBFS leaves in the bands
+SILENT_POWER = 0.02  # the power that hiss at -70 dBFS leaves in the bands
 
 
-class Prints(Struct, frozen=True):
+class Fingerprints(Struct, frozen=True):
     """Two prints of each frame whose middle lies in the interval. Both are zero for silence.
 
-    `grain`, uint64 [frame, 4], says which frequencies stand above their surroundings. A sound keeps its
-    grain in the gaps of a louder one, so this finds a jingle under a voice.
+    `bits`, uint64 [frame, 4], say which frequencies stand above their surroundings. A sound keeps its
+    bits in the gaps of a louder one, so this finds a jingle under a voice.
 
     `peaks`, uint8 [frame, 4], holds the strongest frequency of three bands, then the level. Peaks belong to
     whatever is loudest, so they tell a repeat from a new voice over an old bed.
@@ -31,7 +32,7 @@ class Prints(Struct, frozen=True):
 
     start: int
     end: int
-    grain: np.ndarray
+    bits: np.ndarray
     peaks: np.ndarray
 
 
@@ -40,16 +41,16 @@ def frame_at(time: int) -> int:
     return -(-time // FRAME_MS)
 
 
-def take(audio: Audio) -> Prints:
+def take(audio: Audio) -> Fingerprints:
     power = _power(audio)
-    grain, peaks = pack(_curvature(power) > 0), _peaks(power[:, 1:-1])
+    bits, peaks = pack(_curvature(power) > 0), _peaks(power[:, 1:-1])
     silent = peaks[:, 3] == 0
-    grain[silent], peaks[silent] = 0, 0
-    return Prints(audio.start, audio.end, grain, peaks)
+    bits[silent], peaks[silent] = 0, 0
+    return Fingerprints(audio.start, audio.end, bits, peaks)
 
 
-def relief(audio: Audio) -> Floats:
-    """The numbers whose signs are the grain, by [frame, BITS]. The larger one is, the more it takes to flip it."""
+def curvature(audio: Audio) -> Floats:
+    """The numbers whose signs are the bits, by [frame, BITS]. The larger one is, the more it takes to flip it."""
     return _curvature(_power(audio))
 
 
@@ -58,11 +59,11 @@ def pack(bits: np.ndarray) -> np.ndarray:
 
 
 def _power(audio: Audio) -> Floats:
-    """By [frame, BITS + 2]: the frequencies of the grain, and a neighbour at each side."""
+    """By [frame, BITS + 2]: the frequencies of the bits, and a neighbour at each side."""
     first = frame_at(audio.start)
-    samples = np.pad(audio.samples, WINDOW // 2)[(first * FRAME_MS - audio.start) * SAMPLES_A_MS :]
-    bins = spectrogram(samples, hann(WINDOW), FRAME_MS * SAMPLES_A_MS, WINDOW)
-    bins = bins[: frame_at(audio.end) - first, 2 * (LOWEST - 1) : 2 * (LOWEST + BITS + 1)]
+    samples = np.pad(audio.samples, WINDOW_SAMPLES // 2)[(first * FRAME_MS - audio.start) * SAMPLES_A_MS :]
+    bins = spectrogram(samples, hann(WINDOW_SAMPLES), FRAME_MS * SAMPLES_A_MS, WINDOW_SAMPLES)
+    bins = bins[: frame_at(audio.end) - first, 2 * (LOWEST_BIN - 1) : 2 * (LOWEST_BIN + BITS + 1)]
     return bins[:, ::2] + bins[:, 1::2]
 
 
@@ -76,5 +77,5 @@ def _curvature(power: Floats) -> Floats:
 
 def _peaks(power: Floats) -> np.ndarray:
     strongest = [power[:, low:high].argmax(1) for low, high in pairwise(BANDS)]
-    half_decibels = 20 * np.log10(np.maximum(power.sum(1) / SILENT, 1))
+    half_decibels = 20 * np.log10(np.maximum(power.sum(1) / SILENT_POWER, 1))
     return np.stack([*strongest, half_decibels.clip(0, 255)], 1).astype(np.uint8)

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from appliance.audio import scoring
+from appliance.audio import compensation, scoring
 from appliance.timeline import Floats, Speaker
 
 SURE_ODDS = 3.0  # log odds at which a voice is given a name, when twenty are known: twenty to one
+ODDS_A_COSINE = 20.0  # about what scoring gives
 LEAST_SECONDS = 2.0
 
 
@@ -21,11 +22,14 @@ class Gallery:
     def __init__(self, known: Sequence[Speaker]) -> None:
         mark = scoring.load().mark
         self.speakers = [s for s in known if len(s.voiceprint) == 1 + scoring.SIZE and s.voiceprint[0] == mark]
-        self.stats = np.array([speaker.voiceprint[1:] for speaker in self.speakers], np.float32)
+        stats = np.array([speaker.voiceprint[1:] for speaker in self.speakers], np.float32).reshape(-1, scoring.SIZE)
+        self.stats = compensation.without(stats, compensation.offset(stats))
 
-    def find(self, stats: Floats) -> Speaker | None:
-        if not self.speakers or stats[scoring.SECONDS] < LEAST_SECONDS:
+    def find(self, stats: Floats, offset: Floats) -> Speaker | None:
+        """Who this voice is, on a channel whose voices share the offset."""
+        if stats[scoring.SECONDS] < LEAST_SECONDS:
             return None
-        (odds,) = scoring.odds(stats[None], self.stats)
-        needed = SURE_ODDS + np.log(max(len(odds) / 20, 1))  # in a bigger crowd, a stranger has a closer double
-        return self.speakers[odds.argmax()] if odds.max() > needed else None
+        (odds,) = scoring.odds(compensation.without(stats, offset)[None], self.stats)
+        crowd = np.log(max(len(odds) / 20, 1))  # in a bigger one, a stranger has a closer double
+        channel = ODDS_A_COSINE * np.square(offset[scoring.ENCODED]).sum()  # compensation leaves about as much again
+        return self.speakers[odds.argmax()] if odds.max() > SURE_ODDS + crowd + channel else None

@@ -25,9 +25,9 @@ LIKELY = 0.5  # over which a step is speech without the detector
 CONFIRMED, SURE = 0.9, 0.95  # which a run must reach somewhere, with the detector and without it
 POSSIBLE = 0.4  # a run that reaches only this is left for the recogniser to judge
 CLEAR_WORDS, CLEAR = 4, 0.97  # how many words it must then find, and how sure of them it must be
-PAUSE = 1000 // STEP_MS
-SHORTEST = 2  # steps
-SWITCH = 12.0  # what it costs to change between the other kinds, in nats
+PAUSE_STEPS = 1000 // STEP_MS
+SHORTEST_STEPS = 2
+SWITCH_NATS = 12.0  # what it costs to change between the other kinds
 
 
 class Sounds(Struct, frozen=True):
@@ -80,18 +80,18 @@ def _speech(
         detected[max(start - piece.start, 0) // STEP_MS : -((piece.start - end) // STEP_MS)] = True
     # Singing fools the detector and noise seldom does, so noise must be all but certain to overrule it.
     weighed = np.where(detected, chance / (chance + music + TRUST * (1 - chance - music)), chance)
-    spoken = bridged(weighed > np.where(detected, DOUBT, LIKELY), PAUSE)
+    spoken = bridged(weighed > np.where(detected, DOUBT, LIKELY), PAUSE_STEPS)
     spans: list[Span] = []
     for first, last in runs(spoken):
-        sure = (chance[first:last] > SURE).sum() >= PAUSE
-        likely = (detected & (weighed > confirmed))[first:last].sum() >= SHORTEST
+        sure = (chance[first:last] > SURE).sum() >= PAUSE_STEPS
+        likely = (detected & (weighed > confirmed))[first:last].sum() >= SHORTEST_STEPS
         if not (sure or likely):
             spoken[first:last] = False
             continue
         since, until = _span(piece, first, last)
         found = [(max(start, since), min(end, until)) for start, end in piece.speech if start < until and end > since]
         missed = runs((chance[first:last] > SURE) & ~detected[first:last])
-        spans += found + [_span(piece, first + a, first + b) for a, b in missed if b - a >= PAUSE or not found]
+        spans += found + [_span(piece, first + a, first + b) for a, b in missed if b - a >= PAUSE_STEPS or not found]
     return spoken, tuple(sorted(spans))
 
 
@@ -100,8 +100,8 @@ def _steadiest(scores: np.ndarray) -> np.ndarray:
     starts = np.flatnonzero(np.diff(scores.argmax(1), prepend=-1))
     totals = np.add.reduceat(scores, starts)
     for n in range(1, len(totals)):
-        totals[n] += np.maximum(totals[n - 1], totals[n - 1].max() - SWITCH)
+        totals[n] += np.maximum(totals[n - 1], totals[n - 1].max() - SWITCH_NATS)
     path = [int(totals[-1].argmax())]
     for before in totals[-2::-1]:
-        path.append(path[-1] if before[path[-1]] >= before.max() - SWITCH else int(before.argmax()))
+        path.append(path[-1] if before[path[-1]] >= before.max() - SWITCH_NATS else int(before.argmax()))
     return np.repeat(path[::-1], np.diff(starts, append=len(scores)))

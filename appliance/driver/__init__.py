@@ -22,7 +22,7 @@ from msgspec.structs import replace
 
 from appliance import pipeline
 from appliance.audio import pieces
-from appliance.audio.repeats import Week
+from appliance.audio.repeats import FingerprintIndex
 from appliance.daemon.stages import timed
 from appliance.driver.batcher import PASS_MS, Batcher
 from appliance.driver.readers import Bookmark, Chunk, Fault, Reader
@@ -90,7 +90,7 @@ class Driver:
         batcher: Batcher,
         job: Job,
         checkpoint: Checkpoint | None = None,
-        week: Week | None = None,
+        week: FingerprintIndex | None = None,
         live: bool = False,
         words_only: bool = False,
     ) -> None:

@@ -7,12 +7,13 @@ be stored: any chunking of the input, and any restart, gives the same result.
 """
 
 from collections.abc import Sequence
-from statistics import mode
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from appliance.audio import diarisation, jingles
+from appliance.audio.turns import Spoken
+from appliance.audio.voices import Voice
 from appliance.job import Job
 from appliance.pipeline.analysis import Heard, Request, Seam, hear, stitch
 from appliance.stories import indexing
@@ -36,11 +37,7 @@ def follow(
     """Who speaks, and where the jingles are."""
     seam, heard = stitch(state.seam, heard, final)
     until = heard[-1].end if heard else state.heard_until
-    spoken = [
-        diarisation.Spoken(h.start, h.end, h.voice, h.utterance.words, h.utterance.language, h.sounds.background)
-        for h in heard
-        if h.voice is not None and h.utterance.words
-    ]
+    spoken = [_spoken(h, h.voice) for h in heard if h.voice is not None and h.utterance.words]
     talk, said = diarisation.step(state.talk, spoken, until, job.voices, final, shots)
     prints = [h.prints for h in heard if h.prints is not None]
     segments = [segment for h in heard for segment in h.sounds.segments]
@@ -49,7 +46,6 @@ def follow(
         said,
         end=until if final else min(said.end, played.end),
         segments=played.segments,
-        turns=tuple(_labelled(turn, heard) for turn in said.turns),
         speakers=said.speakers if job.gender else tuple(replace(speaker, gender=None) for speaker in said.speakers),
         shots=tuple(shots),
         unheard=tuple(span for h in heard for span in h.utterance.unheard),
@@ -74,9 +70,7 @@ def words_alone(state: State, heard: Sequence[Heard], final: bool = False) -> tu
     return replace(state, seam=seam), join(parts)
 
 
-def _labelled(turn: Turn, heard: Sequence[Heard]) -> Turn:
-    """A turn in the language of most of its own words, which may not be that of its piece."""
-    for piece in heard:
-        if piece.utterance.switches and turn.words and piece.start <= turn.start < piece.end:
-            return replace(turn, language=mode(piece.utterance.language_at(word.start) for word in turn.words))
-    return turn
+def _spoken(piece: Heard, voice: Voice) -> Spoken:
+    said = piece.utterance
+    languages = tuple(said.language_at(word.start) for word in said.words)
+    return Spoken(piece.start, piece.end, voice, said.words, said.language, piece.sounds.background, languages)

@@ -22,7 +22,7 @@ class Heard(Struct, frozen=True):
     sounds: sounds.Sounds
     utterance: Utterance
     voice: voices.Voice | None = None
-    prints: fingerprints.Prints | None = None
+    prints: fingerprints.Fingerprints | None = None
 
 
 class Seam(Struct, frozen=True):

@@ -97,19 +97,21 @@ def projected(train: Sample) -> Scoring:
 
 
 def gender(voices: Sample) -> Floats:
-    """Log odds along the line from the average man to the average woman.
+    """Log odds by a heavily shrunk linear discriminant of the encoder's vector.
 
     With so few speakers, a freer classifier learns who they are, and so does the timbre network: it gets no weight.
     """
-    vectors, genders = voices.embedded.encoded, voices.genders
-    _, index, counts = np.unique(voices.people, return_inverse=True, return_counts=True)
+    labelled = voices.genders != ""
+    vectors, female = voices.embedded.encoded[labelled], voices.genders[labelled] == "f"
+    _, index, counts = np.unique(voices.people[labelled], return_inverse=True, return_counts=True)
     weights = 1 / counts[index]  # each person counts once
-    woman, man = (np.average(vectors[genders == g], axis=0, weights=weights[genders == g]) for g in "fm")
-    places, labelled = (vectors - (woman + man) / 2) @ (woman - man), genders != ""
+    woman, man = (np.average(vectors, axis=0, weights=weights * own) for own in (female, ~female))
+    within = np.cov((vectors - np.where(female[:, None], woman, man)).T, aweights=weights)
+    direction = np.linalg.solve(within + 5 * within.diagonal().mean() * np.eye(len(within)), woman - man)
+    middle = (woman + man) / 2
     scale = LogisticRegression(C=1e4, class_weight="balanced", fit_intercept=False)
-    scale.fit(places[labelled, None], genders[labelled] == "f", weights[labelled])
-    direction = scale.coef_.item() * (woman - man)
-    return np.r_[direction, np.zeros(timbre.SIZE), -direction @ (woman + man) / 2].astype(np.float32)
+    direction *= scale.fit((vectors - middle) @ direction[:, None], female, weights).coef_.item()
+    return np.r_[direction, np.zeros(timbre.SIZE), -direction @ middle].astype(np.float32)
 
 
 def across_sessions(tune: Sample, model: Scoring, rng: np.random.Generator) -> Floats:

@@ -33,16 +33,16 @@ def filtered(samples: Floats, *filters: str) -> Floats:
             return np.concatenate(parts)
 
 
-def coded(samples: Floats, codec: str = "mp2", bit_rate: int = 32_000) -> Floats:
+def coded(samples: Floats, codec: str = "mp2", bit_rate: int = 32_000, rate: int = RATE) -> Floats:
     """Through a codec, with its delay taken off. The default has as many bits a sample as 192 kbit/s stereo."""
     (container, delay), file = CODECS[codec], io.BytesIO()
     with av.open(file, "w", container) as media:
-        stream = media.add_stream(codec, RATE, layout="mono", bit_rate=bit_rate, options={"aac_coder": "fast"})
+        stream = media.add_stream(codec, rate, layout="mono", bit_rate=bit_rate, options={"aac_coder": "fast"})
         media.mux([*stream.encode(_frame(np.pad(samples, (0, RATE)).clip(-1, 1))), *stream.encode(None)])
     resampler = av.AudioResampler("flt", "mono", RATE)
     with av.open(io.BytesIO(file.getvalue())) as media:
         parts = [part.to_ndarray()[0] for frame in media.decode() for part in resampler.resample(frame)]
-    return np.concatenate(parts)[delay : delay + len(samples)]
+    return np.concatenate(parts)[delay * RATE // rate :][: len(samples)]
 
 
 def aired(samples: Floats) -> Floats:

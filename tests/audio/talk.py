@@ -3,6 +3,7 @@
 import numpy as np
 
 from appliance.audio import diarisation, pieces, voices
+from appliance.audio.turns import Spoken
 from appliance.timeline import Audio, join
 from tests import material
 from tests.audio.synthetic import levelled, silence
@@ -24,7 +25,7 @@ def cut(samples, start=0):
 
 
 def follow(samples, known=()):
-    spoken = [diarisation.Spoken(p.start, p.end, voices.measure(p), (), "en") for p in cut(samples) if p.speech]
+    spoken = [Spoken(p.start, p.end, voices.measure(p), (), "en") for p in cut(samples) if p.speech]
     return join([diarisation.step(diarisation.State(), spoken, len(samples) // 16, known, final=True)[1]])
 
 

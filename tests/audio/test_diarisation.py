@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from appliance import wire
 from appliance.audio import diarisation, roster, scoring
 from appliance.audio.timbre import unit
+from appliance.audio.turns import Spoken
 from appliance.audio.voices import Voice
 from appliance.timeline import Revision, Shot, Word, join
 
@@ -41,7 +42,7 @@ def programme(script, start=EPOCH):
         vector = centre(person) + rng.normal(size=scoring.SECONDS) * np.sqrt(0.15 + 1 / seconds + noise)
         end = start + 1000 * seconds
         voice = Voice(((start, end),), stats(vector, seconds, noise)[None])
-        spoken.append(diarisation.Spoken(start, end + 200, voice, (Word(str(person), start, end),), "en"))
+        spoken.append(Spoken(start, end + 200, voice, (Word(str(person), start, end),), "en"))
         start = end + 200
     return spoken
 
@@ -71,7 +72,7 @@ def follow(spoken, edges=(), shots=()):
 def test_any_chunking_or_restart_gives_the_same_timeline(edges):
     spoken = programme(news(5))
     shots = [Shot(piece.start - 300, returns=n % 5 == 0) for n, piece in enumerate(spoken[1::2])]
-    with mock.patch.object(roster, "OPEN", 30):
+    with mock.patch.object(roster, "OPEN_STRETCHES", 30):
         assert follow(spoken, edges, shots) == follow(spoken, (), shots)
 
 
@@ -85,9 +86,9 @@ def test_four_hours_with_two_hundred_voices_have_one_anchor():
 
 
 def test_the_state_stops_growing(monkeypatch):
-    monkeypatch.setattr(roster, "REMEMBERED", 20)
-    monkeypatch.setattr(diarisation, "HISTORY", 40)
-    monkeypatch.setattr(roster, "OPEN", 40)
+    monkeypatch.setattr(roster, "REMEMBERED_VOICES", 20)
+    monkeypatch.setattr(diarisation, "HISTORY_VISITS", 40)
+    monkeypatch.setattr(roster, "OPEN_STRETCHES", 40)
     spoken = programme(news(40))
     early, _ = diarisation.step(diarisation.State(), spoken[:280], 0)
     late, part = diarisation.step(early, spoken[280:], 0)
@@ -98,7 +99,7 @@ def test_the_state_stops_growing(monkeypatch):
 def stretches(vectors, start=0):
     spans = [(start + 5000 * n, start + 5000 * n + 4800) for n in range(len(vectors))]
     voices = [Voice((span,), stats(vector, 4.8)[None]) for span, vector in zip(spans, vectors, strict=True)]
-    return [diarisation.Spoken(*voice.spans[0], voice, (), "en") for voice in voices]
+    return [Spoken(*voice.spans[0], voice, (), "en") for voice in voices]
 
 
 def test_a_cut_in_the_picture_parts_two_voices_only_where_the_sound_is_in_doubt():
@@ -110,6 +111,42 @@ def test_a_cut_in_the_picture_parts_two_voices_only_where_the_sound_is_in_doubt(
     assert count(doubtful, 4700) == count(doubtful, 5200) == 2
     assert count(doubtful, 2500, 7500) == 1
     assert count(doubtful / 2, 5000) == 1
+
+
+def test_a_hand_over_parts_two_voices_only_where_the_sound_is_in_doubt():
+    def count(apart, text):
+        first, second = stretches([centre(1), np.cos(apart) * centre(1) + np.sin(apart) * centre(2)])
+        said = [replace(first, words=(Word(text, 0, 4800),)), replace(second, words=(Word("Yes.", 5000, 9800),))]
+        return len(follow(said, [1]).speakers)
+
+    doubtful = max(apart for apart in np.arange(0, 2, 0.02) if count(apart, "It is raining.") == 1)
+    assert count(doubtful, "Ann Lee joins us now.") == count(doubtful, "What happened?") == 2
+    assert count(doubtful / 2, "Ann Lee joins us now.") == 1
+    assert count(doubtful + 0.02, "It is raining and") == 1
+
+
+def test_a_man_and_a_woman_are_not_one_voice_where_the_sound_is_in_doubt():
+    def count(apart, *females):
+        spoken = stretches([centre(1), np.cos(apart) * centre(1) + np.sin(apart) * centre(2)])
+        for piece, female in zip(spoken, females, strict=True):
+            piece.voice.stats[:, scoring.FEMALE] *= female
+        return len(follow(spoken).speakers)
+
+    doubtful = max(apart for apart in np.arange(0, 2, 0.02) if count(apart, 4, 4) == 1)
+    assert count(doubtful - 0.04, 4, -4) == 2
+
+
+def test_voices_are_told_apart_on_a_channel_that_makes_them_alike():
+    people = [person for story in range(10) for person in [0] * 2 + [2 * story + 1] * 3 + [2 * story + 2] * 3]
+    # The first voices to be heard differ enough to show what the channel adds to all.
+    spoken = stretches([(1.6 if 0 < person < 7 else 1) * centre(person) + centre(99) for person in people])
+    assert len(follow(spoken).speakers) == 21
+
+
+def test_sound_with_no_words_among_words_is_no_speaker():
+    voice = Voice(((0, 3000), (3000, 6000)), np.array([stats(centre(n), 3) for n in (1, 2)]))
+    _, part = diarisation.step(diarisation.State(), [Spoken(0, 6000, voice, (Word("Hello.", 3500, 4000),), "en")], 6000)
+    assert (len(part.speakers), [turn.text for turn in part.turns]) == (1, ["Hello."])
 
 
 @pytest.mark.parametrize(
@@ -146,7 +183,7 @@ def intervals(most):
 def test_every_word_lands_in_exactly_one_turn(spans, times):
     words = tuple(Word(str(n), *span) for n, span in enumerate(times))
     voice = Voice(tuple(spans), np.array([stats(centre(n), 2) for n in range(len(spans))]))
-    _, part = diarisation.step(diarisation.State(), [diarisation.Spoken(0, 6000, voice, words, "en")], 6000)
+    _, part = diarisation.step(diarisation.State(), [Spoken(0, 6000, voice, words, "en")], 6000)
     assert tuple(part.words) == words
     assert all(0 <= turn.start < turn.end <= 6000 for turn in part.turns)
     assert all(before.end <= after.start for before, after in pairwise(part.turns))

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from appliance import wire
 from appliance.audio import fingerprints
-from appliance.audio.fingerprints import FRAME_MS, Prints
+from appliance.audio.fingerprints import FRAME_MS, Fingerprints
 from appliance.timeline import Audio
 from tests.audio.synthetic import chopped, silence, tune
 
@@ -15,28 +15,28 @@ TUNE = tune(4)
 def test_the_frames_of_pieces_join_up(start, length):
     parts = [fingerprints.take(part) for part in chopped(TUNE, start, length)]
     whole = fingerprints.take(Audio(start, TUNE))
-    assert sum(len(part.grain) for part in parts) == sum(len(part.peaks) for part in parts) == len(whole.grain)
+    assert sum(len(part.bits) for part in parts) == sum(len(part.peaks) for part in parts) == len(whole.bits)
 
 
 def test_a_cut_changes_only_the_frames_beside_it():
-    whole = fingerprints.take(Audio(7, TUNE)).grain
-    parts = np.concatenate([fingerprints.take(part).grain for part in chopped(TUNE, 7, 2001)])
+    whole = fingerprints.take(Audio(7, TUNE)).bits
+    parts = np.concatenate([fingerprints.take(part).bits for part in chopped(TUNE, 7, 2001)])
     assert np.abs(np.flatnonzero((whole != parts).any(1)) - 2008 / FRAME_MS).max() <= 5
 
 
 def test_the_level_changes_nothing_but_the_level():
     loud, quiet = (fingerprints.take(Audio(0, TUNE * np.float32(gain))) for gain in (4, 0.25))
-    assert (loud.grain == quiet.grain).all()
+    assert (loud.bits == quiet.bits).all()
     assert (loud.peaks[:, :3] == quiet.peaks[:, :3]).all()
     assert (loud.peaks[:, 3] > quiet.peaks[:, 3]).all()
 
 
 def test_silence_leaves_no_print():
     prints = fingerprints.take(Audio(0, silence(1) + np.random.default_rng(0).normal(0, 1e-4, 16000).astype("f")))
-    assert not prints.grain.any()
+    assert not prints.bits.any()
     assert not prints.peaks.any()
 
 
 def test_prints_cross_the_wire():
     prints = fingerprints.take(Audio(10, TUNE))
-    assert (wire.unpack(wire.pack(prints), Prints).grain == prints.grain).all()
+    assert (wire.unpack(wire.pack(prints), Fingerprints).bits == prints.bits).all()

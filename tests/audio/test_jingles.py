@@ -10,6 +10,7 @@ from appliance import wire
 from appliance.audio import fingerprints, jingles
 from appliance.errors import NewswatchError
 from appliance.timeline import RATE, Audio, Segment, join
+from models.voices import station
 from tests import material
 from tests.audio.synthetic import chopped, coded, levelled, pink, silence, tune
 
@@ -40,6 +41,34 @@ def test_excerpts_of_one_theme_are_told_apart_through_a_codec_and_under_a_voice(
     over = voice * talk(3, "ljspeech") + 0.1 * pink(3)
     show = np.r_[talk(2.5), 0.3 * (OPENING + over), talk(1.37), 1.5 * (CLOSING + over), FILLER + over, talk(1)]
     assert found(coded(show, codec)) == near(("opening", 2.5, 5.5), ("closing", 6.87, 9.87), ("filler", 9.87, 12.87))
+
+
+@pytest.mark.parametrize(
+    "filters",
+    [
+        (*station.EQUALISER, *station.PHASE_ROTATOR, station.MULTIBAND, *station.CLIPPER),
+        (*station.PHASE_ROTATOR, station.MULTIBAND, *station.TELEPHONE),
+        ("asetrate=16400", "aresample=16000", station.MULTIBAND),
+        ("asetrate=15360",),
+        ("atempo=1.03",),
+    ],
+)
+def test_a_narrow_sample_is_found_through_a_stations_processing(filters):
+    known = jingles.load({"opening": station.filtered(OPENING, "aresample=8000")})
+    show = np.r_[talk(2), OPENING, talk(2)]
+    aired = station.coded(station.filtered(show, *filters), "libmp3lame", 24_000)
+    pace = len(aired) / len(show)
+    assert found(aired, known, "music") == near(("opening", 2 * pace, 5 * pace), within=0.1)
+
+
+def test_a_sample_may_begin_with_a_scrap_of_what_came_before():
+    known = jingles.load({"opening": np.r_[tune(1, seed=4)[:6400], OPENING]})
+    assert found(np.r_[talk(2), OPENING, talk(2)], known, "music") == near(("opening", 1.6, 5))
+
+
+def test_the_shortest_sample_is_found_and_nothing_else():
+    known = jingles.load({"filler": FILLER[: round(0.82 * RATE)]})
+    assert found(np.r_[talk(20), FILLER[:RATE], tune(20, seed=1)], known) == near(("filler", 20, 20.82))
 
 
 @pytest.mark.parametrize("length", [700, 1500, 60_000])
@@ -92,7 +121,7 @@ def test_any_batching_and_any_restart_give_the_same_segments(cuts, listening):
     for first, last in pairwise([0, *sorted(cuts), len(heard)]):
         state, part = jingles.step(state, [p for p, _ in heard[first:last]], [s for _, s in heard[first:last]], known)
         state = wire.unpack(wire.pack(state), jingles.State)
-        assert len(state.grain) < 300
+        assert len(state.bits) < 300
         parts.append(part)
     parts.append(jingles.step(state, [], [], known, final=True)[1])
     assert join(parts) == whole

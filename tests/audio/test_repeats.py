@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from appliance.audio import fingerprints
-from appliance.audio.repeats import Week
+from appliance.audio.repeats import FingerprintIndex
 from appliance.errors import NewswatchError
 from appliance.timeline import RATE
 from tests import material
@@ -35,7 +35,7 @@ def rows(path):
 
 @pytest.fixture
 def week():
-    with Week() as week:
+    with FingerprintIndex() as week:
         yield week
 
 
@@ -79,7 +79,7 @@ def test_silence_noise_and_scraps_are_not_repeats(week):
 
 
 def test_what_is_over_a_week_old_is_forgotten_and_its_space_given_back(tmp_path):
-    with Week(tmp_path / "used") as used, Week(tmp_path / "new") as new:
+    with FingerprintIndex(tmp_path / "used") as used, FingerprintIndex(tmp_path / "new") as new:
         air(used, report("john"), MONDAY)
         assert air(used, report("john"), MONDAY + 8 * DAY) == air(new, report("john"), MONDAY + 8 * DAY) == ()
     assert rows(tmp_path / "used") == rows(tmp_path / "new")
@@ -92,7 +92,7 @@ def test_feeding_twice_in_any_order_and_across_restarts_stores_the_same(tmp_path
     prints = [fingerprints.take(part) for part in chopped(report("john"), MONDAY, 2500)]
     for name, numbers in (("once", range(6)), ("again", order)):
         for number in numbers:
-            with Week(folder / name) as week:
+            with FingerprintIndex(folder / name) as week:
                 week.add(prints[number])
     assert rows(folder / "once") == rows(folder / "again")
 
@@ -107,4 +107,4 @@ def test_a_long_recording_is_one_repeat(week):
 def test_a_damaged_index_is_reported_by_name(tmp_path):
     (tmp_path / "rtp1.sqlite").write_text("not a database, though long enough to have a header " * 9)
     with pytest.raises(NewswatchError, match=r"rtp1.sqlite: cannot use the index of repeats"):
-        Week(tmp_path / "rtp1.sqlite")
+        FingerprintIndex(tmp_path / "rtp1.sqlite")

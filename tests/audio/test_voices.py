@@ -8,6 +8,7 @@ from appliance import wire
 from appliance.audio import conversion, scoring, voices
 from appliance.errors import NewswatchError
 from appliance.timeline import RATE, Audio, Piece, Speaker
+from models.voices import station
 from tests import material
 from tests.audio.synthetic import coded, pink, silence, tune
 from tests.audio.talk import conversation, follow, pattern, said, speakers_of
@@ -90,6 +91,17 @@ def test_a_voice_named_in_one_programme_is_known_in_the_next():
     assert follow(later, others).speakers[0].name is None
 
 
+def test_voiceprints_of_the_first_release_are_still_of_this_model():
+    assert (scoring.load().mark, scoring.SIZE) == (53255, 195)
+
+
+def test_two_men_who_take_turns_are_two_after_a_stations_processing():
+    samples, ends = conversation([said("john", 0, 1), said("george", 0, 1), said("john", 2), said("george", 2)])
+    people = speakers_of(follow(station.aired(samples)), ends)
+    assert pattern([speaker.id for speaker in people]) == "ABAB"
+    assert {speaker.gender for speaker in people} == {"male"}
+
+
 def test_enrolment_leaves_out_the_interviewer():
     sample = conversation([said("john", 0), said("cori", 0, 1, 2), said("john", 1), said("cori", 3)])[0]
     known = [Speaker("cori", "Cori", voiceprint=voices.enrol(Audio(0, sample)))]
@@ -114,7 +126,9 @@ def test_a_site_can_put_its_own_encoder_in_place(tmp_path, monkeypatch):
     with pytest.raises(NewswatchError, match=r"scoring\.npz"):
         measure(speech)
     own = shipped._replace(encoded=np.eye(9, 128, dtype=np.float32), female=shipped.female[248:])
+    own = own._replace(weights=own.weights[0])  # as the first release fitted it
     np.savez(tmp_path / "scoring.npz", **own._asdict())
     stats = measure(speech).stats[0]
     assert stats[:8].any() and not stats[9:128].any()
     assert scoring.load().mark != shipped.mark
+    assert len(follow(speech).speakers) >= 1

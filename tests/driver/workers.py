@@ -7,7 +7,7 @@ import pytest
 
 import examples
 from appliance import pipeline, wire
-from appliance.audio.repeats import Week
+from appliance.audio.repeats import FingerprintIndex
 from appliance.driver import Checkpoint, Driver, retry
 from appliance.driver import batcher as batching
 from appliance.driver.batcher import Batcher
@@ -55,7 +55,7 @@ def failing_at(instant, error):
 def driven(reader, batcher, fates=(), start=0):
     """Each output is kept, kept before a restart, or lost in one, as `fates` says."""
     parts, checkpoint, fates = [], wire.pack(Checkpoint.at(start)), iter(fates)
-    with Week() as week:
+    with FingerprintIndex() as week:
         while True:
             with closing(Driver("tv", reader, batcher, JOB, wire.unpack(checkpoint, Checkpoint), week)) as driver:
                 fate = "kept"

@@ -9,7 +9,7 @@ from django.db.models import F
 from msgspec import DecodeError
 
 from appliance import intervals, wire
-from appliance.audio.repeats import Week
+from appliance.audio.repeats import FingerprintIndex
 from appliance.capture.reader import TapeReader
 from appliance.capture.tape import Tape
 from appliance.daemon.stages import timed
@@ -196,8 +196,8 @@ def database_outages() -> Iterator[None]:
         raise Unavailable(f"cannot use the database: {error}") from error
 
 
-def open_week(channel: Channel) -> Week:
-    return Week(host().data / "repeats" / f"{channel.name}.sqlite")
+def open_week(channel: Channel) -> FingerprintIndex:
+    return FingerprintIndex(host().data / "repeats" / f"{channel.name}.sqlite")
 
 
 def _unpacked(state: bytes) -> Checkpoint | None:

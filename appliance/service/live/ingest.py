@@ -166,7 +166,7 @@ def _remove(file: MediaFile) -> None:
             row.delete()
     with open_week(channel) as week:  # or the whole would be a repeat of its part
         silence = np.zeros((fingerprints.frame_at(end) - fingerprints.frame_at(start), 4), np.uint8)
-        week.add(fingerprints.Prints(start, end, silence, silence))
+        week.add(fingerprints.Fingerprints(start, end, silence, silence))
 
 
 def _move_alerts_and_corrections(part: MediaFile, by: int) -> None:

@@ -10,7 +10,7 @@ from django.db import OperationalError, connection
 
 import examples
 from appliance import driver, pipeline
-from appliance.audio.repeats import Week
+from appliance.audio.repeats import FingerprintIndex
 from appliance.capture.tape import Status, Tape, now
 from appliance.driver import retry
 from appliance.driver.readers import UNREADABLE
@@ -135,7 +135,7 @@ def test_clearing_an_interval_leaves_the_words_beside_it():
 
 
 def test_steps_that_start_afresh_leave_the_past_alone(tape, batcher, programme, piece_by_piece, monkeypatch):
-    follow, find, compared = pipeline.follow, Week.find, []
+    follow, find, compared = pipeline.follow, FingerprintIndex.find, []
 
     def fails_for_a_time(*arguments):
         if words() and not Fault.objects.exists():
@@ -147,7 +147,7 @@ def test_steps_that_start_afresh_leave_the_past_alone(tape, batcher, programme, 
         return find(week, start, *rest)
 
     monkeypatch.setattr(pipeline, "follow", fails_for_a_time)
-    monkeypatch.setattr(Week, "find", noting)
+    monkeypatch.setattr(FingerprintIndex, "find", noting)
     piece_by_piece()
     consume(batcher, lay(tape, programme, T0))
     assert Fault.objects.values_list("reason", "detail").get() == (driver.UNINDEXED, "ValueError('a bad state')")
