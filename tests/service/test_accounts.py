@@ -3,6 +3,7 @@
 import re
 from datetime import timedelta
 
+from django.urls import reverse
 from django.utils import timezone
 
 from appliance.service.accounts import links
@@ -96,6 +97,19 @@ def test_guessing_is_throttled_from_any_address_and_honest_use_is_not():
     assert client().post("/sign-in/", {"username": ADDRESS.upper(), "password": PASSWORD}).status_code == 429
     Attempt.objects.update(expires=timezone.now() - timedelta(seconds=1))
     assert signs_in()
+
+
+def test_a_stranger_s_guesses_do_not_lock_out_a_browser_that_has_signed_in():
+    def status(password):
+        return own.post("/sign-in/", {"username": ADDRESS, "password": password}).status_code
+
+    member()
+    own = client()
+    assert status(PASSWORD) == 302
+    own.post(reverse("sign-out"))
+    assert not any(signs_in(password) for password in ["wrong"] * 10 + [PASSWORD])
+    assert status(PASSWORD) == 302
+    assert [status("wrong") for _ in range(11)] == [200] * 10 + [429]
 
 
 def test_there_is_no_default_account_or_password():

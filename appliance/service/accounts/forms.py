@@ -36,9 +36,10 @@ class SignInForm(AuthenticationForm):
     }
 
     def clean(self) -> dict[str, Any]:
+        email = self.cleaned_data.get("username", "").lower()
         attempts = [
             (throttle.PASSWORDS_A_CLIENT, self.request and self.request.META["REMOTE_ADDR"]),
-            (throttle.PASSWORDS_AN_ACCOUNT, self.cleaned_data.get("username", "").lower()),
+            (throttle.PASSWORDS_AN_ACCOUNT, throttle.guesser(self.request, email)),
         ]
         if not all(limit.allows(who) for limit, who in attempts):
             raise forms.ValidationError(TOO_MANY, code="throttled")

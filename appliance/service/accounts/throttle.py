@@ -4,9 +4,16 @@ import hashlib
 from dataclasses import dataclass
 from datetime import timedelta
 
+from django.conf import settings
+from django.core import signing
+from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
+from django.utils.crypto import constant_time_compare
 
-from appliance.service.accounts.models import Attempt
+from appliance.service.accounts.models import Attempt, User
+
+KNOWN_BROWSER = "known"  # a cookie
+KNOWN_FOR = timedelta(days=365)
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,25 @@ class Limit:
 
     def _key(self, who: object) -> str:
         return hashlib.sha256(f"{self.name}:{who}".encode(errors="replace")).hexdigest()
+
+
+def remember_browser(response: HttpResponse, user: User) -> HttpResponse:
+    """At a sign-in. Such browsers have attempts of their own, so a stranger's guesses cannot lock the owner out."""
+    secure = settings.SESSION_COOKIE_SECURE
+    response.set_cookie(KNOWN_BROWSER, _proof(user), KNOWN_FOR, secure=secure, httponly=True, samesite="Strict")
+    return response
+
+
+def guesser(request: HttpRequest | None, email: str) -> str:
+    """Whose attempts a password for this address counts against."""
+    user = User.objects.filter(email=email).first()
+    shown = request.COOKIES.get(KNOWN_BROWSER, "") if request else ""
+    return f"{email} {shown}" if user and constant_time_compare(shown, _proof(user)) else email
+
+
+def _proof(user: User) -> str:
+    """It lasts as long as the password."""
+    return signing.Signer(salt=KNOWN_BROWSER).signature(f"{user.email} {user.password}")
 
 
 PASSWORDS_AN_ACCOUNT = Limit("password", 10, minutes=15)

@@ -31,6 +31,9 @@ class SignIn(django_views.LoginView):
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return {**super().get_context_data(**context), "site_name": host().web.name, "sign_up": host().access.sign_up}
 
+    def form_valid(self, form: Any) -> HttpResponse:
+        return throttle.remember_browser(super().form_valid(form), form.get_user())
+
     def form_invalid(self, form: Any) -> HttpResponse:
         response = super().form_invalid(form)
         response.status_code = 429 if form.has_error("__all__", "throttled") else 200
@@ -48,7 +51,7 @@ class ChoosePassword(django_views.PasswordResetConfirmView):
             text = _("Your address is confirmed. We will write to you when an operator has approved your account.")
             return common.message(self.request, _("Waiting for approval"), text)
         auth.login(self.request, user)
-        return redirect("home")
+        return throttle.remember_browser(redirect("home"), user)
 
 
 @login_not_required
