@@ -4,6 +4,8 @@ import os
 import select
 import signal
 import subprocess
+import sys
+import threading
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -20,6 +22,7 @@ from appliance.media.timer import Timer
 from appliance.media.tracks import Choice
 from appliance.media.transport import Chunk, is_transport
 from appliance.media.tuner import Tuner
+from appliance.redaction import redact
 
 if TYPE_CHECKING:
     from appliance.capture.stations import Station
@@ -110,11 +113,22 @@ def explain(error: Exception) -> str:
     return getattr(error, "strerror", None) or str(error)
 
 
+def _log_redacted(pipe: int) -> None:
+    """Commands print the address that they were given, with its passphrase."""
+    with os.fdopen(pipe, errors="replace") as lines:
+        while line := lines.readline(PIPE_BYTES):
+            sys.stderr.write(redact(line))
+
+
 def _run(command: tuple[str, ...]) -> Iterator[bytes]:
+    heard, told = os.pipe()
+    threading.Thread(target=_log_redacted, args=[heard], daemon=True).start()
     try:
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=told)
     except OSError as error:
         raise NewswatchError(f"cannot run {command[0]}: {error.strerror}") from error
+    finally:
+        os.close(told)
     with process:
         assert process.stdout
         try:

@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from appliance.capture import sources
 from appliance.capture.order import Assignment, BoardInput, Source
 from appliance.capture.tape import Tape, now
 from appliance.capture.udp import Rtp
@@ -75,6 +76,13 @@ def test_a_command_and_the_chosen_service_of_its_multiplex(tmp_path):
     assert pitch(sound_of(fetched(tmp_path / "a", "command:x", service="dois", command=command).segments())) == 880
     assert "1 (Um), 2 (Dois)" in fetched(tmp_path / "b", "command:x", command=command).status().reason
     assert fetched(tmp_path / "c", "command:x", command=("false",)).status().reason == "the command ended with status 1"
+
+
+def test_what_a_command_prints_is_logged_without_its_secrets(capfd):
+    said = []
+    assert not list(sources._run(("sh", "-c", "echo cannot open 'srt://feed:9000?passphrase=s3cret' >&2")))
+    until(lambda: said.append(capfd.readouterr().err) or "\n" in "".join(said))
+    assert "".join(said) == "cannot open srt://feed:9000?passphrase=***\n"
 
 
 def test_a_board_is_encoded_with_sound_and_picture_on_one_clock(tmp_path):
