@@ -1,5 +1,6 @@
 """Files through the pipeline, with nothing stored. A pass may hold pieces of several."""
 
+import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -9,13 +10,15 @@ from pathlib import Path
 from appliance.audio.repeats import FingerprintIndex
 from appliance.driver import Driver
 from appliance.driver.batcher import Batcher
-from appliance.driver.readers import FileReader, is_transcript
+from appliance.driver.readers import INCOMPLETE, FileReader, is_transcript
 from appliance.driver.threads import Threads, local_batcher
 from appliance.errors import NewswatchError
 from appliance.job import Job
 from appliance.speech import recognition
 from appliance.stories import vectors
 from appliance.timeline import Timeline, join
+
+log = logging.getLogger(__name__)
 
 Watch = Callable[[Path, int, int | None], None]  # told how many milliseconds of a file are done, and of how many
 Outcome = tuple[Path, Timeline | NewswatchError]
@@ -39,7 +42,10 @@ def run(
     batcher: Batcher | None = None,
     watch: Watch | None = None,
 ) -> Iterator[Outcome]:
-    """Each input's timeline, or why it has none, in order. A `batcher` takes the place of this machine's `threads`."""
+    """Each input's timeline, or why it has none, in order. A `batcher` takes the place of this machine's `threads`.
+
+    A file with sound that cannot be decoded gives both: first what is missing, and then the timeline of the rest.
+    """
     waiting = deque(paths)
     files: deque[_File] = deque()
     with ExitStack() as stack:
@@ -62,6 +68,8 @@ def run(
                 watch(files[0].path, files[0].parts[-1].end, files[0].reader.duration)
             while files and (files[0].error or files[0].driver.finished):
                 with closing(files.popleft()) as file:
+                    if file.missing:
+                        yield file.path, file.missing
                     yield file.path, file.error or join(file.parts)
 
 
@@ -75,12 +83,13 @@ def prepare(job: Job, paths: Iterable[Path], batcher: Batcher, words_only: bool 
 
 
 class _File:
-    """One input on its way through. Its result is whole or absent, so its first fault ends it."""
+    """One input on its way through. Its result is whole or absent, so the first step that fails ends it."""
 
     def __init__(self, path: Path, job: Job, batcher: Batcher, words_only: bool) -> None:
         self.path = path
         self.parts: list[Timeline] = []
         self.error: NewswatchError | None = None
+        self.missing: NewswatchError | None = None
         self.reader = FileReader(path, job, wants_shots=not words_only)
         self._week = FingerprintIndex()
         self.driver = Driver(str(path), self.reader, batcher, job, week=self._week, words_only=words_only)
@@ -101,8 +110,13 @@ class _File:
     def collect(self) -> None:
         if output := self.driver.collect():
             self.parts.append(output.part)
-            for fault in output.faults[:1]:
-                self._fail(NewswatchError(f"{self.path}: at {fault.start // 1000} s, {fault.reason}: {fault.detail}"))
+            for fault in output.faults:
+                if fault.reason == INCOMPLETE:
+                    self.missing = NewswatchError(f"{self.path}: {fault.detail}")
+                elif not self.error:
+                    self._fail(
+                        NewswatchError(f"{self.path}: at {fault.start // 1000} s, {fault.reason}: {fault.detail}")
+                    )
 
     def close(self) -> None:
         self.driver.close()
@@ -119,7 +133,9 @@ def _close_all(files: Iterable[_File]) -> None:
 
 
 def _only(outcomes: Iterable[Outcome]) -> Timeline:
-    ((_, outcome),) = outcomes
+    *missing, outcome = (outcome for _, outcome in outcomes)
+    for error in missing:
+        log.warning("%s", error)
     if isinstance(outcome, NewswatchError):
         raise outcome
     return outcome

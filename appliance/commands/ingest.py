@@ -83,7 +83,7 @@ def _ingest_all(args: argparse.Namespace, settings: Settings, batcher: Batcher) 
         print(f"{path}: already stored on {when}" if done.known else f"{path}: stored on {when} ({counts})")
         for fault in Fault.during(channel, file.start, file.end):
             where = f"from {(fault.start - file.start) // 1000} s to {(fault.end - file.start) // 1000} s"
-            report(NewswatchError(f"{path}: {where}, {fault.reason}: {fault.detail} (--again tries once more)"))
+            report(NewswatchError(f"{path}: {where}, {fault.reason}: {fault.detail}"))
             succeeded = False
         if file.start == aired:
             aired = file.end

@@ -18,6 +18,7 @@ from appliance.timeline import Audio, Shot, Span, Timeline, shifted
 log = logging.getLogger(__name__)
 
 UNREADABLE = "a segment cannot be read"
+INCOMPLETE = "some of the file's sound could not be heard"
 
 
 class Fault(Struct, frozen=True):
@@ -84,6 +85,8 @@ class FileReader:
 
     def __init__(self, path: Path, job: Job, span: Span | None = None, wants_shots: bool = True) -> None:
         self.duration: int | None = None  # an estimate, once reading has begun
+        self.name = str(path)  # in warnings
+        self._dropped: list[str] = []
         self._path = path
         self._job = job
         self._span = span
@@ -102,13 +105,14 @@ class FileReader:
             for audio, seen in self._sound():
                 if audio.end > since:
                     position = max(position, audio.end)
-                    yield Chunk(
-                        audio, Bookmark(position, stretch), stretch, seen if audio.end > bookmark.position else ()
-                    )
+                    is_new = audio.end > bookmark.position
+                    yield Chunk(audio, Bookmark(position, stretch), stretch, seen if is_new else ())
         except NewswatchError as error:
             if not self._span:
                 raise
-            faults.append(Fault(position, self._span[1], UNREADABLE, str(error)))
+            faults.append(Fault(position, self._span[1], UNREADABLE, self._cause(str(error))))
+        if self._dropped:
+            faults.append(Fault(self._start, position, INCOMPLETE, "; ".join(self._dropped)))
         yield Chunk(no_sound(position), Bookmark(position), stretch, faults=tuple(faults))
 
     def _transcript(self) -> Chunk:
@@ -132,8 +136,13 @@ class FileReader:
                 if len(audio.samples):
                     yield audio, tuple(seen)
                     seen = []
-        for line in recording.warnings + recording.dropped:
-            log.warning("%s", line)
+        for warning in recording.warnings:
+            log.warning("%s: %s", self.name, self._cause(warning))
+        self._dropped = [self._cause(line) for line in recording.dropped]
+
+    def _cause(self, message: str) -> str:
+        """The archive's copy has a name that would mean nothing to anyone."""
+        return message.removeprefix(f"{self._path}: ")
 
 
 def _open(path: Path, job: Job) -> Recording:

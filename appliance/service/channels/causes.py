@@ -22,6 +22,7 @@ CAUSES = (
     _("Connection refused"),
     _("No space left on device"),
     _("a segment cannot be read"),
+    _("some of the file's sound could not be heard"),
     _("a piece crashes its worker"),
     _("speakers and stories could not be found"),
     _("alerts could not be raised"),

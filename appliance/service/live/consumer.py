@@ -20,7 +20,7 @@ from appliance.errors import Unavailable
 from appliance.job import Job
 from appliance.queue import identity
 from appliance.service.alerts import triggers
-from appliance.service.archive.models import Channel
+from appliance.service.archive.models import Channel, Programme
 from appliance.service.clock import MINUTE
 from appliance.service.live.models import Cursor, Fault, Provenance
 from appliance.service.publishing import storage
@@ -52,11 +52,7 @@ class Consumer:
         self._provenance: Job | None = None
         self._week = open_week(cursor.channel)
         checkpoint = self._resume()
-        self.reader: readers.FileReader | TapeReader = (
-            readers.FileReader(host().data / cursor.path, job, (cursor.start, cursor.end))
-            if cursor.path and cursor.end
-            else TapeReader(Tape(host().data, name), cursor.end)
-        )
+        self.reader = _reader(cursor, job)
         self.driver = Driver(name, self.reader, batcher, job, checkpoint, self._week, live=cursor.end is None)
 
     @property
@@ -198,6 +194,15 @@ def database_outages() -> Iterator[None]:
 
 def open_week(channel: Channel) -> FingerprintIndex:
     return FingerprintIndex(host().data / "repeats" / f"{channel.name}.sqlite")
+
+
+def _reader(cursor: Cursor, job: Job) -> readers.FileReader | TapeReader:
+    if not (cursor.path and cursor.end):
+        return TapeReader(Tape(host().data, cursor.channel.name), cursor.end)
+    reader = readers.FileReader(host().data / cursor.path, job, (cursor.start, cursor.end))
+    if programme := Programme.during(cursor.channel, cursor.start, cursor.end).first():
+        reader.name = programme.title
+    return reader
 
 
 def _unpacked(state: bytes) -> Checkpoint | None:

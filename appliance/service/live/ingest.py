@@ -12,6 +12,8 @@ from typing import NamedTuple
 import filelock
 import numpy as np
 from django.db import transaction
+from msgspec import to_builtins
+from msgspec.structs import replace
 
 from appliance import hub
 from appliance.audio import fingerprints
@@ -171,7 +173,9 @@ def _remove(file: MediaFile) -> None:
 
 def _move_alerts_and_corrections(part: MediaFile, by: int) -> None:
     for alert in Alert.objects.filter(channel=part.channel, instant__range=(part.start, part.end - 1)):
-        alert.instant, alert.heard, alert.hits = alert.instant + by, alert.heard + by, [hit + by for hit in alert.hits]
+        alert.instant, alert.heard = alert.instant + by, alert.heard + by
+        alert.hits = to_builtins([replace(hit, start=hit.start + by, end=hit.end + by) for hit in alert.mentions])
+        alert.news = [[start + by, end + by] for start, end in alert.news]
         alert.save()
     for correction in Correction.during(part.channel, part.start, part.end):
         correction.start, correction.end = correction.start + by, correction.end + by

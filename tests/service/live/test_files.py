@@ -23,6 +23,7 @@ from appliance.timeline import RATE
 from tests import material
 from tests.capture.rack import ffmpeg, until
 from tests.driver.workers import JOB, failing_at
+from tests.media.test_tuner import air, saved, scrambled, whole
 from tests.service.builders import QUAKE, STRIKE, T0, client, profile
 from tests.service.live.boxes import Installation
 from tests.service.live.running import run_loop, stories, words
@@ -70,17 +71,17 @@ def test_each_file_of_a_watched_folder_gets_its_verdict(folder):
 @pytest.mark.parametrize("how", ["appended", "into room claimed at the start", "with no room to grow"])
 def test_a_copy_that_stalls_makes_one_programme(folder, tmp_path, how):
     profile(text="greve")
-    whole = speech(tmp_path / "whole.wav").read_bytes()
-    part = whole[: len(whole) * 55 // 200 * 2]
+    complete = speech(tmp_path / "whole.wav").read_bytes()
+    part = complete[: len(complete) * 55 // 200 * 2]
     if how == "with no room to grow":
         (folder / "before.txt").write_text(QUAKE * 9)
         settle(folder)
-    (folder / "Jornal.wav").write_bytes(part.ljust(len(whole) if "claimed" in how else 0, b"\0"))
+    (folder / "Jornal.wav").write_bytes(part.ljust(len(complete) if "claimed" in how else 0, b"\0"))
     settle(folder)
     told = Alert.objects.get()
     first = Story.at(told.channel, told.instant)
     Correction.objects.create(channel=told.channel, start=first.start, end=first.end, kind="pin")
-    (folder / "Jornal.wav").write_bytes(whole)
+    (folder / "Jornal.wav").write_bytes(complete)
     assert [row for row in settle(folder) if row[0] == "Jornal.wav"] == [("Jornal.wav", "done", "")]
     file = MediaFile.objects.exclude(path="").get()
     (story,) = Story.during(file.channel, file.start, file.end)
@@ -210,3 +211,15 @@ def test_ingest_on_a_full_disk_says_so_and_goes_on_once_there_is_room(tmp_path):
         assert "stories: 1" in run("strike.txt")[1][0]
     finally:
         subprocess.run(["umount", "--lazy", box.data], check=True)
+
+
+def test_a_file_with_scrambled_sound_gives_the_rest_and_says_so(folder, tmp_path, capsys):
+    path = saved(tmp_path, whole(air(0, 4)) + scrambled(air(4, 8)))
+    for command in (["process", "--out", tmp_path / "out"], ["ingest", "--channel", "other"]):
+        assert cli.main(list(map(str, [*command, path]))) == 1
+        out, err = capsys.readouterr()
+        assert out.startswith(f"{path}: ") and err.splitlines()[-1].endswith("some of its sound is scrambled")
+    assert len(list((tmp_path / "out").iterdir())) == 1
+    shutil.copy(path, folder)
+    settle(folder)
+    assert WatchedFile.objects.get().detail == "some of its sound is scrambled"
