@@ -56,11 +56,20 @@ class Piece(Audio, frozen=True):
     after: Floats | None = None
 
 
+class Spot(Struct, frozen=True):
+    """A term that someone is listening for, which the sound would bear in place of the words that were written."""
+
+    text: str
+    duration: int  # from the start of the word that carries it
+    likelihood: float
+
+
 class Word(Struct, frozen=True):
     text: str
     start: int
     end: int
     confidence: float = 1.0
+    spots: tuple[Spot, ...] = ()  # for search and alerts; exports leave them out
 
 
 class Segment(Struct, frozen=True):

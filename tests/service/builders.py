@@ -4,6 +4,7 @@ import email
 import email.policy
 
 from django.test import Client
+from msgspec.structs import replace
 
 from appliance.service import clock
 from appliance.service.accounts.models import User
@@ -21,11 +22,12 @@ STRIKE = "Os professores estão em greve por melhores salários. Muitas escolas 
 MATCH = "O Benfica venceu o clássico por dois golos. O treinador elogiou os jogadores no final da partida."
 
 
-def turn(text, start, speaker="S1", language="pt", doubtful=()):
+def turn(text, start, speaker="S1", language="pt", doubtful=(), spots=()):
     texts = text.split()
     words = [
         Word(w, start + n * PACE, start + (n + 1) * PACE, 0.35 if w in doubtful else 0.98) for n, w in enumerate(texts)
     ]
+    words = [replace(word, spots=(spots[word.text],)) if word.text in spots else word for word in words]
     return Turn(start, words[-1].end, speaker, language, tuple(words))
 
 

@@ -8,7 +8,8 @@ from appliance.service.alerts import content
 from appliance.service.profiles import compiler, history
 from appliance.service.search import analyser, concordance, phonetics, results, trends
 from appliance.service.search.forms import SearchForm
-from tests.service.builders import air, profile, story
+from appliance.timeline import Spot
+from tests.service.builders import PACE, air, profile, story
 
 SURE, POSSIBLE, NO = "sure", "possible", None
 
@@ -214,6 +215,19 @@ def test_one_word_finds_a_person_by_it_and_no_longer_name(entity, expected):
 )
 def test_a_doubtful_word_is_a_possible_mention(said, only_sure, expected):
     assert verdict("sismo", said, only_sure=only_sure) is expected
+
+
+@pytest.mark.parametrize(
+    ("asked", "spotted", "written", "expected"),
+    [
+        ("Avelar", "Avelar", "Avalar", POSSIBLE),
+        ("Rohullah-2", "Rohullah", "Rahalla", POSSIBLE),
+        ("YouTube", "YouTube", "Utu", NO),
+        ("Avilar", "Avelar", "Avalar", NO),
+    ],
+)
+def test_a_term_that_was_spotted_in_the_sound_is_a_possible_mention(asked, spotted, written, expected):
+    assert verdict(asked, f"It was {written} 2 today", "en", spots={written: Spot(spotted, PACE, 0.6)}) is expected
 
 
 def test_a_story_is_not_left_out_for_what_it_only_sounds_like():

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from appliance import examples, wire
 from appliance.errors import NewswatchError
@@ -63,7 +64,16 @@ def test_a_subscribers_entry_cannot_damage_the_transcript(tmp_path):
         Entry(word, ("lisbon",), trusted=False) for word in ("Lisbonn", "Suporters", "STREETS OF LISBON", "off")
     ]
     (path := tmp_path / "site.graph").write_bytes(wire.pack(graph.build(mischief)))
-    assert hear(sound, "en", vocabulary=path) == hear(sound, "en")
+    assert text(hear(sound, "en", vocabulary=path)) == text(hear(sound, "en"))
+
+
+def test_a_subscribers_entry_is_spotted_in_the_sound_and_changes_no_word(tmp_path):
+    wished = [Entry(word, trusted=False) for word in ("soprar", "Setúbal", "soterrar")]
+    (path := tmp_path / "site.graph").write_bytes(wire.pack(graph.build(wished)))
+    plain, spotted = hear(gale(), "pt"), hear(gale(), "pt", vocabulary=path)
+    assert [replace(word, spots=()) for word in spotted] == plain
+    ((word, spot),) = ((word, spot) for word in spotted for spot in word.spots)
+    assert spot.text == "soprar" != word.text and 0.4 <= spot.likelihood < 1
 
 
 @pytest.mark.parametrize(

@@ -3,29 +3,34 @@
 import functools
 import operator
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, starmap
 
 from django.db.models import Q
 from msgspec import convert, msgpack
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from appliance import timeline
 from appliance.formats.words import spread
 from appliance.service.archive.models import Channel, Correction, Interval, Speaker, Turn
 from appliance.service.setup import host
-from appliance.timeline import Timeline, Word
+from appliance.timeline import Spot, Timeline, Word
 
 AT_ONCE = 100  # intervals in one query: SQLite limits the depth of an expression
 
 
 def pack(words: Iterable[Word], origin: int) -> bytes:
-    rows = [(w.text, w.start - origin, w.end - w.start, round(w.confidence * 100)) for w in words]
+    """A row ends with its word's spots, which few have."""
+    rows = [
+        (w.text, w.start - origin, w.end - w.start, round(w.confidence * 100), *map(astuple, w.spots)) for w in words
+    ]
     return msgpack.encode(rows)
 
 
 def unpack(data: bytes | memoryview, origin: int) -> tuple[Word, ...]:
-    rows = msgpack.decode(data)
-    return tuple(Word(text, origin + at, origin + at + length, sure / 100) for text, at, length, sure in rows)
+    return tuple(
+        Word(text, origin + at, origin + at + length, sure / 100, tuple(starmap(Spot, spots)) if spots else ())
+        for text, at, length, sure, *spots in msgpack.decode(data)
+    )
 
 
 def read(channel: Channel, start: int, end: int) -> Timeline:

@@ -50,7 +50,8 @@ def spotted(profile: Criteria) -> list[str]:
     """Its terms that a recogniser may well miss, and should listen for."""
     plain = [entry.strip(syntax.QUOTES) for line in profile.text.splitlines() for entry in _searches(line)]
     words = [entry for entry in plain if syntax.is_plain(entry) and "*" not in entry and expansion.is_name_like(entry)]
-    return [] if profile.only_sure else [*profile.names, *profile.places, *words]
+    terms = () if profile.only_sure else (*profile.names, *profile.places, *words)
+    return [re.sub(r"[\s-]*\d+$", "", term) for term in terms]  # a recogniser needs no help with the 3 of Luna 3
 
 
 def entries(text: str) -> list[str]:

@@ -16,7 +16,7 @@ from appliance.service.search.query import EVERYTHING, Mark, key
 from appliance.timeline import Entity, Timeline, Word
 
 SPEECH, EDITOR = "speech", "editor"  # where words come from
-JUNK, DOUBTFUL, UNSURE = 0.15, 0.5, 0.8  # a word's confidence
+JUNK, DOUBTFUL, UNSURE = 0.1, 0.5, 0.8  # a word's confidence
 SIDELINE = 0.45  # a top-level topic under this share of the best score does not count, nor do those below it
 LONGEST_ACRONYM_LETTERS = 4
 LONGEST_NAME_TOKENS, LONGEST_KATAKANA = 4, 24
@@ -128,9 +128,9 @@ class _Text:
         known = dictionary.lookup(dictionary.fold(written), language) if judged else ()
         ordinary = not judged or len(written) == 1 or any(form.text.islower() for form in known)
         self.ordinary.append(ordinary)
-        guessed = confidence < (DOUBTFUL if ordinary and written.islower() else UNSURE)
-        is_known = (known or ordinary) and not _KATAKANA.match(written)
-        self.trusts.append(Trust.GUESSED if guessed else Trust.KNOWN if is_known else Trust.UNKNOWN)
+        is_known = bool(known or ordinary) and not _KATAKANA.match(written)
+        is_unsure = confidence < UNSURE and not (ordinary and written.islower())
+        self.trusts.append(Trust.GUESSED if confidence < DOUBTFUL else Trust(1 + is_known - is_unsure))
         if written.isupper() or (not ordinary and len(written) <= LONGEST_ACRONYM_LETTERS):
             self.marks[at] |= Mark.ACRONYM
         if not ordinary and not written.islower():
@@ -225,7 +225,7 @@ class _Text:
         token = self.placed[at].token
         if not token.text.isalnum() or analyser.CHARACTER.match(token.text):
             return False
-        if at in self.named or not self.ordinary[at] or self.trusts[at] == Trust.GUESSED:
+        if at in self.named or not self.ordinary[at] or self.trusts[at] != Trust.KNOWN:
             return True
         if token.text.isdigit():  # Chandrayaan 3
             return at > 0 and not token.opens and self._is_capitalised(at - 1)
@@ -240,5 +240,23 @@ class _Text:
                 yield _span(key("where", text), at, at + 1, DOUBTFUL)
 
     def spots(self) -> Iterator[str]:
-        """The terms that the recogniser found in the sound, and did not write."""
-        return iter(())
+        """The terms that the recogniser found in the sound. A number that follows may be part of one: Chandrayaan-3."""
+        for first, one in enumerate(self.placed):
+            if one.words and one.words[0].spots and not (first and self.placed[first - 1].words == one.words):
+                for spot in one.words[0].spots:
+                    end = self._end_of(first, one.words[0].start + spot.duration)
+                    heard = [word.token.written for word in self.placed[first:end]]
+                    if phonetics.has_consonants_of(spot.text.split(), heard, one.passage.language):
+                        letters = "".join(analyser.terms(spot.text))
+                        yield _span(key("spot", letters), first, end, spot.likelihood)
+                        if self._adjoins(end) and self.texts[end].isdigit():
+                            yield _span(key("spot", letters + self.texts[end]), first, end + 1, spot.likelihood)
+
+    def _end_of(self, first: int, instant: int) -> int:
+        """The place after the tokens that are mostly said by then."""
+        end = first + 1
+        while (
+            end < len(self.placed) and (words := self.placed[end].words) and words[0].start + words[0].end < 2 * instant
+        ):
+            end += 1
+        return end

@@ -48,19 +48,19 @@ _CLASSES = str.maketrans("bvfdgzXJm", "ppptksssn", "h" + VOWELS)
 _NEAR = {frozenset(pair) for pair in "pb td kg fv sz XJ sX zJ mn bv gJ".split()}  # noqa: SIM905
 _NEIGHBOURS = {frozenset(pair) for pair in ("ei", "ou", "ae", "ao")}
 _VOWEL_CLASSES = str.maketrans("eo", "iu")
-NEAR_COST, NEIGHBOUR_COST, VOWEL_COST, CONSONANT_COST = 0.3, 0.3, 0.45, 0.9
+GLIDE_COST, NEAR_COST, NEIGHBOUR_COST, VOWEL_COST, CONSONANT_COST = 0.15, 0.3, 0.3, 0.45, 0.9
 BUDGET_A_SOUND, MOST_BUDGET = 0.19, 1.6
 FREE_SOUNDS = (5, 3)  # which earn no budget, in a name of one word and of several
 BEST_LIKELIHOOD = 0.9
-FEWEST_SOUNDS, LONG_NAME_SOUNDS = 3, 14
+FEWEST_SOUNDS, LONG_WORD_SOUNDS, LONG_NAME_SOUNDS = 3, 9, 14
 LONG_SKELETON = 5  # consonants: from here on, one may be wrong
 
 
 class Trust(IntEnum):
     """How far a written word can be taken for what was said. The more so, the less a name may differ from it."""
 
-    GUESSED = 0  # the recogniser was unsure
-    UNKNOWN = 1  # it was sure, of a word that the dictionary lacks
+    GUESSED = 0  # the recogniser doubted it, or was unsure of a word that the dictionary lacks
+    UNKNOWN = 1  # the dictionary lacks it, or the recogniser was unsure
     KNOWN = 2
 
 
@@ -102,6 +102,13 @@ def shortened(bones: str) -> set[str]:
     return {bones[:at] + bones[at + 1 :] for at in places if not bones[at].isdigit()}
 
 
+def has_consonants_of(term: Sequence[str], heard: Sequence[str], language: str) -> bool:
+    """A recogniser leans towards words that it knows, so the sound of "Yutu" bears "YouTube". This tells them apart."""
+    written = skeleton(joined(sounds(word, language) for word in heard))
+    asked = {skeleton(joined(sounds(word, code) for word in term)) for code in languages_of(" ".join(term))}
+    return any({bones, *shortened(bones)} & {written, *shortened(written)} for bones in asked)
+
+
 def languages_of(name: str) -> list[str]:
     """Those by whose rules a name may be read: any that is spoken on air, and one that its spelling points to."""
     return [*SPOKEN, *(language for language, sign in _SIGNS.items() if re.search(sign, name.lower()))]
@@ -124,7 +131,7 @@ def likelihood(name: tuple[Spoken, ...], heard: tuple[Spoken, ...]) -> float:
         return 0.0 if name or heard else BEST_LIKELIHOOD
     said, trust = joined(word.sounds for word in name), min(word.trust for word in heard)
     if shared and len(said) >= FEWEST_SOUNDS:
-        budget = BUDGET_A_SOUND * len(said)
+        budget = BUDGET_A_SOUND * len(said) if len(said) > FEWEST_SOUNDS else NEAR_COST
     elif len(said) >= _FEWEST_ALONE[trust]:
         budget = (
             BUDGET_A_SOUND * max(len(said) - FREE_SOUNDS[len(name) > 1], 0) * (trust != Trust.KNOWN or len(name) > 1)
@@ -153,29 +160,44 @@ def joined(words: Iterable[str]) -> str:
 
 def _distance(said: str, heard: Sequence[Spoken]) -> float:
     """An edit distance across word breaks, in which each edit weighs as much as the word that it falls in."""
-    row = [0.0]
-    for sound in said:
-        row.append(row[-1] + _WEIGHTS[heard[0].trust] * _loss(sound))
+    losses, row = _losses(said), [0.0]
+    for loss in losses:
+        row.append(row[-1] + _WEIGHTS[heard[0].trust] * loss)
     before = ""
     for _, word, _, trust in heard:
         weight = _WEIGHTS[trust]
         nucleus = re.search(f"[{VOWELS}]+", word)
         stressed = nucleus.end() - 1 if nucleus else -1
-        for at, sound in enumerate(word):
+        for at, (sound, loss) in enumerate(zip(word, _losses(word), strict=True)):
             # The first vowel tells John from Jane, and the last Fernando from Fernanda.
             is_telling = trust != Trust.GUESSED and sound in VOWELS
             own = weight * (4 if is_telling and at == len(word) - 1 else 2 if is_telling and at == stressed else 1)
-            dropping = 0.0 if sound == before and not sound.isdigit() else own * _loss(sound)
+            dropping = 0.0 if sound == before and not sound.isdigit() else own * loss
             above, row = row, [row[0] + dropping]
             for place, wanted in enumerate(said):
                 changed = above[place] + own * _change(wanted, sound)
-                row.append(min(changed, above[place + 1] + dropping, row[place] + own * _loss(wanted)))
+                row.append(min(changed, above[place + 1] + dropping, row[place] + own * losses[place]))
             before = sound
     return row[-1]
 
 
+def _losses(said: str) -> list[float]:
+    """What it costs to leave out each sound. Late in a long word, a vowel beside another is only a glide."""
+    runs = [*re.finditer(f"[{VOWELS}]+", said)][1:] if len(said) >= LONG_WORD_SOUNDS else []
+    glides = {at for run in runs if len(run[0]) > 1 for at in range(*run.span())}
+    return [GLIDE_COST if at in glides else _loss(sound) for at, sound in enumerate(said)]
+
+
 def _loss(sound: str) -> float:
-    return math.inf if sound.isdigit() else 0.15 if sound == "h" else VOWEL_COST if sound in VOWELS else CONSONANT_COST
+    return (
+        math.inf
+        if sound.isdigit()
+        else GLIDE_COST
+        if sound == "h"
+        else VOWEL_COST
+        if sound in VOWELS
+        else CONSONANT_COST
+    )
 
 
 @functools.cache

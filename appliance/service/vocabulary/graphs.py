@@ -21,6 +21,7 @@ from appliance.service.vocabulary import names, texts
 from appliance.speech.vocabulary import entries
 from appliance.speech.vocabulary.entries import Entry
 
+LAYOUT = 2  # raised whenever the same inputs give another graph
 UNUSED_S = 24 * 3600  # an ingest that is under way may still need it
 
 
@@ -65,7 +66,7 @@ def compiled(
     if not (site_list or known or weighed):
         return None
     listed = site_list and (str(site_list), _modified(site_list))
-    inputs = wire.pack([listed, known, [(str(path), *rest) for path, *rest in weighed]])
+    inputs = wire.pack([LAYOUT, listed, known, [(str(path), *rest) for path, *rest in weighed]])
     path = (host().data / "vocabulary").resolve() / f"{hashlib.sha256(inputs).hexdigest()[:24]}.graph"
     if not path.exists():
         from appliance.speech.vocabulary import graph, ngrams

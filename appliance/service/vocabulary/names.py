@@ -12,7 +12,7 @@ from appliance.service.profiles.models import Profile
 from appliance.speech.vocabulary.entries import Entry
 
 MOST_OF_A_KIND = 5000
-MOST_OF_A_PROFILE = 20
+MOST_OF_A_PROFILE = 50
 RARE_LETTERS = 9  # a shorter word in lower case is likely to be a common one, misheard just the once
 
 

@@ -1,7 +1,7 @@
 """Excerpts in, timed words out."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 import numpy as np
@@ -11,6 +11,7 @@ from appliance.native.mlp import Token, Transducer
 from appliance.speech.excerpts import Excerpt
 from appliance.speech.parakeet import confidence
 from appliance.speech.parakeet.encoder import FRAME_MS, encode
+from appliance.speech.vocabulary.spotting import Hypothesis, spotted
 from appliance.speech.vocabulary.steering import Vocabulary
 from appliance.timeline import Floats, Word
 
@@ -38,15 +39,23 @@ class Parakeet:
     def search(
         self, frames: Floats, lengths: list[int], excerpts: Sequence[Excerpt], vocabularies: Sequence[Vocabulary | None]
     ) -> list[list[Word]]:
-        found = list(map(self._words, self.transducer.greedy(frames, lengths), excerpts))
+        plain = list(map(self._hypothesis, self.transducer.greedy(frames, lengths), excerpts))
+        found = [list(hypothesis.words) for hypothesis in plain]
         parts = np.split(frames, list(accumulate(lengths)))
-        for vocabulary in filter(None, set(vocabularies)):
-            its = [n for n, own in enumerate(vocabularies) if own is vocabulary]
-            steered = vocabulary.graph(self.pieces).search(
+
+        def steered(vocabulary: Vocabulary, its: list[int]) -> Iterator[tuple[int, Hypothesis]]:
+            searched = vocabulary.graph(self.pieces).search(
                 self.transducer, np.concatenate([parts[n] for n in its]), [lengths[n] for n in its], BEAM, BEAM_WIDTH
             )
-            for n, tokens in zip(its, steered, strict=True):
-                found[n] = vocabulary.combine(found[n], self._words(tokens, excerpts[n]))
+            return ((n, self._hypothesis(tokens, excerpts[n])) for n, tokens in zip(its, searched, strict=True))
+
+        for vocabulary in filter(None, set(vocabularies)):
+            its = [n for n, own in enumerate(vocabularies) if own is vocabulary]
+            for n, hypothesis in steered(vocabulary, its) if vocabulary.compiled.steers else ():
+                found[n] = vocabulary.combine(found[n], hypothesis.words)
+            if spotter := vocabulary.spotter:
+                for n, hypothesis in steered(spotter, its):
+                    found[n] = spotted(found[n], plain[n], hypothesis, spotter)
         return found
 
     def spell(self, tokens: Sequence[Token]) -> list[tuple[str, list[Token]]]:
@@ -65,14 +74,14 @@ class Parakeet:
                 words.append((text, spoken or group))
         return words
 
-    def _words(self, tokens: Sequence[Token], excerpt: Excerpt) -> list[Word]:
+    def _hypothesis(self, tokens: Sequence[Token], excerpt: Excerpt) -> Hypothesis:
         spelt = self.spell(tokens)
         words: list[Word] = []
         for (text, spoken), chance in zip(spelt, confidence.estimate(spelt), strict=True):
             start = max(excerpt.instant(spoken[0].frame * FRAME_MS), words[-1].end if words else 0)
             end = excerpt.instant((spoken[-1].frame + max(spoken[-1].frames, 1)) * FRAME_MS, ending=True)
             words.append(Word(text, start, max(start, end), round(chance, 3)))
-        return words
+        return Hypothesis(words, [sum(token.log_probability for token in spoken) for _, spoken in spelt])
 
 
 @functools.cache

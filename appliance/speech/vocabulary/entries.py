@@ -28,7 +28,7 @@ Phrase = tuple[str, ...]
 class Entry(Struct, frozen=True):
     text: str
     sounds_like: tuple[str, ...] = ()
-    trusted: bool = True  # a subscriber's entry is not: it only settles what the model itself nearly heard
+    trusted: bool = True  # a subscriber's entry is not: it is spotted, and changes no word
 
 
 def phrase(text: str) -> Phrase:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from os.path import commonprefix
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from appliance.native.wfst import compile_fst
 from appliance.speech.vocabulary import ngrams
@@ -15,7 +16,6 @@ from appliance.speech.vocabulary.ngrams import Ngrams, Text
 
 # The model's own doubt of a rare word grows with its length, and a short one too easily replaces another.
 BONUS_A_LETTER, FREE_LETTERS, MOST_BONUS = 1.5, 2.5, 13.0
-UNTRUSTED_BONUS, UNTRUSTED_LETTERS = 2.0, 6
 TEXT_WORD_SHARE, NGRAM_WEIGHT = 0.35, 0.3
 USUAL_ENTRIES = 2000  # in a longer list, each entry is less likely to be said
 
@@ -28,24 +28,28 @@ class Compiled(Struct, frozen=True):
     spellings: dict[str, str]  # a trusted entry as it is heard -> as it is written
     wanted: frozenset[str]  # what may change the model's own words; empty when texts may change any
     prompt: tuple[str, ...]  # trusted entries in order, for a recogniser that takes no graph
+    steers: bool = True  # whether it has a trusted entry or a text
+    spotter: "Compiled | None" = None  # the entries that are not trusted, which are searched for apart
 
 
 def build(entries: Sequence[Entry], texts: Iterable[Text] = ()) -> Compiled:
-    model = ngrams.estimate(texts)
-    trusted = [entry for entry in entries if entry.trusted]
-    crowding = math.log(max(len(trusted) / USUAL_ENTRIES, 1))
+    """Entries that are not trusted have a graph of their own, so that they cannot sway the transcript at all."""
+    trusted = _compile([entry for entry in entries if entry.trusted], ngrams.estimate(texts))
+    others = [Entry(entry.text) for entry in entries if not entry.trusted]
+    others = [entry for entry in others if key(phrase(entry.text)) not in trusted.spellings]
+    return replace(trusted, spotter=_compile(others, ngrams.estimate(())) if others else None)
+
+
+def _compile(entries: Sequence[Entry], model: Ngrams) -> Compiled:
+    crowding = math.log(max(len(entries) / USUAL_ENTRIES, 1))
     bonuses: dict[Phrase, float] = {
         (word,): TEXT_WORD_SHARE * min(count, 1) * _bonus((word,)) for word, count in model.counts.items()
     }
     spellings: dict[str, str] = {}
     for entry in entries:
-        for words in filter(fits, map(phrase, (entry.text, *entry.sounds_like) if entry.trusted else (entry.text,))):
-            if entry.trusted:
-                bonus = max(_bonus(words) - crowding, 0)
-                spellings.setdefault(key(words), entry.text)
-            else:
-                bonus = UNTRUSTED_BONUS * (sum(map(len, words)) >= UNTRUSTED_LETTERS)
-            bonuses[words] = max(bonuses.get(words, 0), bonus)
+        for words in filter(fits, map(phrase, (entry.text, *entry.sounds_like))):
+            spellings.setdefault(key(words), entry.text)
+            bonuses[words] = max(bonuses.get(words, 0), _bonus(words) - crowding)
 
     word_hopes: dict[str, float] = {}
     phrase_hopes: dict[Phrase, float] = {}
@@ -62,7 +66,8 @@ def build(entries: Sequence[Entry], texts: Iterable[Text] = ()) -> Compiled:
         _ngrams({word: id for id, word in enumerate(lexicon, 1)}, bonuses, phrase_hopes, model),
         spellings,
         frozenset() if model.counts else frozenset(map(key, bonuses)),
-        tuple(entry.text for entry in trusted[:100]),
+        tuple(entry.text for entry in entries[:100]),
+        steers=bool(bonuses),
     )
 
 

@@ -30,6 +30,7 @@ class Vocabulary:
         self.compiled = compiled
         self._fsts = read_fst(compiled.lexicon), read_fst(compiled.ngrams)
         self._graphs: dict[int, Graph] = {}
+        self.spotter = compiled.spotter and Vocabulary(compiled.spotter)
 
     @functools.cached_property
     def listed_words(self) -> frozenset[str]:
@@ -46,7 +47,7 @@ class Vocabulary:
     def combine(self, plain: Sequence[Word], steered: Sequence[Word]) -> list[Word]:
         """The model's own words, but for the stretches in which the steered search found an entry."""
         wanted = self.compiled.wanted
-        listed = [(first, last) for first, last, _ in _matches(steered, wanted)]
+        listed = [(first, last) for first, last, _ in matches(steered, wanted)]
         words: list[Word] = []
         changed: set[int] = set()
         before, after = ([phrase(word.text) for word in side] for side in (plain, steered))
@@ -61,7 +62,7 @@ class Vocabulary:
     def respell(self, words: Sequence[Word], changed: set[int] | frozenset[int] = frozenset()) -> list[Word]:
         """Entries as the site writes them, capitals and all."""
         words = list(words)
-        for first, last, heard in reversed(list(_matches(words, self.compiled.spellings))):
+        for first, last, heard in reversed(list(matches(words, self.compiled.spellings))):
             written, said = self.compiled.spellings[heard], words[first:last]
             # "… no Porto. Santo António …" is not about Porto Santo.
             chance = len(heard) < RESPELT_LETTERS or any(_SENTENCE_END.search(word.text) for word in said[:-1])
@@ -104,7 +105,7 @@ def _load(path: Path, languages: tuple[str, ...], *_version: int) -> Vocabulary:
         raise NewswatchError(f"{path}: this vocabulary graph is damaged ({error})") from error
 
 
-def _matches(words: Sequence[Word], known: frozenset[str] | dict[str, str]) -> Iterator[tuple[int, int, str]]:
+def matches(words: Sequence[Word], known: frozenset[str] | dict[str, str]) -> Iterator[tuple[int, int, str]]:
     """The longest known phrases, from left to right. One may end in a possessive."""
     plain = [key(phrase(word.text)) for word in words]
     endings = [(whole, key(phrase(_POSSESSIVE.sub("", word.text)))) for whole, word in zip(plain, words, strict=True)]
