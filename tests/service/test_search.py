@@ -13,12 +13,14 @@ from appliance.service.accounts.models import Token
 from appliance.service.archive import thesaurus, transcripts
 from appliance.service.archive.models import Story
 from appliance.service.clock import DAY, HOUR, MINUTE
+from appliance.service.profiles.models import Profile
 from appliance.service.publishing import storage
 from appliance.service.search import index, indexer, matcher, query, results, semantic, syntax, terms
 from appliance.service.search.forms import SearchForm
+from appliance.service.search.models import Entry, Unindexed
 from appliance.stories import places
 from appliance.stories.vectors import embed
-from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, bulletin, client, person, story, words
+from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, bulletin, client, person, profile, story, words
 
 JAPANESE = "東京 で 強い 地震 が ありました 。 ガス が 止まりました"
 ENGLISH = "The Prime Minister's plans were announced as news of the elections arrived."
@@ -267,6 +269,20 @@ def test_the_chart_has_the_stories_of_the_search_beside_it(asked, monkeypatch):
     days = reader.get(f"/api/v1/trend?{asked}").json()["results"]
     assert sum(day["mentions"] for day in days) == reader.get(f"/api/v1/search?{asked}").json()["total"] == 3
     assert reader.get(f"/search/trend/?{asked}").context["mentions"]["total"] == 3
+
+
+def test_what_an_upgrade_left_waiting_is_indexed_latest_first_and_profiles_are_compiled():
+    air(bulletin(QUAKE, STRIKE))
+    mine = profile(text="sismo")
+    Entry.objects.all().delete()
+    Unindexed.objects.bulk_create(Unindexed(story=one) for one in Story.objects.all())
+    Profile.objects.update(compiled=b"", text="a* OR greve")
+    assert index.rebuild_some(1) == 1 and found() == {STRIKE}
+    assert "being indexed again" in client("subscriber").get("/search/").text
+    assert [index.rebuild_some(), index.rebuild_some()] == [1, 0] and found() == {QUAKE, STRIKE}
+    Profile.compile_new()
+    mine.refresh_from_db()
+    assert len(index.matching(mine.query)) == 2
 
 
 def test_sorting_and_counts():

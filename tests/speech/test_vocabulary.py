@@ -70,7 +70,7 @@ def test_a_subscribers_entry_cannot_damage_the_transcript(tmp_path):
 def test_a_subscribers_entry_is_spotted_in_the_sound_and_changes_no_word(tmp_path):
     wished = [Entry(word, trusted=False) for word in ("soprar", "Setúbal", "soterrar")]
     (path := tmp_path / "site.graph").write_bytes(wire.pack(graph.build(wished)))
-    plain, spotted = hear(gale(), "pt"), hear(gale(), "pt", vocabulary=path)
+    plain, spotted = ([word for one in hear(gale(), "pt", vocabulary=v) for word in one.words] for v in (None, path))
     assert [replace(word, spots=()) for word in spotted] == plain
     ((word, spot),) = ((word, spot) for word in spotted for spot in word.spots)
     assert spot.text == "soprar" != word.text and 0.4 <= spot.likelihood < 1

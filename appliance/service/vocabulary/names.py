@@ -1,7 +1,7 @@
-"""Names to listen for. Only the site's own people are trusted: anyone may write a profile, or a guide's title."""
+"""Names to listen for. Only the site's own people are trusted: anyone may write a profile."""
 
 from collections.abc import Iterable
-from itertools import groupby, islice
+from itertools import groupby
 
 from appliance.capture.xmltv import Listing
 from appliance.service.archive.models import KnownVoice
@@ -18,7 +18,6 @@ RARE_LETTERS = 9  # a shorter word in lower case is likely to be a common one, m
 
 def known(listings: Iterable[Listing]) -> list[Entry]:
     """In a fixed order, so that the same names give the same graph."""
-    listings = list(listings)
     profiles = Profile.objects.filter(paused=False, user__is_active=True).only("names", "places", "text", "only_sure")
     records = list(Record.objects.order_by("id"))
     directory = [Entry(record.name, tuple(record.spoken)) for record in records]
@@ -28,16 +27,22 @@ def known(listings: Iterable[Listing]) -> list[Entry]:
         (name for text in corrected_words() for name in _notable(text)),
         sorted(person for listing in listings for person in listing.people),
     ]
-    untrusted = [
-        (term for profile in profiles.iterator() for term in compiler.spotted(profile)[:MOST_OF_A_PROFILE]),
-        sorted(title for listing in listings for title in listing.titles),
+    wished = (term for profile in profiles.iterator() for term in compiler.spotted(profile)[:MOST_OF_A_PROFILE])
+    return [
+        *directory,
+        *(Entry(text) for texts in trusted for text in _first(texts)),
+        *(Entry(text, trusted=False) for text in _first(wished)),
     ]
-    return directory + [
-        Entry(text, trusted=trust)
-        for trust, kinds in ((True, trusted), (False, untrusted))
-        for texts in kinds
-        for text in islice(dict.fromkeys(texts), MOST_OF_A_KIND)
-    ]
+
+
+def _first(texts: Iterable[str]) -> list[str]:
+    """Each once, reading no further than needed."""
+    found: dict[str, None] = {}
+    for text in texts:
+        found[text] = None
+        if len(found) == MOST_OF_A_KIND:
+            break
+    return list(found)
 
 
 def _notable(correction: str) -> Iterable[str]:
