@@ -13,6 +13,7 @@ from appliance.native._mlp import (
     Token,
     Transducer,
     attend,
+    attend_cached,
     convolve,
     current_kernels,
     halve,
@@ -27,6 +28,8 @@ __all__ = [
     "Token",
     "Transducer",
     "attend",
+    "attend_cached",
+    "bfloat16",
     "convolve",
     "current_kernels",
     "halve",
@@ -64,6 +67,11 @@ def pack(weight: np.ndarray, bias: np.ndarray | None = None, bits: Literal[7, 8]
         whole.view(np.int32).reshape(len(whole) // PANEL, PANEL, -1).transpose(0, 2, 1).ravel(),
     )
     return np.concatenate([part.view(np.uint8) for part in parts])
+
+
+def bfloat16(x: Floats) -> np.ndarray:
+    """Floats rounded to their upper halves, as a cache keeps them."""
+    return ((x.view(np.uint32) + np.uint32(1 << 15)) >> 16).astype(np.uint16)
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,11 @@ namespace py = pybind11;
 
 using Array = py::array_t<float, py::array::c_style | py::array::forcecast>;
 using Bytes = py::array_t<std::uint8_t, py::array::c_style>;
+using Halves = py::array_t<std::uint16_t, py::array::c_style>;
+using Indices = py::array_t<std::int32_t, py::array::c_style | py::array::forcecast>;
 
-inline Input view(const Array& array) {
+template <class T, int kFlags>
+Rows<const T> view(const py::array_t<T, kFlags>& array) {
   require(array.ndim() == 2 && array.size() < INT_MAX, "expected a matrix");
   return {array.data(), int(array.shape(0)), int(array.shape(1))};
 }

@@ -45,6 +45,24 @@ Array attend(const Array& array, const Lengths& lengths, int heads, const std::o
                   [&](Output y) { kernels().attend(qkv, lengths, heads, keys ? &positions : nullptr, y); });
 }
 
+std::pair<Array, Array> attend_cached(const Array& array, const Halves& kept, const Indices& seen, int heads) {
+  const Input queries = view(array);
+  const Cache cache = view(kept);
+  const Places places = view(seen);
+  require(heads > 0 && heads <= queries.columns && queries.columns % (16 * heads) == 0,
+          "a head's size must be a multiple of 16");
+  require(cache.columns == 2 * queries.columns, "the cache does not fit the queries");
+  require((places.rows == 1 || places.rows == queries.rows) && places.columns > 0, "the places do not fit");
+  require(std::all_of(seen.data(), seen.data() + seen.size(), [&](int row) { return row >= -1 && row < cache.rows; }),
+          "a place is outside the cache");
+  const int rows = queries.rows * heads, width = round_up(places.columns, 16);
+  Array weights({rows, width});
+  const Output filled{weights.mutable_data(), rows, width};
+  return {computed(queries.rows, queries.columns,
+                   [&](Output y) { kernels().attend_cached(queries, cache, places, heads, filled, y); }),
+          weights};
+}
+
 Array convolve(const Array& array, const Lengths& lengths, const Array& taps) {
   const Input x = view(array), filters = view(taps);
   require(filters.columns % 16 == 0 && x.columns == 2 * filters.columns && filters.rows > 0 && filters.rows % 2 == 0,
@@ -82,6 +100,7 @@ PYBIND11_MODULE(_mlp, m) {
   m.def("linear", linear, "packed"_a, "x"_a, "activation"_a, "residual"_a);
   m.def("layer_norm", layer_norm, "x"_a, "affine"_a, "epsilon"_a = 1e-5f);
   m.def("attend", attend, "qkv"_a, "lengths"_a, "heads"_a, "positions"_a = py::none(), "query_bias"_a = py::none());
+  m.def("attend_cached", attend_cached, "queries"_a, "cache"_a.noconvert(), "places"_a, "heads"_a);
   m.def("convolve", convolve, "x"_a, "lengths"_a, "filters"_a);
   m.def("halve", halve, "x"_a, "filters"_a, "stem"_a = py::none());
 

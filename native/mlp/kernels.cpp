@@ -2,6 +2,12 @@
 
 #include <atomic>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#elif defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
+#endif
+
 namespace newswatch {
 
 std::vector<const Kernels*> supported() {
@@ -13,7 +19,13 @@ std::vector<const Kernels*> supported() {
     sets = {&kVnni, &kPaired};
     if (__builtin_cpu_is("amd")) std::swap(sets[0], sets[1]);  // Intel's cores add and multiply on the same two pipes
   }
-  if (__builtin_cpu_supports("avx2")) sets.push_back(&kAvx2);
+  if (__builtin_cpu_supports("avx2")) {
+    unsigned features, unused;  // not every compiler has a name for this one
+    if (__get_cpuid_count(7, 1, &features, &unused, &unused, &unused) && features >> 4 & 1) sets.push_back(&kAvxVnni);
+    sets.push_back(&kAvx2);
+  }
+#elif defined(__aarch64__) && defined(__linux__)
+  if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) sets.push_back(&kDotProd);
 #endif
   sets.push_back(&kPortable);
   return sets;

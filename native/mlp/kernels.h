@@ -32,6 +32,11 @@ struct Positions {
 // One filter a channel: a row for each tap, and the bias as the last row.
 using Filters = Input;
 
+// A row is a key and then its value, in bfloat16: the upper halves of floats.
+using Cache = Rows<const std::uint16_t>;
+// For each query, or once for all, the rows of a cache that it sees. -1 ends a list early.
+using Places = Rows<const std::int32_t>;
+
 struct Kernels {
   const char* name;
   // y = activation(x W + b), plus `residual` if it has data.
@@ -40,6 +45,8 @@ struct Kernels {
   void (*layer_norm)(Input x, Input affine, float epsilon, Output y);
   // Self-attention within each sequence. A row of `qkv` is its query, key and value.
   void (*attend)(Input qkv, const Lengths&, int heads, const Positions*, Output y);
+  // Attention over a cache. `weights` gets a row for each query and head, of at least the places rounded up to 16.
+  void (*attend_cached)(Input queries, Cache, Places, int heads, Output weights, Output y);
   // A Conformer's convolution: gated linear unit, filter along time, SiLU.
   void (*convolve)(Input x, const Lengths&, Filters, Output y);
   // 3x3 filters at stride 2 over rows of [band, channel]. With `stem`, x has one channel, and first goes through
@@ -51,7 +58,7 @@ struct Kernels {
   int (*log_softmax)(float* scores, int size);
 };
 
-extern const Kernels kPortable, kAvx2, kVnni, kPaired;
+extern const Kernels kPortable, kAvx2, kAvxVnni, kVnni, kPaired, kDotProd;
 
 // The sets that this processor can run, fastest first.
 std::vector<const Kernels*> supported();

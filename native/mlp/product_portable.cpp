@@ -1,4 +1,4 @@
-// The innermost product in plain C++, for Arm and for x86 without AVX2.
+// The innermost product in plain C++, for processors that have none of the other instruction sets.
 #include "mlp/product.h"
 
 namespace newswatch {

@@ -124,6 +124,20 @@ def test_attention_stays_within_each_sequence(rng, lengths, heads, size, relativ
     )
 
 
+@given(seeds, st.integers(1, 4), st.integers(1, 40), st.integers(1, 3), st.sampled_from([16, 64]))
+def test_a_query_sees_only_its_places_in_the_cache(rng, rows, kept, heads, size):
+    queries, cache = normal(rng, rows, heads * size), normal(rng, kept, 2 * heads * size)
+    places = np.where(np.arange(30) < rng.integers(1, 31, (rows, 1)), rng.integers(kept, size=(rows, 30)), -1)
+    found = everywhere(lambda: mlp.attend_cached(queries, mlp.bfloat16(cache), places, heads)[0])
+    weights = mlp.attend_cached(queries, mlp.bfloat16(cache), places, heads)[1].reshape(rows, heads, -1)
+    for row, seen in enumerate(places):
+        keys, values = cache[seen[seen >= 0]].reshape(-1, 2, heads, size).transpose(1, 2, 0, 3)
+        wanted = np.exp(np.einsum("hd,hjd->hj", queries[row].reshape(heads, size), keys) / size**0.5)
+        wanted /= wanted.sum(axis=1, keepdims=True)
+        np.testing.assert_allclose(weights[row, :, : wanted.shape[1]], wanted, atol=0.01)
+        np.testing.assert_allclose(found[row], np.einsum("hj,hjd->hd", wanted, values).ravel(), atol=0.03)
+
+
 @given(seeds, lengths)
 def test_convolution_stays_within_each_sequence(rng, lengths):
     x, filters = normal(rng, sum(lengths), 64), normal(rng, 10, 32)
@@ -194,6 +208,8 @@ def test_the_greedy_search_follows_the_transducer(rng, lengths):
         lambda x: mlp.layer_norm(x, x),
         lambda x: mlp.attend(x, [2], 1),
         lambda x: mlp.attend(x, [3], 2),
+        lambda x: mlp.attend_cached(x, np.zeros((2, 96), np.uint16), [[2]], 1),
+        lambda x: mlp.attend_cached(x, np.zeros((2, 48), np.uint16), [[0]], 1),
         lambda x: mlp.convolve(x, [3], x),
         lambda x: mlp.halve(x, x),
         lambda _: mlp.use_kernels("quantum"),

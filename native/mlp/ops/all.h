@@ -2,6 +2,7 @@
 // namespace and instruction set, after defining kLanes and its Plain product.
 #include "mlp/ops/vectors.h"
 // The rest build on the vectors.
+#include "mlp/ops/cache.h"
 #include "mlp/ops/convolution.h"
 #include "mlp/ops/quantising.h"
 #include "mlp/ops/rows.h"
@@ -12,5 +13,5 @@
 
 template <class SevenBit>
 constexpr Kernels gather(const char* name) {
-  return {name, linear<SevenBit>, layer_norm, attend, convolve, halve, lstm, log_softmax};
+  return {name, linear<SevenBit>, layer_norm, attend, attend_cached, convolve, halve, lstm, log_softmax};
 }
