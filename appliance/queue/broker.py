@@ -54,6 +54,7 @@ class Broker:
             broker_write_url=url,
             accept_content=["json"],
             task_acks_late=True,
+            task_track_started=True,
             task_publish_retry=False,
             task_default_queue=queue_name(live=True),
             result_expires=KEPT_S,

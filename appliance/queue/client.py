@@ -67,7 +67,7 @@ class Client:
                 return step.unpack_result(self._wait(result, queue))
 
     def _wait(self, result: AsyncResult, queue: str) -> bytes:
-        seen = time.monotonic()
+        seen, queued = time.monotonic(), True
         while True:
             with suppress(celery.exceptions.TimeoutError):
                 outcome = result.get(timeout=1, propagate=False)
@@ -75,7 +75,8 @@ class Client:
             self._check_workers()
             if not self._broker.redis.expire(arguments_key(result.id), KEPT_S):
                 raise Unavailable("the broker has lost a task")
-            if any(result.id in box.tasks for box in self._boxes) or self._broker.redis.llen(queue):
+            queued = queued and result.state == "PENDING" and self._broker.redis.llen(queue) > 0
+            if queued or any(result.id in box.tasks for box in self._boxes):
                 seen = time.monotonic()
             elif time.monotonic() - seen > LOST_S:
                 raise Unavailable("a worker has gone, with the task that it held")

@@ -95,6 +95,18 @@ def test_a_task_that_vanishes_from_its_queue_is_given_up(rack):
     assert isinstance(future.exception(PATIENCE), Unavailable)
 
 
+def test_a_dead_workers_task_is_given_up_though_others_keep_its_queue_full(rack, monkeypatch):
+    monkeypatch.setattr(rack.client, "_check_workers", lambda: None)  # as if another worker were busy elsewhere
+    lost, behind = hold(rack), send(rack, 1)
+    rack.worker.kill()
+    try:
+        assert "has gone" in str(lost.exception(PATIENCE))
+        assert not behind.done()
+    finally:
+        rack.worker.start()
+    assert behind.result(PATIENCE) == []
+
+
 @pytest.mark.parametrize("victim", ["server", "worker"])
 def test_a_kill_blames_no_input_and_work_goes_on_after_it(rack, victim):
     future = hold(rack)

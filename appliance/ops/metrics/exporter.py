@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 from appliance.config import Settings
 from appliance.config.watcher import SettingsWatcher
 from appliance.errors import NewswatchError
-from appliance.ops.metrics import readings
+from appliance.ops.metrics import samples
 from appliance.ops.metrics.catalogue import METRICS, PREFIX, Sample
 from appliance.service import clock
 
@@ -41,7 +41,7 @@ class Appliance(Collector):
         host, now = self._watched.refresh() if self._watched else self._settings, clock.now()
         yield "settings_valid", (), not (self._watched and self._watched.problem)
         answers = True
-        for group in (readings.parts, readings.disk, readings.channels, readings.alerts):
+        for group in (samples.parts, samples.disk, samples.channels, samples.alerts):
             try:
                 yield from group(host, now) if answers else ()
             except DatabaseError:

@@ -1,4 +1,4 @@
-"""The readings, in groups that fail apart: what is on disk can still be told when the database is lost."""
+"""The metrics' values, in groups that fail apart: what is on disk can still be told when the database is lost."""
 
 import shutil
 from collections import Counter
