@@ -137,6 +137,8 @@ class Recording:
         warnings, dropped = [*self._demuxer.warnings, *self._holes], self._input.dropped() + self._demuxer.dropped
         if self._hole_count > MOST_HOLES_TOLD:
             warnings.append(f"it has {self._hole_count - MOST_HOLES_TOLD} more holes or leaps")
+        if sound.has_two_programmes:
+            warnings.append("each side seems to carry its own speech, and both were mixed: choose track left or right")
         promised = self._input.stated_ms if program.states_its_length else self._demuxer.clock.picture_end
         if promised - self._end > NOTICEABLE_MS:
             warnings.append(f"its sound ends at {_time(self._end)} of {_time(promised)}")

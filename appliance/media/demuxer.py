@@ -1,5 +1,6 @@
 """A service as packets on the true timeline, through any change. Files and live sources both come this way."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,9 +8,10 @@ from av import Packet
 from av.stream import Stream
 
 from appliance.errors import NewswatchError
-from appliance.media.clock import LONGEST_LOSS_MS, PICTURE, SKEW_MS, Clock
+from appliance.media.clock import JITTER_MS, LONGEST_LOSS_MS, PICTURE, SKEW_MS, Clock
 from appliance.media.program import Frame, Program, tick_ms
 from appliance.media.selector import Selector
+from appliance.media.stamps import without_strays
 from appliance.media.tracks import TAPE_PROVIDER, Choice, Track
 from appliance.media.transport import Arrival
 
@@ -60,7 +62,7 @@ class Demuxer:
         yield from self._place(picture)
         for program in self._programs:
             self.program = program
-            self.clock.spliced |= program.spliced
+            self.clock.spliced |= program.spliced and self.clock.end > 0
             if any(track.stream.codec_context for track in program.tracks):
                 self._tracks = self._selector.begin(program)
                 yield from self._place(picture)
@@ -81,16 +83,22 @@ class Demuxer:
         program, clock = self.program, self.clock
         last: Track | None = None
         stamps: dict[int, float] = {}  # where each audio stream has got to, by its own clock
-        overlaps = False
-        for frame, track in self._selector.select(program.frames(self._streams(picture))):
+        overlaps, stamped = False, math.inf
+        frames = program.frames(self._streams(picture))
+        for frame, track in self._selector.select(without_strays(frames) if program.is_transport else frames):
             if clock.offset is None and (origin := self.origin(track)) is not None:
                 clock.offset = -origin
-            packet, stream, stamp, length, arrival = frame
+            packet, stream, stamp, length, arrival, new_clock = frame
+            clock.spliced |= new_clock and clock.end > 0
             if length and (stamp := stamps.get(stream.index) if stamp is None else stamp) is not None:
                 stamps[stream.index] = stamp + length
             overlaps |= last is not None and track.stream is not last.stream
             last = track
             if stream is track.stream:
+                # Damage can make more sound than the stamps have room for. As long as they rise, they are right.
+                if program.is_transport and frame.stamp is not None:
+                    has_risen, stamped = stamped < frame.stamp and not clock.spliced, frame.stamp
+                    overlaps |= has_risen and JITTER_MS < clock.end - clock.position(stamped) < 2 * SKEW_MS
                 # Tracks are not sent in step, so one that takes over may begin with what was heard already.
                 if overlaps and stamp is not None and 0 < clock.end - clock.position(stamp) - length / 2 < 2 * SKEW_MS:
                     continue

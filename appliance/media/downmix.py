@@ -9,6 +9,7 @@ from appliance.timeline import RATE, Floats
 
 BLOCKS_A_SECOND = 25  # the phase of the front pair is judged once a block
 INVERTED, IN_PHASE = -0.7, 0.2  # correlations; between them the last verdict stands, as wide music lies there
+AUDIBLE = 0.001
 GAINS = {"FC": 0.707, "LFE": 0.0, "LFE2": 0.0} | dict.fromkeys(("SL", "SR", "BL", "BR", "BC"), 0.25)
 
 
@@ -18,6 +19,7 @@ class Downmix:
     def __init__(self, rate: int = RATE) -> None:
         self.rate = rate
         self._ready: list[Floats] = []
+        self.stereo_s = self.two_voices_s = 0.0  # of sound in a pair, and of that with a different voice on each side
         self._side: Side | None = None
         self._reset()
 
@@ -77,10 +79,25 @@ class Downmix:
         if self._side:
             return channels[SIDES.index(self._side)]
         left, right = channels[:2]
+        if len(channels) == 2:
+            self._compare(left, right, frame.sample_rate)
         mono = 0.5 * (left + self._in_phase(left, right, _block(frame.sample_rate)))
         for channel, samples in zip(frame.layout.channels[2:], channels[2:], strict=True):
             mono += GAINS.get(channel.name, 0.5) * samples
         return mono
+
+    def _compare(self, left: Floats, right: Floats, rate: int) -> None:
+        """Two programmes are about as loud as each other, and each side's level rises and falls on its own."""
+        block = _block(rate)
+        whole = len(left) - len(left) % block
+        sides = (side[:whole].reshape(-1, block) for side in (left, right))
+        levels = np.sqrt([np.einsum("ij,ij->i", side, side) / block for side in sides])
+        if whole < rate // 2 or (means := levels.mean(axis=1)).max() < AUDIBLE:
+            return
+        self.stereo_s += whole / rate
+        is_speech = (levels < means[:, None] / 3).mean(axis=1).min() > 0.08
+        if is_speech and means.min() > means.max() / 10 and np.corrcoef(levels)[0, 1] < 0.6:
+            self.two_voices_s += whole / rate
 
     def _in_phase(self, left: Floats, right: Floats, block: int) -> Floats:
         """The right channel, turned over wherever it opposes the left."""

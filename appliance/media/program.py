@@ -31,6 +31,7 @@ class Frame(NamedTuple):
     stamp: float | None  # ms; of a picture, when it is decoded
     length: float  # ms of sound
     arrival: Arrival
+    new_clock: bool  # the sender has said that the stamps leap here
 
 
 class Program:
@@ -56,17 +57,17 @@ class Program:
         meters = {stream.index: _Meter(stream) for stream in streams if isinstance(stream, AudioStream)}
         for packet in self._demux(streams):
             index, stamp = packet.stream_index, packet.pts
-            length = 0.0
+            length, new_clock = 0.0, False
             if meter := meters.get(index):
                 length = meter.length_ms(packet)
                 if self._run and (byte := packet.pos) is not None:
-                    meter.arrival = self._run.arrival(byte)
+                    meter.arrival, new_clock = self._run.arrival(byte), self._run.has_new_clock(byte)
                 elif self._run:  # only the first frame of a PES packet has a stamp of its own
                     stamp = None
             elif packet.dts is not None:
                 stamp = packet.dts
             arrival = meter.arrival if meter else UNKNOWN
-            yield Frame(packet, packet.stream, stamp and stamp * ticks[index], length, arrival)
+            yield Frame(packet, packet.stream, stamp and stamp * ticks[index], length, arrival, new_clock)
 
     def _demux(self, streams: Sequence[Stream]) -> Iterator[Packet]:
         try:

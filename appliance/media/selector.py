@@ -19,7 +19,8 @@ PATIENCE_WINDOWS = 8  # without speech, before a track is left
 FIRST_PATIENCE_WINDOWS = 2  # live, where the tape waits for the first choice
 RESTING_WINDOWS = 3  # live, speech on the best track is not checked again for this long
 ABSENT_MS = 3000  # live, a track that is not sent is left this soon, since the tape is timed by it
-MOST_HELD_FRAMES = 30_000
+MOST_HELD_BYTES = 200 << 20  # a studio's picture fills this in seconds, and then the verdict cannot wait
+FRAME_BYTES = 500  # what Python and FFmpeg add to each
 
 SILENT_DB = -60
 STEADY_DB = 3  # a line-up tone or a hiss varies less than this
@@ -68,13 +69,14 @@ class Selector:
         """Each frame of the program that was begun, with the track that is heard at that point."""
         self._held: list[Frame] = []
         self._window: dict[int, list[Frame]] = defaultdict(list)
-        self._window_start = self._resting = 0
+        self._window_start = self._held_bytes = self._resting = 0
         self._awaited: Track | None = None  # the track to go back to, once it is sent again
         self._forget()
         lengths: dict[int, float] = defaultdict(float)
         unanswered: dict[int, float] = defaultdict(float)  # how much of each other track has come since ours
         for frame in frames:
             self._held.append(frame)
+            self._held_bytes += frame.packet.size + FRAME_BYTES
             if frame.length:
                 index = frame.stream.index
                 if not lengths[index]:
@@ -94,7 +96,10 @@ class Selector:
                 if lengths[index] >= WINDOW_MS:
                     yield from self._judge()
                     lengths.clear()
-            if not (self._is_waiting or (self._live and unanswered)) or len(self._held) > MOST_HELD_FRAMES:
+            if is_full := self._held_bytes > MOST_HELD_BYTES:
+                self._give_way()
+                self._forget()
+            if is_full or not (self._is_waiting or (self._live and unanswered)):
                 yield from self._release(len(self._held))
         yield from self._judge(final=True)
         yield from self._release(len(self._held))
@@ -151,13 +156,14 @@ class Selector:
     def _release(self, count: int) -> Selected:
         released, self._held = self._held[:count], self._held[count:]
         self._window_start = 0
+        self._held_bytes = sum(frame.packet.size + FRAME_BYTES for frame in self._held) if self._held else 0
         return ((frame, self._heard) for frame in released)
 
     def _content(self, track: Track) -> Content:
-        sound = Soundtrack()
-        sound.tune(fresh_decoder(track.stream.codec_context), track.side)
-        parts = [part for frame in self._window.get(track.stream.index, ()) for part in sound.add(0, frame.packet)]
-        return content(np.concatenate([*parts, *sound.finish()]))
+        """Part of a window is usually enough to find speech in."""
+        frames = self._window.get(track.stream.index, [])
+        is_speech = content(_decode(track, frames[len(frames) * 2 // 5 :])) == Content.SPEECH
+        return Content.SPEECH if is_speech else content(_decode(track, frames))
 
     def _look_for_sides(self, frame: Frame) -> None:
         for track in self._allowed:
@@ -197,6 +203,12 @@ class Selector:
     def _warn(self, text: str) -> None:
         if text not in self._warnings:
             self._warnings.append(text)
+
+
+def _decode(track: Track, frames: list[Frame]) -> np.ndarray:
+    sound = Soundtrack()
+    sound.tune(fresh_decoder(track.stream.codec_context), track.side)
+    return np.concatenate([*(part for frame in frames for part in sound.add(0, frame.packet)), *sound.finish()])
 
 
 def content(samples: np.ndarray) -> Content:

@@ -14,6 +14,7 @@ from appliance.timeline import RATE, Floats
 
 SHORTEST_GAP_MS = 40  # stamps are rounded, so smaller gaps are left to add up
 LONGEST_LEAD_IN_MS = 200
+SHORTEST_TWO_VOICES_S = 3
 # Codecs whose every frame describes itself, and one decoder for each family. FFmpeg's default for MP2 computes in
 # fixed point, at half the speed.
 BROADCAST_DECODERS = {"mp2": "mp2float", "mp3": "mp2float", "ac3": "ac3", "eac3": "eac3", "aac": "aac"}
@@ -34,6 +35,11 @@ class Soundtrack:
     def undecoded_ms(self) -> float:
         """Judged by bytes, since a damaged packet does not say how long it is."""
         return self._undecoded_bytes * self._decoded_ms / max(self._decoded_bytes, 1)
+
+    @property
+    def has_two_programmes(self) -> bool:
+        """Whether it sounds like dual mono that nothing flags. In an interview, the sides take turns."""
+        return self._downmix.two_voices_s > max(self._downmix.stereo_s / 3, SHORTEST_TWO_VOICES_S)
 
     def tune(self, decoder: AudioCodecContext, side: Side | None = None, broadcast: bool = False) -> None:
         """Sets what the next packets are. A broadcast's decoder runs on if it can, or each seam would click."""

@@ -49,6 +49,12 @@ class Block(NamedTuple):
         return self.packets[:, 1] & 0x40 > 0
 
     @property
+    def discontinuities(self) -> Flags:
+        """Which packets announce a new clock: they carry a PCR, and the discontinuity indicator."""
+        packets = self.packets
+        return (packets[:, 5] & 0x90 == 0x90) & (packets[:, 3] & 0x20 > 0) & (packets[:, 4] >= 7)
+
+    @property
     def scrambled(self) -> Flags:
         return self.packets[:, 3] >= 0x80
 

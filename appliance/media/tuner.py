@@ -13,8 +13,10 @@ from appliance.errors import NewswatchError
 from appliance.media.psi import PACKET_BYTES, PAT_PID, Service
 from appliance.media.transport import Arrival, Block, Chunk, among, blocks
 
-# Time is counted in PATs, which come 2 to 10 times a second.
-SURVEY_PATS = 22  # names come at least every 2 s
+SURVEY_MS = 3000  # names come at least every 2 s
+TABLELESS_MS = 10_000
+# In a file, time is counted in PATs, which come 2 to 10 times a second.
+SURVEY_PATS = 22
 HANDOVER_PATS = 6
 ABANDONED_PATS = 10
 MOST_HELD_PACKETS = 130_000  # 24 MB
@@ -34,12 +36,14 @@ class Run:
         self._unread = memoryview(service.tables() if service.pmt else b"")
         self._length = len(self._unread)
         self._arrivals: deque[tuple[int, Arrival]] = deque()  # each with where its bytes end
+        self._new_clocks: deque[int] = deque()
 
     def read(self, size: int) -> bytes:
         while not self._unread:
             if (block := next(self._parts, None)) is None:
                 return b""
             self._unread = memoryview(block.packets.tobytes())
+            self._new_clocks += (self._length + PACKET_BYTES * np.flatnonzero(block.discontinuities)).tolist()
             self._length += len(block.pids) * PACKET_BYTES
             self._arrivals.append((self._length, block.arrival))
         data, self._unread = self._unread[:size], self._unread[size:]
@@ -50,6 +54,13 @@ class Run:
         while len(self._arrivals) > 1 and self._arrivals[0][0] <= byte:
             self._arrivals.popleft()
         return self._arrivals[0][1]
+
+    def has_new_clock(self, byte: int) -> bool:
+        """Whether one has been announced between the last byte that was asked about and this."""
+        is_new = bool(self._new_clocks) and self._new_clocks[0] <= byte
+        while self._new_clocks and self._new_clocks[0] <= byte:
+            self._new_clocks.popleft()
+        return is_new
 
 
 class Tuner:
@@ -236,13 +247,18 @@ class Tuner:
     def _look_ahead(self, most_pats: int) -> Iterator[Block]:
         """The coming blocks, which stay to be taken."""
         place = pats = packets = 0
+        tabled = 0.0  # when the first tables came
         while pats < most_pats and packets < MOST_HELD_PACKETS:
             if place == len(self._ahead):
                 if (block := next(self._source, None)) is None:
                     return
                 self._ahead.append(block)
             block = self._ahead[place]
+            if not (place and self._ahead[place - 1].services):
+                tabled = block.arrival.elapsed
             yield block
+            if block.arrival.elapsed > min(tabled + SURVEY_MS, self._ahead[0].arrival.elapsed + TABLELESS_MS):
+                return
             place, pats, packets = place + 1, pats + (block.pids == PAT_PID).sum(), packets + len(block.pids)
 
     def _until_failure(self, source: Iterator[Block]) -> Iterator[Block]:

@@ -1,6 +1,7 @@
 """What a channel's tape holds when the service changes under the recorder."""
 
 import io
+import json
 from fractions import Fraction
 
 import av
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 from av.stream import Disposition
 
+from appliance.capture.tape import Tape
 from appliance.media.clips import Part, cut
 from tests.capture.rack import NOON, gaps_of, heard, record
 from tests.media.broadcast import Sound, air, keeping, seconds_in, whole
@@ -126,3 +128,18 @@ def test_teletext_and_dvb_subtitles_are_kept(tmp_path):
     assert streams(segment) == [("audio", None), ("subtitle", "por"), ("subtitle", "por")]
     with av.open(str(segment.path)) as container:
         assert {bytes(packet) for packet in container.demux(subtitles=(0, 1)) if packet.size} == set(payloads.values())
+
+
+def test_a_tape_of_the_first_release_is_read_and_goes_on(tmp_path):
+    """Its segments have one track, FFmpeg's own names, and stamps that count from each connection."""
+    tape = Tape(tmp_path, "tv")
+    for start in (0, 4):
+        (tmp_path / "old.ts").write_bytes(
+            whole(air(start, start + 4, ENGLISH.but(ahead=0), clock=60, name="Service01"))
+        )
+        tape.add(tmp_path / "old.ts", NOON + 1000 * start, NOON + 1000 * start + 4000)
+    status = {"state": "stopped", "reason": "", "written": NOON + 8000, "last_byte": NOON + 8000, "end": NOON + 8000}
+    (tape.folder / "status.json").write_text(json.dumps(status))
+    record(tmp_path, air(8, 12, MAIN), languages=("pt",))
+    cut([Part(segment.path, segment.start) for segment in tape.segments()], NOON, NOON + 12_000, tmp_path / "clip.mp4")
+    assert seconds_in(heard(tape)) == seconds_in(read(tmp_path / "clip.mp4")[0]) == list(range(12))

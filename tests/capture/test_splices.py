@@ -60,3 +60,28 @@ def test_in_a_file(tmp_path, seed):
     (tmp_path / "in.ts").write_bytes(whole(timed))
     sound, _ = read(tmp_path / "in.ts", languages=["pt"])
     assert seconds_in(sound) == [second if second in sent else None for second in range(sent[-1] + 1)]
+
+
+def damaged(timed, seed):
+    """Bits flipped, bytes dropped and packets doubled, in about one piece in ten."""
+    chance = random.Random(seed)
+    for at, data in timed:
+        data = bytearray(data)
+        for _ in range(chance.choice([0] * 18 + [1, 30])):
+            place = chance.randrange(len(data) + 1)
+            cut = chance.choice([0, 1, 1, 188, 500])
+            data[place : place + cut] = chance.choice([b"", chance.randbytes(cut), data[place : place + cut] * 2])
+        yield at, bytes(data)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_damage_costs_moments_and_shifts_nothing(tmp_path, seed):
+    timed, sent = spliced(seed, LIVE_JUMPS)
+    tape = record(tmp_path, damaged(timed, seed), languages=("pt",))
+    assert tape.status().reason == "the source ended"
+    found = seconds_in(heard(tape))
+    assert sum(found[second] == second for second in sent if second < len(found)) >= 0.8 * len(sent)
+    assert tape.status().end == pytest.approx(NOON + 1000 * sent[-1] + 1000, abs=1500)
+    timed, sent = spliced(seed, FILE_JUMPS)
+    (tmp_path / "in.ts").write_bytes(whole(damaged(timed, seed)))
+    assert len(seconds_in(read(tmp_path / "in.ts", languages=["pt"])[0])) == pytest.approx(sent[-1] + 1, abs=2)

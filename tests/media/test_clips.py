@@ -1,4 +1,5 @@
 import io
+import struct
 from fractions import Fraction
 from itertools import pairwise
 
@@ -141,3 +142,22 @@ def test_a_keyframe_is_the_picture_at_its_instant(tmp_path, name, video):
         jpeg = keyframe(parts, EPOCH + instant, width=320)
         assert jpeg[:2] == b"\xff\xd8" and list(shown(io.BytesIO(jpeg)).values()) == [expected]
     assert keyframe(parts, EPOCH + 60_000) is None
+
+
+@pytest.mark.parametrize(("degrees", "turns"), [(90, 1), (180, 2), (270, 3)])
+def test_a_phones_video_is_upright(tmp_path, degrees, turns):
+    flat, phone = (
+        write(tmp_path / "flat.mp4", talk(2), codec="aac", picture=each_second, video="libx264"),
+        tmp_path / "phone.mp4",
+    )
+    cosine, sine = (round(65536 * f(np.radians(degrees))) for f in (np.cos, np.sin))
+    level, turned = (struct.pack(">9i", c, -s, 0, s, c, 0, 0, 0, 1 << 30) for c, s in ((65536, 0), (cosine, sine)))
+    data = flat.read_bytes()
+    phone.write_bytes(turned.join(data.rsplit(level, 1)))  # the matrix of its last track, the picture
+    cut([Part(phone, 0)], 0, 900, tmp_path / "clip.mp4")
+    upright = np.rot90(scene(0), turns)
+    for file in (tmp_path / "clip.mp4", io.BytesIO(keyframe([Part(phone, 0)], 500, width=176))):
+        with av.open(file) as container:
+            picture = next(container.decode(video=0)).to_ndarray(format="rgb24")
+        assert picture.shape == upright.shape
+        assert np.abs(picture.astype(int) - upright).mean() < 10

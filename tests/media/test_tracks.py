@@ -1,10 +1,12 @@
 """Which track of a file is heard, and what is said about it."""
 
+import av
 import numpy as np
 import pytest
 from av.stream import Disposition
 
 from appliance.errors import NewswatchError
+from appliance.media import headers
 from appliance.media.decoding import Recording
 from appliance.media.selector import Content, content
 from appliance.timeline import RATE
@@ -114,3 +116,45 @@ def test_a_side_of_plain_stereo_can_be_chosen(tmp_path):
     sides = talk(3), talk(3, "john")
     path = write(tmp_path / "two.wav", np.stack(sides), codec="pcm_s16le")
     assert is_heard(sides[1], read(path, track="right")[0])
+
+
+def test_dual_mono_that_nothing_flags_is_said_to_be_doubtful(tmp_path):
+    one, other = talk(12), talk(12, "pt_male")
+    turn = np.arange(12 * RATE) // (3 * RATE) % 2
+    room = np.convolve(one, np.random.default_rng(0).normal(0, 0.03, 1600) * np.exp(-np.arange(1600) / 400))[: len(one)]
+    pairs = {"dual": (one, other), "interview": (one * turn, other * (1 - turn)), "room": (one, room)}
+    pairs["music"] = music(12), music(13)[RATE // 4 :][: 12 * RATE]
+    paths = [
+        write(tmp_path / f"{name}.wav", np.stack(pair, dtype=np.float32), codec="pcm_s16le")
+        for name, pair in pairs.items()
+    ]
+    assert [notes(path)[0] for path in paths[1:]] == [[]] * 3
+    assert "choose track left or right" in notes(paths[0])[0][0]
+    assert notes(paths[0], track="left") == ([], [])
+
+
+def test_ac3_flagged_as_dual_mono(tmp_path):
+    path = write(tmp_path / "stereo.ac3", talk(1), codec="ac3")
+    with av.open(path) as container:
+        frame, decoder = bytes(next(container.demux())), container.streams.audio[0].codec_context
+        assert not headers.is_dual_mono(av.Packet(frame), decoder)
+        assert headers.is_dual_mono(av.Packet(frame[:6] + bytes([frame[6] & 0x1F]) + frame[7:]), decoder)
+
+
+def test_aac_of_two_single_channels_as_in_japan(tmp_path):
+    """Each frame is the two mono frames' elements, end to end."""
+    sides = talk(4), talk(4, "ja_female")
+    elements = []
+    for side in sides:
+        with av.open(write(tmp_path / "mono.m4a", side, codec="aac", layout="mono")) as container:
+            raw = [f"{int.from_bytes(bytes(p)):0{8 * p.size}b}" for p in container.demux() if p.size]
+        elements.append([bits.rstrip("0")[:-3] for bits in raw[1:]])  # less the first, a comment, and each one's end
+    frames = []
+    for left, right in zip(*elements, strict=True):
+        bits = left + "0000001" + right[7:] + "111"
+        size = -(-len(bits) // 8)
+        head = 0xFFF14C80001FFC | (size + 7) << 13
+        frames.append(head.to_bytes(7) + int(bits.ljust(8 * size, "0"), 2).to_bytes(size))
+    (tmp_path / "dual.aac").write_bytes(b"".join(frames))
+    assert is_heard(sides[0], read(tmp_path / "dual.aac")[0])
+    assert is_heard(sides[1], read(tmp_path / "dual.aac", track="right")[0])

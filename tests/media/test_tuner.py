@@ -139,3 +139,24 @@ def test_senseless_tables_with_a_right_checksum_raise_nothing(table, body):
     packet = (b"G" + (0x4000 | pid).to_bytes(2) + b"\x10\0" + section + psi.crc(section)).ljust(188, b"\xff")
     for block in blocks([Chunk(STREAM[:1880] + packet)]):
         assert all(service.sound_pids <= service.pids | {0x1FFF, PMT_PID} for service in block.services)
+
+
+def test_a_short_jump_that_the_sender_announces_is_no_loss(tmp_path):
+    path = saved(tmp_path, air(0, 4) + air(4, 8, clock=45, mpegts_flags="initial_discontinuity"))
+    assert seconds_in(read(path)[0]) == list(range(8))
+
+
+def test_a_local_playlist_is_followed_through_an_advert_break(tmp_path):
+    parts = [air(0, 2), air(2, 4, Sound("aac", pid=0x201), clock=45), air(4, 6)]
+    for number, part in enumerate(parts):
+        (tmp_path / f"part {number}.ts").write_bytes(whole(part))
+    entries = "".join(f"#EXT-X-DISCONTINUITY\n#EXTINF:2,\npart {number}.ts\n" for number in range(3))
+    (tmp_path / "list.m3u8").write_text(f"#EXTM3U\n{entries}")
+    assert seconds_in(read(tmp_path / "list.m3u8")[0]) == list(range(6))
+
+
+@pytest.mark.parametrize("bit", [0x02, 0x08, 0x20])
+def test_one_damaged_stamp_shifts_nothing(tmp_path, bit):
+    data = bytearray(whole(air(0, 8)))
+    data[data.index(b"\0\0\1\xc0", len(data) // 2) + 11] ^= bit  # a third of a second to 6 s, either way
+    assert seconds_in(read(saved(tmp_path, bytes(data)))[0]) == list(range(8))
