@@ -53,7 +53,7 @@ class Player:
         first = None
         for packet in container.demux(stream):
             instant = track.end
-            if packet.pts is not None:
+            if packet.pts is not None and packet.pos is not None:  # FFmpeg guesses the stamps inside a PES packet
                 first = packet.pts if first is None else first
                 instant = segment.start + (packet.pts - first) % 2**33 / 90
             # A stamp outside the segment is damaged, and sound that has been had already would push the rest late.

@@ -112,6 +112,22 @@ def programs(tuner: Tuner, live: bool = False) -> Iterator[Program]:
 
 def demux(container: InputContainer, streams: Sequence[Stream]) -> Iterator[Packet]:
     """Past any damage, unless there is nothing else."""
+    packets = _past_damage(container, streams)
+    return _restamped(packets) if container.format.name in ("aac", "loas") else packets
+
+
+def _restamped(packets: Iterator[Packet]) -> Iterator[Packet]:
+    """Bare AAC has no stamps, and those that FFmpeg makes up are all at its first rate."""
+    stamp, length = 0, 0
+    for packet in packets:
+        length_ms = headers.aac_length_ms(packet)
+        length = round(length_ms / tick_ms(packet.stream)) if length_ms else length or packet.duration or 0
+        packet.pts, packet.dts, packet.duration = stamp, stamp, length
+        stamp += length
+        yield packet
+
+
+def _past_damage(container: InputContainer, streams: Sequence[Stream]) -> Iterator[Packet]:
     errors = 0
     while streams:
         try:

@@ -52,7 +52,11 @@ class Block(NamedTuple):
     def discontinuities(self) -> Flags:
         """Which packets announce a new clock: they carry a PCR, and the discontinuity indicator."""
         packets = self.packets
-        return (packets[:, 5] & 0x90 == 0x90) & (packets[:, 3] & 0x20 > 0) & (packets[:, 4] >= 7)
+        says_so = (packets[:, 3] & 0x20 > 0) & (packets[:, 5] & 0x90 == 0x90)
+        if not says_so.any():
+            return says_so
+        # Damage could set those bits, and hardly the field's length and the PCR's reserved bits too.
+        return says_so & (packets[:, 4] >= 7) & (packets[:, 4] <= 183) & (packets[:, 10] & 0x7E == 0x7E)
 
     @property
     def scrambled(self) -> Flags:

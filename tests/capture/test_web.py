@@ -195,7 +195,7 @@ def test_a_server_that_falls_silent_is_noticed_within_20_s(tmp_path, replying, m
 @pytest.mark.parametrize(("codec", "muxer"), [("libvorbis", "ogg"), ("libopus", "ogg"), ("aac", "adts")])
 def test_a_stream_whose_songs_differ_in_rate_and_channels(tmp_path, codec, muxer):
     songs = []
-    for number, (rate, channels) in enumerate([(48_000, 2), (48_000, 2), (24_000, 1), (48_000, 2)]):
+    for number, (rate, channels) in enumerate([(24_000, 2), (24_000, 2), (48_000, 1), (16_000, 2)]):
         (tmp_path / "in.ts").write_bytes(whole(air(3 * number, 3 * number + 3)))
         ffmpeg("-i", tmp_path / "in.ts", "-c:a", codec, "-ar", rate, "-ac", channels, "-f", muxer, tmp_path / "song")
         songs.append((tmp_path / "song").read_bytes())
