@@ -38,7 +38,7 @@ def texts(data: Path) -> Iterator[tuple[str, str]]:
 
 
 def written(data: Path, unknown_confidence: float) -> Heard:
-    from appliance.service.search import dictionary
+    from appliance import dictionary
 
     def word(text: str, language: str) -> Word:
         bare = dictionary.fold(text.strip(".,;:!?\"'()«»“”"))

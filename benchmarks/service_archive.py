@@ -14,7 +14,7 @@ import numpy as np
 from django.db import connection, transaction
 from msgspec.structs import replace
 
-from appliance import wire
+from appliance import dictionary, wire
 from appliance.service import bulk, clock
 from appliance.service.accounts.models import User
 from appliance.service.archive import thesaurus, transcripts
@@ -22,7 +22,7 @@ from appliance.service.archive.models import CHANNELS, Channel, Programme, Speak
 from appliance.service.profiles import compiler
 from appliance.service.profiles.models import Key, Profile
 from appliance.service.publishing import storage
-from appliance.service.search import analyser, dictionary, indexer, terms
+from appliance.service.search import analyser, indexer, terms
 from appliance.service.search.document import Document
 from appliance.service.search.models import Entry, Meaning
 from appliance.service.search.query import key

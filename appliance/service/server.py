@@ -13,12 +13,13 @@ from django.urls import get_resolver
 from waitress import wasyncore
 from waitress.server import create_server
 
+from appliance import dictionary
 from appliance.daemon.heartbeat import Heartbeats
 from appliance.errors import NewswatchError
 from appliance.service.alerts import sender
 from appliance.service.profiles import topics
 from appliance.service.retention import logs
-from appliance.service.search import dictionary, index, semantic
+from appliance.service.search import index, semantic
 from appliance.service.setup import host
 
 MAX_REQUEST_BYTES = 8 << 20

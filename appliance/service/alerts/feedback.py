@@ -3,11 +3,12 @@
 from collections import Counter
 from typing import NamedTuple
 
+from appliance import dictionary
 from appliance.service.accounts.models import User
 from appliance.service.alerts import content
 from appliance.service.alerts.models import Alert
 from appliance.service.profiles.models import Profile
-from appliance.service.search import dictionary, expansion, matcher, mentions
+from appliance.service.search import expansion, matcher, mentions
 from appliance.service.search.cards import Card
 from appliance.stories import terms
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from appliance import dictionary
 from appliance.intervals import Span
-from appliance.service.search import analyser, dictionary, indexer, phonetics
+from appliance.service.search import analyser, indexer, phonetics
 from appliance.service.search.indexer import Placed
 from appliance.timeline import Timeline
 

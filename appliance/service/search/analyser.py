@@ -12,8 +12,8 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from appliance import numerals
+from appliance.dictionary import fold
 from appliance.service.search import orthography
-from appliance.service.search.dictionary import fold
 
 LONGEST_LETTERS = 60
 CHARACTERS = (

@@ -4,8 +4,8 @@ import functools
 import re
 from collections.abc import Iterator, Sequence
 
-from appliance import numerals
-from appliance.service.search import analyser, dictionary, inflections, orthography, phonetics
+from appliance import dictionary, numerals
+from appliance.service.search import analyser, inflections, orthography, phonetics
 from appliance.service.search.analyser import Token
 from appliance.service.search.indexer import LONGEST_ACRONYM_LETTERS, LONGEST_NAME_TOKENS
 from appliance.service.search.query import NOTHING, Mark, Phrase, Query, Slot, Sound, any_of, facet, key

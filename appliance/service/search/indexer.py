@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from appliance import dictionary
 from appliance.service.archive import thesaurus
 from appliance.service.archive.models import Story
-from appliance.service.search import analyser, dictionary, phonetics
+from appliance.service.search import analyser, phonetics
 from appliance.service.search.analyser import Token
 from appliance.service.search.document import BREAK, Document
 from appliance.service.search.phonetics import Trust

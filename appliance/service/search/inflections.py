@@ -7,8 +7,8 @@ alone takes "impostas" for "impostos", and "engine" for "engineer".
 import functools
 import re
 
-from appliance.service.search import dictionary
-from appliance.service.search.dictionary import Form, fold
+from appliance import dictionary
+from appliance.dictionary import Form, fold
 
 # A singular's ending and its plural's. A singular takes the plurals of the longest ending that it has.
 _PLURALS = {

@@ -7,7 +7,8 @@ from itertools import pairwise
 
 from django.utils.translation import gettext as _
 
-from appliance.service.search import analyser, dictionary, expansion, filters, query
+from appliance import dictionary
+from appliance.service.search import analyser, expansion, filters, query
 from appliance.service.search.document import PREFIX_LETTERS
 from appliance.service.search.query import All, Any, Near, Not, Query
 
