@@ -3,11 +3,10 @@
 import functools
 import threading
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 from appliance.speech.parakeet.recogniser import LANGUAGES
-from appliance.speech.spelling import ends_sentence
+from appliance.speech.spelling import sentences
 from appliance.timeline import Word, spell
 
 FIRST = ("pt", "en", "es", "gl", "ja")  # where a short piece leaves `auto` unsure, these are likelier
@@ -40,15 +39,15 @@ def is_close(words: Sequence[Word], expected: Sequence[str]) -> bool:
 
 def switches(words: Sequence[Word], language: str, expected: Sequence[str]) -> tuple[tuple[int, str], ...]:
     """Where a sentence is in another language than the one before it. A piece can hold two speakers."""
-    ends = [n for n, word in enumerate(words[:-1], 1) if ends_sentence(word)]
-    if not ends or len(possible := sorted({language, *expected})) < 2:
+    parts, possible = sentences(words), sorted({language, *expected})
+    if len(parts) < 2 or len(possible) < 2:
         return ()
     found = [(0, language)]
-    for first, last in pairwise([0, *ends, len(words)]):
-        scores = _scores(spell(words[first:last], language))
+    for sentence in parts:
+        scores = _scores(spell(sentence, language))
         best = max(possible, key=scores.__getitem__)
         if scores[best] - scores[found[-1][1]] > FAIR:
-            found.append((words[first].start, best))
+            found.append((sentence[0].start, best))
     return tuple(found[1:])
 
 

@@ -2,15 +2,13 @@
 
 import logging
 import os
-import threading
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from appliance import hub
+from appliance import hub, intervals
 from appliance.errors import NewswatchError
 from appliance.languages import refusal
 from appliance.speech import excerpts, figures, holes, inventions, languages, seams, spelling
@@ -18,15 +16,13 @@ from appliance.speech.excerpts import Excerpt
 from appliance.speech.parakeet.recogniser import LANGUAGES, parakeet
 from appliance.speech.utterance import Utterance
 from appliance.speech.vocabulary import steering
+from appliance.speech.whisper import model as whisper_model
+from appliance.speech.whisper import recogniser as whisper
 from appliance.timeline import Piece, Word
 
-if TYPE_CHECKING:
-    from appliance.speech.whisper.recogniser import Encoded
-
 WHISPER = os.environ.get("NEWSWATCH_WHISPER", "whisper-small")
-ARBITER = "whisper-base"  # for pieces in a doubtful language: `small` beside Parakeet would take half a gigabyte more
+ARBITER = "whisper-base"  # for pieces in a doubtful language: it tells languages well enough, and is quick
 RETRY_SECONDS = 900  # after it could not be downloaded
-_arbitrating = threading.Lock()  # several such pieces at once would take as much
 _arbiter_failed = -float("inf")
 
 log = logging.getLogger(__name__)
@@ -53,11 +49,9 @@ def prepare(listed: Sequence[str], vocabulary: str | None) -> None:
     if vocabulary:
         steering.load(vocabulary, listed)
     if _needs_whisper(expected):
-        from appliance.speech.whisper import recogniser
-
         if WHISPER not in hub.manifest() or not WHISPER.startswith("whisper"):
             raise NewswatchError(f"NEWSWATCH_WHISPER is {WHISPER}: `newswatch models` lists the Whisper models")
-        recogniser.model(WHISPER)
+        whisper_model.load(WHISPER)
     if not expected or LANGUAGES.intersection(expected):
         parakeet()
         languages.identifier()
@@ -65,26 +59,24 @@ def prepare(listed: Sequence[str], vocabulary: str | None) -> None:
 
 def recognise(batch: Sequence[Speech]) -> list[Utterance]:
     """A piece's words never depend on its neighbours in the batch."""
-    found: dict[int, Found] = {}
-    rest: dict[int, list[str]] = {}  # for Parakeet, with the languages that it should turn out to be
-    for n, speech in enumerate(batch):
-        expected = _expected(speech.languages)
-        if not speech.piece.speech:
-            found[n] = [], (expected or languages.FIRST)[0]
-        elif _needs_whisper(expected):
-            encoded = _encode(WHISPER, speech.piece)
-            language = expected[0] if len(expected) == 1 else languages.spoken(encoded.languages(), expected)
-            if language in LANGUAGES:
-                rest[n] = [language]
-            else:
-                found[n] = _whisper(speech, encoded, language)
-        else:
-            rest[n] = expected
-    chosen = [batch[n] for n in rest]
-    decoded = _parakeet(chosen, [_whole(speech.piece) for speech in chosen])
-    for (n, expected), words in zip(rest.items(), decoded, strict=True):
-        found[n] = _checked(batch[n], words, expected)
-    return [_utterance(speech, *found[n]) for n, speech in enumerate(batch)]
+    expected = [_expected(speech.languages) for speech in batch]
+    found: list[Found] = [([], (codes or languages.FIRST)[0]) for codes in expected]
+    spoken = [n for n, speech in enumerate(batch) if speech.piece.speech]
+
+    sorted_by_whisper = [n for n in spoken if _needs_whisper(expected[n])]
+    encoded = whisper.encode(WHISPER, [_whole(batch[n].piece) for n in sorted_by_whisper])
+    for n, own in zip(sorted_by_whisper, encoded, strict=True):
+        expected[n] = [languages.spoken(own.languages, expected[n])]
+    kept = {n: own for n, own in zip(sorted_by_whisper, encoded, strict=True) if _needs_whisper(expected[n])}
+    decoded = _whisper(WHISPER, [(batch[n], own, expected[n][0]) for n, own in kept.items()])
+    for n, words in zip(kept, decoded, strict=True):
+        found[n] = words, expected[n][0]
+
+    rest = [n for n in spoken if n not in kept]
+    decoded = _parakeet([batch[n] for n in rest], [_whole(batch[n].piece) for n in rest])
+    for n, words in zip(rest, decoded, strict=True):
+        found[n] = _checked(batch[n], words, expected[n])
+    return [_utterance(speech, *own) for speech, own in zip(batch, found, strict=True)]
 
 
 def _expected(listed: Sequence[str]) -> list[str]:
@@ -106,6 +98,8 @@ def _whole(piece: Piece) -> Excerpt:
 
 def _parakeet(batch: Sequence[Speech], first: Sequence[Excerpt]) -> list[list[Word]]:
     """The words of each piece's first excerpt, and of the holes that it leaves."""
+    if not batch:
+        return []
     vocabularies = [_vocabulary(speech) for speech in batch]
     spoken = [seams.with_context(speech.piece).speech for speech in batch]
 
@@ -118,49 +112,55 @@ def _parakeet(batch: Sequence[Speech], first: Sequence[Excerpt]) -> list[list[Wo
 
 def _checked(speech: Speech, words: list[Word], expected: Sequence[str]) -> Found:
     """Text in an unexpected language is either a real quote or drift. Only the sound can tell."""
+    words = [word for sentence in spelling.sentences(words) for word in _second_opinion(speech, sentence, expected)]
     language = languages.written(words, expected)
-    if language not in expected:
-        # Drift often ends with other edges, and that costs far less than Whisper does.
-        (again,) = _parakeet([speech], [excerpts.tight(speech.piece, speech.piece.speech)])
-        usual = languages.written(again, expected)
-        if usual in expected and 2 * len(again) > len(words):
-            return again, usual
-    elif not languages.is_close(words, expected):
+    if language in expected and not languages.is_close(words, expected):
         return words, language
-    with _arbitrating:
-        encoded = _arbiter(speech.piece)
-        if encoded is None:
-            return words, language
-        chances = encoded.languages()
-        usual = languages.spoken(chances, expected)
-        if language in expected:
-            return words, usual
-        return (words, language) if chances[language] > chances[usual] else _whisper(speech, encoded, usual)
+    encoded = _arbiter(speech.piece)
+    if encoded is None:
+        return words, language
+    usual = languages.spoken(encoded.languages, expected)
+    if language in expected:
+        return words, usual
+    if encoded.languages[language] > encoded.languages[usual]:
+        return words, language
+    return _whisper(ARBITER, [(speech, encoded, usual)])[0], usual
 
 
-def _arbiter(piece: Piece) -> "Encoded | None":
+def _second_opinion(speech: Speech, sentence: Sequence[Word], expected: Sequence[str]) -> Sequence[Word]:
+    """Drift often ends when its sentence is decoded alone, and that costs far less than Whisper does."""
+    if languages.written(sentence, expected) in expected:
+        return sentence
+    spans = intervals.within(speech.piece.speech, sentence[0].start, sentence[-1].end)
+    if not spans:
+        return sentence
+    alone = Piece(speech.piece.start, speech.piece.samples, tuple(spans))
+    (again,) = _parakeet([replace(speech, piece=alone)], [excerpts.tight(alone, spans)])
+    return again if 2 * len(again) > len(sentence) and languages.written(again, expected) in expected else sentence
+
+
+def _arbiter(piece: Piece) -> whisper.Encoded | None:
     """Without this model the words stay as Parakeet wrote them, which is far better than none."""
     global _arbiter_failed
     if time.monotonic() < _arbiter_failed + RETRY_SECONDS:
         return None
     try:
-        return _encode(ARBITER, piece)
+        return whisper.encode(ARBITER, [_whole(piece)])[0]
     except NewswatchError as error:
         _arbiter_failed = time.monotonic()
         log.warning("A doubtful language is left unchecked: %s", error)
         return None
 
 
-def _encode(model: str, piece: Piece) -> "Encoded":
-    from appliance.speech.whisper.recogniser import Encoded  # slow to import, and most channels seldom need it
-
-    return Encoded(model, _whole(piece))
-
-
-def _whisper(speech: Speech, encoded: "Encoded", language: str) -> Found:
-    if vocabulary := _vocabulary(speech):
-        return vocabulary.respell(encoded.words(language, vocabulary.compiled.prompt)), language
-    return encoded.words(language), language
+def _whisper(model: str, batch: Sequence[tuple[Speech, whisper.Encoded, str]]) -> list[list[Word]]:
+    """The words of each encoded piece, in the language given."""
+    vocabularies = [_vocabulary(speech) for speech, _, _ in batch]
+    wanted = [
+        whisper.Wanted(encoded, language, vocabulary.compiled.prompt if vocabulary else ())
+        for (_, encoded, language), vocabulary in zip(batch, vocabularies, strict=True)
+    ]
+    decoded = zip(whisper.decode(model, wanted), vocabularies, strict=True)
+    return [vocabulary.respell(words) if vocabulary else words for words, vocabulary in decoded]
 
 
 def _utterance(speech: Speech, words: list[Word], language: str) -> Utterance:

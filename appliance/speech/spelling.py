@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -74,3 +75,8 @@ def respell(word: str, language: str) -> str:
 
 def ends_sentence(word: Word) -> bool:
     return word.text[-1] in ".?!" and not _ABBREVIATION.fullmatch(word.text)
+
+
+def sentences(words: Sequence[Word]) -> list[Sequence[Word]]:
+    ends = [n for n, word in enumerate(words[:-1], 1) if ends_sentence(word)]
+    return [words[first:last] for first, last in pairwise([0, *ends, len(words)]) if first < last]

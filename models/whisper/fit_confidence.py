@@ -14,13 +14,14 @@ import jiwer
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from appliance.speech.excerpts import Excerpt
+from appliance.speech import excerpts
 from appliance.speech.whisper import recogniser
-from appliance.timeline import SAMPLES_A_MS
+from appliance.timeline import Audio
 from models import recordings
 from models.parakeet.fit_confidence import figures, is_held_out
 from models.recordings import plain
 
+MODEL = "whisper-small"
 CLIPS = 45  # of each language
 
 
@@ -30,11 +31,10 @@ def labelled(row: dict) -> list[tuple[float, bool]]:
     def units(text: str) -> list[str]:
         return list(plain(text).replace(" ", "")) if language == "ja" else plain(text).split()
 
-    language, samples = row["lang"][:2], recordings.load(row["path"]).astype(np.float32)
+    language, audio = row["lang"][:2], Audio(0, recordings.load(row["path"]).astype(np.float32))
     with mock.patch.object(recogniser, "confidence", float):
-        words = recogniser.Listening("whisper-small", Excerpt(samples, ((0, len(samples) // SAMPLES_A_MS),))).words(
-            language
-        )
+        (encoded,) = recogniser.encode(MODEL, [excerpts.cut(audio, [(0, audio.end)])])
+        (words,) = recogniser.decode(MODEL, [recogniser.Wanted(encoded, language)])
     heard = [(unit, word.confidence) for word in words for unit in units(word.text)]
     spans = jiwer.process_words(" ".join(units(row["text"])), " ".join(unit for unit, _ in heard)).alignments[0]
     return [(heard[n][1], span.type == "equal") for span in spans for n in range(span.hyp_start_idx, span.hyp_end_idx)]

@@ -50,11 +50,11 @@ def test_drift_into_english_is_heard_again_in_portuguese(lasting, monkeypatch):
 def test_without_whisper_a_quote_keeps_its_words_and_the_download_is_not_tried_for_every_piece(monkeypatch):
     tried = []
 
-    def unavailable(model, piece):
+    def unavailable(model):
         tried.append(model)
         raise NewswatchError("cannot download the model")
 
-    monkeypatch.setattr(recognition, "_encode", unavailable)
+    monkeypatch.setattr(recognition.whisper, "load", unavailable)
     monkeypatch.setattr(recognition, "_arbiter_failed", -float("inf"))
     quote = material.sentences("john")[4]
     found = hear(in_turn(quote, quote), "pt")

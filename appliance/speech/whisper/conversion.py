@@ -1,57 +1,68 @@
-"""Whisper's safetensors as a CTranslate2 model in int8, with no PyTorch."""
+"""Whisper's published weights as the arrays that its encoder and decoder map from disk."""
 
 import json
+import shutil
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from ctranslate2.specs import WhisperSpec
-from safetensors.numpy import load_file
-from tokenizers import Tokenizer
+from safetensors import safe_open
+
+from appliance.native.mlp import pack
+
+Read = Callable[[str], np.ndarray]
+Named = Iterator[tuple[str, np.ndarray]]
 
 
 def convert(downloads: Path, target: Path) -> None:
-    config, generation = (json.loads((downloads / f"{n}.json").read_bytes()) for n in ("config", "generation_config"))
-    weights = {name.removeprefix("model."): array for name, array in load_file(downloads / "model.safetensors").items()}
+    def read(name: str) -> np.ndarray:
+        # Opened afresh each time, or the pages of the whole file would stay in memory.
+        with safe_open(downloads / "model.safetensors", "np") as file:
+            return file.get_tensor(f"model.{name}").astype(np.float32)
 
-    def linear(layer: Any, *names: str) -> None:
-        parts = [weights.pop(f"{name}.weight") for name in names]
-        biases = [weights.get(f"{n}.bias", np.zeros(len(p), p.dtype)) for n, p in zip(names, parts, strict=True)]
-        layer.weight, layer.bias = np.concatenate(parts), np.concatenate(biases)
+    config = json.loads((downloads / "config.json").read_bytes())
+    for side, block in (("encoder", _encoder_block), ("decoder", _decoder_block)):
+        blocks = [dict(block(read, f"{side}.layers.{n}")) for n in range(config[f"{side}_layers"])]
+        for name in list(blocks[0]):
+            np.save(target / f"{side}_{name}", np.stack([arrays.pop(name) for arrays in blocks]))
+        np.save(target / f"{side}_positions", read(f"{side}.embed_positions.weight"))
+        np.save(target / f"{side}_last_norm", _norm(read, f"{side}.layer_norm"))
+    for name in ("conv1", "conv2"):
+        taps = read(f"encoder.{name}.weight").transpose(0, 2, 1)  # our rows hold channels last
+        np.save(target / name, pack(taps.reshape(len(taps), -1), read(f"encoder.{name}.bias")))
+    embeddings = read("decoder.embed_tokens.weight")
+    np.save(target / "embeddings", embeddings.astype(np.float16))  # as it was trained
+    np.save(target / "head", pack(embeddings, bits=7))
+    for name in ("config.json", "generation_config.json", "tokenizer.json"):
+        shutil.copy(downloads / name, target)
 
-    def norm(layer: Any, name: str) -> None:
-        layer.gamma, layer.beta = weights[f"{name}.weight"], weights[f"{name}.bias"]
 
-    def attention(layer: Any, name: str, *groups: str) -> None:
-        norm(layer.layer_norm, f"{name}_layer_norm")
-        for part, group in zip(layer.linear, (*groups, ["out"]), strict=True):
-            linear(part, *(f"{name}.{projection}_proj" for projection in group))
+def _norm(read: Read, name: str) -> np.ndarray:
+    return np.stack([read(f"{name}.weight"), read(f"{name}.bias")])
 
-    sizes = (config[f"{side}_{size}"] for side in ("encoder", "decoder") for size in ("layers", "attention_heads"))
-    spec = WhisperSpec(*sizes)
-    for side, stack in (("encoder", spec.encoder), ("decoder", spec.decoder)):
-        stack.position_encodings.encodings = weights[f"{side}.embed_positions.weight"]
-        norm(stack.layer_norm, f"{side}.layer_norm")
-        for n, layer in enumerate(stack.layer):
-            name = f"{side}.layers.{n}"
-            attention(layer.self_attention, f"{name}.self_attn", "qkv")
-            if side == "decoder":
-                attention(layer.attention, f"{name}.encoder_attn", "q", "kv")
-            norm(layer.ffn.layer_norm, f"{name}.final_layer_norm")
-            linear(layer.ffn.linear_0, f"{name}.fc1")
-            linear(layer.ffn.linear_1, f"{name}.fc2")
-    linear(spec.encoder.conv1, "encoder.conv1")
-    linear(spec.encoder.conv2, "encoder.conv2")
-    spec.decoder.embeddings.weight = spec.decoder.projection.weight = weights["decoder.embed_tokens.weight"]
 
-    vocabulary = Tokenizer.from_file(str(downloads / "tokenizer.json")).get_vocab()
-    spec.register_vocabulary(sorted(vocabulary, key=vocabulary.__getitem__))
-    spec.config.suppress_ids = generation["suppress_tokens"]
-    spec.config.suppress_ids_begin = generation["begin_suppress_tokens"]
-    spec.config.alignment_heads = generation["alignment_heads"]
-    spec.config.lang_ids = sorted(generation["lang_to_id"].values())
-    spec.validate()
-    spec.optimize(quantization="int8")
-    spec.save(str(target))
-    (target / "preprocessor_config.json").write_text(json.dumps({"feature_size": config["num_mel_bins"]}))
-    (downloads / "tokenizer.json").rename(target / "tokenizer.json")
+def _layer(read: Read, *names: str) -> np.ndarray:
+    """Some layers with the same input, as one. Keys have no bias."""
+    weights = [read(f"{name}.weight") for name in names]
+    biases = [
+        np.zeros(len(weight)) if name.endswith("k_proj") else read(f"{name}.bias")
+        for name, weight in zip(names, weights, strict=True)
+    ]
+    return pack(np.concatenate(weights), np.concatenate(biases), bits=7)
+
+
+def _encoder_block(read: Read, block: str) -> Named:
+    yield "norms", np.stack([_norm(read, f"{block}.{name}_layer_norm") for name in ("self_attn", "final")])
+    yield "qkv", _layer(read, *(f"{block}.self_attn.{part}_proj" for part in "qkv"))
+    yield "merge", _layer(read, f"{block}.self_attn.out_proj")
+    yield "widen", _layer(read, f"{block}.fc1")
+    yield "narrow", _layer(read, f"{block}.fc2")
+
+
+def _decoder_block(read: Read, block: str) -> Named:
+    """An encoder's block, with attention to the sound in its middle."""
+    yield from _encoder_block(read, block)
+    yield "cross_norm", _norm(read, f"{block}.encoder_attn_layer_norm")
+    yield "cross_q", _layer(read, f"{block}.encoder_attn.q_proj")
+    yield "cross_kv", _layer(read, *(f"{block}.encoder_attn.{part}_proj" for part in "kv"))
+    yield "cross_merge", _layer(read, f"{block}.encoder_attn.out_proj")

@@ -1,77 +1,142 @@
-"""An excerpt in, its language or its timed words out."""
+"""Excerpts in, their languages or their timed words out."""
 
 import functools
 import json
 import zlib
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from faster_whisper import WhisperModel
-from faster_whisper.audio import pad_or_trim
-from faster_whisper.tokenizer import _LANGUAGE_CODES, Tokenizer
 from msgspec.structs import replace
 
-from appliance import hub, processor
+from appliance import hub
+from appliance.languages import KNOWN, UNSPACED
 from appliance.speech.excerpts import Excerpt
-from appliance.timeline import RATE, Word
+from appliance.speech.whisper import alignment, decoder, encoder, search
+from appliance.speech.whisper.decoder import Memory
+from appliance.speech.whisper.encoder import FRAME_MS
+from appliance.speech.whisper.model import TRAINED_WINDOW_MS, Model, load
+from appliance.speech.whisper.search import Hypothesis, Search
+from appliance.timeline import SAMPLES_A_MS, Word
 
-LANGUAGES = frozenset(_LANGUAGE_CODES) - {"yue"}  # only the largest models have Cantonese
-BEAM = 5
-WINDOW = 1800  # frames of 10 ms. It was trained on 3,000, which cost twice as much and give no fewer errors
-TOKENS_A_SECOND = 16  # more than anyone says, so a loop is cut short
+MOST_PROMPT_TOKENS = 220
+SHORTEST_ECHO_TOKENS = 3
 MOST_REPETITION = 2.4  # text that compresses better than this is a loop
-PROBABLY_SILENT, GUESSED = 0.6, 0.1  # text for a silent excerpt is invented if any of it is a guess
+PROBABLY_SILENT, GUESSED = 0.6, 0.5  # text for a silent excerpt is invented if it is less likely than this on the whole
+UNFINISHED = "\ufffd"  # what part of a character's bytes decodes to
 
 
-class Encoded:
-    """One excerpt through the encoder, which is most of the cost: its language and its words then share that."""
+class Encoded(NamedTuple):
+    """An excerpt that has been through the encoder, which its language and its words then share."""
 
-    def __init__(self, name: str, excerpt: Excerpt) -> None:
-        self._whisper, self._excerpt = model(name), excerpt
-        features = self._whisper.feature_extractor(np.pad(excerpt.samples, (0, RATE)))
-        self._frames = max(len(excerpt.samples) // 160, 16)
-        self._encoded = self._whisper.encode(pad_or_trim(features, max(WINDOW, features.shape[-1])))
+    excerpt: Excerpt
+    memory: Memory
+    languages: dict[str, float]  # the chance of each
+    silent: bool
 
-    def languages(self) -> dict[str, float]:
-        return {token.strip("<|>"): chance for token, chance in self._whisper.model.detect_language(self._encoded)[0]}
 
-    def words(self, language: str, names: Sequence[str] = ()) -> list[Word]:
-        tokenizer = Tokenizer(self._whisper.hf_tokenizer, multilingual=True, task="transcribe", language=language)
-        tokens, silent = self._generate(tokenizer, ", ".join(names), BEAM)
-        if tokens is None:  # a prompt or a beam can each start a loop
-            tokens, silent = self._generate(tokenizer, "", 1)
-        if not tokens:
-            return []
-        words: list[Word] = []
-        opening = ""
-        for found in self._whisper.find_alignment(tokenizer, [tokens], self._encoded, self._frames)[0]:
-            text = found["word"].strip()
-            if not any(map(str.isalnum, text)):  # punctuation joins the word beside it
-                if words and not found["word"].startswith(" ") and text not in "「『（":
-                    words[-1] = replace(words[-1], text=words[-1].text + text)
-                else:
-                    opening += text
-                continue
-            start = max(self._excerpt.instant(round(found["start"] * 1000)), words[-1].end if words else 0)
-            end = max(self._excerpt.instant(round(found["end"] * 1000), ending=True), start)
-            words.append(Word(opening + text, start, end, float(found["probability"])))
+class Wanted(NamedTuple):
+    encoded: Encoded
+    language: str
+    names: Sequence[str] = ()  # to prompt it with
+
+
+def encode(name: str, excerpts: Sequence[Excerpt], window_ms: int | None = None) -> list[Encoded]:
+    if not excerpts:
+        return []
+    model = load(name)
+    sounds = [excerpt.samples for excerpt in excerpts]
+    memories = [Memory(model, frames) for frames in encoder.encode(model, sounds, window_ms or model.window_ms)]
+    states = decoder.step(model, [decoder.prefill(memory, [model.start]) for memory in memories])
+    found = []
+    for excerpt, memory, logits in zip(excerpts, memories, decoder.scores(model, np.concatenate(states)), strict=True):
+        chances = np.exp(logits - logits.max())
+        chances /= chances.sum()
+        languages = {code: float(chances[id]) for code, id in model.languages.items() if code in KNOWN}
+        found.append(Encoded(excerpt, memory, languages, chances[model.no_speech] > PROBABLY_SILENT))
+    return found
+
+
+def decode(name: str, batch: Sequence[Wanted]) -> list[list[Word]]:
+    if not batch:
+        return []
+    model = load(name)
+    texts = search.run(model, [_search(model, wanted, search.BEAM) for wanted in batch])
+    return [
+        _cautiously(name, wanted) if _is_suspect(model, text) else _words(model, wanted, text)
+        for wanted, text in zip(batch, texts, strict=True)
+    ]
+
+
+def _cautiously(name: str, wanted: Wanted) -> list[Word]:
+    """With none of what can start a loop: a short window, a prompt or a beam."""
+    model = load(name)
+    (encoded,) = encode(name, [wanted.encoded.excerpt], TRAINED_WINDOW_MS)
+    plain = Wanted(encoded, wanted.language)
+    (text,) = search.run(model, [_search(model, plain, beam=1)])
+    return [] if _is_loop(model, text) else _words(model, plain, text)
+
+
+def _search(model: Model, wanted: Wanted, beam: int) -> Search:
+    prompt = [model.start, model.languages[wanted.language], model.transcribe]
+    if wanted.names:
+        names = model.tokenizer.encode(" " + ", ".join(wanted.names), add_special_tokens=False).ids
+        prompt = [model.previous, *names[:MOST_PROMPT_TOKENS], *prompt]
+    return Search(wanted.encoded.memory, prompt, len(wanted.encoded.excerpt.samples) // SAMPLES_A_MS, beam)
+
+
+def _is_loop(model: Model, text: Hypothesis) -> bool:
+    written = model.tokenizer.decode([token for token in text.tokens if token < model.end]).encode()
+    return len(written) > MOST_REPETITION * len(zlib.compress(written))
+
+
+def _is_suspect(model: Model, text: Hypothesis) -> bool:
+    """A loop, or what may be the start of one: a text that ends by saying a clause again."""
+    tokens = [token for token in text.tokens if token < model.end]
+    lengths = range(SHORTEST_ECHO_TOKENS, len(tokens) // 2 + 1)
+    return _is_loop(model, text) or any(tokens[-n:] == tokens[-2 * n : -n] for n in lengths)
+
+
+def _words(model: Model, wanted: Wanted, text: Hypothesis) -> list[Word]:
+    groups = _grouped(model, text.tokens, wanted.language)
+    if not groups:
+        return []
+    excerpt, memory = wanted.encoded.excerpt, wanted.encoded.memory
+    frames = len(excerpt.samples) // (FRAME_MS * SAMPLES_A_MS) + 1
+    choosers = text.rows[-len(text.tokens) :]
+    starts = alignment.starts(np.array([memory.attention[row][:, :frames] for row in choosers]))
+    words: list[Word] = []
+    opening = ""
+    for written, first, last in groups:
+        bare = written.strip()
+        if any(map(str.isalnum, bare)):
+            start = max(excerpt.instant(starts[first] * FRAME_MS), words[-1].end if words else 0)
+            end = max(excerpt.instant(starts[last] * FRAME_MS, ending=True), start)
+            words.append(Word(opening + bare, start, end, float(np.exp(-np.array(text.costs[first:last])).mean())))
             opening = ""
-        if silent and any(word.confidence < GUESSED for word in words):
-            return []
-        return [replace(word, confidence=confidence(word.confidence)) for word in words]
+        elif words and not written.startswith(" ") and bare not in "「『（":  # punctuation joins the word beside it
+            words[-1] = replace(words[-1], text=words[-1].text + bare)
+        else:
+            opening += bare
+    if wanted.encoded.silent and sum(word.confidence for word in words) < GUESSED * len(words):
+        return []
+    return [replace(word, confidence=confidence(word.confidence)) for word in words]
 
-    def _generate(self, tokenizer: Tokenizer, names: str, beam: int) -> tuple[list[int] | None, bool]:
-        """The text's tokens, or None for a loop, and whether the model takes the excerpt for silent."""
-        # Timestamps stay on although alignment gives the times: without them, Whisper drops much of its Japanese.
-        prompt = self._whisper.get_prompt(tokenizer, [], hotwords=names)
-        longest = min(2 * len(prompt) + 2 * (16 + TOKENS_A_SECOND * self._frames // 100), self._whisper.max_length)
-        (result,) = self._whisper.model.generate(
-            self._encoded, [prompt], beam_size=beam, max_length=longest, return_no_speech_prob=True
-        )
-        tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
-        text = tokenizer.decode(tokens).encode()
-        loops = len(text) > MOST_REPETITION * len(zlib.compress(text))
-        return None if loops else tokens, result.no_speech_prob > PROBABLY_SILENT
+
+def _grouped(model: Model, tokens: Sequence[int], language: str) -> list[tuple[str, int, int]]:
+    """The text of each word or mark, and the places of its tokens. With no spaces, a word is a token's characters."""
+    groups: list[tuple[str, int, int]] = []
+    for n, token in enumerate(tokens):
+        if token >= model.end:
+            continue
+        written = model.tokenizer.decode([token])
+        before, first, last = groups[-1] if groups else ("", 0, -1)
+        goes_on = language not in UNSPACED and not written.startswith(" ") and any(map(str.isalnum, written))
+        if last == n and (goes_on or before.endswith(UNFINISHED)):
+            groups[-1] = model.tokenizer.decode(list(tokens[first : n + 1])), first, n + 1
+        else:
+            groups.append((written, n, n + 1))
+    return [(written.replace(UNFINISHED, ""), first, last) for written, first, last in groups]
 
 
 def confidence(probability: float) -> float:
@@ -87,11 +152,3 @@ def doubt(probabilities: np.ndarray) -> np.ndarray:
 @functools.cache
 def _weights() -> list[float]:
     return json.loads((hub.SHIPPED / "whisper/confidence.json").read_bytes())
-
-
-@functools.cache
-def model(name: str) -> WhisperModel:
-    """Its workers share the weights, and each serves one caller on one thread."""
-    return WhisperModel(
-        str(hub.prepared(name)), "cpu", compute_type="int8", cpu_threads=1, num_workers=processor.cores()
-    )

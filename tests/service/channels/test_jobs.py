@@ -149,6 +149,6 @@ def test_an_unknown_language_that_was_stored_earlier_is_recorded_detected_and_re
 
 def test_the_known_languages_are_those_of_the_recognisers():
     from appliance.speech.parakeet import recogniser as parakeet
-    from appliance.speech.whisper import recogniser as whisper
+    from appliance.speech.whisper import model as whisper
 
-    assert parakeet.LANGUAGES | whisper.LANGUAGES == languages.KNOWN
+    assert parakeet.LANGUAGES | set(whisper.load("whisper-base").languages) == languages.KNOWN
