@@ -10,7 +10,8 @@ from pathlib import Path
 from appliance.audio.repeats import FingerprintIndex
 from appliance.driver import Driver
 from appliance.driver.batcher import Batcher
-from appliance.driver.readers import INCOMPLETE, FileReader, is_transcript
+from appliance.driver.crops import UNREAD
+from appliance.driver.readers import INCOMPLETE, Fault, FileReader, is_transcript
 from appliance.driver.threads import Threads, local_batcher
 from appliance.errors import NewswatchError
 from appliance.job import Job
@@ -90,7 +91,8 @@ class _File:
         self.parts: list[Timeline] = []
         self.error: NewswatchError | None = None
         self.missing: NewswatchError | None = None
-        self.reader = FileReader(path, job, wants_shots=not words_only)
+        self.reader = FileReader(path, job, words_only=words_only)
+        self._has_warned = False
         self._week = FingerprintIndex()
         self.driver = Driver(str(path), self.reader, batcher, job, week=self._week, words_only=words_only)
 
@@ -113,6 +115,8 @@ class _File:
             for fault in output.faults:
                 if fault.reason == INCOMPLETE:
                     self.missing = NewswatchError(f"{self.path}: {fault.detail}")
+                elif fault.reason == UNREAD:
+                    self._warn(fault)
                 elif not self.error:
                     self._fail(
                         NewswatchError(f"{self.path}: at {fault.start // 1000} s, {fault.reason}: {fault.detail}")
@@ -121,6 +125,12 @@ class _File:
     def close(self) -> None:
         self.driver.close()
         self._week.close()
+
+    def _warn(self, unread: Fault) -> None:
+        """The words and stories stand without the screen."""
+        if not self._has_warned:
+            log.warning("%s: at %d s, %s: %s", self.path, unread.start // 1000, UNREAD, unread.detail)
+            self._has_warned = True
 
     def _fail(self, error: NewswatchError) -> None:
         self.error = error

@@ -26,6 +26,7 @@ class Job:
     gender: bool = True
     service: str | int | None = None  # of a multiplex
     track: str | int | None = None
+    screen: bool = True  # whether text in the picture and subtitles are read
 
     @property
     def language(self) -> str:

@@ -103,6 +103,11 @@ class ScreenText(Struct, frozen=True):
     text: str
 
     @property
+    def is_news(self) -> bool:
+        """Logos, flags, standing banners and the odd word of scenery are not."""
+        return self.kind != "other" or (len(self.text) >= 20 and self.end - self.start < 60_000)
+
+    @property
     def name_and_role(self) -> tuple[str, str]:
         name, _, role = self.text.partition("\n")
         return name, role
@@ -191,6 +196,10 @@ class Timeline(Struct, frozen=True):
     captions: tuple[Caption, ...] = ()
 
     @property
+    def written(self) -> list[ScreenText | Caption]:
+        return [*self.screen, *self.captions]
+
+    @property
     def words(self) -> list[Word]:
         return [word for turn in self.turns for word in turn.words]
 
@@ -241,6 +250,8 @@ def shifted(timeline: Timeline, by: int) -> Timeline:
         speakers=timeline.speakers,
         turns=tuple(replace(turn, words=move(turn.words)) for turn in move(timeline.turns)),
         stories=move(timeline.stories),
+        screen=move(timeline.screen),
+        captions=move(timeline.captions),
         repeats=tuple(replace(repeat, first=repeat.first + by) for repeat in move(timeline.repeats)),
     )
 
@@ -254,7 +265,7 @@ def concatenate(parts: Sequence[Timeline]) -> Timeline:
 
 
 def join(parts: Iterable[Timeline]) -> Timeline:
-    """Consecutive parts as one timeline, with revisions applied and like neighbours merged."""
+    """Consecutive parts as one timeline, with revisions applied, like neighbours merged and each ticker item once."""
     parts = list(parts)
     revised = {revision.start: revision.speaker for part in parts for revision in part.revisions}
     turns = _merge_turns(
@@ -272,7 +283,7 @@ def join(parts: Iterable[Timeline]) -> Timeline:
         shots=tuple(shot for part in parts for shot in part.shots),
         repeats=tuple(repeat for part in parts for repeat in part.repeats),
         unheard=tuple(span for part in parts for span in part.unheard),
-        screen=latest(text for part in parts for text in part.screen),
+        screen=_first_laps(latest(text for part in parts for text in part.screen)),
         captions=tuple(caption for part in parts for caption in part.captions),
     )
 
@@ -280,6 +291,13 @@ def join(parts: Iterable[Timeline]) -> Timeline:
 def latest(screen: Iterable[ScreenText]) -> tuple[ScreenText, ...]:
     """Each text as it was last told, in the order of their starts."""
     return tuple(sorted({(text.start, text.text): text for text in screen}.values(), key=lambda text: text.start))
+
+
+def _first_laps(screen: Iterable[ScreenText]) -> tuple[ScreenText, ...]:
+    kept: dict[object, ScreenText] = {}
+    for text in screen:
+        kept.setdefault(text.text if text.kind == "ticker" else text, text)
+    return tuple(kept.values())
 
 
 def respelt(words: tuple[Word, ...], respellings: Iterable[Word]) -> tuple[Word, ...]:

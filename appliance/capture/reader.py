@@ -5,30 +5,34 @@ So decoding begins afresh at fixed places, every REEL_MS of a stretch, and a res
 """
 
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
 import numpy as np
+from av import Packet
 from msgspec.structs import replace
 
 from appliance.capture.player import Player
 from appliance.capture.tape import END_OF_TIME, LONGEST_SEGMENT_MS, Tape, TapeSegment, now
 from appliance.driver.readers import UNREADABLE, Bookmark, Chunk, Fault, no_sound
 from appliance.errors import NewswatchError
-from appliance.media import shots
-from appliance.timeline import Audio, Shot
+from appliance.media.viewer import Viewer
+from appliance.screen import footage
+from appliance.screen.footage import Footage
+from appliance.timeline import Audio
 
 LONGEST_GAP_MS = 15_000  # a longer one ends a stretch, and with it the story on air
 RECORDER_SILENCE_MS = 30_000
 REEL_MS = 300_000
 MARGIN_MS = LONGEST_GAP_MS + 2 * LONGEST_SEGMENT_MS  # a reel's first segment, and the one before it, lie within this
+SUBTITLE_MS = 15_000  # after a restart, so much is decoded again for the subtitle that was being built
 LISTED_AT_ONCE = 100
 
 
 class TapeReader:
-    def __init__(self, tape: Tape, end: int | None = None) -> None:
-        self.wants_shots = True
+    def __init__(self, tape: Tape, end: int | None = None, languages: Sequence[str] = ()) -> None:
+        self.viewer = Viewer(languages)
         self._tape = tape
         self._end = end or END_OF_TIME
         self._read = 0  # the end of the last segment taken
@@ -50,11 +54,12 @@ class TapeReader:
 
     def _stretch(self, bookmark: Bookmark, start: int) -> Generator[Chunk | None, None, Bookmark]:
         player, previous = Player(self._read), None
+        self.viewer.begin(bookmark.picture)
         for segment in self._unbroken(bookmark.position):
             if segment is None:
                 yield None
                 continue
-            sound, faults = [no_sound(player.position)], []
+            sound, seen, faults = [no_sound(player.position)], Footage(), []
             if previous and _reel(segment, start) != _reel(previous, start):
                 sound.append(player.drain())
                 player = Player(player.position)
@@ -62,16 +67,17 @@ class TapeReader:
                     sound.append(player.play(previous))  # a decoder needs the sound before the first that is wanted
             previous = segment
             try:
-                sound.append(player.play(segment))
+                audio, bookmark, seen = self._play(player, segment, bookmark)
+                sound.append(audio)
             except NewswatchError:
                 faults = [Fault(segment.start, segment.end, UNREADABLE)] if segment.end > bookmark.watched else []
+                bookmark = replace(bookmark, watched=max(bookmark.watched, segment.end))
             audio = self._joined(sound)
-            bookmark, seen = self._watch(bookmark, segment, player.has_picture)
             bookmark = replace(bookmark, position=max(bookmark.position, audio.end))
-            yield Chunk(audio, bookmark, start, tuple(seen), tuple(faults))
+            yield Chunk(audio, bookmark, start, seen, tuple(faults))
         audio = self._joined([player.drain()])
         after = Bookmark(min(max(bookmark.position, audio.end, self._read), self._end))
-        yield Chunk(audio, after, start)
+        yield Chunk(audio, after, start, footage.finish(bookmark.text, after.position))
         return after
 
     def _unbroken(self, position: int) -> Iterator[TapeSegment | None]:
@@ -104,14 +110,20 @@ class TapeReader:
             return now() - status.written > RECORDER_SILENCE_MS
         return now() - min(self._read, status.last_byte or self._read) > LONGEST_GAP_MS
 
-    def _watch(self, bookmark: Bookmark, segment: TapeSegment, has_picture: bool) -> tuple[Bookmark, list[Shot]]:
+    def _play(self, player: Player, segment: TapeSegment, bookmark: Bookmark) -> tuple[Audio, Bookmark, Footage]:
+        viewer, text, seen = self.viewer, bookmark.text, Footage()
         if segment.end <= bookmark.watched:
-            return bookmark, []
-        picture, seen = bookmark.picture, list[Shot]()
-        if self.wants_shots and has_picture:
-            with suppress(NewswatchError):  # the words matter more
-                picture, seen = shots.scan(picture, segment.path, segment.start)
-        return replace(bookmark, picture=picture, watched=segment.end), seen
+            is_recent = viewer.wants_text and segment.end > bookmark.watched - SUBTITLE_MS
+            return player.play(segment, viewer.subtitles if is_recent else None), bookmark, seen
+
+        def see(decoded: float, shown: float, packet: Packet) -> None:
+            nonlocal text, seen
+            if events := viewer.see(decoded, shown, packet):
+                text, more = footage.step(text, events)
+                seen += more
+
+        audio = player.play(segment, see if viewer.is_wanted else None)
+        return audio, replace(bookmark, picture=viewer.state, text=text, watched=segment.end), seen
 
     def _joined(self, sound: list[Audio]) -> Audio:
         whole = Audio(min(sound[0].start, self._end), np.concatenate([audio.samples for audio in sound]))

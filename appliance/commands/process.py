@@ -31,6 +31,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--thesaurus", type=Path, metavar="FILE", help="SKOS or CSV, in place of the IPTC Media Topics")
     add("--service", help="the number or name of a multiplex's service")
     add("--track", help="the number or language of the audio track")
+    add("--no-screen", action="store_true", help="leave the text in the picture, and any subtitles, unread")
     add("--threads", type=positive, metavar="N", help="the default is one a core")
 
 
@@ -92,6 +93,7 @@ def _write(timeline: Timeline, source: Path, targets: dict[str, Path]) -> None:
 def _job_and_batcher(args: argparse.Namespace) -> tuple[Job, Batcher]:
     """An option comes before the site's settings."""
     job = Job(args.language, args.vocabulary, args.jingles, args.thesaurus, service=args.service, track=args.track)
+    job = replace(job, screen=not args.no_screen)
     if not args.config:
         return job, local_batcher(args.threads)
     from appliance import config

@@ -97,6 +97,8 @@ class Channel(Section):
     """The audio track's number or language, or left or right for one side. By default the channel's language."""
     shots: bool = True
     """Look for cuts in the picture, which help to find stories. Decoding video costs processor time."""
+    screen: bool = True
+    """Read the text in the picture, and the broadcaster's subtitles."""
     zone: Zone | None = None
     """The time zone of weekly programmes, such as Europe/Lisbon."""
     guide: Guide | None = None

@@ -1,8 +1,9 @@
 """The one driver: it takes a file or a tape through the steps of the pipeline, and owns all their state.
 
     reader -> feed: cut into pieces -> batcher -> workers: hear
-                                                      |
-    output <- collect: follow, repeats, index <-------+
+                               crops -> workers: read |
+                                                      v
+    output <- collect: follow, repeats, annotate, index
 
 Neither `feed` nor `collect` waits for the reader or for a pass, so one thread can run many drivers.
 """
@@ -25,11 +26,13 @@ from appliance.audio import pieces
 from appliance.audio.repeats import FingerprintIndex
 from appliance.daemon.stages import timed
 from appliance.driver.batcher import PASS_MS, Batcher
+from appliance.driver.crops import CropQueue, Unread
 from appliance.driver.readers import Bookmark, Chunk, Fault, Reader
 from appliance.driver.retry import Retry
 from appliance.errors import NewswatchError
 from appliance.job import Job
-from appliance.pipeline import Heard, Request, analysis
+from appliance.pipeline import Heard, Request, analysis, screen
+from appliance.screen.footage import Footage
 from appliance.timeline import SAMPLES_A_MS, Audio, Piece, Shot, Timeline, concatenate
 
 log = logging.getLogger(__name__)
@@ -50,6 +53,8 @@ class Checkpoint(Struct, frozen=True):
     settled: int  # and stories up to here
     cutter: pieces.State = field(default_factory=pieces.State)  # less its samples, which are read again
     follow: pipeline.State = field(default_factory=pipeline.State)
+    written: screen.State = field(default_factory=screen.State)
+    unread: tuple[Unread, ...] = ()  # footage whose words have gone out ahead of it
     index: pipeline.IndexState = field(default_factory=pipeline.IndexState)
     compared: int = 0  # with the week before, up to here
     run: int = 0  # since when the steps have run unbroken, and so speakers have kept their numbers
@@ -108,7 +113,11 @@ class Driver:
         self._chunks = reader.read(bookmark, since)
         self._position = bookmark.position
         self._cutter = replace(cutter, samples=np.zeros((self._position - since) * SAMPLES_A_MS, np.float32))
-        self._shots: tuple[Shot, ...] = ()
+        self._footage = Footage()
+        self._crops = CropQueue(batcher)  # those of the checkpoint, then a task for each of `_sent`
+        for unread in self._checkpoint.unread:
+            self._crops.add(unread)
+        self._used = 0  # how many of them are in the output that is being made
         self._faults: tuple[Fault, ...] = ()
         self._sent: deque[_Sent] = deque()
         self._task: Future[Any] | None = None  # the heavy step that `collect` has got to
@@ -139,11 +148,14 @@ class Driver:
     def wait(self) -> None:
         """For a command: until there may be something to collect. It raises Unavailable after a long outage."""
         awaited = list(self._sent)[: None if self._batcher.by_turns else 1]
-        results = [self._task] if self._task else [result for sent in awaited for result in sent.results]
+        results: list[Future[Any]] = (
+            [self._task] if self._task else [result for sent in awaited for result in sent.results]
+        )
+        results += [] if self._task else [task.result for task in self._crops.tasks][: self._late + len(awaited)]
         while futures.wait(results, 1).not_done:
             self._batcher.outage.check_outage()
         self.retry.check_outage()
-        if not (awaited and self.retry.due):
+        if not (awaited and self.retry.due and self._crops.answered(1)):
             time.sleep(0.01)
 
     def collect(self) -> Output | None:
@@ -155,21 +167,29 @@ class Driver:
             for result in sent.results:
                 result.cancel()
         self._sent.clear()
+        self._crops.drop(len(self._crops.tasks))
         self._chunks.close()
         self._outputs.close()
 
+    @property
+    def _late(self) -> int:
+        return len(self._crops.tasks) - len(self._sent)
+
     def _send(self, chunk: Chunk) -> list[Piece]:
-        self._shots += chunk.shots
+        self._footage += chunk.footage
         self._faults += chunk.faults
         cut = self._cut(chunk.audio, chunk.final)
         if cut or chunk.final:
             job = self.job
             vocabulary = str(job.vocabulary) if job.vocabulary else None
             requests = [Request(piece, job.languages, vocabulary, self._words_only) for piece in cut]
+            self._crops.add(Unread(self._footage, cut[0].start if cut else chunk.audio.start, chunk.audio.end))
             results = self._batcher.submit(requests, self._live, self._name)
             cutter = replace(self._cutter, samples=np.zeros(0, np.float32))
-            self._sent.append(_Sent(replace(chunk, shots=self._shots, faults=self._faults), cutter, cut, results))
-            self._shots, self._faults = (), ()
+            self._sent.append(
+                _Sent(replace(chunk, footage=Footage(self._footage.shots), faults=self._faults), cutter, cut, results)
+            )
+            self._footage, self._faults = Footage(), ()
         return cut
 
     def _cut(self, audio: Audio, final: bool) -> list[Piece]:
@@ -188,10 +208,14 @@ class Driver:
         while True:
             ready = list(takewhile(lambda sent: all(result.done() for result in sent.results), self._sent))
             ready = ready[: next((n + 1 for n, sent in enumerate(ready) if sent.chunk.final), None)]
+            self._used = self._crops.answered(self._late + len(ready))
+            if not self._live or (ready and ready[-1].chunk.final):
+                ready = ready[: max(self._used - self._late, 0)]
             output = (yield from self._output(ready)) if ready and self.retry.due else None
             if output:
                 self.retry.reset()
                 self._checkpoint = output.checkpoint
+                self._crops.drop(self._used)
                 for _ in ready:
                     self._sent.popleft()
             yield output
@@ -201,9 +225,12 @@ class Driver:
         last, before = ready[-1].chunk, self._checkpoint
         before = replace(before, run=max(before.run, last.stretch), settled=max(before.settled, last.stretch))
         heard, faults = self._results(ready)
-        shots = [shot for sent in ready for shot in sent.chunk.shots]
+        shots = [shot for sent in ready for shot in sent.chunk.footage.shots]
+        reads, unreadable = self._crops.reads(self._used)
+        unread = tuple(task.unread for task in list(self._crops.tasks)[self._used : self._late + len(ready)])
+        faults += unreadable
         try:
-            after, part = yield from self._steps(before, heard, shots, last)
+            after, part = yield from self._steps(before, heard, shots, reads, last)
         except Exception as error:
             self.retry.fail(error)
             if not self.retry.given_up:
@@ -213,7 +240,7 @@ class Driver:
             end = part.end or last.after.position
             faults.append(Fault(before.settled, end, UNINDEXED, self.retry.cause))
             after = replace(Checkpoint.at(end), run=end)
-        after = replace(after, bookmark=last.after, cutter=ready[-1].cutter)
+        after = replace(after, bookmark=last.after, cutter=ready[-1].cutter, unread=unread)
         return Output(part, faults, before.run, Checkpoint.at(last.after.position) if last.final else after)
 
     def _on_worker(self, step: Callable[..., T], *arguments: object) -> _Pending[T]:
@@ -235,7 +262,12 @@ class Driver:
         return heard, faults
 
     def _steps(
-        self, state: Checkpoint, heard: Sequence[Heard], shots: Sequence[Shot], last: Chunk
+        self,
+        state: Checkpoint,
+        heard: Sequence[Heard],
+        shots: Sequence[Shot],
+        reads: Sequence[screen.Read],
+        last: Chunk,
     ) -> _Pending[tuple[Checkpoint, Timeline]]:
         """The steps in order. A new one keeps its state in the checkpoint, and goes by `_on_worker` if it is heavy."""
         if last.transcript:
@@ -249,8 +281,12 @@ class Driver:
             return replace(state, heard=part.end), part
         if last.one_story:
             return state, replace(part, stories=(self.job.indexer.index(part.turns, paragraphs=True),))
+        with timed("follow"):
+            seen, part = pipeline.annotate(state.written, part, reads, self.job.language, last.final)
+        state = replace(state, written=seen)
         with timed("index"):
-            index, stories = yield from self._on_worker(pipeline.index, state.index, part, self.job, last.final)
+            known = replace(part, end=seen.settled)  # a story waits for its straps
+            index, stories = yield from self._on_worker(pipeline.index, state.index, known, self.job, last.final)
         heard_until = max(state.heard, state.follow.heard_until)
         settled = max(state.settled, heard_until - LONGEST_STORY_MS, *(story.end for story in stories))
         return replace(state, index=index, heard=heard_until, settled=settled), replace(part, stories=tuple(stories))

@@ -11,9 +11,11 @@ from msgspec import Struct, field
 from appliance.errors import NewswatchError
 from appliance.formats import TRANSCRIPTS
 from appliance.job import Job
-from appliance.media import shots
+from appliance.media import viewer
 from appliance.media.decoding import Recording
-from appliance.timeline import Audio, Shot, Span, Timeline, shifted
+from appliance.screen import footage, watcher
+from appliance.screen.footage import Footage
+from appliance.timeline import Audio, Span, Timeline, shifted
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +37,8 @@ class Bookmark(Struct, frozen=True):
 
     position: int
     stretch: int | None = None  # where the unbroken recording began, if it goes on
-    picture: shots.State = field(default_factory=shots.State)
+    picture: viewer.State = field(default_factory=viewer.State)
+    text: watcher.State = field(default_factory=watcher.State)
     watched: int = 0  # the picture has been read up to here
 
 
@@ -43,7 +46,7 @@ class Chunk(Struct, frozen=True):
     audio: Audio  # it follows on from the chunk before, within a stretch
     after: Bookmark
     stretch: int
-    shots: tuple[Shot, ...] = ()
+    footage: Footage = field(default_factory=Footage)
     faults: tuple[Fault, ...] = ()
     transcript: Timeline | None = None  # in place of sound
     one_story: bool = False  # the transcript is not to be cut
@@ -83,7 +86,7 @@ def no_sound(instant: int) -> Audio:
 class FileReader:
     """A recording or a transcript. `span` is its place on a channel's time, if it has one."""
 
-    def __init__(self, path: Path, job: Job, span: Span | None = None, wants_shots: bool = True) -> None:
+    def __init__(self, path: Path, job: Job, span: Span | None = None, words_only: bool = False) -> None:
         self.duration: int | None = None  # an estimate, once reading has begun
         self.name = str(path)  # in warnings
         self._dropped: list[str] = []
@@ -91,7 +94,9 @@ class FileReader:
         self._job = job
         self._span = span
         self._start = span[0] if span else 0
-        self.wants_shots = wants_shots
+        self.viewer = viewer.Viewer(job.languages, not words_only, job.screen and not words_only)
+        self._text = watcher.State()
+        self._rest = Footage()  # seen after the last sound
 
     def read(self, bookmark: Bookmark, since: int) -> Generator[Chunk | None, None, None]:
         position, faults = bookmark.position, []
@@ -106,14 +111,15 @@ class FileReader:
                 if audio.end > since:
                     position = max(position, audio.end)
                     is_new = audio.end > bookmark.position
-                    yield Chunk(audio, Bookmark(position, stretch), stretch, seen if is_new else ())
+                    yield Chunk(audio, Bookmark(position, stretch), stretch, seen if is_new else Footage())
         except NewswatchError as error:
             if not self._span:
                 raise
             faults.append(Fault(position, self._span[1], UNREADABLE, self._cause(str(error))))
         if self._dropped:
             faults.append(Fault(self._start, position, INCOMPLETE, "; ".join(self._dropped)))
-        yield Chunk(no_sound(position), Bookmark(position), stretch, faults=tuple(faults))
+        seen = self._rest + footage.finish(self._text, position)
+        yield Chunk(no_sound(position), Bookmark(position), stretch, seen, tuple(faults))
 
     def _transcript(self) -> Chunk:
         suffix = self._path.suffix.lower()
@@ -121,21 +127,24 @@ class FileReader:
         end = timeline.end
         return Chunk(no_sound(end), Bookmark(end), self._start, transcript=timeline, one_story=suffix == ".txt")
 
-    def _sound(self) -> Iterator[tuple[Audio, tuple[Shot, ...]]]:
-        seen: list[Shot] = []
+    def _sound(self) -> Iterator[tuple[Audio, Footage]]:
+        seen = Footage()
+        self.viewer.begin(viewer.State())
+        self._text = watcher.State()
         with _open(self._path, self._job) as recording:
             self.duration = recording.duration
-            for event in recording.read(shots=self.wants_shots):
-                start = self._start + event.start
-                if isinstance(event, Shot):
-                    seen.append(Shot(start, event.returns))
+            for event in recording.view(self.viewer):
+                if not isinstance(event, Audio):
+                    self._text, more = footage.step(self._text, [event], self._start)
+                    seen += more
                     continue
-                audio = Audio(start, event.samples)
+                audio = Audio(self._start + event.start, event.samples)
                 if self._span:
-                    audio = Audio(start, audio.between(*self._span))
+                    audio = Audio(audio.start, audio.between(*self._span))
                 if len(audio.samples):
-                    yield audio, tuple(seen)
-                    seen = []
+                    yield audio, seen
+                    seen = Footage()
+        self._rest = seen
         for warning in recording.warnings:
             log.warning("%s: %s", self.name, self._cause(warning))
         self._dropped = [self._cause(line) for line in recording.dropped]

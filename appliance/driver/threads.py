@@ -17,10 +17,13 @@ class Threads:
         return self._count
 
     def submit(self, step: Callable[..., Any], *arguments: object, live: bool) -> Future[Any]:
-        if step is not pipeline.index:
+        if step is pipeline.hear or (step is pipeline.read and self._count > 1):
             return self._pool.submit(step, *arguments)
         done: Future[Any] = Future()
-        done.set_result(step(*arguments))  # it costs less than the wait for a thread would
+        try:
+            done.set_result(step(*arguments))  # it costs less than the wait for a thread would
+        except Exception as error:
+            done.set_exception(error)
         return done
 
     def close(self) -> None:

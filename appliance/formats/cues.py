@@ -30,7 +30,7 @@ CHANGE = re.compile(r"\0([^\0]*)\0|>>+\s*(?:([A-ZÀ-Þ][\w.'-]*(?: [A-ZÀ-Þ][\w
 def read(path: Path, language: str) -> Timeline:
     text = read_text(path, language, MAX_BYTES)
     flaws = Flaws()
-    cues = sorted(dict.fromkeys(_parse(text, flaws)), key=lambda cue: cue.start)
+    cues = sorted(dict.fromkeys(parse(text, flaws)), key=lambda cue: cue.start)
     if not cues and (flaws or not text.lstrip().startswith("WEBVTT")):
         cause = flaws or "no line such as 00:00:01,000 --> 00:00:03,000"
         raise NewswatchError(f"{path}: it holds no subtitles ({cause})")
@@ -81,7 +81,7 @@ class _Cast:
         self._current = self._named[name]
 
 
-def _parse(text: str, flaws: Flaws) -> Iterator[Cue]:
+def parse(text: str, flaws: Flaws) -> Iterator[Cue]:
     lines = [INVISIBLE.sub("", line).strip() for line in text.split("\n")]
     starts = [number for number, line in enumerate(lines) if TIMING.match(line) or MEANT_AS_TIMING.match(line)]
     for count, (number, following) in enumerate(pairwise([*starts, len(lines)]), 1):
@@ -96,7 +96,7 @@ def _parse(text: str, flaws: Flaws) -> Iterator[Cue]:
         if body[:1] == [""] and spoken and ASIDE.match(spoken[0]):  # a note after an empty cue
             spoken = spoken[len(blocks[0]) :]
         fields = timing.groups()
-        yield Cue(_ms(*fields[:4]), _ms(*fields[4:]), tuple(filter(None, map(_plain, spoken))))
+        yield Cue(milliseconds(*fields[:4]), milliseconds(*fields[4:]), tuple(filter(None, map(_plain, spoken))))
 
 
 def _without_label(body: list[str], next_number: int) -> list[str]:
@@ -112,7 +112,7 @@ def _plain(line: str) -> str:
     return " ".join(html.unescape(MARKUP.sub("", re.sub(r"\\[Nh]|<br ?/?>", " ", line))).split())
 
 
-def _ms(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> int:
+def milliseconds(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> int:
     if "-" in f"{hours}{minutes}{seconds}{fraction}":
         return 0
     return ((int(hours or 0) * 60 + int(minutes)) * 60 + int(seconds)) * 1000 + int(f"{fraction or 0:0<3}"[:3])

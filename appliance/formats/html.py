@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from appliance.formats.words import passages
+from appliance.formats.words import passages, shown_with
 from appliance.timeline import Story, Timeline, Turn, Word, spell
 
 DOUBTFUL = 0.5
@@ -19,6 +19,8 @@ PORTUGUESE = {
     "speech": "fala", "music": "música", "noise": "ruído", "silence": "silêncio", "jingle": "separador",
     "filler": "continuidade", "advert": "publicidade", "anchor": "pivô", "reporter": "repórter",
     "person": "pessoa", "place": "lugar", "organisation": "organização",
+    "On screen": "No ecrã", "Subtitles": "Legendas", "read from the screen": "lido no ecrã",
+    "headline": "título", "name": "nome", "ticker": "rodapé", "other": "outro",
 }  # fmt: skip
 
 _templates = jinja2.Environment(
@@ -49,6 +51,7 @@ def write(timeline: Timeline, source_name: str) -> str:
         ticks=_ticks(length),
         chapters=_chapters(timeline),
         phrases=_phrases,
+        shown_with=shown_with,
         clock=_clock,
         place=lambda start, end: f"left:{100 * start / length:.3f}%;width:{100 * (end - start) / length:.3f}%",
         _=lambda label: labels.get(label, label),

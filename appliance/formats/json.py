@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from appliance.timeline import Segment, Shot, Story, Timeline, Turn, Word
+from appliance.timeline import Segment, Shot, Speaker, Story, Timeline, Turn, Word
 
 FORMAT = 1
 
@@ -19,12 +19,14 @@ def document(timeline: Timeline, source_name: str) -> dict[str, Any]:
         "source": source_name,
         "duration": timeline.end / 1000,
         "segments": [_segment(segment) for segment in timeline.segments],
-        "speakers": [{"id": s.id, "name": s.name, "gender": s.gender, "role": s.role} for s in timeline.speakers],
+        "speakers": [_speaker(speaker) for speaker in timeline.speakers],
         "turns": [_turn(turn) for turn in timeline.turns],
         "stories": [_story(story) for story in timeline.stories],
         "shots": [_shot(shot) for shot in timeline.shots],
         "repeats": [_span(r.start, r.end) | {"first": int(r.first) / 1000} for r in timeline.repeats],
         "unheard": [_span(*span) for span in timeline.unheard],
+        "screen": [_span(t.start, t.end) | {"kind": t.kind, "text": t.text} for t in timeline.screen],
+        "captions": [_span(caption.start, caption.end) | {"text": caption.text} for caption in timeline.captions],
     }
 
 
@@ -35,6 +37,12 @@ def _span(start: int, end: int) -> dict[str, Any]:
 def _segment(segment: Segment) -> dict[str, Any]:
     jingle = {"jingle": segment.jingle} if segment.jingle else {}
     return _span(segment.start, segment.end) | {"kind": segment.kind} | jingle
+
+
+def _speaker(speaker: Speaker) -> dict[str, Any]:
+    fields = {"id": speaker.id, "name": speaker.name, "gender": speaker.gender, "role": speaker.role}
+    from_strap = {"on_screen": speaker.on_screen, "description": speaker.description}
+    return fields | {name: value for name, value in from_strap.items() if value}
 
 
 def _turn(turn: Turn) -> dict[str, Any]:

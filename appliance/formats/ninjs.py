@@ -1,11 +1,12 @@
 """IPTC ninjs 3.1: the recording as a composite item, with each story associated as a text item."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
-from appliance.formats.words import passages
-from appliance.timeline import Story, Timeline, Topic, Turn
+from appliance.formats.words import passages, shown_with
+from appliance.timeline import Caption, ScreenText, Story, Timeline, Topic, Turn
 
 STANDARD = {"name": "ninjs", "version": "3.1", "schema": "http://www.iptc.org/std/ninjs/ninjs-schema_3.1.json"}
 LISTS = {"person": "people", "place": "places", "organisation": "organisations"}
@@ -15,7 +16,7 @@ def write(timeline: Timeline, source_name: str) -> str:
     uri = f"urn:newswatch:{quote(source_name, safe='')}"
     stories = [story for story in timeline.stories if story.kind == "story"]
     said = passages(timeline.turns, [(story.start, story.end) for story in stories])
-    items = (_item(story, turns, uri) for story, turns in zip(stories, said, strict=True))
+    items = (_item(story, turns, timeline, uri) for story, turns in zip(stories, said, strict=True))
     document = {
         "uri": uri,
         "standard": STANDARD,
@@ -26,7 +27,13 @@ def write(timeline: Timeline, source_name: str) -> str:
     return json.dumps(document, ensure_ascii=False, indent=1) + "\n"
 
 
-def _item(story: Story, turns: list[Turn], recording: str) -> dict[str, Any]:
+def _item(story: Story, turns: list[Turn], timeline: Timeline, recording: str) -> dict[str, Any]:
+    screen, captions = shown_with(timeline, story)
+    bodies: dict[str, Sequence[Turn | ScreenText | Caption]] = {
+        "transcript": turns,
+        "screen": screen,
+        "subtitles": captions,
+    }
     item = {
         "uri": f"{recording}#t={story.start / 1000},{story.end / 1000}",  # a W3C media fragment
         "type": "text",
@@ -36,7 +43,9 @@ def _item(story: Story, turns: list[Turn], recording: str) -> dict[str, Any]:
         if story.summary
         else None,
         "bodies": [
-            {"role": "transcript", "contentType": "text/plain", "value": "\n".join(turn.text for turn in turns)}
+            {"role": role, "contentType": "text/plain", "value": "\n".join(part.text for part in parts)}
+            for role, parts in bodies.items()
+            if parts or role == "transcript"
         ],
         "subjects": [_subject(topic) for topic in story.topics],
     }

@@ -8,8 +8,9 @@ from itertools import accumulate
 
 from msgspec.structs import replace
 
+from appliance.intervals import overlap
 from appliance.languages import UNSPACED
-from appliance.timeline import Turn, Word
+from appliance.timeline import Caption, ScreenText, Story, Timeline, Turn, Word
 
 # Japanese has no spaces. A run of kanji, katakana or Latin, with the kana and marks after it, is about one phrase.
 PHRASE = re.compile(
@@ -39,6 +40,17 @@ def spread(words: list[str], start: int, end: int) -> tuple[Word, ...]:
 def saying_time(words: list[str]) -> int:
     """How long a newsreader would take."""
     return 360 * len(words)
+
+
+def shown_with(timeline: Timeline, story: Story) -> tuple[list[ScreenText], list[Caption]]:
+    """The news on screen and the subtitles of a story."""
+    screen = [
+        text
+        for text in timeline.screen
+        if text.is_news
+        and 2 * overlap(text, story.start, story.end) > min(text.end - text.start, story.end - story.start)
+    ]
+    return screen, [one for one in timeline.captions if story.start <= (one.start + one.end) // 2 < story.end]
 
 
 def passages(turns: Sequence[Turn], spans: Iterable[tuple[int, float]]) -> Iterator[list[Turn]]:

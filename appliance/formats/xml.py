@@ -11,7 +11,13 @@ from appliance.timeline import Timeline
 
 SCHEMA = Path(__file__).with_name("newswatch.xsd")
 NAMESPACE = "urn:newswatch:result:1"
-ITEMS = {"stories": "story", "entities": "entity", "unheard": "span"}  # any other list's items drop its final s
+# Any other list's items drop its final s.
+ITEMS = {
+    "stories": "story",
+    "entities": "entity",
+    "unheard": "span",
+    "screen": "text",
+}
 
 
 def write(timeline: Timeline, source_name: str) -> str:

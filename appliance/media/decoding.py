@@ -15,9 +15,9 @@ from appliance.errors import NewswatchError
 from appliance.media.clock import LONGEST_LOSS_MS
 from appliance.media.demuxer import Placed
 from appliance.media.inputs import Input
-from appliance.media.shots import ShotDetector
 from appliance.media.soundtrack import Soundtrack
 from appliance.media.tracks import Choice
+from appliance.media.viewer import Seen, Viewer
 from appliance.timeline import SAMPLES_A_MS, Audio, Floats, Shot
 
 LONGEST_MS = 7 * 24 * 3_600_000  # a few stamps in a tiny file could otherwise stand for years of silence
@@ -85,19 +85,24 @@ class Recording:
 
     def read(self, shots: bool = False) -> Iterator[Audio | Shot]:
         """Contiguous sound. A shot comes before the sound that follows it. Call it once."""
+        for event in self.view(Viewer(wants_shots=shots, wants_text=False)):
+            assert isinstance(event, Audio | Shot)
+            yield event
+
+    def view(self, viewer: Viewer) -> Iterator[Audio | Seen]:
+        """In place of `read`: the sound, and all that a viewer wants."""
         try:
-            yield from self._read(shots)
+            yield from self._read(viewer)
         except (av.FFmpegError, OSError) as error:
             raise NewswatchError(f"{self.path}: cannot read past {self._end // 1000} s ({error.strerror})") from error
 
-    def _read(self, shots: bool) -> Iterator[Audio | Shot]:
-        sound, detector, track = Soundtrack(), ShotDetector(), None
+    def _read(self, viewer: Viewer) -> Iterator[Audio | Seen]:
+        sound, track = Soundtrack(), None
         waiting: deque[Audio] = deque()
         told = 0
-        for placed in self._input.packets(self._demuxer, picture=shots):
+        for placed in self._input.packets(self._demuxer, viewer.is_wanted, viewer.wants_text):
             if not placed.is_sound:
-                if (shot := detector.see(placed.shown, placed.packet)) and shot.start > told:
-                    yield shot
+                yield from _in_time(viewer.see(placed.position, placed.shown, placed.packet), told)
                 continue
             if placed.track is not track:
                 track = placed.track
@@ -105,8 +110,8 @@ class Recording:
             self._check(placed, sound)
             for samples in sound.add(placed.position, placed.packet):
                 waiting += self._timed(samples)
-                is_watching = shots and placed.program.picture
-                settled = max(detector.settled, self._end - PATIENCE_MS) if is_watching else self._end
+                is_watching = viewer.is_wanted and placed.program.picture
+                settled = max(viewer.settled, self._end - PATIENCE_MS) if is_watching else self._end
                 while waiting and waiting[0].end <= settled:
                     told = waiting[0].end
                     yield waiting.popleft()
@@ -116,6 +121,7 @@ class Recording:
         for samples in sound.finish():
             waiting += self._timed(samples)
         self._sum_up(sound)
+        yield from _in_time(viewer.finish(), told)
         yield from waiting
 
     def _check(self, placed: Placed, sound: Soundtrack) -> None:
@@ -155,6 +161,10 @@ class Recording:
         audio, self._odd = Audio(self._end, samples[:whole]), samples[whole:]
         self._end = audio.end
         return [audio] if whole else []
+
+
+def _in_time(seen: list[Seen], told: int) -> list[Seen]:
+    return [one for one in seen if not isinstance(one, Shot) or one.start > told]
 
 
 def _time(length_ms: float) -> str:

@@ -48,6 +48,7 @@ class Demuxer:
         self.warnings: list[str] = []
         self.dropped: list[str] = []
         self._live = live
+        self._has_subtitles = live
         self._programs = (program for program in programs if program.tracks)
         self._selector = Selector(choice, self.warnings, live)
         if (first := next(self._programs, None)) is None:
@@ -57,8 +58,9 @@ class Demuxer:
         longest_loss = LONGEST_LOSS_MS if first.may_jump else LONGEST_PAUSE_MS
         self.clock = Clock(LONGEST_LIVE_LOSS_MS if live else longest_loss, wraps=first.is_transport)
 
-    def packets(self, picture: bool = True) -> Iterator[Placed]:
-        """In the order sent. Live, that is all the streams; of a file, the sound that is heard and the picture."""
+    def packets(self, picture: bool = True, subtitles: bool = False) -> Iterator[Placed]:
+        """In the order sent. Live, that is all the streams; of a file, the sound that is heard and what is asked."""
+        self._has_subtitles = subtitles or self._live
         yield from self._place(picture)
         for program in self._programs:
             self.program = program
@@ -110,7 +112,7 @@ class Demuxer:
                 position = clock.follow(PICTURE, stamp) if program.may_jump else clock.position(stamp)
                 if picture:
                     yield Placed(position, packet, False, program, track)
-            elif self._live and stream is not program.picture:
+            elif (self._live or stream in program.subtitles) and stream is not program.picture:
                 yield Placed(self._beside(frame, stamp), packet, False, program, track, length)
 
     def _beside(self, frame: Frame, stamp: float | None) -> float:
@@ -120,7 +122,8 @@ class Demuxer:
         if frame.length:
             return self.clock.follow(frame.stream.id, stamp)
         position = self.clock.position(stamp)
-        return position if abs(position - self.clock.end) < SUBTITLE_SKEW_MS else self.clock.end
+        is_believed = abs(position - self.clock.end) < SUBTITLE_SKEW_MS or not self.program.may_jump
+        return position if is_believed else self.clock.end
 
     def _streams(self, picture: bool) -> list[Stream]:
         program = self.program
@@ -129,7 +132,7 @@ class Demuxer:
         # Where the clock may jump, the picture is read even if unwanted: it tells a long loss from a jump.
         if program.picture and (picture or program.may_jump):
             streams.append(program.picture)
-        return streams + program.subtitles if self._live else streams
+        return streams + program.subtitles if self._has_subtitles else streams
 
 
 def _first_stamp(stream: Stream | None) -> float | None:

@@ -19,12 +19,14 @@ from appliance.media.clock import SKEW_MS, ahead
 from appliance.media.playlist import RETRY_MS, Entry, Fetch, Playlist, load
 from appliance.media.program import NO_PROTOCOLS
 from appliance.media.remuxer import Remuxer, streams_of
+from appliance.media.subtitles import webvtt
 from appliance.media.timer import Timer
 from appliance.media.transport import Arrival, Chunk, is_transport
 
 ENDED = "the source ended"
 NEAR_MS = 30_000  # a rendition's stamps are from another clock if they are further ahead than this
 COVERED_MS = 500  # segments of two renditions need not end together
+MOST_SUBTITLES = 6
 COSTLY_CODECS = re.compile(r"av01|vp0?9")  # a transport stream cannot hold them as they are
 PACKED_STAMP = re.compile(rb"(?s)com\.apple\.streaming\.transportStreamTimestamp\0(.{8})")
 
@@ -43,10 +45,10 @@ class Client:
         """The best variant that works. A live one is begun far enough back to cover `since`, if it still can be."""
         first, failures = load(text), []
         if not first.is_variant:
-            return self._open([_Rendition(Playlist(url, self._fetch, self._timer, first))], since)
+            return self._open([_Rendition(Playlist(url, self._fetch, self._timer, first))], [], since)
         for variant in sorted(first.playlists, key=_merit, reverse=True):
             try:
-                return self._open(self._renditions(url, first, variant), since)
+                return self._open(self._renditions(url, first, variant), self._subtitles(url, first, variant), since)
             except (NewswatchError, OSError) as error:
                 if self.resumed and str(error) == ENDED:  # or the other variants would be played from their start
                     raise
@@ -69,27 +71,40 @@ class Client:
             raise failures[0]
         return [main, *sounds] if inside else [*sounds, main]
 
-    def _open(self, renditions: list["_Rendition"], since: float | None) -> Iterator[Chunk]:
+    def _subtitles(self, url: str, master: m3u8.M3U8, variant: m3u8.Playlist) -> list[webvtt.Rendition]:
+        """Those that can be had. The programme does not need them."""
+        group = [m for m in master.media if m.type == "SUBTITLES" and m.group_id == variant.stream_info.subtitles]
+        found = []
+        for media in [media for media in group if media.uri and media.forced != "YES"][:MOST_SUBTITLES]:
+            with suppress(NewswatchError, OSError):
+                found.append(webvtt.Rendition(Playlist.at(url, media.uri, self._fetch, self._timer), _language(media)))
+        return found
+
+    def _open(
+        self, renditions: list["_Rendition"], subtitles: list[webvtt.Rendition], since: float | None
+    ) -> Iterator[Chunk]:
         leader = renditions[0].playlist
         self.resumed = bool(self._reached and self._reached[0] == leader.name and leader.resume(self._reached[1]))
         if not self.resumed:
             leader.begin(since)
-        for other in renditions[1:]:
-            other.playlist.begin_with(leader)
+        for playlist in [other.playlist for other in renditions[1:]] + [other.playlist for other in subtitles]:
+            playlist.begin_with(leader)
         self.length_ms = leader.waiting_ms
         segments = leader.segments()
         if (first := next(segments, None)) is None:
             raise NewswatchError(ENDED if self.resumed else "its playlist lists no segment")
         self.resumed &= self._reached is not None and first[0].sequence == self._reached[1] + 1
-        return self._chunks(renditions, chain([first], segments))
+        return self._chunks(renditions, subtitles, chain([first], segments))
 
-    def _chunks(self, renditions: list["_Rendition"], segments: Iterator[tuple[Entry, bytes]]) -> Iterator[Chunk]:
-        merger, arrival = _Merger(renditions), Arrival()
+    def _chunks(
+        self, renditions: list["_Rendition"], subtitles: list[webvtt.Rendition], segments: Iterator[tuple[Entry, bytes]]
+    ) -> Iterator[Chunk]:
+        merger, arrival = _Merger(renditions, subtitles), Arrival()
         for entry, data in segments:
             if entry.spliced:
                 yield Chunk(merger.close(), arrival)
             arrival = Arrival(0, entry.wall, entry.steady, entry.end)
-            is_whole = len(renditions) == 1 and is_transport(data)
+            is_whole = len(renditions) == 1 and not subtitles and is_transport(data)
             yield Chunk(data if is_whole else merger.merge(entry, data), arrival, entry.spliced)
             self._reached = renditions[0].playlist.name, entry.sequence
         yield Chunk(merger.close(), arrival)
@@ -164,8 +179,8 @@ class _Rendition:
     def _label(self) -> None:
         for stream in self.streams:
             if self._media and isinstance(stream, AudioStream):
-                if code := iso_639_1(self._media.language or ""):
-                    stream.metadata["language"] = ISO_639_2[code][0] if code in ISO_639_2 else code.ljust(3)[:3]
+                if code := _language(self._media):
+                    stream.metadata["language"] = code
                 if "describes-video" in (self._media.characteristics or ""):
                     stream.disposition = Disposition.visual_impaired
 
@@ -173,8 +188,9 @@ class _Rendition:
 class _Merger:
     """Puts renditions, and segments that are not transport streams, into one."""
 
-    def __init__(self, renditions: list[_Rendition]) -> None:
+    def __init__(self, renditions: list[_Rendition], subtitles: list[webvtt.Rendition]) -> None:
         self._renditions = renditions
+        self._subtitles = subtitles
         self._remuxer: Remuxer | None = None
         self._layout: list[tuple] = []
 
@@ -188,6 +204,9 @@ class _Merger:
             packets += other.keep_up(number, entry, first, last)
         streams = {(n, place): s for n, r in enumerate(self._renditions) for place, s in enumerate(r.streams)}
         layout = [(key, s.codec_context.name, s.codec_context.extradata) for key, s in streams.items()]
+        for number, text in enumerate(self._subtitles, len(self._renditions)):
+            streams[number, 0] = text.stream
+            packets += [_Timed(stamp, number, 0, packet) for stamp, packet in text.keep_up(entry, first, last)]
         before = self.close() if layout != self._layout else b""
         self._remuxer, self._layout = self._remuxer or Remuxer(list(streams.values())), layout
         places = {key: place for place, key in enumerate(streams)}
@@ -199,6 +218,12 @@ class _Merger:
     def close(self) -> bytes:
         remuxer, self._remuxer = self._remuxer, None
         return remuxer.close() if remuxer else b""
+
+
+def _language(media: m3u8.Media) -> str:
+    """In three letters, as a transport stream has it."""
+    code = iso_639_1(media.language or "")
+    return code and (ISO_639_2[code][0] if code in ISO_639_2 else code.ljust(3)[:3])
 
 
 def _merit(variant: m3u8.Playlist) -> tuple:

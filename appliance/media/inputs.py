@@ -69,11 +69,11 @@ class Input:
         except NewswatchError as error:
             raise NewswatchError(f"{self.path}: {error}") from error
 
-    def packets(self, demuxer: Demuxer, picture: bool) -> Iterator[Placed]:
+    def packets(self, demuxer: Demuxer, picture: bool, subtitles: bool = False) -> Iterator[Placed]:
         """The demuxer's, noting landmarks on the way."""
         marks, byte, clock = self._landmarks, 0, demuxer.clock
         try:
-            for placed in demuxer.packets(picture):
+            for placed in demuxer.packets(picture, subtitles):
                 # Reading from a chunk's start meets the first sound that begins in it.
                 if marks is not None and placed.is_sound and placed.arrival.byte != byte:
                     if byte and placed.position > (len(marks) + 1) * LANDMARKS_APART_MS:

@@ -178,4 +178,4 @@ class Encoder:
 
 
 def _fits(stream: Stream) -> bool:
-    return stream.codec_context.codec.canonical_name in SOUND | PICTURE
+    return not stream.codec_context or stream.codec_context.codec.canonical_name in SOUND | PICTURE

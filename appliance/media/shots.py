@@ -1,86 +1,92 @@
 """Shot changes, and returns to a view seen before.
 
-Only key frames are decoded. When two in a row show different views, the cut is at the picture between them
-that took the most bytes: an encoder either starts a key frame at a cut, or pays for not doing so.
+Only a few pictures are decoded. When two in a row show different views, the sizes of the packets between them say
+where the cut is: an encoder either starts a key frame at a cut, or pays for not doing so.
 """
 
+import math
+from collections.abc import Sequence
 from copy import copy
-from pathlib import Path
+from itertools import pairwise
 
-import av
 import numpy as np
-from av import Packet, VideoCodecContext
+from av import Packet, VideoFrame
 from av.video.reformatter import VideoReformatter
 from msgspec import Struct
+from msgspec.structs import replace
+from numpy.lib.stride_tricks import sliding_window_view
 
-from appliance.media.inputs import Input
-from appliance.media.tracks import Choice
+from appliance.media.sampler import Picture
 from appliance.timeline import Shot
 
 WIDTH, HEIGHT = 16, 12  # of a view, which is a thumbnail in YUV
 CUT = 0.5  # see _differences
 SAME = 0.3
+PANNED = 0.4
+PAN_CELLS = 1, 3
 MOST_VIEWS = 200
-SHORTEST_SHOT_MS = 700  # a dissolve or a fast pan changes several key frames in a row
+MOST_SIZES = 600
+SHORTEST_SHOT_MS = 700
+DISSOLVE_MS = 1100  # a dissolve or a fast pan changes several pictures in a row, with no packet that stands out
 AWAY_MS = 3000  # a view that comes back sooner was only interrupted, as by a flash
-OFTEN_MS = 400  # where every picture is a key frame, one is decoded this often
 STANDS_OUT = 3  # times the next largest predicted picture
+
+Sized = tuple[int, int]  # a packet's time and its bytes
 
 
 class State(Struct):
     views: np.ndarray | None = None  # the shots remembered, the latest last
     left: tuple[int, ...] = ()  # when each was last on screen
-    view: np.ndarray | None = None  # the latest key frame
+    view: np.ndarray | None = None  # the latest picture
     looked: int = 0  # when that was
     cut: int | None = None
-    largest: tuple[int, int] = (0, 0)  # size and time of the largest predicted picture since
-    second: int = 0  # size of the next largest
+    keys: tuple[Sized, ...] = ()  # since then, after the last one before
+    predicted: tuple[Sized, ...] = ()
 
 
 class ShotDetector:
-    def __init__(self, state: State | None = None) -> None:
-        self.state = copy(state) if state else State()
+    def __init__(self, state: State) -> None:
+        self._state = copy(state)
+        self._keys, self._predicted = list(state.keys), list(state.predicted)
         self._scaler = VideoReformatter()
 
     @property
-    def settled(self) -> int:
-        """No later shot starts before this."""
-        return self.state.looked
+    def state(self) -> State:
+        return replace(self._state, keys=tuple(self._keys), predicted=tuple(self._predicted))
 
-    def see(self, position: float, packet: Packet) -> Shot | None:
-        state, time = self.state, round(position)
-        if not packet.is_keyframe:
-            state.second = max(state.second, min(packet.size, state.largest[0]))
-            if packet.size > state.largest[0]:
-                state.largest = (packet.size, time)
-            return None
-        if state.view is not None and not state.largest[0] and abs(time - state.looked) < OFTEN_MS:
-            return None
-        view = self._look(packet)
-        if view is None:
-            return None
+    def weigh(self, time: int, packet: Packet) -> None:
+        sizes = self._keys if packet.is_keyframe else self._predicted
+        sizes.append((time, packet.size))
+        del sizes[:-MOST_SIZES]
+
+    def see(self, picture: Picture) -> Shot | None:
+        state, time, view = self._state, picture.time, self._view(picture.frame)
+        keys = [key for key in self._keys if key[0] <= time]
         shot = None
         if state.view is None:
             self._remember(view, time)
         elif _differences(view, state.view[None])[0] > CUT:
-            size, when = state.largest
-            costly = size > packet.size * (0.25 if size > STANDS_OUT * state.second else 0.6)
-            shot = self._change(view, when if state.looked < when < time and costly else time)
+            predicted = [packet for packet in self._predicted if state.looked < packet[0] <= time]
+            when, is_clear = _cut(keys, predicted, state.looked, time)
+            if is_clear or not _is_pan(state.view, view):
+                shot = self._change(view, when, is_clear)
         state.left = (*state.left[:-1], time)
-        state.view, state.looked, state.largest, state.second = view, time, (0, 0), 0
+        state.view, state.looked = view, time
+        self._keys = self._keys[max(len(keys) - 1, 0) :]
+        self._predicted = [packet for packet in self._predicted if packet[0] > time]
         return shot
 
-    def _change(self, view: np.ndarray, time: int) -> Shot | None:
-        state = self.state
+    def _change(self, view: np.ndarray, time: int, is_clear: bool) -> Shot | None:
+        state = self._state
         last_seen = self._remember(view, time)
         previous, state.cut = state.cut, time
-        if previous is not None and time - previous < SHORTEST_SHOT_MS:
+        if previous is not None and time - previous < (SHORTEST_SHOT_MS if is_clear else DISSOLVE_MS):
             return None
         return Shot(time, returns=last_seen is not None and time - last_seen >= AWAY_MS)
 
     def _remember(self, view: np.ndarray, time: int) -> int | None:
         """Puts a view last in the memory, and says when it was on screen before."""
-        state = self.state
+        state = self._state
         views, left, last_seen = view[None][:0] if state.views is None else state.views, list(state.left), None
         if len(views) and view[0].std() > 4:  # every black or white screen looks like the last
             differences = _differences(view, views)
@@ -89,34 +95,29 @@ class ShotDetector:
         state.views, state.left = np.concatenate([views, view[None]])[-MOST_VIEWS:], (*left, time)[-MOST_VIEWS:]
         return last_seen
 
-    def _look(self, packet: Packet) -> np.ndarray | None:
-        decoder = packet.stream.codec_context
-        assert isinstance(decoder, VideoCodecContext)
-        if not decoder.is_open:
-            decoder.thread_count = 1
-            decoder.options = {"skip_loop_filter": "all", "flags2": "+showall"}
-            if decoder.name in ("mpeg1video", "mpeg2video", "mjpeg", "dvvideo"):
-                decoder.options["lowres"] = "3"  # one value a block, and no inverse transform
-        try:
-            frames = decoder.decode(packet) + decoder.decode(None)
-        except av.FFmpegError:
-            frames = []
-        decoder.flush_buffers()
-        if not frames:
-            return None
+    def _view(self, frame: VideoFrame) -> np.ndarray:
         # Scaling by area is exact but slow from a full picture, and a sample of its points is as good.
-        small = self._scaler.reformat(frames[0], WIDTH * 4, HEIGHT * 4, "yuv444p", interpolation="POINT", threads=1)
+        small = self._scaler.reformat(frame, WIDTH * 4, HEIGHT * 4, "yuv444p", interpolation="POINT", threads=1)
         rows = small.to_ndarray().reshape(3, HEIGHT, 4, WIDTH * 4).sum(axis=2, dtype=np.float32)
         return (rows.reshape(3, HEIGHT, WIDTH, 4) @ np.full(4, 1 / 16, np.float32)).round().astype(np.uint8)
 
 
-def scan(state: State, path: Path, start: int) -> tuple[State, list[Shot]]:
-    """The shots of a channel's next recorded segment, whose time 0 is at `start`."""
-    detector = ShotDetector(state)
-    with Input(path) as segment:
-        pictures = (placed for placed in segment.demux(Choice()).packets() if not placed.is_sound)
-        seen = [detector.see(start + placed.shown, placed.packet) for placed in pictures]
-    return detector.state, [shot for shot in seen if shot]
+def _cut(keys: Sequence[Sized], predicted: Sequence[Sized], since: int, until: int) -> tuple[int, bool]:
+    """When the view changed, and whether a predicted picture shows that clearly."""
+    *_, (_, second), (when, size) = [(until, 0), (until, 0), *sorted(predicted, key=lambda packet: packet[1])]
+    key_size = keys[-1][1] if keys else 0
+    if size > key_size * (0.25 if size > STANDS_OUT * second else 0.6):
+        return when, size > 1.5 * second
+    jumps = [(abs(math.log(after / before)), time) for (_, before), (time, after) in pairwise(keys) if time > since]
+    return max(jumps, default=(0, when))[1], False
+
+
+def _is_pan(before: np.ndarray, view: np.ndarray) -> bool:
+    """Whether the middle of a view was in the one before, a little way off."""
+    rows, columns = PAN_CELLS
+    middle = view[:, rows:-rows, columns:-columns]
+    places = sliding_window_view(before, middle.shape).reshape(-1, *middle.shape)
+    return bool(_differences(middle, places).min() < PANNED)
 
 
 def _differences(view: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -1,9 +1,10 @@
 """The steps, which `appliance.driver` takes files and channels through:
 
-    sound -> pieces.step -> hear -> follow -> index -> stories
+    sound -> pieces.step -> hear -> follow -> annotate -> index -> stories
+    picture, subtitles -> viewer -> read ------^
 
-`hear` and `index` are heavy and pure, so they can run on any box. `follow` and `index` remember, in states that can
-be stored: any chunking of the input, and any restart, gives the same result.
+`hear`, `read` and `index` are heavy and pure, so they can run on any box. The others and `index` remember, in states
+that can be stored: any chunking of the input, and any restart, gives the same result.
 """
 
 from collections.abc import Sequence
@@ -16,10 +17,11 @@ from appliance.audio.turns import Spoken
 from appliance.audio.voices import Voice
 from appliance.job import Job
 from appliance.pipeline.analysis import Heard, Request, Seam, hear, stitch
+from appliance.pipeline.screen import annotate, read
 from appliance.stories import indexing
 from appliance.timeline import Shot, Story, Timeline, Turn, join
 
-__all__ = ["Heard", "IndexState", "Request", "State", "follow", "hear", "index", "words_alone"]
+__all__ = ["Heard", "IndexState", "Request", "State", "annotate", "follow", "hear", "index", "read", "words_alone"]
 
 IndexState = indexing.State
 

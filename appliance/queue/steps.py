@@ -59,6 +59,7 @@ STEPS = {
     step.function.__name__: step
     for step in (
         Step(pipeline.hear, _hear_files),
+        Step(pipeline.read),
         Step(pipeline.index, _index_files, in_child=False),
     )
 }

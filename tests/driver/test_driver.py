@@ -12,6 +12,7 @@ from appliance.driver import Driver
 from appliance.driver.readers import Bookmark, Chunk, FileReader, no_sound
 from appliance.errors import Crashed, NewswatchError
 from appliance.job import Job
+from appliance.screen.footage import Footage
 from appliance.timeline import RATE, Audio
 from tests import material
 from tests.driver.workers import JOB, driven, failing_at
@@ -30,7 +31,7 @@ class Arriving:
         yield Chunk(Audio(since, self.sound.between(since, bookmark.position)), Bookmark(bookmark.position, 0), 0)
         for start, until in pairwise([bookmark.position, *(e for e in self.edges if e > bookmark.position), end]):
             shots = tuple(shot for shot in self.shots if start <= shot.start < until)
-            yield Chunk(Audio(start, self.sound.between(start, until)), Bookmark(until, 0), 0, shots)
+            yield Chunk(Audio(start, self.sound.between(start, until)), Bookmark(until, 0), 0, Footage(shots))
             yield None
         yield Chunk(no_sound(end), Bookmark(end), 0)
 
@@ -39,7 +40,7 @@ class Arriving:
 def recorded(programme):
     chunks = list(FileReader(programme, JOB).read(Bookmark(0), 0))
     sound = Audio(0, np.concatenate([chunk.audio.samples for chunk in chunks]))
-    return sound, [shot for chunk in chunks for shot in chunk.shots]
+    return sound, [shot for chunk in chunks for shot in chunk.footage.shots]
 
 
 @functools.cache

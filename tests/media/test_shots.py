@@ -6,7 +6,9 @@ from pytest import approx
 
 import examples
 from appliance import wire
-from appliance.media import shots
+from appliance.capture.player import Player
+from appliance.capture.tape import TapeSegment
+from appliance.media import sampler, viewer
 from tests.media.making import read, scene, talk, write
 
 CUTS = {0: 0, 3.2: 1, 5.48: 2, 9.08: 0, 12.6: 3}  # second: scene
@@ -29,7 +31,7 @@ def programme(second):
 )
 def test_cuts_and_the_return_to_the_studio_are_found(tmp_path, name, video, coding):
     _, found = read(write(tmp_path / name, talk(16), codec="aac", picture=programme, video=video, coding=coding))
-    tolerance = shots.OFTEN_MS if name == "intra.mkv" else 130
+    tolerance = sampler.INTRA_PERIOD_MS if name == "intra.mkv" else 130
     assert [shot.start for shot in found] == approx([3200, 5480, 9080, 12_600], abs=tolerance)
     assert [shot.returns for shot in found] == [False, False, True, False]
 
@@ -39,15 +41,15 @@ def test_a_slow_pan_is_one_shot(tmp_path):
 
 
 def test_segments_with_a_restart_between_them_give_the_same_shots(tmp_path):
-    epoch, state, found = 1_800_000_000_000, shots.State(), []
+    epoch, state, found = 1_800_000_000_000, viewer.State(), []
     for start in range(0, 16, 4):
-        segment = write(
-            tmp_path / f"{start}.ts", talk(4), picture=lambda second, start=start: programme(start + second)
-        )
-        before = wire.pack(state)
-        after, more = shots.scan(state, segment, epoch + 1000 * start)
+        path = write(tmp_path / f"{start}.ts", talk(4), picture=lambda second, start=start: programme(start + second))
+        segment = TapeSegment(start=epoch + 1000 * start, end=epoch + 1000 * start + 4000, path=path)
+        before, looking = wire.pack(state), viewer.Viewer(wants_text=False)
+        looking.begin(state)
+        Player(segment.start).play(segment, lambda *packet, see=looking.see: found.extend(see(*packet)))
         assert wire.pack(state) == before
-        state, found = wire.unpack(wire.pack(after), shots.State), found + more
+        state = wire.unpack(wire.pack(looking.state), viewer.State)
     assert [shot.start - epoch for shot in found] == approx([3200, 5480, 9080, 12_600], abs=130)
     assert [shot.returns for shot in found] == [False, False, True, False]
 

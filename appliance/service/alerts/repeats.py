@@ -10,9 +10,11 @@ from django.db.models import Exists, OuterRef
 from appliance import intervals
 from appliance.intervals import Span
 from appliance.service.alerts.models import Alert
-from appliance.service.archive import transcripts
-from appliance.service.archive.models import Repeat, Story
+from appliance.service.archive import screen, transcripts
+from appliance.service.archive.models import Repeat, ScreenText, Story
 from appliance.service.publishing import changes, duplicates
+from appliance.service.search.indexer import SCREEN
+from appliance.service.search.mentions import Mention
 from appliance.timeline import Timeline
 
 MOST_COMPARED = 40
@@ -40,6 +42,18 @@ def news(story: Story, said: Timeline, users: Collection[int]) -> dict[int, list
         return changes.news(said, transcripts.read_many(earlier), intervals.spans_of(replayed))
 
     return {user: since(tuple(earlier)) for user, earlier in airings.items()}
+
+
+def told_by_ticker(story: Story, user: int, hits: Collection[Mention]) -> bool:
+    """Whether these are all in ticker items that alerted the user at an earlier lap, in what proved to be no story."""
+    if not hits or any(hit.source != SCREEN for hit in hits):
+        return False
+    laps = ScreenText.during(story.channel, story.start, story.end).filter(counted__in=[hit.start for hit in hits])
+    if {lap.counted for lap in laps} != {hit.start for hit in hits}:
+        return False
+    alerts = Alert.objects.filter(user=user, channel=story.channel_id, instant__gt=story.start - screen.SAME_ITEM_MS)
+    told_at = [mention.start for alert in alerts for mention in alert.mentions if mention.source == SCREEN]
+    return all(any(earlier.covers(at) for earlier in screen.earlier_laps(lap) for at in told_at) for lap in laps)
 
 
 def _replays(repeat: Repeat, airings: Collection[Story]) -> bool:

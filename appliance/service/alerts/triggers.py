@@ -58,6 +58,8 @@ def _alert_story(story: Story) -> int:
     rows = []
     for user, found in matches.items():
         hits = _likeliest(mention for match in found for mention in said_at[match.query])
+        if repeats.told_by_ticker(story, user, hits):
+            continue
         instant = max(hits[0].start, story.start) if hits else story.middle
         # Words on air that were aired before may well be an advert, which only the finished story will show.
         if finished or (hits and not any(repeat.covers(instant) for repeat in aired_before)):

@@ -127,6 +127,8 @@ class Speaker(models.Model):
     gender = models.CharField(max_length=8, blank=True)
     role = models.CharField(max_length=16, default="other")
     voiceprint = models.BinaryField(default=b"")
+    on_screen = models.BooleanField(default=False)  # the name was read from a strap
+    description = models.CharField(max_length=200, blank=True)  # the role on that strap
     corrected = models.JSONField(default=dict)  # its name and gender by the latest correction, whose id is under "by"
     last_heard = models.BigIntegerField(default=0)
 
@@ -149,6 +151,23 @@ class Sound(Interval):
 
 class Repeat(Interval):
     first = models.BigIntegerField()
+
+
+class ScreenText(Interval):
+    """A strap, a lap of a ticker item, other text in the picture, or one of the broadcaster's subtitles."""
+
+    LONGEST_MS = 35 * MINUTE
+
+    class Kind(models.TextChoices):
+        HEADLINE = "headline", _("Headline")
+        NAME = "name", _("Name")
+        TICKER = "ticker", _("Ticker")
+        OTHER = "other", _("Other text")
+        SUBTITLE = "subtitle", _("Subtitle")
+
+    kind = models.CharField(max_length=8, choices=Kind)
+    text = models.TextField()
+    counted = models.BigIntegerField(null=True)  # for one lap of a ticker item: an instant of the story that has it
 
 
 class Indexed(Interval):

@@ -11,7 +11,8 @@ from msgspec.structs import astuple, replace
 
 from appliance import timeline
 from appliance.formats.words import spread
-from appliance.service.archive.models import Channel, Correction, Interval, Speaker, Turn
+from appliance.service.archive import screen
+from appliance.service.archive.models import Channel, Correction, Interval, ScreenText, Speaker, Turn
 from appliance.service.setup import host
 from appliance.timeline import Spot, Timeline, Word
 
@@ -40,6 +41,12 @@ def read(channel: Channel, start: int, end: int) -> Timeline:
 
 def read_many(intervals: Sequence[Interval]) -> list[Timeline]:
     return [part for at in range(0, len(intervals), AT_ONCE) for part in _read(intervals[at : at + AT_ONCE])]
+
+
+def with_screen(said: Timeline, story: Interval) -> Timeline:
+    """A story's words with what was on screen, which `between` leaves out."""
+    written = screen.within(ScreenText.during(story.channel_id, story.start, story.end), story.start, story.end)
+    return timeline.join([said, written])
 
 
 def between(transcript: Timeline, start: int, end: int) -> Timeline:
@@ -75,6 +82,7 @@ def _read(intervals: Sequence[Interval]) -> Iterator[Timeline]:
             label__in={row.speaker for row in rows},
         )
     }
+    texts = list(ScreenText.objects.filter(any_of(ScreenText.overlapping(*span) for span in spans)).order_by("start"))
     records = tuple(map(_speaker, speakers.values()))
     for channel, start, end in spans:
         turns = []
@@ -87,14 +95,20 @@ def _read(intervals: Sequence[Interval]) -> Iterator[Timeline]:
         for correction in corrections:
             if correction.channel_id == channel and correction.start < end and correction.end > start:
                 turns = _corrected(turns, correction)
-        yield timeline.join([between(Timeline(speakers=records, turns=tuple(turns)), start, end)])
+        written = screen.within((row for row in texts if row.channel_id == channel), start, end)
+        yield timeline.join([between(Timeline(speakers=records, turns=tuple(turns)), start, end), written])
 
 
 def _speaker(row: Speaker) -> timeline.Speaker:
     said = {"name": row.name, "gender": row.gender, **row.corrected}
     gender = said["gender"] if host().gender else None
     fields = {"id": str(row.pk), "name": said["name"] or None, "gender": gender or None, "role": row.role}
-    return convert(fields, timeline.Speaker)
+    is_as_read = said["name"] == row.name
+    from_strap = {
+        "on_screen": row.on_screen and not row.corrected,
+        "description": row.description if is_as_read else "",
+    }
+    return convert(fields | {name: value for name, value in from_strap.items() if value}, timeline.Speaker)
 
 
 def _corrected(turns: list[timeline.Turn], correction: Correction) -> list[timeline.Turn]:

@@ -25,6 +25,7 @@ CAUSES = (
     _("some of the file's sound could not be heard"),
     _("a piece crashes its worker"),
     _("speakers and stories could not be found"),
+    _("the screen could not be read"),
     _("alerts could not be raised"),
     _("the words could not be stored"),
 )

@@ -68,7 +68,7 @@ def build(name: str, settings: ChannelSettings, graph: Path | None = None) -> Bu
     if refusal := languages.refusal(codes):
         codes, problems["language"] = ("auto",), refusal
     job = Job(codes, graph, weights=thesaurus.weights(), voices=voices(), gender=host().gender)
-    job = dataclasses.replace(job, service=settings.service, track=settings.track)
+    job = dataclasses.replace(job, service=settings.service, track=settings.track, screen=settings.screen)
     with checking("vocabulary"):
         if not graph and (names := settings.vocabulary or host().vocabulary):
             entries.read(names, job.languages)

@@ -125,6 +125,7 @@ class Consumer:
         if is_due or output.final or part.stories or part.unheard or output.faults:
             changes |= {"state": wire.pack((identity.build(), wire.pack(checkpoint))), "deaths": 0}
         starts = [turn.start for turn in part.turns] + [story.start for story in part.stories]
+        starts += [max(text.start, part.end - MINUTE) for text in part.written]
         if cursor.alerts and starts:
             changes["unalerted"] = min(starts if cursor.unalerted is None else [*starts, cursor.unalerted])
         unheard_ms = intervals.length(part.unheard)
@@ -198,7 +199,7 @@ def open_week(channel: Channel) -> FingerprintIndex:
 
 def _reader(cursor: Cursor, job: Job) -> readers.FileReader | TapeReader:
     if not (cursor.path and cursor.end):
-        return TapeReader(Tape(host().data, cursor.channel.name), cursor.end)
+        return TapeReader(Tape(host().data, cursor.channel.name), cursor.end, job.languages)
     reader = readers.FileReader(host().data / cursor.path, job, (cursor.start, cursor.end))
     if programme := Programme.during(cursor.channel, cursor.start, cursor.end).first():
         reader.name = programme.title

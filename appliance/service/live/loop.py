@@ -163,7 +163,9 @@ class Loop:
                 backlog.jump_to_air(consumer.cursor)
                 task.drop()
                 return
-        consumer.driver.job, consumer.reader.wants_shots = job, not settings or settings.shots
+        consumer.driver.job = job
+        consumer.reader.viewer.wants_shots = not settings or settings.shots
+        consumer.reader.viewer.wants_text = job.screen
         consumer.advance()
         # A new consumer has proved nothing until it has stored something, or has nothing to store.
         if consumer.has_stored or not consumer.driver.held_ms:

@@ -10,7 +10,7 @@ from django.templatetags.static import static
 from appliance.service import clock
 from appliance.service.accounts.access import Request
 from appliance.service.archive import listings, player, transcripts
-from appliance.service.archive.models import Channel, Programme, Story
+from appliance.service.archive.models import Channel, Programme, ScreenText, Story
 from appliance.service.archive.permissions import Visitor, admitted
 from appliance.service.publishing import media
 from appliance.service.search import cards, results, syntax
@@ -81,6 +81,8 @@ def story(request: HttpRequest, visitor: Visitor, instant: int) -> HttpResponse:
         "autoplay": bool(at or "key" in request.GET),
         "paragraphs": player.paragraphs(transcript, hits),
         "speakers": transcript.speakers,
+        "screen": [(shown, ScreenText.Kind(shown.kind).label) for shown in transcript.screen],
+        "captions": transcript.captions,
         "related": [] if visitor.key else results.related(row),
         "formats": player.EXPORT_FORMATS,
     }

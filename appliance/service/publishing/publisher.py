@@ -10,7 +10,7 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from appliance import intervals, timeline
-from appliance.service.archive import thesaurus, transcripts
+from appliance.service.archive import screen, thesaurus, transcripts
 from appliance.service.archive.models import (
     CHANNELS,
     SLIVER_MS,
@@ -64,6 +64,8 @@ def publish(channel: Channel, start: int, end: int) -> list[Story]:
         else:
             vector = _leave_open(story, said)
         _overrule(story, corrections)
+        screen.count_ticker(story)
+        said = transcripts.with_screen(said, story)
         story.repeat_of = _first_airing(story, repeats)
         if not story.withdrawn:
             _follow_withdrawal(story, said)
@@ -153,9 +155,8 @@ def _describe(story: Story, said: Timeline, findings: Sequence[Finding], correct
     else:
         kinds = {source.record.kind for source in sources}
         kind = kinds.pop() if len(kinds) == 1 else "story"
-        record = (
-            thesaurus.indexer(story.language).index(said.turns, kind) if said.turns else timeline.Story(0, 0, "filler")
-        )
+        indexer, written = thesaurus.indexer(story.language), transcripts.with_screen(said, story)
+        record = indexer.index(said.turns, kind, written=written) if said.turns else timeline.Story(0, 0, "filler")
         vector = pack_vector(record.vector)
     story.kind, story.title, story.summary = record.kind, record.title, record.summary
     story.topics, story.entities = to_builtins(record.topics), to_builtins(entities.listed(record.entities, said.words))

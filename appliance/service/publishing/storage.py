@@ -8,13 +8,14 @@ from msgspec import to_builtins
 
 from appliance import intervals
 from appliance.capture.tape import Tape
-from appliance.service.archive import transcripts
+from appliance.service.archive import screen, transcripts
 from appliance.service.archive.models import (
     Channel,
     Finding,
     Interval,
     Programme,
     Repeat,
+    ScreenText,
     Sound,
     Speaker,
     Story,
@@ -26,7 +27,7 @@ from appliance.service.channels import versions
 from appliance.service.clock import HOUR
 from appliance.service.publishing import publisher
 from appliance.service.setup import host
-from appliance.timeline import Timeline
+from appliance.timeline import Timeline, Word, respelt
 
 
 def channel(name: str, title: str | None = None) -> Channel:
@@ -58,6 +59,8 @@ def store(channel: Channel, part: Timeline, run: str) -> list[Story]:
     for rows in (turns, findings, sounds, repeats):
         _replace(channel, rows)
     changed = [(row.start, row.end) for row in (*turns, *findings, *repeats)] + _store_speakers(channel, part, run)
+    changed += _store_screen(channel, part)
+    _respell(channel, [word for story in part.stories for word in story.respellings])
     return publisher.publish(channel, min(changed)[0], max(end for _, end in changed)) if changed else []
 
 
@@ -68,7 +71,7 @@ def clear(channel: Channel, start: int, end: int) -> None:
     _split(channel, start)
     _split(channel, end)
     runs = set(Turn.during(channel, start, end).values_list("run", flat=True))
-    for model in (Turn, Finding, Sound, Repeat):
+    for model in (Turn, Finding, Sound, Repeat, ScreenText):
         model.objects.filter(channel=channel, start__gte=start, start__lt=end).delete()
     Speaker.objects.filter(channel=channel, run__in=runs).exclude(
         Exists(Turn.objects.filter(channel=channel, run=OuterRef("run"), speaker=OuterRef("label")))
@@ -130,6 +133,38 @@ def _replace(channel: Channel, rows: "list[Turn] | list[Finding] | list[Sound] |
         model.objects.bulk_create(rows)
 
 
+def _store_screen(channel: Channel, part: Timeline) -> list[tuple[int, int]]:
+    """A text that is told again takes the place of its row. Returns what has changed, beyond lasting longer."""
+    starts = {one.start for one in part.written}
+    if not starts:
+        return []
+    told = {(one.start, one.text) for one in part.written}
+    stored = ScreenText.objects.filter(channel=channel, start__range=(min(starts), max(starts)))
+    before = {(row.start, row.text): row for row in stored if (row.start, row.text) in told}
+    new, changed = [], []
+    for row in screen.rows(channel, part):
+        old = before.pop((row.start, row.text), None)
+        if old:
+            stored.filter(pk=old.pk).update(end=row.end, kind=row.kind)
+        else:
+            new.append(row)
+        if not old or old.kind != row.kind:
+            changed.append((row.start, row.end))
+        elif row.end > old.end:
+            changed.append((old.end, row.end))
+    ScreenText.objects.bulk_create(new)
+    stored.filter(pk__in=[row.pk for row in before.values()]).delete()  # they have turned out to be no news
+    return changed + [(row.start, row.end) for row in before.values()]
+
+
+def _respell(channel: Channel, respellings: list[Word]) -> None:
+    for turn in Turn.during(channel, respellings[0].start, respellings[-1].end) if respellings else ():
+        words = transcripts.unpack(turn.words, turn.start)
+        if (spelt := respelt(words, respellings)) != words:
+            turn.words = transcripts.pack(spelt, turn.start)
+            turn.save(update_fields=["words"])
+
+
 def _store_speakers(channel: Channel, part: Timeline, run: str) -> list[tuple[int, int]]:
     """Returns the recent turns whose speaker is now someone else, or has a new name."""
     speakers = Speaker.objects.filter(channel=channel, run=run)
@@ -145,7 +180,12 @@ def _store_speakers(channel: Channel, part: Timeline, run: str) -> list[tuple[in
         name = (speaker.name or "")[:200]
         gender = speaker.gender if host().gender else None
         speakers.filter(label=speaker.id).update(
-            name=name, gender=gender or "", role=speaker.role, voiceprint=pack_voiceprint(speaker.voiceprint)
+            name=name,
+            gender=gender or "",
+            role=speaker.role,
+            voiceprint=pack_voiceprint(speaker.voiceprint),
+            on_screen=speaker.on_screen,
+            description=(speaker.description or "")[:200],
         )
         if names.get(speaker.id, name) != name:
             changed += recent.filter(speaker=speaker.id).values_list("start", "end")

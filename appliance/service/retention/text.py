@@ -15,6 +15,7 @@ from appliance.service.archive.models import (
     MediaFile,
     Programme,
     Repeat,
+    ScreenText,
     Sound,
     Speaker,
     Story,
@@ -35,7 +36,17 @@ def expire(channel: Channel, before: int) -> None:
     _expire_provenance(channel, before, held)
     if straddling := Story.at(channel, before):
         before = straddling.start
-    models: tuple[type[Interval], ...] = (Story, Finding, Turn, Sound, Repeat, Correction, Programme, MediaFile)
+    models: tuple[type[Interval], ...] = (
+        Story,
+        Finding,
+        Turn,
+        Sound,
+        Repeat,
+        ScreenText,
+        Correction,
+        Programme,
+        MediaFile,
+    )
     for model in models:
         old = model.objects.filter(channel=channel, start__lt=before, end__lte=before)
         old = old.filter(path="") if model is MediaFile else old

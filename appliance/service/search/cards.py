@@ -10,6 +10,7 @@ from appliance.languages import UNSPACED
 from appliance.service.archive import transcripts
 from appliance.service.archive.models import Programme, Story
 from appliance.service.search import mentions
+from appliance.service.search.indexer import SCREEN, SUBTITLE
 from appliance.service.search.mentions import Mention
 from appliance.service.search.query import EVERYTHING, Query
 from appliance.timeline import Timeline, Word, spell
@@ -71,6 +72,12 @@ class Card:
                 excerpts.append(_runs(self.words, range(start, reached), chosen, self.story.language))
         return excerpts
 
+    @functools.cached_property
+    def written(self) -> list[tuple[str, list[Fragment]]]:
+        """The first few straps and subtitles that match, each with its source."""
+        first = {self._shown(mention): mention for mention in reversed(self.mentions) if self._shown(mention)}
+        return [(mention.source, self.context(mention)) for mention in sorted(first.values())[:MOST_EXCERPTS]]
+
     def heard(self, mention: Mention) -> str:
         said = spell((self.words[number] for number in mention.among(self.words)), self.story.language)
         return (mention.text or said).strip(" .,;:!?。、")
@@ -78,14 +85,24 @@ class Card:
     def context(self, mention: Mention) -> list[Fragment]:
         own = mention.among(self.words)
         around = range(max(own.start - CONTEXT_WORDS, 0), min(own.stop + CONTEXT_WORDS, len(self.words)))
-        return (
-            _runs(self.words, around, set(own), self.story.language) if own else [Fragment(mention.text, mention.start)]
-        )
+        if own:
+            return _runs(self.words, around, set(own), self.story.language)
+        before, found, after = self._shown(mention).partition(mention.text) if mention.text else ("", "", "")
+        hit = Fragment(mention.text, mention.start)
+        return [Fragment(before, None), hit, Fragment(after, None)] if found else [hit]
 
     def speaker(self, mention: Mention) -> str | None:
         turn = next((turn for turn in self.transcript.turns if turn.end > mention.start), None)
         names = {speaker.id: speaker.name for speaker in self.transcript.speakers}
         return names.get(turn.speaker or "") if turn and not mention.text else None
+
+    def _shown(self, mention: Mention) -> str:
+        """The whole of the strap or subtitle that a mention is in."""
+        if mention.source not in (SCREEN, SUBTITLE):
+            return ""
+        shown = self.transcript.screen if mention.source == SCREEN else self.transcript.captions
+        texts = [one.text.replace("\n", ", ") for one in shown if one.start <= mention.start < one.end]
+        return next((text for text in texts if mention.text in text), mention.text)
 
     def _texts(self, chosen: Iterable[Mention]) -> list[str]:
         return list(dict.fromkeys(filter(None, map(self.heard, chosen))))[:MOST_TEXTS]

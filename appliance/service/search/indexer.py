@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from appliance import dictionary
+from appliance.formats.words import split, spread
 from appliance.service.archive import thesaurus
 from appliance.service.archive.models import Story
 from appliance.service.search import analyser, phonetics
@@ -14,9 +15,10 @@ from appliance.service.search.analyser import Token
 from appliance.service.search.document import BREAK, Document
 from appliance.service.search.phonetics import Trust
 from appliance.service.search.query import EVERYTHING, Mark, key
-from appliance.timeline import Entity, Timeline, Word
+from appliance.timeline import Caption, Entity, Timeline, Word
 
-SPEECH, EDITOR = "speech", "editor"  # where words come from
+SPEECH, SCREEN, SUBTITLE, EDITOR = "speech", "screen", "subtitle", "editor"  # where words come from
+SAME_MOMENT_MS = 5000  # a subtitle and the words that it stands for
 JUNK, DOUBTFUL, UNSURE = 0.1, 0.5, 0.8  # a word's confidence
 SIDELINE = 0.45  # a top-level topic under this share of the best score does not count, nor do those below it
 LONGEST_ACRONYM_LETTERS = 4
@@ -33,6 +35,7 @@ class Passage(NamedTuple):
     source: str
     language: str
     words: Sequence[Word]
+    echoes: Sequence[bool] = ()  # for each word of subtitles, whether it was heard too
 
 
 class Placed(NamedTuple):
@@ -53,12 +56,35 @@ def spoken(transcript: Timeline) -> list[Passage]:
 
 def passages(story: Story, transcript: Timeline) -> list[Passage]:
     found = spoken(transcript)
-    said = set(_letters(" ".join(word.text for word in transcript.words)))
+    language = story.language[:2]
+    for shown in transcript.screen:
+        found += [_written(SCREEN, language, line, shown.start) for line in shown.text.split("\n")]
+    found += _subtitled(transcript, language)
+    said = set(_letters(" ".join([word.text for word in transcript.words] + [one.text for one in transcript.screen])))
     for text in (story.title, story.summary) if story.kind != Story.Kind.OPEN else ():
-        if not said.issuperset(_letters(text)):  # the machine's own are sentences of the transcript
-            words = [Word(word, story.start, story.start) for word in text.split()]
-            found.append(Passage(EDITOR, story.language[:2], words))
+        if not said.issuperset(_letters(text)):  # the machine's own are sentences of the transcript, or straps
+            found.append(_written(EDITOR, language, text, story.start))
     return found
+
+
+def _written(source: str, language: str, text: str, instant: int) -> Passage:
+    return Passage(source, language, [Word(word, instant, instant) for word in text.split()])
+
+
+def _subtitled(transcript: Timeline, language: str) -> Iterator[Passage]:
+    """Each run of subtitles that have words which were not heard with them. The rest would only double the speech."""
+    heard = [(word.start, _letters(word.text)) for word in transcript.words] if transcript.captions else []
+
+    def marked(caption: Caption) -> list[tuple[Word, bool]]:
+        since, until = caption.start - SAME_MOMENT_MS, caption.end + SAME_MOMENT_MS
+        near = {part for start, parts in heard if since < start < until for part in parts}
+        words = spread(split(caption.text, language), caption.start, caption.end)
+        return [(word, near.issuperset(_letters(word.text))) for word in words]
+
+    for is_echo, run in groupby(map(marked, transcript.captions), lambda words: all(echo for _, echo in words)):
+        if not is_echo:
+            words, echoes = zip(*(pair for caption in run for pair in caption), strict=True)
+            yield Passage(SUBTITLE, language, words, echoes)
 
 
 def tokens_of(sources: Sequence[Passage]) -> list[Placed]:
@@ -136,6 +162,8 @@ class _Text:
             self.marks[at] |= Mark.ACRONYM
         if not ordinary and not written.islower():
             self.marks[at] |= Mark.NAME
+        if (echoes := one.passage.echoes[one.token.first : one.token.last + 1]) and all(echoes):
+            self.marks[at] |= Mark.ECHO
         if confidence < DOUBTFUL:
             self.marks[at] |= Mark.DOUBTFUL
         if confidence < JUNK and ordinary and written.islower():

@@ -41,7 +41,8 @@ def hits(query: Query, document: Document) -> list[Hit]:
     taken: set[int] = set()
     kept = []
     for hit in sorted(set(_hits(query, document)), key=lambda hit: (-hit.likelihood, hit.first - hit.end, hit.first)):
-        if taken.isdisjoint(range(hit.first, hit.end)):
+        is_echo = all(mark & Mark.ECHO for mark in document.marks[hit.first : hit.end])  # it counts where it is said
+        if not is_echo and taken.isdisjoint(range(hit.first, hit.end)):
             taken.update(range(hit.first, hit.end))
             kept.append(hit)
     return sorted(kept)

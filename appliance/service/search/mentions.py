@@ -49,7 +49,7 @@ class StoryText:
 
     def _mention(self, hit: matcher.Hit) -> Mention:
         first, last = self.tokens[hit.first], self.tokens[hit.end - 1]
-        source, language, words = first.passage
+        source, language, words, _ = first.passage
         text = "" if source == SPEECH else spell(words[first.token.first : last.token.last + 1], language)
         return Mention(
             first.words[0].start, max(last.words[-1].end, last.words[-1].start + 1), hit.likelihood, source, text

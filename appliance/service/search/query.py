@@ -15,6 +15,7 @@ class Mark(IntFlag):
     ACRONYM = 1
     NAME = 2
     DOUBTFUL = 4  # more likely than not, it was misheard
+    ECHO = 8  # in a subtitle, and heard too
 
 
 class Slot(Struct, frozen=True, array_like=True):

@@ -64,7 +64,9 @@ class Mention(BaseModel):
     text: str = Field(description="What was heard.")
     context: str
     speaker: str | None
-    source: str = Field(description="`speech`, or `editor` for a title or summary that an editor wrote.")
+    source: str = Field(
+        description="`speech`, `screen`, `subtitle`, or `editor` for a title or summary that one wrote."
+    )
     possible: bool
     likelihood: float = Field(description="1, or less for a possible mention. It ranks them, and is no probability.")
     title: str

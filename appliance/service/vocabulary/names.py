@@ -1,18 +1,23 @@
 """Names to listen for. Only the site's own people are trusted: anyone may write a profile."""
 
+import re
 from collections.abc import Iterable
 from itertools import groupby
 
 from appliance.capture.xmltv import Listing
-from appliance.service.archive.models import KnownVoice
+from appliance.service import clock
+from appliance.service.archive.models import KnownVoice, ScreenText
 from appliance.service.directory.models import Record
 from appliance.service.editing.corrections import corrected_words
 from appliance.service.profiles import compiler
 from appliance.service.profiles.models import Profile
 from appliance.speech.vocabulary.entries import Entry
+from appliance.stories.names.truecasing import capitalise
 
 MOST_OF_A_KIND = 5000
 MOST_OF_A_PROFILE = 50
+MOST_SCREEN_TEXTS, MOST_SCREEN_NAMES = 5000, 500
+FULL_NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ][a-zß-ÿ]+(?: (?:d[aeo]s? )?[A-ZÀ-Þ][a-zß-ÿ]+){1,3}")  # within a sentence
 RARE_LETTERS = 9  # a shorter word in lower case is likely to be a common one, misheard just the once
 
 
@@ -26,6 +31,7 @@ def known(listings: Iterable[Listing]) -> list[Entry]:
         KnownVoice.objects.order_by("id").values_list("name", flat=True),
         (name for text in corrected_words() for name in _notable(text)),
         sorted(person for listing in listings for person in listing.people),
+        _from_screen(),
     ]
     wished = (term for profile in profiles.iterator() for term in compiler.spotted(profile)[:MOST_OF_A_PROFILE])
     return [
@@ -43,6 +49,16 @@ def _first(texts: Iterable[str]) -> list[str]:
         if len(found) == MOST_OF_A_KIND:
             break
     return list(found)
+
+
+def _from_screen() -> list[str]:
+    """From the latest straps and subtitles. They join on the hour, so that graphs are not built all the time."""
+    latest = ScreenText.objects.filter(end__lt=clock.now() // clock.HOUR * clock.HOUR).order_by("-id")
+    rows = list(latest.values_list("kind", "text")[:MOST_SCREEN_TEXTS])
+    people = [text.partition("\n")[0] for kind, text in rows if kind == ScreenText.Kind.NAME]
+    names = [capitalise(name, "person") if name.isupper() else name for name in people]
+    names += [name for kind, text in rows if kind != ScreenText.Kind.OTHER for name in FULL_NAME.findall(text)]
+    return sorted(list(dict.fromkeys(names))[:MOST_SCREEN_NAMES])
 
 
 def _notable(correction: str) -> Iterable[str]:

@@ -14,16 +14,19 @@ from appliance.stories.boundaries.context import Context
 from appliance.stories.boundaries.decoder import SILENCE_MS, Decoder, Line, Passage
 from appliance.stories.boundaries.features import SLACK_MS
 from appliance.stories.boundaries.scores import LAYOUTS
+from appliance.stories.headlines import SAME_STORY_MS
 from appliance.stories.sentences import Sentence
-from appliance.timeline import Timeline
+from appliance.timeline import Timeline, latest
 
 __all__ = ["Passage", "State", "step"]
+
+MOST_STRAPS = 200
 
 
 class State(Struct, frozen=True):
     splitting: sentences.State = sentences.State()
     waiting: tuple[Sentence, ...] = ()  # whole, but ending after the last part did
-    around: Timeline = Timeline()  # segments, shots and repeats that no sentence has passed yet
+    around: Timeline = Timeline()  # segments, shots and repeats that no sentence has passed yet, and recent straps
     memory: Context = Context()
     passage: tuple[Line, ...] = ()  # known to belong together
     layouts: tuple[float, ...] = (1.0,) * len(LAYOUTS)  # the belief in each, for that passage or else the one before
@@ -66,6 +69,7 @@ def _extended(around: Timeline, part: Timeline) -> Timeline:
         segments=around.segments + tuple(s for s in part.segments if s.kind in ("jingle", "music", "noise")),
         shots=around.shots + part.shots,
         repeats=around.repeats + part.repeats,
+        screen=latest(text for text in around.screen + part.screen if text.kind != "ticker"),
     )
 
 
@@ -75,4 +79,5 @@ def _after(around: Timeline, time: int) -> Timeline:
         segments=tuple(segment for segment in around.segments if segment.end > time),
         shots=tuple(shot for shot in around.shots if shot.start >= time or shot is latest),
         repeats=tuple(repeat for repeat in around.repeats if repeat.end > time),
+        screen=tuple(text for text in around.screen if text.end > time - SAME_STORY_MS)[-MOST_STRAPS:],
     )

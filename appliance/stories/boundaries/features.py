@@ -12,7 +12,7 @@ from msgspec import Struct
 from appliance import phrases
 from appliance.intervals import overlap
 from appliance.phrases import CEREMONY
-from appliance.stories import terms
+from appliance.stories import headlines, terms
 from appliance.stories.boundaries.context import Context, SentenceTrace, SpeakerHistory
 from appliance.stories.sentences import Sentence, size
 from appliance.stories.styles import Styles
@@ -42,12 +42,13 @@ class BoundaryFeatures(Struct, frozen=True):
     cohesion: dict[str, np.ndarray]
     repetition: np.ndarray  # log odds for carrying on, from the words alone, by the same counts
     untidiness: float  # how far chat and misheard words make the rest unreliable
+    headline: float  # see headlines.change
 
 
 def extract(
     context: Context, sentence: Sentence, vector: Floats, around: Timeline, styles: Styles
 ) -> tuple[Context, BoundaryFeatures]:
-    """`around` has the segments, shots and repeats from the previous sentence to the end of this one."""
+    """`around` has recent straps, and the segments, shots and repeats since the previous sentence."""
     text = sentence.text
     voice = context.voices.get(sentence.speaker or "", SpeakerHistory(sentence.start, sentence.start))
     subject = styles.subject(vector)
@@ -76,7 +77,8 @@ def extract(
     stumbling = context.stumbling + (stumbles - context.stumbling) / min(len(recent) + 8, 30)
     untidiness = _untidiness(this, recent, stumbling)
     cohesion |= _turn_taking(this, recent, cohesion)
-    found = BoundaryFeatures(_manner(this, context), opening, cohesion, _repetition(this, recent), untidiness)
+    headline = headlines.change(around.screen, recent[0].end if context.recent else this.start, sentence)
+    found = BoundaryFeatures(_manner(this, context), opening, cohesion, _repetition(this, recent), untidiness, headline)
     return _remember(context, this, voice, subject, stumbling), found
 
 

@@ -29,6 +29,8 @@ UNTIDY_PENALTY = 2.0  # against a cut in chat or misheard speech
 VOICES_BONUS = 0.5
 # In training these come with a long pause or a plain change of subject, which takes the credit that they deserve.
 JINGLE_BONUS, SIGN_OFF_BONUS = 3.0, 3.5
+# The training programmes have no straps. A report may change its headline, so a change alone makes no cut.
+NEW_HEADLINE_BONUS, SAME_HEADLINE_PENALTY = 3.5, 2.0
 REPETITION_WEIGHT = 0.3  # real reports repeat their own words far more than the synthetic ones
 # A greeting to a reporter or a guest belongs to the lead before it. After a whole report, it begins a new story.
 LEAD_SENTENCES, INTRODUCTION_SENTENCES = 3, 5
@@ -46,6 +48,7 @@ def odds(found: BoundaryFeatures) -> Floats:
     scores[0] += JINGLE_BONUS * opening["jingle.between"] - UNTIDY_PENALTY * found.untidiness
     scores[0] += VOICES_BONUS if voices_known else -VOICES_BONUS * IS_STORY
     scores[0] += SIGN_OFF_BONUS * signed_off
+    scores[0] += found.headline * (NEW_HEADLINE_BONUS if found.headline > 0 else SAME_HEADLINE_PENALTY)
 
     cohesion = np.array(list(found.cohesion.values())).T @ weights["cohesion"]
     cohesion += REPETITION_WEIGHT * np.outer(found.repetition, IS_STORY)

@@ -60,6 +60,11 @@ def usual_case(word: str) -> tuple[str, float]:
     return forms[scores.index(max(scores))], max(scores[1:]) - scores[0]
 
 
+def is_common(word: str) -> bool:
+    """Whether a lower-case word is an ordinary one. The encoder's vocabulary holds those whole, or nearly so."""
+    return usual_case(word)[1] < 0 and len(vectors.tokenizer().encode(word)) <= 1 + (len(word) > 6)
+
+
 def _nameness(word: str) -> float:
     """Low where a cut after the word is least likely to fall in a name."""
     if word in ",;、はをが":

@@ -1,0 +1,76 @@
+"""PP-OCR: one network finds the lines in an image, and another spells a line."""
+
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from appliance import hub
+from appliance.audio.networks import session
+from appliance.native.mlp import Linear
+from appliance.screen import grid
+from appliance.screen.grid import Box
+
+MODEL = "ppocr"
+LINE_PIXELS = 48  # the height that the recogniser takes
+STEP_PIXELS = 8  # it gives a character, or none, for each
+WIDEST_PIXELS = 2400
+SURE_OF_TEXT = 0.6
+
+
+class Letter(Struct, frozen=True, array_like=True):
+    text: str
+    place: float  # along its line: a share of the image's width, until the caller says otherwise
+    confidence: float
+
+
+class _Recogniser(NamedTuple):
+    stages: list[Any]
+    layers: dict[str, Linear]
+    characters: list[str]
+
+
+def find_lines(image: np.ndarray, height: int, width: int) -> list[Box]:
+    """The core of each line, in the image's pixels. It is searched at the size given."""
+    padded = np.pad(grid.resize(image, height, width), ((0, -height % 32), (0, -width % 32)), "edge")
+    detector = session(hub.prepared(MODEL) / "detector.onnx")
+    (chances,) = detector.run(None, {"x": np.repeat(_centred(padded)[None, None], 3, axis=1)})
+    chances = chances[0, 0, :height, :width]
+    boxes = grid.regions(grid.runs(chances > 0.3))
+    found = [box for box in boxes if 3 <= box.height < box.width and chances[box.slices].mean() > SURE_OF_TEXT]
+    return [box.scaled(len(image) / height, image.shape[1] / width) for box in found]
+
+
+def spell(image: np.ndarray, width: int) -> list[Letter]:
+    """The letters of one line, which is stretched or squeezed to a width."""
+    stages, layers, characters = _recogniser()
+    steps = min(max(width, 4 * STEP_PIXELS), WIDEST_PIXELS) // STEP_PIXELS
+    x = np.repeat(_centred(grid.resize(image, LINE_PIXELS, steps * STEP_PIXELS))[None, :, :, None], 3, axis=3)
+    for number, stage in enumerate(stages[:-1]):
+        (x,) = stage.run(None, {"input": x})
+        rows = x.reshape(-1, x.shape[-1])
+        mixed = layers[f"narrow{number}"](layers[f"widen{number}"](rows, "gelu"))
+        if mixed.shape == rows.shape:
+            mixed += rows
+        x = mixed.reshape(*x.shape[:-1], -1)
+    scores = layers["head"](stages[-1].run(None, {"input": x})[0][0])
+    best = scores.argmax(axis=1)
+    places = np.flatnonzero((best > 0) & (np.diff(best, prepend=0) != 0))
+    confidences = 1 / np.exp(scores[places] - scores[places, best[places], None]).sum(axis=1)
+    return [
+        Letter(characters[best[place]], (place + 0.5) / steps, confidence)
+        for place, confidence in zip(places.tolist(), confidences.tolist(), strict=True)
+    ]
+
+
+def _centred(image: np.ndarray) -> np.ndarray:
+    return image.astype(np.float32) / 127.5 - 1
+
+
+@functools.cache
+def _recogniser() -> _Recogniser:
+    folder = hub.prepared(MODEL)
+    stages = [session(folder / f"stage{number}.onnx") for number in range(len(list(folder.glob("stage*.onnx"))))]
+    layers = {name: Linear(packed) for name, packed in hub.arrays(folder).items()}
+    return _Recogniser(stages, layers, ["", *(folder / "characters.txt").read_text("utf-8").split("\n"), " "])

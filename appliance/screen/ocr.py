@@ -1,0 +1,191 @@
+"""The heavy step for pictures: the lines of text in crops, in strips of a crawl and in subtitles sent as images."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from statistics import fmean, median
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from appliance.screen import grid, networks
+from appliance.screen.crawls import Strip
+from appliance.screen.grid import Box
+from appliance.screen.networks import LINE_PIXELS, Letter
+from appliance.screen.watcher import Crop, Look
+
+CELL_PIXELS = 6, 6.4  # the size at which lines are looked for: a whole picture would be 768 by 432
+MOST_LINES = 12  # of a crop, or else it is a page of text and only its first lines are read
+LEGIBLE = 0.85  # a line's mean confidence
+STILL_STROKE_PIXELS = 11  # a line is squeezed until its strokes are this far apart, since its cost is its width
+CRAWL_STROKE_PIXELS = 9.5
+PLATE_STEP = 30  # in levels of luma
+WIDE_GAP = 3.6  # times the usual distance between letters
+
+# In type without serifs, only their neighbours tell these two letters apart.
+_STROKE_AS_I = re.compile(r"(?<=[A-ZÀ-Þ]{2})l(?![a-zà-ÿ])|l(?=[A-ZÀ-Þ]{2})|\bl(?=[bcdgmnrstvz][a-zà-ÿ])")
+_STROKE_AS_L = re.compile(r"(?<=[a-zà-ÿ]{2})I(?![A-Z])")
+
+
+class Line(Struct, frozen=True):
+    text: str
+    box: Box  # of its small letters or capitals
+    shade: int  # of what lies behind it
+    since: int
+    until: int | None = None
+
+
+class Stretch(Struct, frozen=True):
+    """A strip's letters, placed along the crawl."""
+
+    strip: Strip  # without its pixels
+    letters: tuple[Letter, ...]
+
+
+class Reading(Struct, frozen=True):
+    look: Look  # without its pixels
+    lines: tuple[Line, ...] = ()
+    stretches: tuple[Stretch, ...] = ()
+
+
+def read(look: Look) -> Reading:
+    lines = tuple(line for crop in look.crops for line in _lines(crop))
+    return Reading(replace(look, crops=(), strips=()), lines, tuple(map(_stretch, look.strips)))
+
+
+def read_subtitle(image: np.ndarray) -> tuple[str, ...]:
+    """An image that holds nothing but lines of text needs no search."""
+    inked = _strokes(image).sum(axis=1) > 0
+    rows = [(start, end) for _, start, end in grid.runs(grid.along(inked[None], 3) > 0)]
+    tallest = max((end - start for start, end in rows), default=0)
+    lines = []
+    for start, end in [(start, end) for start, end in rows if end - start > max(tallest / 2, 5)][:4]:
+        columns = np.flatnonzero(_strokes(image[start:end]).any(axis=0))
+        box = Box(start, end, columns[0], columns[-1]).grown(0.25 * tallest, 0.4 * tallest)
+        lines.append(text_of(_spell(image[box.slices], STILL_STROKE_PIXELS)))
+    return tuple(filter(None, lines))
+
+
+def text_of(letters: Sequence[Letter]) -> str:
+    text = "".join(letter.text for letter in letters)
+    text = re.sub("[０-９Ａ-Ｚａ-ｚ]+", lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
+    text = re.sub("(?<=[A-ZÀ-Þ]{3})(?=[A-ZÀ-Þ][a-zà-ÿ]{3})", " ", text)  # a role that is set close to its name
+    text = _STROKE_AS_I.sub("I", _STROKE_AS_L.sub("l", text))
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def is_legible(letters: Sequence[Letter]) -> bool:
+    confidences = [letter.confidence for letter in letters if letter.text.isalnum()]
+    return len(confidences) > 1 and fmean(confidences) >= LEGIBLE
+
+
+def wide_gaps(letters: Sequence[Letter]) -> list[int]:
+    """The letters that come after more room than a space takes."""
+    inked = [(number, letter.place) for number, letter in enumerate(letters) if not letter.text.isspace()]
+    distances = [(after - before, number) for (_, before), (number, after) in pairwise(inked)]
+    usual = fmean(sorted(d for d, _ in distances)[: len(distances) * 4 // 5 + 1]) if distances else 0
+    return [number for distance, number in distances if distance > WIDE_GAP * usual]
+
+
+def _lines(crop: Crop) -> Iterator[Line]:
+    image, whole = crop.pixels, crop.box
+    height, width = round(whole.height * CELL_PIXELS[0]), round(whole.width * CELL_PIXELS[1])
+    to_cells = whole.height / len(image), whole.width / image.shape[1]
+    cores = _side_by_side(networks.find_lines(image, height, width))
+    cells = {core: core.scaled(*to_cells).slices for core in cores}
+    wanted = [core for core, at in cells.items() if crop.fresh[at].sum() >= 2 and crop.moving[at].mean() < 0.5]
+    for core in sorted(wanted)[:MOST_LINES]:
+        # The detector's core is about the middle half of a line.
+        box = core.grown(0.75 * core.height, core.height).meet(Box(0, len(image), 0, image.shape[1]))
+        pixels = image[box.slices]
+        letters = _spell(pixels, STILL_STROKE_PIXELS)
+        top, bottom = _body(pixels)
+        for first, last in pairwise(
+            sorted({0, *wide_gaps(letters), *_new_plate(pixels[max(top - 2, 0) : bottom + 2], letters), len(letters)})
+        ):
+            if is_legible(part := letters[first:last]):
+                left, right = (box.left + letter.place * box.width for letter in (part[0], part[-1]))
+                body = Box(box.top + top, box.top + bottom, left, right).grown(0, (bottom - top) / 3)
+                placed = body.scaled(*to_cells).moved(whole.top, whole.left)
+                shade = int(np.median(image[body.grown(1, 0).slices]))
+                yield Line(text_of(part), placed, shade, crop.since, crop.until)
+
+
+def _new_plate(body: np.ndarray, letters: Sequence[Letter]) -> list[int]:
+    """The letter at which one even plate gives way to another, as between a flag and its headline."""
+    if len(letters) < 6:
+        return []
+    is_blank = np.ptp(body, axis=0) < PLATE_STEP  # the columns between letters
+    columns, shades = np.flatnonzero(is_blank), body[:, is_blank].mean(axis=0)
+    places = np.array([letter.place for letter in letters]) * body.shape[1]
+    for number in np.argsort(-np.diff(places))[:4] + 1:
+        before, after = np.sort(shades[columns < places[number - 1]]), np.sort(shades[columns > places[number]])
+        if min(len(before), len(after)) >= 8:
+            quartiles = np.array([[side[len(side) // 4], side[len(side) * 3 // 4]] for side in (before, after)])
+            if np.ptp(quartiles.mean(axis=1)) > PLATE_STEP + 3 * np.ptp(quartiles, axis=1).sum():
+                return [int(number)]
+    return []
+
+
+def _side_by_side(cores: list[Box]) -> list[Box]:
+    """The detector sometimes parts a line at a space."""
+    joined: list[Box] = []
+    for core in sorted(cores, key=lambda core: core.left):
+        for number, other in enumerate(joined):
+            shared = core.meet(other)
+            if shared.height > 0.7 * max(core.height, other.height) and -shared.width < 2.5 * core.height:
+                joined[number] = other.union(core)
+                break
+        else:
+            joined.append(core)
+    return joined
+
+
+def _stretch(strip: Strip) -> Stretch:
+    if strip.pixels is None:
+        return Stretch(strip, ())
+    letters: list[Letter] = []
+    if strip.pixels.shape[1] > len(strip.pixels):
+        pixels = _fields_in_step(strip.pixels)
+        top, bottom = _body(pixels)
+        line = pixels[max(round(top - 0.55 * (bottom - top)), 0) : round(bottom + 0.45 * (bottom - top))]
+        letters = _spell(line, CRAWL_STROKE_PIXELS)
+    placed = [replace(letter, place=strip.left + letter.place * (strip.right - strip.left)) for letter in letters]
+    return Stretch(replace(strip, pixels=strip.pixels[:0]), tuple(placed) if is_legible(placed) else ())
+
+
+def _fields_in_step(pixels: np.ndarray) -> np.ndarray:
+    """An interlaced crawl has moved between a picture's two fields."""
+    pairs = len(pixels) // 2
+    even, odd = pixels[0 : 2 * pairs : 2].astype(np.int16), pixels[1::2]
+    shift = min(range(-8, 9), key=lambda shift: np.abs(even - np.roll(odd, shift, axis=1)).sum())
+    woven = pixels.copy()
+    woven[1::2] = np.roll(odd, shift, axis=1)
+    return woven
+
+
+def _spell(pixels: np.ndarray, stroke_pixels: float) -> list[Letter]:
+    strokes = _strokes(pixels)
+    busiest = strokes[strokes.sum(axis=1).argmax()]
+    distances = np.diff(np.flatnonzero(busiest))
+    natural = pixels.shape[1] * LINE_PIXELS / len(pixels)
+    apart = distances[distances <= 3 * median(distances)].mean() if len(distances) > 3 else np.inf
+    width = np.clip(pixels.shape[1] * stroke_pixels / apart, 0.6 * natural, 1.3 * natural)
+    return networks.spell(pixels, round(width))
+
+
+def _strokes(pixels: np.ndarray) -> np.ndarray:
+    """One mark wherever a row turns lighter."""
+    lighter = pixels[:, 2:].astype(np.int16) - pixels[:, :-2] > grid.CONTRAST
+    return lighter[:, 1:] & ~lighter[:, :-1]
+
+
+def _body(pixels: np.ndarray) -> tuple[int, int]:
+    """The rows of the line nearest the middle, without what rises above most of its letters or hangs below."""
+    strokes = _strokes(pixels).sum(axis=1)
+    middle = len(strokes) // 2
+    busiest = strokes[len(strokes) // 4 : middle + len(strokes) // 4 + 1].max()
+    bodies = [(start, end) for _, start, end in grid.runs(strokes[None] >= 0.3 * busiest)]
+    return max(bodies, key=lambda body: min(body[1], middle * 1.5) - max(body[0], middle * 0.5))

@@ -1,0 +1,1 @@
+"""Generated television, for measuring how the screen is read."""
