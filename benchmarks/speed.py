@@ -33,6 +33,7 @@ CASES = {
     "Portuguese": Case("pt", every=1),
     "5-second clips": Case(every=1, folder=True),
     "vnni": Case(kernels="vnni"),
+    "avx-vnni": Case(kernels="avx-vnni"),
     "avx2": Case(kernels="avx2"),
 }
 
