@@ -30,7 +30,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--jingles", type=Path, metavar="DIR", help="samples named opening*, closing*, filler* or break*")
     add("--thesaurus", type=Path, metavar="FILE", help="SKOS or CSV, in place of the IPTC Media Topics")
     add("--service", help="the number or name of a multiplex's service")
-    add("--track", help="the number or language of the audio track")
+    add("--track", help="the number or language of the audio track, or left or right")
     add("--no-screen", action="store_true", help="leave the text in the picture, and any subtitles, unread")
     add("--threads", type=positive, metavar="N", help="the default is one a core")
 

@@ -220,20 +220,6 @@ def packed(number, sound, clock):
     return b"ID3\4\0\0" + len(frame).to_bytes(4) + frame + segment(number, sound, muxer="adts")
 
 
-def silent_picture(number, clock):
-    picture = io.BytesIO()
-    with (
-        av.open(io.BytesIO(segment(number, picture="libx264", clock=clock))) as both,
-        av.open(picture, "w", "mpegts") as out,
-    ):
-        copy = out.add_stream_from_template(both.streams.video[0])
-        for packet in both.demux(video=0):
-            if packet.size:
-                packet.stream = copy
-                out.mux(packet)
-    return picture.getvalue()
-
-
 def test_renditions_of_picture_and_of_each_language_make_one_tape(tmp_path, timer):
     offers = master(
         '#EXT-X-MEDIA:TYPE=AUDIO,GROUP-ID="a",NAME="English",LANGUAGE="en",DEFAULT=YES,URI="en.m3u8"',
@@ -242,7 +228,9 @@ def test_renditions_of_picture_and_of_each_language_make_one_tape(tmp_path, time
         '#EXT-X-STREAM-INF:BANDWIDTH=90000,AUDIO="a"\nlive.m3u8',
     )
     clocks, tags = [1000 - 10 * (n >= 6) for n in range(10)], {6: "#EXT-X-DISCONTINUITY"}
-    lives = [Live(timer, [silent_picture(n, clock) for n, clock in enumerate(clocks)], tags)]
+    lives = [
+        Live(timer, [segment(n, picture="libx264", mute=True, clock=clock) for n, clock in enumerate(clocks)], tags)
+    ]
     for name, sound in (("en", AAC.but(ahead=100)), ("pt", AAC)):
         lives.append(Live(timer, [packed(n, sound, clock) for n, clock in enumerate(clocks)], tags, name=name))
     tape = watch(tmp_path, timer, offers, *lives, path="master.m3u8", languages=("pt",))

@@ -44,12 +44,13 @@ class Sink(list):
 def air(start, end, *sounds, clock=0, service=1, name="Um", picture=None, picture_from=0, muxer="mpegts", **options):
     """The seconds from `start` to `end` as (ms at which it is sent, bytes). Stamps are `clock` seconds ahead."""
     sink, packets = Sink(), []
+    sounds = () if options.pop("mute", False) else sounds or [Sound()]
     options = {"flush_packets": "1", "max_delay": "200000", "max_interleave_delta": "100000"} | options
     if muxer == "mpegts":
         options |= {"mpegts_service_id": str(service), "mpegts_pmt_start_pid": str(0x1000 + service)}
     with av.open(sink, "w", muxer, container_options=options) as output:
         output.metadata["service_name"] = name
-        for sound in sounds or [Sound()]:
+        for sound in sounds:
             stream = output.add_stream(sound.codec, sound.rate, layout=sound.layout)
             stream.id, stream.disposition = sound.pid, sound.disposition
             stream.metadata.update({"language": sound.language} if sound.language else {})

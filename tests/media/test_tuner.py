@@ -66,12 +66,10 @@ def test_a_stream_with_no_tables_or_with_junk_before_it(tmp_path):
 
 
 def test_sound_that_is_announced_only_later(tmp_path):
-    said = air(0, 4, picture="mpeg2video")
-    mute = [
-        (at, data.replace(b"\x03\xe1\x01\xf0\x00", b"\x05\xe1\x01\xf0\x00"))  # a damaged PMT, which is passed over
-        for at, data in keeping(said, lambda second, pid: pid != 0x101)
-    ]
-    assert seconds_in(read(saved(tmp_path, mute + air(4, 8, picture="mpeg2video")))[0])[-4:] == [4, 5, 6, 7]
+    path = saved(tmp_path, air(0, 4, picture="mpeg2video", mute=True) + air(4, 8, picture="mpeg2video"))
+    assert seconds_in(read(path)[0]) == [4, 5, 6, 7]
+    with pytest.raises(NewswatchError, match="it has no audio track"):
+        read(saved(tmp_path, air(0, 4, picture="mpeg2video", mute=True)))
 
 
 def scrambled(timed):
