@@ -19,7 +19,7 @@ import numpy as np
 from appliance import batch, examples, wire
 from appliance.job import Job
 from appliance.speech.parakeet.recogniser import parakeet
-from appliance.speech.vocabulary import graph, steering
+from appliance.speech.vocabulary import biasing, graph
 from appliance.speech.vocabulary.ngrams import Text
 from appliance.timeline import spell
 from benchmarks import material
@@ -58,7 +58,7 @@ def long_list(data: Path, tmp: Path) -> dict:
     clips, text = material.reading(data, "es")
     path, pieces = material.save(tmp / "es.wav", clips), parakeet().pieces
     start = time.perf_counter()
-    steering.load(listed, ("es",)).graph(pieces)
+    biasing.load(listed, ("es",)).graph(pieces)
     figures = {"load_seconds": round(time.perf_counter() - start, 1)}
     for name, vocabulary in (("warm", None), ("without", None), ("with", listed)):
         start = time.process_time()

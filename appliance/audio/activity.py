@@ -18,15 +18,15 @@ BLOCK = 60 * FRAME  # also a whole number of feature frames
 LOUDNESS, MOST_GAIN = 0.15, 300.0  # the detector misses faint speech, so the loudest frame nearby is brought to this
 BEHIND, AHEAD = 20, 4  # frames that are nearby
 SURE, POSSIBLE = 0.4, 0.2  # a voiced run stays over the second chance, and somewhere passes the first
-SHORTEST = 9  # feature frames
+SHORTEST_FRAMES = 9  # of features
 
 
-class Memory(Struct, frozen=True):
+class DetectorState(Struct, frozen=True):
     cells: np.ndarray = field(default_factory=lambda: np.zeros((2, 1, 1, 128), np.float32))
     levels: np.ndarray = field(default_factory=lambda: np.zeros(BEHIND, np.float32))
 
 
-def chances(memory: Memory, samples: Floats) -> tuple[Memory, Floats]:
+def chances(memory: DetectorState, samples: Floats) -> tuple[DetectorState, Floats]:
     """The chance of speech in each 10 ms of a block, which comes with CONTEXT samples before it."""
     frames = sliding_window_view(samples, CONTEXT + FRAME)[::FRAME]
     levels = np.concatenate([memory.levels, np.sqrt(np.einsum("ij,ij->i", frames, frames) / frames.shape[1])])
@@ -34,7 +34,7 @@ def chances(memory: Memory, samples: Floats) -> tuple[Memory, Floats]:
     gains = LOUDNESS / np.maximum(peaks, LOUDNESS / MOST_GAIN)
     inputs = {"frames": frames * gains, "h": memory.cells[0], "c": memory.cells[1]}
     scores, *cells = _detector().run(["chances", "hn", "cn"], inputs)
-    return Memory(np.stack(cells), levels[-BEHIND:]), scores.ravel()[
+    return DetectorState(np.stack(cells), levels[-BEHIND:]), scores.ravel()[
         np.arange(HOP_SAMPLES // 2, BLOCK, HOP_SAMPLES) // FRAME
     ]
 
@@ -42,7 +42,9 @@ def chances(memory: Memory, samples: Floats) -> tuple[Memory, Floats]:
 def voiced(chances: Floats) -> list[tuple[int, int]]:
     """The runs of frames that may hold speech."""
     found = runs(chances > POSSIBLE)
-    return [(first, last) for first, last in found if last - first >= SHORTEST and chances[first:last].max() > SURE]
+    return [
+        (first, last) for first, last in found if last - first >= SHORTEST_FRAMES and chances[first:last].max() > SURE
+    ]
 
 
 @functools.cache

@@ -22,17 +22,17 @@ LENGTH_SECONDS, LENGTH_ODDS = (1, 2, 6, 60), (2.5, 1.25, 0, -3.5)
 MOST_CUE_ODDS = 4.0  # all the cues between two voices together, either way: they are not independent
 
 
-class Speech(NamedTuple):
+class SpeechStats(NamedTuple):
     """A row for each stretch, or for each whole voice."""
 
     stats: Floats
     spans: np.ndarray  # by [row, start and end]
     cues: Floats  # the odds from words and pictures that the voice of the row before goes on
 
-    def only(self, rows: np.ndarray | slice) -> "Speech":
-        return Speech(*(column[rows] for column in self))
+    def only(self, rows: np.ndarray | slice) -> "SpeechStats":
+        return SpeechStats(*(column[rows] for column in self))
 
-    def without(self, offset: Floats) -> "Speech":
+    def without(self, offset: Floats) -> "SpeechStats":
         return self._replace(stats=compensation.without(self.stats, offset))
 
 
@@ -42,7 +42,7 @@ def totals(stats: Floats, labels: np.ndarray) -> tuple[np.ndarray, Floats]:
     return used, (own == np.arange(len(used))[:, None]).astype(np.float32) @ stats
 
 
-def nearest(speech: Speech, labels: np.ndarray) -> int | None:
+def nearest(speech: SpeechStats, labels: np.ndarray) -> int | None:
     """The label of the voice that the last row belongs to, unless it is a new one. The others have their labels."""
     if not len(labels):
         return None
@@ -53,7 +53,7 @@ def nearest(speech: Speech, labels: np.ndarray) -> int | None:
     return int(used[odds.argmax()]) if odds.max() > 0 else None
 
 
-def cluster(speech: Speech, settled: int) -> np.ndarray:
+def cluster(speech: SpeechStats, settled: int) -> np.ndarray:
     """A label for each row. The first `settled` rows are different voices, and stay apart."""
     priors = _priors(speech.spans, speech.spans)
     np.fill_diagonal(priors, min(GAP_ODDS))
@@ -62,7 +62,7 @@ def cluster(speech: Speech, settled: int) -> np.ndarray:
     return _agglomerated(speech, priors, labels, settled)
 
 
-def _agglomerated(speech: Speech, priors: Floats, labels: np.ndarray, settled: int) -> np.ndarray:
+def _agglomerated(speech: SpeechStats, priors: Floats, labels: np.ndarray, settled: int) -> np.ndarray:
     """In each round, the surer half of the pairs that are each other's best match are merged."""
     voices, merged = speech.stats, labels
     while True:
@@ -83,7 +83,7 @@ def _agglomerated(speech: Speech, priors: Floats, labels: np.ndarray, settled: i
         labels = merged[own]
 
 
-def _reassigned(speech: Speech, priors: Floats, labels: np.ndarray) -> np.ndarray:
+def _reassigned(speech: SpeechStats, priors: Floats, labels: np.ndarray) -> np.ndarray:
     """Each row goes to the voice that suits it best, judging its own voice without it."""
     used, voices = totals(speech.stats, labels)
     rows, own = np.arange(len(labels)), used.searchsorted(labels)

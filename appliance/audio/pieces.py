@@ -47,7 +47,7 @@ class State(Struct, frozen=True):
     chances: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
     trace: Trace = field(default_factory=Trace)
     block_end: np.ndarray = field(default_factory=lambda: np.zeros(2 * HOP_SAMPLES, np.float32))
-    memory: activity.Memory = field(default_factory=activity.Memory)
+    memory: activity.DetectorState = field(default_factory=activity.DetectorState)
     overlap: Floats | None = None  # the end of the last piece, if speech ran on from it
     judged: int = 0  # there is no reason to cut before this
 

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct, field
 
 from appliance.audio import clustering, compensation, scoring
-from appliance.audio.clustering import Speech
+from appliance.audio.clustering import SpeechStats
 from appliance.audio.scoring import SECONDS
 from appliance.timeline import Floats, Span
 
@@ -27,8 +27,8 @@ class Roster(Struct, frozen=True):
     issued: int = 0  # the highest label so far
 
     @property
-    def speech(self) -> Speech:
-        return Speech(self.stats, self.spans, self.cues)
+    def speech(self) -> SpeechStats:
+        return SpeechStats(self.stats, self.spans, self.cues)
 
     @property
     def offset(self) -> Floats:
@@ -39,8 +39,8 @@ class Roster(Struct, frozen=True):
 
     def added(self, stats: Floats, span: Span, cue: float) -> "Roster":
         """With one more stretch, given to the likeliest voice or to a new one."""
-        stretch = Speech(stats[None], np.array([span]), np.array([cue], np.float32))
-        speech = Speech(*map(np.concatenate, zip(self.speech, stretch, strict=True)))
+        stretch = SpeechStats(stats[None], np.array([span]), np.array([cue], np.float32))
+        speech = SpeechStats(*map(np.concatenate, zip(self.speech, stretch, strict=True)))
         label = clustering.nearest(speech.without(self.offset), self.labels) or self.issued + 1
         return Roster(*speech, np.append(self.labels, label), self.settled, max(self.issued, label))
 

@@ -88,7 +88,7 @@ class Guides:
         if last and last.due > time.time() and last.modified == modified and lookups <= last.guides.keys():
             return last
         try:
-            document = xmltv.Document(self._fetch(source))
+            document = xmltv.XmltvDocument(self._fetch(source))
         except (NewswatchError, OSError, ValueError) as error:
             problem = redact(f"the guide {source} could not be read: {error}")
             log.warning("%s", problem)
@@ -99,7 +99,7 @@ class Guides:
         due = min(time.time() + REFRESH_S, max(runs_out - REFRESH_S / 2, time.time() + RETRY_S))
         return _Download(guides, due, modified)
 
-    def _of_channel(self, document: xmltv.Document, source: str, lookup: _Lookup) -> ChannelGuide:
+    def _of_channel(self, document: xmltv.XmltvDocument, source: str, lookup: _Lookup) -> ChannelGuide:
         """A guide can be good for one channel and bad for another, so each has its own last good one."""
         ids, flaws, problems = document.ids(lookup.names), Flaws(), []
         listings = document.listings(ids[-1], lookup.zone, flaws) if ids else []
@@ -131,7 +131,7 @@ class Guides:
         with suppress(OSError, msgspec.DecodeError):
             return msgspec.json.decode(self._kept(repr((source, *lookup))).read_bytes(), type=list[Listing])
         with suppress(OSError, NewswatchError, IndexError):  # version 0.1.0 kept the whole guide
-            document = xmltv.Document(self._kept(source).read_bytes())
+            document = xmltv.XmltvDocument(self._kept(source).read_bytes())
             return document.listings(document.ids(lookup.names)[-1], lookup.zone, Flaws()) or None
         return None
 
@@ -150,7 +150,7 @@ def _end(listings: list[Listing]) -> int:
     return max((listing.end for listing in listings), default=0)
 
 
-def _not_listed(document: xmltv.Document, names: tuple[str, ...]) -> str:
+def _not_listed(document: xmltv.XmltvDocument, names: tuple[str, ...]) -> str:
     known = {name.casefold(): name for name in document.names}
     nearest = [known[name] for name in difflib.get_close_matches(names[-1].casefold(), known, n=1)]
     hint = f", such as {nearest[0]!r}" if nearest else ""

@@ -29,7 +29,7 @@ from appliance.capture.timestamps import Stamped, Timestamper
 from appliance.daemon import systemd
 from appliance.errors import NewswatchError
 from appliance.media.timer import Timer
-from appliance.media.transport import Chunk
+from appliance.media.transport import ByteChunk
 from appliance.redaction import redact
 
 FIRST_RETRY_MS = 250
@@ -78,7 +78,7 @@ class Recorder:
         if self._receiver:
             self._receiver.close()
 
-    def record(self, chunks: Iterable[Chunk]) -> None:
+    def record(self, chunks: Iterable[ByteChunk]) -> None:
         """One connection, to its end."""
         segmenter = Segmenter(self._tape)
         try:

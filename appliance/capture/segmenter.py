@@ -9,7 +9,7 @@ from av.stream import Stream
 from appliance.capture.tape import LONGEST_SEGMENT_MS, Tape
 from appliance.capture.timestamps import Stamped
 from appliance.errors import NewswatchError
-from appliance.media.demuxer import Placed
+from appliance.media.demuxer import TimedPacket
 from appliance.media.program import Program
 from appliance.media.remuxer import SOUND, TICK, copy_stream
 from appliance.media.tracks import TAPE_PROVIDER, Track
@@ -84,7 +84,7 @@ class Segmenter:
         # A little early is allowed: a key frame every 2 s should not miss by one frame of sound.
         return length >= SEGMENT_MS - 500 and placed.is_picture and placed.packet.is_keyframe
 
-    def _open(self, placed: Placed) -> OutputContainer:
+    def _open(self, placed: TimedPacket) -> OutputContainer:
         program, heard = self._program, self._track = placed.program, placed.track
         if not _is_kept(heard):
             raise NewswatchError(f"its sound is {heard.stream.codec_context.name}, which cannot be recorded")

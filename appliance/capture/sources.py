@@ -16,11 +16,11 @@ from appliance.capture import causes, udp
 from appliance.capture.order import Source
 from appliance.capture.receiver import Receiver
 from appliance.errors import NewswatchError
-from appliance.media.demuxer import Demuxer, Placed
+from appliance.media.demuxer import Demuxer, TimedPacket
 from appliance.media.program import programs
 from appliance.media.timer import Timer
-from appliance.media.tracks import Choice
-from appliance.media.transport import Chunk, is_transport
+from appliance.media.tracks import TrackChoice
+from appliance.media.transport import ByteChunk, is_transport
 from appliance.media.tuner import Tuner
 from appliance.redaction import redact
 
@@ -45,7 +45,7 @@ class Feed:
         """Whether this connection began exactly where the last one ended."""
         return bool(self._station and self._station.hls.resumed)
 
-    def receive(self, since: float | None = None) -> Generator[bytes | Chunk, None, None]:
+    def receive(self, since: float | None = None) -> Generator[bytes | ByteChunk, None, None]:
         """A source that keeps its recent past is asked for it from `since`."""
         source = self._source
         if source.board:
@@ -66,14 +66,14 @@ class Feed:
 class Connection:
     """Gives up on a stream that goes on without the service's sound, and says why."""
 
-    def __init__(self, chunks: Iterable[Chunk], source: Source) -> None:
+    def __init__(self, chunks: Iterable[ByteChunk], source: Source) -> None:
         self.warnings: list[str] = []
         self.chunks = self._watch(chunks)
-        self._choice = Choice(source.service, source.track, source.languages)
+        self._choice = TrackChoice(source.service, source.track, source.languages)
         self._tuner = Tuner(self.chunks, source.service)
         self._patience_ms: float = FIRST_SOUND_MS
 
-    def packets(self) -> Iterator[Placed]:
+    def packets(self) -> Iterator[TimedPacket]:
         demuxer = Demuxer(programs(self._tuner, live=True), self._choice, live=True)
         self.warnings = demuxer.warnings
         for placed in demuxer.packets():
@@ -81,7 +81,7 @@ class Connection:
                 self._patience_ms = SOUNDLESS_MS
             yield placed
 
-    def _watch(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    def _watch(self, chunks: Iterable[ByteChunk]) -> Iterator[ByteChunk]:
         last = None
         for chunk in chunks:
             # Only time in which bytes came is counted, so a pause of the source or of the recorder is not.

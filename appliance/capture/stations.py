@@ -18,7 +18,7 @@ from appliance.media.playlist import LARGEST_PLAYLIST_BYTES, is_playlist
 from appliance.media.program import LIVE_PROBE, NO_PROTOCOLS
 from appliance.media.remuxer import remux_container
 from appliance.media.timer import Timer
-from appliance.media.transport import Chunk, is_transport
+from appliance.media.transport import ByteChunk, is_transport
 
 HEAD_BYTES = 4096
 MOST_LINKS = 8  # mirrors and links to links, in all
@@ -32,9 +32,9 @@ LINE = re.compile(r"(?m)^\s*([^#\s]\S*)\s*$")
 class Station:
     def __init__(self, address: str, certificates: str | None, timer: Timer) -> None:
         self._site = Site(address, certificates)
-        self.hls = hls.Client(self._site.read, timer)
+        self.hls = hls.HlsClient(self._site.read, timer)
 
-    def receive(self, since: float | None) -> Iterator[bytes | Chunk]:
+    def receive(self, since: float | None) -> Iterator[bytes | ByteChunk]:
         """From the first of its addresses that gives anything."""
         addresses, failures = [self._site.address], []
         self.hls.resumed = False
@@ -51,7 +51,9 @@ class Station:
                         return
         raise failures[0] if failures else NewswatchError("it is a playlist that leads to no stream")
 
-    def _open(self, address: str, addresses: list[str], since: float | None) -> Generator[bytes | Chunk, None, None]:
+    def _open(
+        self, address: str, addresses: list[str], since: float | None
+    ) -> Generator[bytes | ByteChunk, None, None]:
         """A link gives nothing, and adds what it names to the addresses."""
         with self._site.stream(address) as (url, body):
             head = _gather(body, HEAD_BYTES)

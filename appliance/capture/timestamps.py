@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from appliance.capture import causes
-from appliance.media.demuxer import Placed
+from appliance.media.demuxer import TimedPacket
 from appliance.media.transport import Arrival
 
 NOISE_MS = 500  # in the least lag of a second or two
@@ -27,7 +27,7 @@ PLAYLIST_DRIFT_MS = 15_000  # a playlist tells the time only to within a segment
 
 
 class Stamped(NamedTuple):
-    placed: Placed
+    placed: TimedPacket
     start: float
     end: float
     cause: str = ""  # of any gap before it
@@ -37,12 +37,12 @@ class Stamped(NamedTuple):
 class _Doubt:
     """Packets that wait for the lag to settle."""
 
-    first: Placed
+    first: TimedPacket
     waited: float  # for the first
     lag: float = math.inf
     origin: float = math.inf  # which would put the promptest at the time when it came
     improved: float = 0
-    held: list[Placed] = field(default_factory=list)
+    held: list[TimedPacket] = field(default_factory=list)
 
 
 class Timestamper:
@@ -60,9 +60,9 @@ class Timestamper:
         self._least_lag = self._least_drift = math.inf  # in it
         self._skew = 0.0  # of the wall clock from the steady one, which changes only when it is set
 
-    def stamp(self, packets: Iterable[Placed]) -> Iterator[Stamped]:
+    def stamp(self, packets: Iterable[TimedPacket]) -> Iterator[Stamped]:
         """Whatever stopped the packets is raised after all of them."""
-        early: list[Placed] = []
+        early: list[TimedPacket] = []
         try:
             for placed in packets:
                 if placed.is_sound:
@@ -76,7 +76,7 @@ class Timestamper:
             raise
         yield from self._decide()
 
-    def _hear(self, placed: Placed, early: list[Placed]) -> Iterator[Stamped]:
+    def _hear(self, placed: TimedPacket, early: list[TimedPacket]) -> Iterator[Stamped]:
         elapsed, end = placed.arrival.elapsed, placed.position + placed.length
         doubt = self._doubt
         if doubt and (self._origin is None or doubt.first.jump) and elapsed - doubt.improved > SETTLING_MS:
@@ -163,7 +163,7 @@ class Timestamper:
     def _tolerance(self) -> float:
         return DRIFT_MS if self._arrival.playlist is None else PLAYLIST_DRIFT_MS
 
-    def _stamp(self, placed: Placed) -> Stamped:
+    def _stamp(self, placed: TimedPacket) -> Stamped:
         assert self._origin is not None
         if not placed.is_sound:
             return Stamped(placed, self._origin + placed.position, self._origin + placed.position + placed.length)

@@ -52,7 +52,7 @@ class Listing(Struct, frozen=True):
     people: tuple[str, ...] = ()  # those who will speak
 
 
-class Document:
+class XmltvDocument:
     """A whole guide, with each channel's entries found and not yet parsed."""
 
     def __init__(self, data: bytes) -> None:

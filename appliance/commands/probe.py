@@ -22,7 +22,7 @@ from appliance.media.program import Program, programs
 from appliance.media.psi import Service
 from appliance.media.timer import Timer
 from appliance.media.tracks import standing
-from appliance.media.transport import Chunk
+from appliance.media.transport import ByteChunk
 from appliance.media.tuner import Tuner
 from appliance.redaction import hide_passwords, redact
 
@@ -59,7 +59,7 @@ def _services(channel: Channel, source: Source, stack: ExitStack) -> Iterator[tu
         yield Service(1), Program(file.container)
 
 
-def _survey(chunks: Iterable[Chunk]) -> Iterator[tuple[Service, Program]]:
+def _survey(chunks: Iterable[ByteChunk]) -> Iterator[tuple[Service, Program]]:
     """Each service is opened on the same few seconds."""
     chunks, copy = tee(chunks)
     for service in Tuner(copy).survey() or [Service(1)]:

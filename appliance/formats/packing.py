@@ -21,17 +21,17 @@ ZIP = b"PK\3\4"
 DAMAGE = (EOFError, OSError, RuntimeError, ValueError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
 
 
-class Content(NamedTuple):
+class Unpacked(NamedTuple):
     suffix: str  # in lower case, of the innermost name: .csv for topics.CSV.gz
     data: bytes
 
 
-def read(path: Path, max_bytes: int) -> Content:
+def read(path: Path, max_bytes: int) -> Unpacked:
     with path.open("rb") as file:
         return unpack(_bounded(file, max_bytes), path.name, max_bytes)
 
 
-def unpack(data: bytes, name: str, max_bytes: int) -> Content:
+def unpack(data: bytes, name: str, max_bytes: int) -> Unpacked:
     """The first bytes say how it was packed, since servers and browsers unpack files without renaming them."""
     _check_size(len(data), max_bytes)
     if PurePath(name).suffix.lower() in SUFFIXES:
@@ -48,7 +48,7 @@ def unpack(data: bytes, name: str, max_bytes: int) -> Content:
     for magic, packing in UNKNOWN_PACKINGS.items():
         if data.startswith(magic):
             raise NewswatchError(f"it is packed with {packing}: unpack it, or use gzip, bzip2, xz or zip")
-    return Content(PurePath(name).suffix.lower(), data)
+    return Unpacked(PurePath(name).suffix.lower(), data)
 
 
 def _decompressed(data: bytes, max_bytes: int) -> bytes:
@@ -58,24 +58,24 @@ def _decompressed(data: bytes, max_bytes: int) -> bytes:
     return data
 
 
-def _from_zip(data: bytes, max_bytes: int) -> Content:
+def _from_zip(data: bytes, max_bytes: int) -> Unpacked:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         names = [member.filename for member in archive.infolist() if not member.is_dir()]
         if "xl/workbook.xml" in names:  # a workbook is a zip file too
             _check_size(sum(member.file_size for member in archive.infolist()), max_bytes)
-            return Content(".xlsx", data)
+            return Unpacked(".xlsx", data)
         if "mimetype" in names or "[Content_Types].xml" in names:
             raise NewswatchError("it is an office document: save it as plain text, CSV or .xlsx")
         name = _only_file(names)
-        return Content(PurePath(name).suffix.lower(), _bounded(archive.open(name), max_bytes))
+        return Unpacked(PurePath(name).suffix.lower(), _bounded(archive.open(name), max_bytes))
 
 
-def _from_tar(data: bytes, max_bytes: int) -> Content:
+def _from_tar(data: bytes, max_bytes: int) -> Unpacked:
     with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
         name = _only_file(member.name for member in archive if member.isfile())
         file = archive.extractfile(name)
         assert file
-        return Content(PurePath(name).suffix.lower(), _bounded(file, max_bytes))
+        return Unpacked(PurePath(name).suffix.lower(), _bounded(file, max_bytes))
 
 
 def _only_file(names: Iterable[str]) -> str:

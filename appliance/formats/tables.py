@@ -60,7 +60,7 @@ class Table:
     """
 
     def __init__(
-        self, content: packing.Content, names: Mapping[str, str], required: Sequence[str], language: str | None = None
+        self, content: packing.Unpacked, names: Mapping[str, str], required: Sequence[str], language: str | None = None
     ) -> None:
         self.flaws = Flaws()
         self._names = names

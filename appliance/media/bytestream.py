@@ -16,7 +16,7 @@ FIRST_PAGE = OGG + b"\0\x02" + bytes(8)  # of a logical stream
 SHORTEST_SONG_BYTES = 512  # first pages that lie closer belong to streams that play together
 
 
-class Reader:
+class ByteReader:
     """FFmpeg cannot carry an exception, so it is kept, and reads as the end."""
 
     def __init__(self, parts: Iterator[bytes]) -> None:
@@ -37,7 +37,7 @@ def containers(head: bytes, rest: Iterable[bytes], options: dict[str, str]) -> I
     parts = chain([head], rest)
     numbered = _songs(parts) if head.startswith(OGG) else ((0, part) for part in parts)
     for number, song in groupby(numbered, key=lambda pair: pair[0]):
-        reader = Reader(part for _, part in song)
+        reader = ByteReader(part for _, part in song)
         try:
             container = av.open(reader, "r", container_options=options, metadata_errors="replace")
         except av.FFmpegError:

@@ -14,7 +14,7 @@ from av.video.frame import PictureType
 
 from appliance.errors import NewswatchError
 from appliance.files import replacing
-from appliance.media.demuxer import Placed
+from appliance.media.demuxer import TimedPacket
 from appliance.media.playback import LEAD_IN_MS, Part, Pictures, packets
 from appliance.media.scaler import Scaler, aspect, fit, is_on_its_side
 from appliance.media.soundtrack import Soundtrack
@@ -77,18 +77,18 @@ def keyframe(parts: Sequence[Part], instant: int, width: int = 640) -> bytes | N
     return b"".join(map(bytes, encoder.encode(still) + encoder.encode(None)))
 
 
-def _frames(wanted: Iterable[Placed], pictures: Pictures) -> Iterator[VideoFrame]:
+def _frames(wanted: Iterable[TimedPacket], pictures: Pictures) -> Iterator[VideoFrame]:
     for placed in wanted:
         if not placed.is_sound:
             yield from pictures.decode(placed)
     yield from pictures.finish()
 
 
-def _look(wanted: Iterable[Placed]) -> Look | None:
+def _look(wanted: Iterable[TimedPacket]) -> Look | None:
     """By the first picture that can be decoded, which may come well after the sound."""
     pictures, rate = Pictures(), None
 
-    def noting_rate() -> Iterator[Placed]:
+    def noting_rate() -> Iterator[TimedPacket]:
         nonlocal rate
         for placed in wanted:
             rate = placed.program.picture_rate or rate
@@ -102,7 +102,7 @@ def _look(wanted: Iterable[Placed]) -> Look | None:
 
 
 def _transcode(
-    wanted: Iterable[Placed], look: Look | None, file: OutputContainer, quality: Quality, length: int
+    wanted: Iterable[TimedPacket], look: Look | None, file: OutputContainer, quality: Quality, length: int
 ) -> bool:
     """False if there was nothing in the interval."""
     picture = _PictureWriter(file, look, quality, length) if look else None
@@ -137,7 +137,7 @@ class _SoundWriter:
     def end(self) -> float:
         return min(self.sound.end, self.length)
 
-    def add(self, placed: Placed) -> None:
+    def add(self, placed: TimedPacket) -> None:
         if placed.track is not self.track:
             self.track = placed.track
             self.sound.tune(self.track.stream.codec_context, self.track.side, placed.program.is_transport)
@@ -171,7 +171,7 @@ class _PictureWriter:
         self.shown: VideoFrame | None = None
         self.written = 0
 
-    def add(self, placed: Placed) -> None:
+    def add(self, placed: TimedPacket) -> None:
         if placed.position < self.length + 500:  # a picture may be predicted from a later one
             self._frame(self.pictures.decode(placed))
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from appliance.errors import NewswatchError
 from appliance.media.clock import LONGEST_LOSS_MS
-from appliance.media.demuxer import Placed
+from appliance.media.demuxer import TimedPacket
 from appliance.media.inputs import Input
 from appliance.media.soundtrack import Soundtrack
-from appliance.media.tracks import Choice
+from appliance.media.tracks import TrackChoice
 from appliance.media.viewer import Seen, Viewer
 from appliance.timeline import SAMPLES_A_MS, Audio, Floats, Shot
 
@@ -52,7 +52,7 @@ class Recording:
         self.dropped: list[str] = []  # and sound that is in the file but was not heard
         with ExitStack() as stack:
             self._input = stack.enter_context(Input(self.path))
-            self._demuxer = self._input.demux(Choice(service, track, languages))
+            self._demuxer = self._input.demux(TrackChoice(service, track, languages))
             self._open = stack.pop_all()
         self.has_picture = self._demuxer.program.picture is not None
         self._end = 0
@@ -124,7 +124,7 @@ class Recording:
         yield from _in_time(viewer.finish(), told)
         yield from waiting
 
-    def _check(self, placed: Placed, sound: Soundtrack) -> None:
+    def _check(self, placed: TimedPacket, sound: Soundtrack) -> None:
         if placed.position > LONGEST_MS:
             raise NewswatchError(f"{self.path}: it lasts over {LONGEST_MS // 86_400_000} days, the most that is read")
         if placed.jump > LONGEST_LOSS_MS and not placed.program.spliced:

@@ -12,7 +12,7 @@ from appliance.media.clock import JITTER_MS, LONGEST_LOSS_MS, PICTURE, SKEW_MS, 
 from appliance.media.program import Frame, Program, tick_ms
 from appliance.media.selector import Selector
 from appliance.media.stamps import without_strays
-from appliance.media.tracks import TAPE_PROVIDER, Choice, Track
+from appliance.media.tracks import TAPE_PROVIDER, Track, TrackChoice
 from appliance.media.transport import Arrival
 
 LONGEST_PAUSE_MS = 6 * 3_600_000  # believed of a container that keeps its own timeline
@@ -20,7 +20,7 @@ LONGEST_LIVE_LOSS_MS = 700  # any longer leap is closed here, and then judged by
 SUBTITLE_SKEW_MS = 10_000
 
 
-class Placed(NamedTuple):
+class TimedPacket(NamedTuple):
     position: float  # ms; of a picture, when it is decoded
     packet: Packet
     is_sound: bool  # of the track that is heard
@@ -43,7 +43,7 @@ class Placed(NamedTuple):
 
 
 class Demuxer:
-    def __init__(self, programs: Iterator[Program], choice: Choice, live: bool = False) -> None:
+    def __init__(self, programs: Iterator[Program], choice: TrackChoice, live: bool = False) -> None:
         """Reads as far as the first sound that is announced, and says so if it is not what was asked for."""
         self.warnings: list[str] = []
         self.dropped: list[str] = []
@@ -58,7 +58,7 @@ class Demuxer:
         longest_loss = LONGEST_LOSS_MS if first.may_jump else LONGEST_PAUSE_MS
         self.clock = Clock(LONGEST_LIVE_LOSS_MS if live else longest_loss, wraps=first.is_transport)
 
-    def packets(self, picture: bool = True, subtitles: bool = False) -> Iterator[Placed]:
+    def packets(self, picture: bool = True, subtitles: bool = False) -> Iterator[TimedPacket]:
         """In the order sent. Live, that is all the streams; of a file, the sound that is heard and what is asked."""
         self._has_subtitles = subtitles or self._live
         yield from self._place(picture)
@@ -81,7 +81,7 @@ class Demuxer:
         is_tape = self.program.service.provider.startswith(TAPE_PROVIDER)
         return picture if SKEW_MS < sound - picture <= LONGEST_LOSS_MS and not is_tape else sound
 
-    def _place(self, picture: bool) -> Iterator[Placed]:
+    def _place(self, picture: bool) -> Iterator[TimedPacket]:
         program, clock = self.program, self.clock
         last: Track | None = None
         stamps: dict[int, float] = {}  # where each audio stream has got to, by its own clock
@@ -107,13 +107,13 @@ class Demuxer:
                 is_lead_in = not program.may_jump and packet.is_discard  # which the decoder drops
                 position = clock.end if is_lead_in else clock.place(stamp if overlaps else frame.stamp, length)
                 overlaps = False
-                yield Placed(position, packet, True, program, track, length, clock.jump, arrival)
+                yield TimedPacket(position, packet, True, program, track, length, clock.jump, arrival)
             elif stream is program.picture and stamp is not None:
                 position = clock.follow(PICTURE, stamp) if program.may_jump else clock.position(stamp)
                 if picture:
-                    yield Placed(position, packet, False, program, track)
+                    yield TimedPacket(position, packet, False, program, track)
             elif (self._live or stream in program.subtitles) and stream is not program.picture:
-                yield Placed(self._beside(frame, stamp), packet, False, program, track, length)
+                yield TimedPacket(self._beside(frame, stamp), packet, False, program, track, length)
 
     def _beside(self, frame: Frame, stamp: float | None) -> float:
         """The position of another track's sound, or of a subtitle, which may be sent well ahead or unstamped."""

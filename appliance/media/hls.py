@@ -16,12 +16,12 @@ from av.stream import Disposition, Stream
 from appliance.errors import NewswatchError
 from appliance.languages import ISO_639_2, iso_639_1
 from appliance.media.clock import SKEW_MS, ahead
-from appliance.media.playlist import RETRY_MS, Entry, Fetch, Playlist, load
+from appliance.media.playlist import RETRY_MS, Fetch, Playlist, PlaylistEntry, load
 from appliance.media.program import NO_PROTOCOLS
 from appliance.media.remuxer import Remuxer, streams_of
 from appliance.media.subtitles import webvtt
 from appliance.media.timer import Timer
-from appliance.media.transport import Arrival, Chunk, is_transport
+from appliance.media.transport import Arrival, ByteChunk, is_transport
 
 ENDED = "the source ended"
 NEAR_MS = 30_000  # a rendition's stamps are from another clock if they are further ahead than this
@@ -31,7 +31,7 @@ COSTLY_CODECS = re.compile(r"av01|vp0?9")  # a transport stream cannot hold them
 PACKED_STAMP = re.compile(rb"(?s)com\.apple\.streaming\.transportStreamTimestamp\0(.{8})")
 
 
-class Client:
+class HlsClient:
     """It outlives a connection, so that the next one goes on from the segment after the last."""
 
     def __init__(self, fetch: Fetch, timer: Timer | None = None) -> None:
@@ -41,7 +41,7 @@ class Client:
         self._fetch, self._timer = fetch, timer
         self._reached: tuple[str, int] | None = None
 
-    def open(self, url: str, text: bytes, since: float | None = None) -> Iterator[Chunk]:
+    def open(self, url: str, text: bytes, since: float | None = None) -> Iterator[ByteChunk]:
         """The best variant that works. A live one is begun far enough back to cover `since`, if it still can be."""
         first, failures = load(text), []
         if not first.is_variant:
@@ -82,7 +82,7 @@ class Client:
 
     def _open(
         self, renditions: list["_Rendition"], subtitles: list[webvtt.Rendition], since: float | None
-    ) -> Iterator[Chunk]:
+    ) -> Iterator[ByteChunk]:
         leader = renditions[0].playlist
         self.resumed = bool(self._reached and self._reached[0] == leader.name and leader.resume(self._reached[1]))
         if not self.resumed:
@@ -97,17 +97,20 @@ class Client:
         return self._chunks(renditions, subtitles, chain([first], segments))
 
     def _chunks(
-        self, renditions: list["_Rendition"], subtitles: list[webvtt.Rendition], segments: Iterator[tuple[Entry, bytes]]
-    ) -> Iterator[Chunk]:
+        self,
+        renditions: list["_Rendition"],
+        subtitles: list[webvtt.Rendition],
+        segments: Iterator[tuple[PlaylistEntry, bytes]],
+    ) -> Iterator[ByteChunk]:
         merger, arrival = _Merger(renditions, subtitles), Arrival()
         for entry, data in segments:
             if entry.spliced:
-                yield Chunk(merger.close(), arrival)
+                yield ByteChunk(merger.close(), arrival)
             arrival = Arrival(0, entry.wall, entry.steady, entry.end)
             is_whole = len(renditions) == 1 and not subtitles and is_transport(data)
-            yield Chunk(data if is_whole else merger.merge(entry, data), arrival, entry.spliced)
+            yield ByteChunk(data if is_whole else merger.merge(entry, data), arrival, entry.spliced)
             self._reached = renditions[0].playlist.name, entry.sequence
-        yield Chunk(merger.close(), arrival)
+        yield ByteChunk(merger.close(), arrival)
 
 
 class _Timed(NamedTuple):
@@ -147,7 +150,7 @@ class _Rendition:
                     self._end = (packet.dts + (packet.duration or 0)) * tick_ms
         return packets
 
-    def keep_up(self, number: int, leading: Entry, first: float, last: float) -> Iterator[_Timed]:
+    def keep_up(self, number: int, leading: PlaylistEntry, first: float, last: float) -> Iterator[_Timed]:
         """The packets that go with the leader's segment, whose stamps run from `first` to `last`."""
         if leading.spliced:
             self._queue.clear()
@@ -162,7 +165,7 @@ class _Rendition:
             else:
                 reached = -float("inf")
 
-    def _load(self, number: int, leading: Entry) -> bool:
+    def _load(self, number: int, leading: PlaylistEntry) -> bool:
         """One that fails or lags is left out, and is not waited for again until it has caught up."""
         was_late, self._is_late = self._is_late, True
         with suppress(*self.playlist.passing_failures):
@@ -194,7 +197,7 @@ class _Merger:
         self._remuxer: Remuxer | None = None
         self._layout: list[tuple] = []
 
-    def merge(self, entry: Entry, data: bytes) -> bytes:
+    def merge(self, entry: PlaylistEntry, data: bytes) -> bytes:
         packets = self._renditions[0].demux(0, data)
         if not packets:
             return b""

@@ -19,10 +19,10 @@ from av.container import InputContainer
 from appliance.errors import NewswatchError
 from appliance.media.bytestream import OGG, containers
 from appliance.media.clock import SKEW_MS, Clock
-from appliance.media.demuxer import Demuxer, Placed
+from appliance.media.demuxer import Demuxer, TimedPacket
 from appliance.media.program import NO_PROTOCOLS, Program, programs
-from appliance.media.tracks import Choice
-from appliance.media.transport import Arrival, Chunk, is_transport
+from appliance.media.tracks import TrackChoice
+from appliance.media.transport import Arrival, ByteChunk, is_transport
 from appliance.media.tuner import STRAY_PACKETS, Tuner
 from appliance.redaction import redact
 
@@ -62,14 +62,14 @@ class Input:
             self._container.close()
         self._file.close()
 
-    def demux(self, choice: Choice, start: int = 0) -> Demuxer:
+    def demux(self, choice: TrackChoice, start: int = 0) -> Demuxer:
         """From somewhere before `start`, where it is safe to skip ahead. Call it once."""
         try:
             return self._demux(choice, start)
         except NewswatchError as error:
             raise NewswatchError(f"{self.path}: {error}") from error
 
-    def packets(self, demuxer: Demuxer, picture: bool, subtitles: bool = False) -> Iterator[Placed]:
+    def packets(self, demuxer: Demuxer, picture: bool, subtitles: bool = False) -> Iterator[TimedPacket]:
         """The demuxer's, noting landmarks on the way."""
         marks, byte, clock = self._landmarks, 0, demuxer.clock
         try:
@@ -85,13 +85,13 @@ class Input:
         except NewswatchError as error:
             raise NewswatchError(f"{self.path}: {error}") from error
 
-    def chunks(self, byte: int = 0) -> Iterator[Chunk] | None:
+    def chunks(self, byte: int = 0) -> Iterator[ByteChunk] | None:
         """The file as a transport stream, if it is one or a playlist of them."""
         head = self._read(0, HEAD_BYTES)
         if head.removeprefix(b"\xef\xbb\xbf").startswith(b"#EXTM3U"):
             from appliance.media import hls, playlist  # few files need its libraries
 
-            client = hls.Client(functools.partial(_fetch, self.path.parent.resolve()))
+            client = hls.HlsClient(functools.partial(_fetch, self.path.parent.resolve()))
             url = (self.path.parent.resolve() / self.path.name).as_uri()
             chunks = client.open(url, self._read(0, playlist.LARGEST_PLAYLIST_BYTES))
             self._playlist_ms = client.length_ms
@@ -130,7 +130,7 @@ class Input:
             causes.append("the service's sound stops before the end, and nothing says that what goes on is its own")
         return causes
 
-    def _demux(self, choice: Choice, start: int) -> Demuxer:
+    def _demux(self, choice: TrackChoice, start: int) -> Demuxer:
         marks = _landmarks(self._identity(choice)) if start > 0 else []
         mark = next((mark for mark in reversed(marks) if mark.clock.end < start - LANDMARKS_APART_MS), None)
         if self._read(0, len(OGG)) == OGG:
@@ -157,15 +157,15 @@ class Input:
         except av.FFmpegError as error:
             raise _unreadable(error) from error
 
-    def _chunks(self, byte: int) -> Iterator[Chunk]:
+    def _chunks(self, byte: int) -> Iterator[ByteChunk]:
         while data := self._read(byte, CHUNK_BYTES):
-            yield Chunk(data, Arrival(byte))
+            yield ByteChunk(data, Arrival(byte))
             byte += len(data)
 
     def _read(self, byte: int, size: int) -> bytes:
         return os.pread(self._file.fileno(), size, byte)  # which leaves FFmpeg's place in the file alone
 
-    def _identity(self, choice: Choice) -> tuple:
+    def _identity(self, choice: TrackChoice) -> tuple:
         status = self.path.stat()
         return self.path, status.st_size, status.st_mtime_ns, choice.service, choice.track, tuple(choice.languages)
 

@@ -11,9 +11,9 @@ from av import Packet, VideoCodecContext, VideoFrame, VideoStream
 
 from appliance.errors import NewswatchError
 from appliance.media.clock import SKEW_MS
-from appliance.media.demuxer import Placed
+from appliance.media.demuxer import TimedPacket
 from appliance.media.inputs import LANDMARKS_APART_MS, Input
-from appliance.media.tracks import Choice
+from appliance.media.tracks import TrackChoice
 
 MS = Fraction(1, 1000)
 LEAD_IN_MS = 300  # of sound, that a decoder needs before its output is right
@@ -29,15 +29,15 @@ class Part(NamedTuple):
     languages: Sequence[str] = ()
 
 
-def packets(parts: Sequence[Part], start: int, end: int) -> Iterator[Placed]:
+def packets(parts: Sequence[Part], start: int, end: int) -> Iterator[TimedPacket]:
     """What must be decoded for an interval, placed where it is played from the start. An unreadable part is a gap."""
     parts = sorted((part for part in parts if part.start < end), key=lambda part: part.start)
     # A segment may begin between key frames, so the one before it is read too.
     first = max((n for n, part in enumerate(parts) if part.start <= start - LANDMARKS_APART_MS), default=0)
-    since_key: list[Placed] = []
+    since_key: list[TimedPacket] = []
     for part in parts[first:]:
         with suppress(NewswatchError), Input(part.path) as file:
-            demuxer = file.demux(Choice(part.service, part.track, part.languages), start - part.start)
+            demuxer = file.demux(TrackChoice(part.service, part.track, part.languages), start - part.start)
             for placed in file.packets(demuxer, picture=True):
                 position = (placed.position if placed.is_sound else placed.shown) + part.start - start
                 placed = placed._replace(position=position)
@@ -62,7 +62,7 @@ class Pictures:
         self._stream: VideoStream | None = None
         self._kind: tuple = ()
 
-    def decode(self, placed: Placed) -> list[VideoFrame]:
+    def decode(self, placed: TimedPacket) -> list[VideoFrame]:
         """Frames whose `pts` is their position."""
         frames, stream = [], placed.program.picture
         if stream and stream is not self._stream:

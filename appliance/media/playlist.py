@@ -30,7 +30,7 @@ ByteRange = tuple[int, int]  # offset and length
 Fetch = Callable[[str, int, ByteRange | None], tuple[str, bytes]]
 
 
-class Entry(NamedTuple):
+class PlaylistEntry(NamedTuple):
     segment: m3u8.Segment
     base: str
     part: ByteRange | None
@@ -69,7 +69,7 @@ class Playlist:
         self._is_vod = loaded.is_endlist or not timer
         self._has_ended = self._is_vod
         self._is_resumed = False
-        self._waiting: deque[Entry] = deque()
+        self._waiting: deque[PlaylistEntry] = deque()
         self._seen: deque[tuple[int, str]] = deque(maxlen=REMEMBERED_SEGMENTS)
         self._files: dict[tuple[str, ByteRange | None], bytes] = {}
         self._end = -sum(map(_length_ms, loaded.segments))
@@ -108,7 +108,7 @@ class Playlist:
         self._is_resumed = True
         return True
 
-    def segments(self) -> Iterator[tuple[Entry, bytes]]:
+    def segments(self) -> Iterator[tuple[PlaylistEntry, bytes]]:
         """One that cannot be had is left out. If several in a row cannot, that is the error."""
         failures, spliced, has_begun = 0, False, False
         while entry := self.peek(max(PATIENCE_MS, 3 * self.target_ms)):
@@ -126,7 +126,7 @@ class Playlist:
         if not self._has_ended:
             raise self._failure or TimeoutError()
 
-    def peek(self, patience_ms: float) -> Entry | None:
+    def peek(self, patience_ms: float) -> PlaylistEntry | None:
         """The next segment, once it is listed."""
         if timer := self._timer:
             deadline = timer.steady() + patience_ms
@@ -171,7 +171,9 @@ class Playlist:
             start, self._end = self._end, self._end + _length_ms(segment)
             spliced = segment.discontinuity or (restarted and segment is new[0])
             ago = now - self._end
-            self._waiting.append(Entry(segment, base, part, start, self._end, wall - ago, steady - ago, spliced))
+            self._waiting.append(
+                PlaylistEntry(segment, base, part, start, self._end, wall - ago, steady - ago, spliced)
+            )
             self._seen.append(_identity(segment))
         self._has_ended |= loaded.is_endlist
         self._reload_at = steady + max(_length_ms(new[-1]) if new else self.target_ms / 2, RETRY_MS)
@@ -187,7 +189,7 @@ class Playlist:
             return segments, True
         return [segment for segment in segments if segment.media_sequence > last], False
 
-    def _download(self, entry: Entry) -> bytes:
+    def _download(self, entry: PlaylistEntry) -> bytes:
         segment, head = entry.segment, b""
         if section := segment.init_section:
             head = self._file(entry.base, section.uri, _part(section.byterange, 0))
@@ -196,7 +198,7 @@ class Playlist:
         _, body = self._fetch(urljoin(entry.base, segment.uri), LARGEST_SEGMENT_BYTES, entry.part)
         return head + self._decrypt(entry, body)
 
-    def _decrypt(self, entry: Entry, data: bytes) -> bytes:
+    def _decrypt(self, entry: PlaylistEntry, data: bytes) -> bytes:
         key = entry.segment.key
         if not key or key.method == "NONE":
             return data

@@ -11,7 +11,7 @@ from appliance.errors import NewswatchError
 from appliance.media import headers
 from appliance.media.program import Frame, Program
 from appliance.media.soundtrack import Soundtrack, fresh_decoder
-from appliance.media.tracks import TAPE_PROVIDER, Choice, Track, named, side_in, standing
+from appliance.media.tracks import TAPE_PROVIDER, Track, TrackChoice, named, side_in, standing
 from appliance.timeline import RATE
 
 WINDOW_MS = 4000  # tracks are listened to this much at a time
@@ -38,7 +38,7 @@ class Content(IntEnum):
 class Selector:
     """A file waits for each verdict, so a change of track loses nothing. Live, only the first one is waited for."""
 
-    def __init__(self, choice: Choice, warnings: list[str], live: bool) -> None:
+    def __init__(self, choice: TrackChoice, warnings: list[str], live: bool) -> None:
         self._choice, self._warnings, self._live = choice, warnings, live
         self._first: tuple[str, bool] | None = None  # the labels of the track that a number first meant
         self._pid: int | None = None

@@ -18,7 +18,7 @@ Side = Literal["left", "right"]
 SIDES: tuple[Side, Side] = ("left", "right")
 
 
-class Choice(NamedTuple):
+class TrackChoice(NamedTuple):
     """What to listen to."""
 
     service: int | str | None = None  # a number or a name

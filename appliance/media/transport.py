@@ -30,7 +30,7 @@ class Arrival(NamedTuple):
         return self.steady if self.playlist is None else self.playlist
 
 
-class Chunk(NamedTuple):
+class ByteChunk(NamedTuple):
     data: bytes
     arrival: Arrival = Arrival()
     spliced: bool = False  # it owes nothing to what came before: neither tables nor stamps
@@ -83,7 +83,7 @@ def among(pids: Iterable[int]) -> Flags:
     return table
 
 
-def blocks(chunks: Iterable[Chunk]) -> Iterator[Block]:
+def blocks(chunks: Iterable[ByteChunk]) -> Iterator[Block]:
     """A block ends wherever the tables change."""
     tables, aligner, spliced = Tables(), _Aligner(), False
     for chunk in chunks:

@@ -11,7 +11,7 @@ import numpy as np
 
 from appliance.errors import NewswatchError
 from appliance.media.psi import PACKET_BYTES, PAT_PID, Service
-from appliance.media.transport import Arrival, Block, Chunk, among, blocks
+from appliance.media.transport import Arrival, Block, ByteChunk, among, blocks
 
 SURVEY_MS = 3000  # names come at least every 2 s
 TABLELESS_MS = 10_000
@@ -64,7 +64,7 @@ class Run:
 
 
 class Tuner:
-    def __init__(self, chunks: Iterable[Chunk], wanted: int | str | None = None) -> None:
+    def __init__(self, chunks: Iterable[ByteChunk], wanted: int | str | None = None) -> None:
         self.trouble = ""  # why no sound comes now, if the stream shows it
         self.scrambled_packets = 0
         self._wanted = wanted

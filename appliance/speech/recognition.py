@@ -15,7 +15,7 @@ from appliance.speech import excerpts, figures, holes, inventions, languages, se
 from appliance.speech.excerpts import Excerpt
 from appliance.speech.parakeet.recogniser import LANGUAGES, parakeet
 from appliance.speech.utterance import Utterance
-from appliance.speech.vocabulary import steering
+from appliance.speech.vocabulary import biasing
 from appliance.speech.whisper import model as whisper_model
 from appliance.speech.whisper import recogniser as whisper
 from appliance.timeline import Piece, Word
@@ -47,7 +47,7 @@ def prepare(listed: Sequence[str], vocabulary: str | None) -> None:
     """Load what these checked settings need, so that a fault in them shows before any work is done."""
     expected = _expected(listed)
     if vocabulary:
-        steering.load(vocabulary, listed)
+        biasing.load(vocabulary, listed)
     if _needs_whisper(expected):
         if WHISPER not in hub.manifest() or not WHISPER.startswith("whisper"):
             raise NewswatchError(f"NEWSWATCH_WHISPER is {WHISPER}: `newswatch models` lists the Whisper models")
@@ -87,8 +87,8 @@ def _needs_whisper(expected: Sequence[str]) -> bool:
     return not expected or not LANGUAGES.issuperset(expected)
 
 
-def _vocabulary(speech: Speech) -> steering.Vocabulary | None:
-    return steering.load(speech.vocabulary, speech.languages) if speech.vocabulary else None
+def _vocabulary(speech: Speech) -> biasing.Vocabulary | None:
+    return biasing.load(speech.vocabulary, speech.languages) if speech.vocabulary else None
 
 
 def _whole(piece: Piece) -> Excerpt:

@@ -18,7 +18,7 @@ from models.voices.programmes import Programme, Studio
 
 
 def chances(samples: Floats) -> Floats:
-    padded, memory, found = np.pad(samples, (CONTEXT, BLOCK)), activity.Memory(), []
+    padded, memory, found = np.pad(samples, (CONTEXT, BLOCK)), activity.DetectorState(), []
     for start in range(0, len(samples), BLOCK):
         memory, block = activity.chances(memory, padded[start : start + CONTEXT + BLOCK])
         found.append(block)

@@ -26,8 +26,8 @@ from appliance.media.demuxer import Demuxer
 from appliance.media.program import programs
 from appliance.media.remuxer import remux_container
 from appliance.media.timer import Timer
-from appliance.media.tracks import Choice
-from appliance.media.transport import Arrival, Chunk
+from appliance.media.tracks import TrackChoice
+from appliance.media.transport import Arrival, ByteChunk
 from appliance.media.tuner import Tuner
 from appliance.timeline import RATE
 
@@ -162,8 +162,8 @@ def lay(tape, path, start):
     tape.folder.mkdir(parents=True, exist_ok=True)
     segmenter, origin = Segmenter(tape), None
     with av.open(str(path)) as container:
-        chunks = map(Chunk, remux_container(container))
-        for placed in Demuxer(programs(Tuner(chunks)), Choice()).packets():
+        chunks = map(ByteChunk, remux_container(container))
+        for placed in Demuxer(programs(Tuner(chunks)), TrackChoice()).packets():
             origin = start - placed.position if origin is None and placed.is_sound else origin
             at = placed.position + (start if origin is None else origin)
             segmenter.write(Stamped(placed, at, at + placed.length))
@@ -195,7 +195,7 @@ def on_air(timed, timer, step=lambda at: 0):
     """(ms after noon, bytes) as chunks that arrive then. `step` gives how far the wall clock has been set."""
     for at, data in timed:
         timer.now = max(timer.now, at)
-        yield Chunk(data, Arrival(0, timer.wall() + step(at), timer.now))
+        yield ByteChunk(data, Arrival(0, timer.wall() + step(at), timer.now))
 
 
 def recorder(data, timer, since=NOON - STARTING_MS, address="udp://test", **source):
@@ -214,7 +214,7 @@ def record(data, timed, step=lambda at: 0, **source):
 def tune_in(tv, timer, since=None):
     """One connection of a recorder to a source that ends, with no thread between them."""
     received = tv.feed.receive(since)
-    tv.record(c if isinstance(c, Chunk) else Chunk(c, Arrival(0, timer.wall(), timer.now)) for c in received)
+    tv.record(c if isinstance(c, ByteChunk) else ByteChunk(c, Arrival(0, timer.wall(), timer.now)) for c in received)
 
 
 def fetched(data, address, **source):

@@ -31,7 +31,7 @@ def utc(text):
 
 
 def listings(data, zone=None, flaws=None):
-    return xmltv.Document(data).listings("um.pt", zone, Flaws() if flaws is None else flaws)
+    return xmltv.XmltvDocument(data).listings("um.pt", zone, Flaws() if flaws is None else flaws)
 
 
 def spans(data, zone=None):
@@ -112,15 +112,15 @@ def test_slips_in_our_own_title(title):
 
 def test_entities_and_size_are_limited(monkeypatch):
     with pytest.raises(NewswatchError, match="entities"):
-        xmltv.Document(b'<!DOCTYPE tv [<!ENTITY a "aaaa">]><tv>&a;</tv>')
+        xmltv.XmltvDocument(b'<!DOCTYPE tv [<!ENTITY a "aaaa">]><tv>&a;</tv>')
     monkeypatch.setattr(xmltv, "MAX_BYTES", 1 << 20)
     with pytest.raises(NewswatchError, match="limit of 1 MB"):
-        xmltv.Document(gzip.compress(b" " * 10**7))
+        xmltv.XmltvDocument(gzip.compress(b" " * 10**7))
 
 
 def test_an_id_goes_before_a_display_name():
     other = '<channel id="outro"><display-name>UM.pt</display-name><display-name>Dois</display-name></channel>'
-    document = xmltv.Document(guide(entry("202701022000"), entry("202701022000", channel="outro"), other))
+    document = xmltv.XmltvDocument(guide(entry("202701022000"), entry("202701022000", channel="outro"), other))
     assert document.ids(["um.pt"]) == document.ids(["UM.pt"]) == document.ids(["Dois", "um.pt"]) == ["um.pt"]
     assert document.ids(["dois"]) == ["outro"]
 

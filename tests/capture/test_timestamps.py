@@ -3,7 +3,7 @@
 import pytest
 
 from appliance.capture.timestamps import Timestamper
-from appliance.media.demuxer import Placed
+from appliance.media.demuxer import TimedPacket
 from appliance.media.transport import Arrival
 from tests.capture.rack import NOON
 
@@ -15,7 +15,7 @@ def test_drift_is_slewed_away_with_no_gap(parts_in_a_million):
     def packets():
         for position in range(0, 86_400_000, LENGTH_MS):
             at = (position + LENGTH_MS) * (1 + parts_in_a_million / 1e6)
-            yield Placed(position, None, True, None, None, LENGTH_MS, arrival=Arrival(0, NOON + at, at))
+            yield TimedPacket(position, None, True, None, None, LENGTH_MS, arrival=Arrival(0, NOON + at, at))
 
     end = NOON
     for stamped in Timestamper(0).stamp(packets()):

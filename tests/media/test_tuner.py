@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from appliance.errors import NewswatchError
 from appliance.media import psi
-from appliance.media.transport import Chunk, blocks
+from appliance.media.transport import ByteChunk, blocks
 from appliance.timeline import RATE
 from tests.media.broadcast import Sound, air, keeping, pids, seconds_in, whole
 from tests.media.making import multiplexed, notes, read
@@ -124,7 +124,7 @@ STREAM = whole(air(0, 1) + air(1, 2, Sound(pid=0x201), service=7))
 @given(st.lists(st.integers(0, len(STREAM)), max_size=8))
 def test_bytes_may_be_cut_anywhere(cuts):
     edges = [0, *sorted(cuts), len(STREAM)]
-    found = list(blocks(Chunk(STREAM[a:b]) for a, b in zip(edges, edges[1:], strict=False)))  # noqa: RUF007
+    found = list(blocks(ByteChunk(STREAM[a:b]) for a, b in zip(edges, edges[1:], strict=False)))  # noqa: RUF007
     assert b"".join(block.packets.tobytes() for block in found) == STREAM
     assert [service.number for service in found[-1].services] == [7]
 
@@ -135,7 +135,7 @@ def test_senseless_tables_with_a_right_checksum_raise_nothing(table, body):
     section = bytes([table, 0xB0, len(body) + 4]) + b"\0\1\xc1" + body[3:]
     pid = {psi.PAT: 0, psi.PMT: PMT_PID, psi.SDT: psi.SDT_PID}[table]
     packet = (b"G" + (0x4000 | pid).to_bytes(2) + b"\x10\0" + section + psi.crc(section)).ljust(188, b"\xff")
-    for block in blocks([Chunk(STREAM[:1880] + packet)]):
+    for block in blocks([ByteChunk(STREAM[:1880] + packet)]):
         assert all(service.sound_pids <= service.pids | {0x1FFF, PMT_PID} for service in block.services)
 
 

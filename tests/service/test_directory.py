@@ -4,7 +4,7 @@ import io
 
 import pytest
 
-from appliance.formats.packing import Content
+from appliance.formats.packing import Unpacked
 from appliance.service.accounts.models import Token
 from appliance.service.archive.models import KnownVoice, Speaker
 from appliance.service.clock import HOUR
@@ -24,7 +24,7 @@ Partido Socialista;Organização;"PS, Socialistas";;pê esse
 
 
 def imported(text=TABLE):
-    return directory.import_table(Content(".csv", text.encode()))
+    return directory.import_table(Unpacked(".csv", text.encode()))
 
 
 def test_a_table_adds_records_and_a_second_adds_to_them():

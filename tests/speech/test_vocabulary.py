@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from appliance import examples, wire
 from appliance.errors import NewswatchError
-from appliance.speech.vocabulary import entries, graph, ngrams, steering
+from appliance.speech.vocabulary import biasing, entries, graph, ngrams
 from appliance.speech.vocabulary.entries import Entry
 from appliance.speech.vocabulary.ngrams import Text
 from appliance.timeline import RATE, Word, spell
@@ -33,7 +33,7 @@ def listed(tmp_path, content):
 
 
 def knowing(*names):
-    return steering.Vocabulary(graph.build(names))
+    return biasing.Vocabulary(graph.build(names))
 
 
 def timed(sentence, start=0):
@@ -141,17 +141,17 @@ def test_faults_are_named(tmp_path):
         with pytest.raises(NewswatchError, match=r"names.txt: line 1: .*put one name .* = before how it sounds"):
             entries.read(listed(tmp_path, row))
     with pytest.raises(NewswatchError, match=r"absent.txt: No such file"):
-        steering.load(tmp_path / "absent.txt")
+        biasing.load(tmp_path / "absent.txt")
     (path := tmp_path / "cut.graph").write_bytes(wire.pack(graph.build([Entry("Ovar")]))[:-9])
     with pytest.raises(NewswatchError, match="damaged"):
-        steering.load(path)
+        biasing.load(path)
 
 
 @given(st.lists(st.text(max_size=20), max_size=8), st.lists(st.text("abc é.\n", max_size=30), max_size=3))
 def test_any_entries_and_texts_make_a_graph(names, texts):
     compiled = graph.build([Entry(name) for name in names], map(Text, texts))
     assert wire.unpack(wire.pack(compiled), graph.Compiled) == compiled
-    assert steering.Vocabulary(compiled).graph(["▁a"])
+    assert biasing.Vocabulary(compiled).graph(["▁a"])
 
 
 @given(st.lists(st.sampled_from("abcd"), min_size=1, max_size=30), st.tuples(*[st.sampled_from("abcd")] * 2))
@@ -170,4 +170,4 @@ def test_recent_text_weighs_more():
 
 def test_a_japanese_list_may_be_in_shift_jis(tmp_path):
     (path := tmp_path / "names.txt").write_text("岸田文雄\n", "cp932")
-    assert steering.load(path, ("ja", "en")).compiled.prompt == ("岸田文雄",)
+    assert biasing.load(path, ("ja", "en")).compiled.prompt == ("岸田文雄",)

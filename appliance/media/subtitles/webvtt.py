@@ -14,7 +14,7 @@ from appliance.formats import cues
 from appliance.formats.captions import VOICE, Cue
 from appliance.formats.flaws import Flaws
 from appliance.media.clock import ahead
-from appliance.media.playlist import Entry, Playlist
+from appliance.media.playlist import Playlist, PlaylistEntry
 from appliance.media.remuxer import TICK
 from appliance.media.subtitles.teletext import cue_packet
 from appliance.media.subtitles.tracks import MOST_LETTERS
@@ -37,7 +37,7 @@ class Rendition:
         self._waiting: deque[Cue] = deque(maxlen=MOST_WAITING)  # on the clock of the stamps
         self._seen: deque[Cue] = deque(maxlen=REMEMBERED_CUES)  # a cue is repeated in each segment that it touches
 
-    def keep_up(self, leading: Entry, first: float, last: float) -> Iterator[tuple[float, Packet]]:
+    def keep_up(self, leading: PlaylistEntry, first: float, last: float) -> Iterator[tuple[float, Packet]]:
         """The cues that go with a segment whose stamps run from `first` to `last`. Sound never waits for one."""
         with suppress(NewswatchError, OSError):
             while (entry := self.playlist.peek(0)) and entry.start < leading.end + self.playlist.target_ms / 2:

@@ -85,7 +85,7 @@ def delete(record: Record) -> None:
 
 
 @transaction.atomic
-def import_table(content: packing.Content) -> Imported:
+def import_table(content: packing.Unpacked) -> Imported:
     """A row adds a record, or adds to the one that has its name. Nothing is removed. A bad row costs only itself."""
     table = tables.Table(content, COLUMNS, required=["name"])
     before = {record.pk: _values(record) for record in Record.objects.all()}

@@ -11,8 +11,8 @@ from appliance.native.mlp import Token, Transducer
 from appliance.speech.excerpts import Excerpt
 from appliance.speech.parakeet import confidence
 from appliance.speech.parakeet.encoder import FRAME_MS, encode
+from appliance.speech.vocabulary.biasing import Vocabulary
 from appliance.speech.vocabulary.spotting import Hypothesis, spotted
-from appliance.speech.vocabulary.steering import Vocabulary
 from appliance.timeline import Floats, Word
 
 LANGUAGES = frozenset("bg cs da de el en es et fi fr hr hu it lt lv mt nl pl pt ro ru sk sl sv uk".split())  # noqa: SIM905

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from appliance.speech.vocabulary.biasing import Vocabulary, matches
 from appliance.speech.vocabulary.entries import phrase
-from appliance.speech.vocabulary.steering import Vocabulary, matches
 from appliance.timeline import Spot, Word
 
 # In natural log units. The model doubts each piece of a spelling that it has never seen, however well the sound fits.

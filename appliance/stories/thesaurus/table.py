@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from appliance.errors import NewswatchError
 from appliance.formats.flaws import Flaws
-from appliance.formats.packing import Content
+from appliance.formats.packing import Unpacked
 from appliance.formats.tables import Column, Row, Table, plain
 from appliance.stories.thesaurus.tree import MAX_CONCEPTS, Concept, Thesaurus
 
@@ -43,7 +43,7 @@ _NO_PARENT = ("", "null", "none", "n a", "na")
 Level = dict[str, Column]  # the columns that name the topics of one level, by language
 
 
-def read(content: Content) -> Thesaurus:
+def read(content: Unpacked) -> Thesaurus:
     table = Table(content, _COLUMNS, ["label|level 1"])
     rows = list(islice(table, MAX_CONCEPTS + 1))
     if len(rows) > MAX_CONCEPTS:

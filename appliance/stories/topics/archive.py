@@ -55,7 +55,7 @@ def read(path: Path, thesaurus: Thesaurus) -> Archive:
     return Archive(examples, unknown, skipped)
 
 
-def _rows(content: packing.Content) -> tuple[Iterable[Row], Flaws]:
+def _rows(content: packing.Unpacked) -> tuple[Iterable[Row], Flaws]:
     if content.suffix in (".jsonl", ".ndjson", ".json"):
         flaws = Flaws()
         return _json_lines(text.decode(content.data), flaws), flaws

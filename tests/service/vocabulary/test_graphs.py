@@ -34,7 +34,9 @@ def test_only_the_sites_own_people_are_trusted():
     correction = {"text": "em Vila Viçosa, com a desinflação"}
     Correction.objects.create(channel=storage.channel("a"), start=0, end=1, kind="words", change=correction)
     profile(names=["Xi Jinping"], places=["Ovar"], text="greve, Chandrayaan-3, Yutu OR Luna")
-    assert {entry.text: entry.trusted for entry in names.known(xmltv.Document(GUIDE).listings("a", None, Flaws()))} == {
+    assert {
+        entry.text: entry.trusted for entry in names.known(xmltv.XmltvDocument(GUIDE).listings("a", None, Flaws()))
+    } == {
         **dict.fromkeys(["Clara de Sousa", "Vila Viçosa", "desinflação", "Ana Quaresma"], True),
         **dict.fromkeys(["Xi Jinping", "Ovar", "Chandrayaan"], False),
     }
