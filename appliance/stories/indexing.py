@@ -47,17 +47,18 @@ class Indexer:
         language = max(dict.fromkeys(languages), key=languages.count)
         respellings = spellings.respellings(said, spellings.written_names(written, start, end, language))
         said = tuple(replace(sentence, words=respelt(sentence.words, respellings)) for sentence in said)
-        title, summary, vector = summaries.summarise(said, passage.vectors)
-        title = headlines.title(written.screen, said, passage.vectors, language) or title
+        strap = headlines.title(written.screen, said, passage.vectors, language)
         if kind != "story":
+            title, summary, _ = summaries.summarise(said, passage.vectors, strap=strap)
             return Story(start, end, kind, title, summary, respellings=respellings)
         labels = language if self.language == "auto" else self.language
+        found = self.classifier.assign([sentence.words for sentence in said], passage.vectors, labels)
+        entities = names.find("\n".join(sentence.text for sentence in said), language)
+        subject = self.classifier.subject(found, language)
+        title, summary, vector = summaries.summarise(said, passage.vectors, entities, subject, strap)
         return Story(
             start, end, kind, title, summary,
-            topics=self.classifier.assign([sentence.words for sentence in said], passage.vectors, labels),
-            entities=names.find("\n".join(sentence.text for sentence in said), language),
-            vector=tuple(vector.tolist()),
-            respellings=respellings,
+            topics=found, entities=entities, vector=tuple(vector.tolist()), respellings=respellings,
         )  # fmt: skip
 
 

@@ -345,6 +345,19 @@ def test_words_can_be_added_on_both_sides_of_the_first(edit):
     assert said(stories()[0]) == right
 
 
+def test_a_title_and_a_summary_are_marked_automatic_until_edited(edit):
+    def page():
+        return client("editor").get(stories()[0].get_absolute_url(), headers={"accept-language": "en"}).text
+
+    assert stories()[0].automatic in page()
+    assert (stories()[0].title_edited, stories()[0].summary_edited) == (False, False)
+    edit(0, "details", title="Terra treme", summary=stories()[0].summary, kind="story")
+    assert (stories()[0].title_edited, stories()[0].summary_edited) == (True, False)
+    edit(0, "details", title="Terra treme", summary="Sem vítimas.", kind="story")
+    assert stories()[0].automatic == ""
+    assert not re.search("Automatic (title|summary)|automáticos?<", page())
+
+
 def test_a_title_given_on_air_does_not_finish_the_story():
     (row,) = air(words(QUAKE))
     values = {"action": "details", "title": "Terra treme", "kind": "story"}

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from appliance import examples
 from appliance.cli import main
-from appliance.stories import indexing, summaries
+from appliance.stories import indexing
 from appliance.timeline import Story
 from tests.stories.scripts import timeline, turns
 
@@ -92,11 +92,11 @@ def test_no_words_give_an_empty_story_and_a_grunt_gives_none(indexer):
         max_size=9,
     )
 )
-def test_any_text_gets_a_title_and_a_summary_made_of_its_own_words(indexer, parts):
+def test_any_text_gets_a_title_made_of_its_own_words_and_its_subject(indexer, parts):
     story = indexer.index(turns(" ".join(parts), language="pt"))
-    assert 0 < len(story.title) <= summaries.TITLE_CHARACTERS
-    assert story.summary
-    assert story.title.rstrip("…").lower() in " ".join(parts).lower()
+    assert 0 < len(story.title) <= 90
+    own = " ".join([*parts, *(topic.label for topic in story.topics), ":,…"]).lower()
+    assert all(word.strip(":,…") in own for word in story.title.lower().split())
 
 
 def test_the_example_bulletin_is_cut_where_its_script_says(tmp_path):

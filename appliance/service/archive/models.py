@@ -12,6 +12,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from msgspec import convert
 
@@ -208,9 +209,18 @@ class Story(Indexed):
     repeat_of = models.BigIntegerField(null=True)  # an instant of its first airing on this channel
     pinned = models.BooleanField(default=False)
     withdrawn = models.BooleanField(default=False)
+    title_edited = models.BooleanField(default=False, db_default=False)
+    summary_edited = models.BooleanField(default=False, db_default=False)
 
     def get_absolute_url(self) -> str:
         return reverse("story", args=[self.channel.name, self.middle])
+
+    @property
+    def automatic(self) -> str:
+        """Tells readers which of its title and summary no editor has written."""
+        if self.summary and not self.summary_edited:
+            return gettext("Automatic summary") if self.title_edited else gettext("Automatic title and summary")
+        return "" if self.title_edited else gettext("Automatic title")
 
     @property
     def is_news(self) -> bool:

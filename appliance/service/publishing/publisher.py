@@ -178,6 +178,8 @@ def _overrule(story: Story, corrections: Iterable[Correction]) -> None:
         if correction.kind == Correction.Kind.DETAILS and story.covers(correction.middle):
             for field, value in correction.change.items():
                 setattr(story, field, value)
+            story.title_edited |= "title" in correction.change
+            story.summary_edited |= "summary" in correction.change
 
 
 def _follow_withdrawal(story: Story, said: Timeline) -> None:

@@ -14,6 +14,7 @@ from appliance.stories.topics.weights import Weights
 from appliance.timeline import Floats, Topic, Word
 
 _QUERY_CHARACTERS = 500
+_LEAST_FOR_SUBJECT = 0.6
 _LEAST_SUGGESTED, _LEAST_BESIDE_BEST = 0.1, 0.15
 
 
@@ -32,6 +33,14 @@ class Classifier:
             return ()
         scores = calibration.scores(self.tree, self._model.probabilities(features), self.weights.calibration)
         return self._labelled(calibration.chosen(self.tree, scores, self.weights.thresholds), scores, language)
+
+    def subject(self, topics: Sequence[Topic], language: str) -> str:
+        """A few words for what a story is about: its best topic, or that topic's best subtopic if it is sure."""
+        if not topics:
+            return ""
+        beneath = self.thesaurus.children(topics[0].id)
+        sure = (topic for topic in topics if topic.id in beneath and topic.score >= _LEAST_FOR_SUBJECT)
+        return self.thesaurus.label(next(sure, topics[0]).id, language)
 
     def suggest(self, text: str, language: str, limit: int = 8) -> tuple[Topic, ...]:
         """Topics of any level for a few words, or for the beginning of a label, best first."""

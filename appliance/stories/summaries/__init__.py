@@ -1,0 +1,81 @@
+"""A story's title and summary, made from its own words."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from appliance.languages import UNSPACED
+from appliance.stories.sentences import Sentence, size
+from appliance.stories.summaries import titles
+from appliance.stories.summaries.candidates import Candidate, rate
+from appliance.timeline import Entity, Floats
+
+SUMMARY_WORDS, SUMMARY_SENTENCES = 65, 3
+MOST_FLAWS = 0.6  # from here on a sentence is worse than none in a summary
+LEAST_ADDED_WORDS = 5  # for the title's own sentence to be worth giving whole
+
+
+class Summary(NamedTuple):
+    title: str
+    text: str
+    vector: Floats
+
+
+def summarise(
+    sentences: Sequence[Sentence],
+    vectors: Floats,
+    entities: Sequence[Entity] = (),
+    subject: str = "",
+    strap: str | None = None,
+) -> Summary:
+    """The summary adds to the title, and is empty when there is nothing else to say."""
+    candidates, weights = rate(sentences, vectors, entities)
+    worded = [n for n, candidate in enumerate(candidates) if candidate.text]
+    if not worded:  # a greeting is all preamble
+        candidates[0], worded = candidates[0]._replace(text=sentences[0].text), [0]
+    eligible = [n for n in worded if not candidates[n].ceremony and candidates[n].words >= 4] or worded
+    lead = max(eligible, key=lambda n: candidates[n].leads - candidates[n].flaws)
+    title = titles.Title(strap, None) if strap else titles.choose(candidates, worded, entities)
+    title = title or titles.fallback(candidates, lead, entities, subject)
+    lead = lead if title.source is None else title.source
+    own = candidates[lead]
+    adds = own.words - size(title.text) >= LEAST_ADDED_WORDS and own.flaws < MOST_FLAWS and not own.ceremony
+    chosen = _summary(candidates, eligible, lead, repeat=adds or (title.source is None and not own.ceremony))
+    gap = "" if sentences[0].language in UNSPACED else " "
+    vector = weights @ vectors
+    text = gap.join(_finished(candidates[n].text) for n in chosen)
+    return Summary(title.text, text, vector / np.linalg.norm(vector))
+
+
+def _summary(candidates: list[Candidate], eligible: list[int], lead: int, repeat: bool) -> list[int]:
+    """The best sentences that add something, in the order said."""
+    chosen, words = [lead], candidates[lead].words * repeat
+    rest = [n for n in eligible if n != lead and candidates[n].flaws < MOST_FLAWS]
+
+    def gain(n: int) -> float:
+        own = candidates[n]
+        likeness = max(float(own.subject @ candidates[other].subject) for other in chosen)
+        redundancy = 4 * max(likeness - 0.65, 0)
+        straying = 6 * max(0.3 - likeness, 0) * (n != lead + 1)  # as the tail of the story before does
+        fit = -redundancy - straying - (n < lead)
+        # Far from the rest, a sentence has lost its context, and is likelier to be somebody's opinion.
+        skipped = min(abs(n - other) for other in chosen) - 1
+        flow = 0.3 if n - 1 in chosen else -own.depends - 0.3 * math.log1p(skipped)
+        return own.merit + fit + flow
+
+    while rest and len(chosen) - (not repeat) < SUMMARY_SENTENCES:
+        best = max(rest, key=gain)
+        if gain(best) < (0.9 if words else 0.2) or (words and words + candidates[best].words > SUMMARY_WORDS):
+            break
+        rest.remove(best)
+        chosen.append(best)
+        words += candidates[best].words
+    return sorted(chosen if repeat else chosen[1:])
+
+
+def _finished(text: str) -> str:
+    last = text[-1:]
+    needs_stop = last.isascii() and (last.isalnum() or last in ",;:")
+    return text.rstrip(",;:") + "." if needs_stop else text
