@@ -126,10 +126,12 @@ def serving(made) -> tuple[Callable[[str], None], dict[str, Callable[[], str]]]:
     return fetch, addresses(made, stories, profiles[0].pk)
 
 
-def pages(made, runs: int) -> bool:
+def pages(made, runs: int, only: str = "") -> bool:
     fetch, wanted = serving(made)
-    held = [measure(name, lambda at=at: fetch(at()), runs, PAGE_MS) for name, at in wanted.items()]
-    for name, address in with_the_largest_profiles(made).items():
+    held = [
+        measure(name, lambda at=at: fetch(at()), runs, PAGE_MS) for name, at in wanted.items() if name.startswith(only)
+    ]
+    for name, address in with_the_largest_profiles(made).items() if "largest".startswith(only) else ():
         held.append(measure(f"largest profiles: {name}", lambda address=address: fetch(address), runs, PAGE_MS))
     return all(held)
 
@@ -180,6 +182,7 @@ def main() -> int:
     parser.add_argument("--stories", type=int, default=200_000)
     parser.add_argument("--profiles", type=int, default=100_000)
     parser.add_argument("--runs", type=int, default=20)
+    parser.add_argument("--only", default="", metavar="TEXT", help="the pages whose names start so")
     parser.add_argument("--database", metavar="URL")
     parser.add_argument("--data", type=Path, metavar="DIR")
     args = parser.parse_args()
@@ -206,7 +209,7 @@ def main() -> int:
         print(
             f"{f'{Story.objects.count()} stories, {connection.vendor}':32}{'median':>8}{'p95':>8}{'cpu p95':>8}  (ms)"
         )
-        return int(not (pages(made, args.runs) & matching(made, args.runs)))
+        return int(not (pages(made, args.runs, args.only) & (bool(args.only) or matching(made, args.runs))))
 
 
 if __name__ == "__main__":

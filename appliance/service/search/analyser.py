@@ -98,8 +98,13 @@ def _pieces(words: Sequence[str]) -> list[_Piece]:
     pieces: list[_Piece] = []
     first = 0
     while first < len(words):
-        end = _end_of_word(words, first)
-        pieces += [_Piece(written, first, end - 1) for written in _split("".join(words[first:end]))]
+        word = words[first]
+        if word.isalpha() and word.isascii() and len(word) > 1:  # as most are
+            end = first + 1
+            pieces.append(_Piece(word, first, first))
+        else:
+            end = _end_of_word(words, first)
+            pieces += [_Piece(written, first, end - 1) for written in _split("".join(words[first:end]))]
         first = end
     return pieces
 

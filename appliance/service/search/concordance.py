@@ -16,8 +16,8 @@ from appliance.service.search.cards import Card
 from appliance.service.search.forms import SearchForm
 from appliance.service.search.mentions import Mention
 
-PAGE = 50
-STORIES_AT_ONCE = 25
+PAGE = 30
+STORIES_AT_ONCE = 30
 
 Row = tuple[Card, Mention]
 

@@ -30,12 +30,13 @@ class Counts(BaseModel):
 def of(ids: Ids) -> Counts:
     by_channel = Counter(dict(enumerate(np.bincount(ids % CHANNELS).tolist())))
     channels = Channel.objects.in_bulk(+by_channel)
+    terms = thesaurus.load()
     topics: Counter[str] = Counter()
     names: Counter[str] = Counter()
     for listed, entities in Story.objects.filter(pk__in=ids[:SAMPLE].tolist()).values_list("topics", "entities"):
-        topics.update(indexer.main_topics(listed))
+        topics.update(indexer.main_topics(listed, terms.ancestors))
         names.update(list({entity["text"]: 0 for entity in entities if entity["type"] != "place"}))
-    known = [(id, count) for id, count in topics.most_common() if id in thesaurus.load()]
+    known = [(id, count) for id, count in topics.most_common() if id in terms]
     return Counts(
         channel=[
             Count(value=channels[id].name, label=str(channels[id]), stories=n) for id, n in (+by_channel).most_common()

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -103,7 +103,7 @@ def document(story: Story, transcript: Timeline) -> Document:
     text = _Text(tokens_of(sources))
     facets = [EVERYTHING.key, key("channel", story.channel.name), key("kind", story.kind)]
     facets += [key("language", passage.language) for passage in sources]
-    facets += [key("topic", id) for id in main_topics(story.topics)]
+    facets += [key("topic", id) for id in main_topics(story.topics, thesaurus.load().ancestors)] if story.topics else []
     facets += [key("event", story.event)] if story.event else []
     facets += [key("speaker", analyser.spelling(speaker.name)) for speaker in transcript.speakers if speaker.name]
     for entity in story.record.entities:
@@ -118,13 +118,11 @@ def _letters(text: str) -> list[str]:
     return re.findall(rf"[{analyser.CHARACTERS}]|[^\W{analyser.CHARACTERS}]+", text.lower())
 
 
-def main_topics(topics: Sequence[dict[str, Any]]) -> list[str]:
+def main_topics(topics: Sequence[dict[str, Any]], ancestors: Callable[[str], Sequence[str]]) -> list[str]:
     """The ids of those of a story's topics that it is found by."""
-    if not topics:
-        return []
-    scores, ancestors = {topic["id"]: topic["score"] for topic in topics}, thesaurus.load().ancestors
-    floor = SIDELINE * max(scores.values())
-    return [id for id in scores if any(scores.get(above, 0) >= floor for above in (id, *ancestors(id)))]
+    scores = {topic["id"]: topic["score"] for topic in topics}
+    floor = SIDELINE * max(scores.values(), default=0)
+    return [id for id in scores if scores[id] >= floor or any(scores.get(up, 0) >= floor for up in ancestors(id))]
 
 
 def _span(facet: str, first: int, end: int, likelihood: float = 1.0) -> str:

@@ -12,7 +12,7 @@ from appliance.service.search.query import All, Any, Facet, Mark, Near, Not, Phr
 
 DOUBTFUL_LIKELIHOOD = 0.4
 GUESS_LIKELIHOOD = 0.7
-WIDE = 6  # parts: with more, gathering a document's cues is quicker than searching its text for each
+WIDE = 30  # parts: with more, gathering a document's cues is quicker than searching its text for each
 
 
 class Hit(NamedTuple):
@@ -107,7 +107,8 @@ def _fits(slot: Slot, token: str, mark: int) -> bool:
 
 
 def _sounds(sound: Sound, document: Document) -> Iterator[Hit]:
-    for first, end in {(first, end) for facet in sound.keys for first, end, _ in document.spans(facet)}:
+    present = filter(document.facets.__contains__, sound.keys)
+    for first, end in {(first, end) for facet in present for first, end, _ in document.spans(facet)}:
         heard = document.heard(first, end)
         if likelihood := _likelihood(sound, heard):
             yield Hit(first, end, likelihood)

@@ -145,7 +145,7 @@ def likelihood(name: tuple[Spoken, ...], heard: tuple[Spoken, ...]) -> float:
         if trust == Trust.KNOWN or not (shared or len(said) >= _FEWEST_ALONE[Trust.UNKNOWN]):
             return 0.0
         budget /= 2
-    cost = _distance(said, heard)
+    cost = _distance(said, heard, budget)
     return round(BEST_LIKELIHOOD - 0.5 * cost / max(budget, NEAR_COST), 2) if cost <= budget + 1e-6 else 0.0
 
 
@@ -158,8 +158,12 @@ def joined(words: Iterable[str]) -> str:
     return re.sub(r"(\D)\1+", r"\1", "".join(words))
 
 
-def _distance(said: str, heard: Sequence[Spoken]) -> float:
-    """An edit distance across word breaks, in which each edit weighs as much as the word that it falls in."""
+@functools.lru_cache(maxsize=1 << 12)
+def _distance(said: str, heard: tuple[Spoken, ...], budget: float) -> float:
+    """An edit distance across word breaks, in which each edit weighs as much as the word that it falls in.
+
+    It gives up past the budget.
+    """
     losses, row = _losses(said), [0.0]
     for loss in losses:
         row.append(row[-1] + _WEIGHTS[heard[0].trust] * loss)
@@ -178,6 +182,8 @@ def _distance(said: str, heard: Sequence[Spoken]) -> float:
                 changed = above[place] + own * _change(wanted, sound)
                 row.append(min(changed, above[place + 1] + dropping, row[place] + own * losses[place]))
             before = sound
+            if min(row) > budget + 1e-6:
+                return math.inf
     return row[-1]
 
 

@@ -80,7 +80,7 @@ def widen(form: SearchForm, found: Found, shown: Page) -> list[Card]:
     if form.by_meaning or form.words == query.EVERYTHING or not same:
         return []
     others = index.matching(query.all_of([query.any_of(same), form.filters, query.exclusions(form.words)]), form.aired)
-    return cards.by_id(_when_asked(form, others[~np.isin(others, found.ids)])[:4].tolist())
+    return cards.by_id(_when_asked(form, others[~_is_in(others, found.ids)])[:4].tolist())
 
 
 def related(story: Story, limit: int = 4) -> list[Card]:
@@ -110,7 +110,8 @@ def _by_meaning(form: SearchForm) -> Found:
 
 
 def _is_in(ids: Ids, others: Ids) -> np.ndarray:
-    return np.searchsorted(others[::-1], ids, "right") > np.searchsorted(others[::-1], ids)
+    ascending = np.append(others[::-1], ALL_IDS[1])
+    return ascending[np.searchsorted(ascending, ids)] == ids
 
 
 def _by_relevance(tree: Query, ids: list[int]) -> list[int]:
