@@ -52,12 +52,12 @@ def clips(studio: Studio, conditions: int) -> Iterator[Take]:
 
 
 def sessions(studio: Studio) -> Iterator[Take]:
-    """Each sitting at a microphone: as it is, and as a station would air it with and without a background."""
+    """Each sitting at a microphone: with and without a background, as it is and as a station would air it."""
     for person in studio.people:
         for paths in person.sessions[:3]:
             speech = np.concatenate([load(path) for path in paths])[: 24 * RATE]
             mixed = studio.over(speech, studio.pick([studio.music, studio.noise]), 14, 26)
-            yield from (Take(person, str(paths[0]), x) for x in (speech, aired(speech), aired(mixed)))
+            yield from (Take(person, str(paths[0]), x) for x in (speech, mixed, aired(speech), aired(mixed)))
 
 
 def sample(takes: Iterable[Take], rng: np.random.Generator) -> Sample:
