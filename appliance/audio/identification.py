@@ -7,7 +7,7 @@ import numpy as np
 from appliance.audio import compensation, scoring
 from appliance.timeline import Floats, Speaker
 
-SURE_ODDS = 3.0  # log odds at which a voice is given a name, when twenty are known: twenty to one
+SURE_ODDS = 3.4  # log odds at which a voice is given a name, when twenty are known: thirty to one
 ODDS_A_COSINE = 20.0  # about what scoring gives
 LEAST_SECONDS = 2.0
 
