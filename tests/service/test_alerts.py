@@ -215,6 +215,15 @@ def test_a_report_that_airs_again_with_new_facts_is_an_update_and_a_true_repeat_
     assert [f"New since your last alert: {new[0]}" in text(message) for message in updates] == [True] * bool(new)
 
 
+def test_a_sentence_that_the_recogniser_skipped_the_first_time_is_not_new():
+    user = profile(text="sismo").user
+    first = story(REPORT)
+    (said,) = first.turns
+    air(replace(first, turns=(replace(said, words=said.words[:13] + said.words[17:]),)))
+    air(story(REPORT, T0 + HOUR), "sic")
+    assert user.alerts.count() == 1
+
+
 def test_a_report_whose_sound_is_replayed_is_an_update_for_what_follows_it():
     user = profile(text="sismo").user
     first = story(REPORT)

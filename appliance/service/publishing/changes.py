@@ -13,6 +13,7 @@ from appliance.timeline import Timeline
 ANCHOR_TOKENS = 2  # in a row: fewer are the same by chance
 NEW_WORDS, NEW_OPENING_WORDS = 2, 6  # that tell something; the anchor words the introduction afresh each time
 SOUNDS_ALIKE = 0.7  # the share of their sounds that two hearings of the same words have in common
+HOLE_SHARE = 0.7
 LONGEST_REWORDING_TOKENS = 12
 LONGEST_TOKENS = 5000  # of a story that is compared
 
@@ -67,9 +68,25 @@ def _changes(old: Sequence[Placed], new: Sequence[Placed]) -> list[Change]:
     changes, at_old, at_new = [], 0, 0
     for block in (*(block for block in blocks if block.size >= ANCHOR_TOKENS), end):
         if block.a > at_old or block.b > at_new:
-            changes.append(Change(old[at_old : block.a], new[at_new : block.b], opens=not at_new))
+            olds, news = old[at_old : block.a], new[at_new : block.b]
+            # The recogniser may have skipped a sentence of the old airing, which still took its time there.
+            is_hole = (
+                2 * len(olds) < len(news) and _gap(old, at_old, block.a) >= HOLE_SHARE * _gap(new, at_new, block.b) > 0
+            )
+            changes += [] if is_hole else [Change(olds, news, opens=not at_new)]
         at_old, at_new = block.a + block.size, block.b + block.size
     return changes
+
+
+def _gap(placed: Sequence[Placed], first: int, end: int) -> int:
+    """The time between the tokens on either side of a stretch, if it has both."""
+    return placed[end].words[0].start - placed[first - 1].words[-1].end if first and end < len(placed) else 0
+
+
+def _digits(placed: Sequence[Placed]) -> str:
+    return "".join(
+        str(one.token.value or one.token.text) for one in placed if one.token.value or one.token.text[0].isdigit()
+    )
 
 
 def _has_facts(change: Change, known: Sequence[Placed]) -> bool:
@@ -77,7 +94,7 @@ def _has_facts(change: Change, known: Sequence[Placed]) -> bool:
     sure = [one for one in change.new if min(word.confidence for word in one.words) >= indexer.DOUBTFUL]
     texts = {one.token.text for one in known}
     unsaid = [one for one in sure if one.token.text not in texts]
-    if any(one.token.text[0].isdigit() for one in unsaid):
+    if any(one.token.text[0].isdigit() for one in unsaid) and _digits(change.new) != _digits(change.old):
         return True
     if not unsaid or SequenceMatcher(None, _sounds(change.old), _sounds(change.new)).ratio() >= SOUNDS_ALIKE:
         return False
