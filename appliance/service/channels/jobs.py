@@ -67,16 +67,14 @@ def build(name: str, settings: ChannelSettings, graph: Path | None = None) -> Bu
     codes = languages.codes(settings.language)
     if refusal := languages.refusal(codes):
         codes, problems["language"] = ("auto",), refusal
-    job = Job(codes, graph, weights=thesaurus.weights(), voices=voices(), gender=host().gender)
+    if problem := thesaurus.problem():
+        problems["thesaurus"] = problem
+    job = Job(codes, graph, None, thesaurus.file(), thesaurus.weights(), voices(), host().gender)
     job = dataclasses.replace(job, service=settings.service, track=settings.track, screen=settings.screen)
     with checking("vocabulary"):
         if not graph and (names := settings.vocabulary or host().vocabulary):
             entries.read(names, job.languages)
             job = dataclasses.replace(job, vocabulary=names)
-    with checking("thesaurus"):
-        if host().thesaurus:
-            thesaurus.load()
-            job = dataclasses.replace(job, thesaurus=host().thesaurus)
     samples = sorted(marked_jingles(name).glob("[a-z]*.mp4"))
     with checking("jingles"):
         samples += jingles.samples(settings.jingles) if settings.jingles else []

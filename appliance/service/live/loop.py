@@ -17,6 +17,7 @@ from appliance.daemon.heartbeat import Heartbeats
 from appliance.driver.batcher import Batcher
 from appliance.driver.retry import Retry
 from appliance.queue import WorkerPool
+from appliance.service.archive import thesaurus
 from appliance.service.channels import jobs, reports, versions
 from appliance.service.live import backlog, folders, ingest
 from appliance.service.live.consumer import Consumer, database_outages
@@ -112,8 +113,8 @@ class Loop:
         batcher, workers = self._batcher, self._workers
         problems: dict[str, list[str]] = {}
         for task in list(self._tasks.values()):
-            for problem in task.problems:
-                problems.setdefault(task.channel, []).append(problem)
+            if found := task.problems:  # a channel's backlog has the same job as its live cursor
+                problems[task.channel] = list(dict.fromkeys(problems.get(task.channel, []) + found))
         report = reports.Live(
             written=now(),
             stalled=self._heartbeats.stalled(),
@@ -123,7 +124,7 @@ class Loop:
             queue_age_s=batcher.age_s(),
             passes=batcher.passes,
             busy_s=batcher.busy_s,
-            problems=[*workers.problems, *batcher.outage.problems],
+            problems=[*workers.problems, *batcher.outage.problems, *thesaurus.flaws()],
             channels=problems,
         )
         reports.write(self._watched.settings.data, report)

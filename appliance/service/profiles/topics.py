@@ -4,7 +4,6 @@ from pydantic import BaseModel
 
 from appliance.service import translations
 from appliance.service.archive import thesaurus
-from appliance.service.setup import host
 
 
 class Choice(BaseModel):
@@ -17,7 +16,7 @@ class Choice(BaseModel):
 def suggested(text: str) -> list[Choice]:
     from appliance.stories import topics
 
-    found = topics.load(host().thesaurus, thesaurus.weights()).suggest(text[:200], translations.current())
+    found = topics.load(thesaurus.file(), thesaurus.weights()).suggest(text[:200], translations.current())
     return [choice(topic.id) for topic in found]
 
 
