@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from appliance.capture.player import Player
 from appliance.capture.tape import END_OF_TIME, LONGEST_SEGMENT_MS, Tape, TapeSegment, now
 from appliance.driver.readers import UNREADABLE, Bookmark, Chunk, Fault, no_sound
+from appliance.driver.retry import cause_of
 from appliance.errors import NewswatchError
 from appliance.media.viewer import Viewer
 from appliance.screen import footage
@@ -63,14 +64,19 @@ class TapeReader:
             if previous and _reel(segment, start) != _reel(previous, start):
                 sound.append(player.drain())
                 player = Player(player.position)
-                with suppress(NewswatchError):
+                with suppress(Exception):
                     sound.append(player.play(previous))  # a decoder needs the sound before the first that is wanted
             previous = segment
             try:
                 audio, bookmark, seen = self._play(player, segment, bookmark)
                 sound.append(audio)
-            except NewswatchError:
-                faults = [Fault(segment.start, segment.end, UNREADABLE)] if segment.end > bookmark.watched else []
+            except Exception as error:
+                if segment.end > bookmark.watched:
+                    faults = [Fault(segment.start, segment.end, UNREADABLE, cause_of(error))]
+                if not isinstance(error, NewswatchError):  # the sound is kept, and the picture is seen afresh
+                    sound.append(player.drain())
+                    bookmark = Bookmark(bookmark.position, bookmark.stretch, watched=bookmark.watched)
+                    self.viewer.begin(bookmark.picture)
                 bookmark = replace(bookmark, watched=max(bookmark.watched, segment.end))
             audio = self._joined(sound)
             bookmark = replace(bookmark, position=max(bookmark.position, audio.end))

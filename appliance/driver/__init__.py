@@ -14,7 +14,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent import futures
 from concurrent.futures import Future
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -28,7 +28,7 @@ from appliance.daemon.stages import timed
 from appliance.driver.batcher import PASS_MS, Batcher
 from appliance.driver.crops import CropQueue, Unread
 from appliance.driver.readers import Bookmark, Chunk, Fault, Reader
-from appliance.driver.retry import Retry
+from appliance.driver.retry import Retry, cause_of
 from appliance.errors import NewswatchError
 from appliance.job import Job
 from appliance.pipeline import Heard, Request, analysis, screen
@@ -38,6 +38,8 @@ from appliance.timeline import SAMPLES_A_MS, Audio, Piece, Shot, Timeline, conca
 log = logging.getLogger(__name__)
 
 LONGEST_STORY_MS = 25 * 60_000
+BLIND_PIECE_MS = 15_000
+UNCUT = "the sound could not be cut at its pauses"
 UNHEARD = "a piece crashes its worker"
 UNINDEXED = "speakers and stories could not be found"
 
@@ -201,7 +203,14 @@ class Driver:
         start = max(audio.start, self._position)
         fresh = Audio(start, audio.between(start, audio.end))
         self._position = fresh.end
-        self._cutter, cut = pieces.step(self._cutter, fresh if len(fresh.samples) else None, final)
+        try:
+            self._cutter, cut = pieces.step(self._cutter, fresh, final)
+        except Exception as error:  # the same sound would fail again, so it is cut by the clock
+            samples = np.concatenate([self._cutter.samples, fresh.samples])
+            held = Audio(fresh.end - len(samples) // SAMPLES_A_MS, samples)
+            spans = pairwise([*range(held.start, held.end, BLIND_PIECE_MS), held.end])
+            self._cutter, cut = pieces.State(), [Piece(span[0], held.between(*span), (span,)) for span in spans]
+            self._faults += (Fault(held.start, held.end, UNCUT, cause_of(error)),)
         return cut
 
     def _produce(self) -> Generator[Output | None, None, None]:
@@ -236,7 +245,7 @@ class Driver:
             if not self.retry.given_up:
                 return None
             # The words are kept, and the steps start afresh.
-            part = last.transcript or pipeline.words_alone(pipeline.State(), heard, final=True)[1]
+            part = last.transcript or pipeline.words_alone(pipeline.State(), heard)[1]
             end = part.end or last.after.position
             faults.append(Fault(before.settled, end, UNINDEXED, self.retry.cause))
             after = replace(Checkpoint.at(end), run=end)
@@ -273,7 +282,7 @@ class Driver:
         if last.transcript:
             part = last.transcript
         elif self._words_only:
-            follow, part = pipeline.words_alone(state.follow, heard, last.final)
+            follow, part = pipeline.words_alone(state.follow, heard)
             state = replace(state, follow=follow)
         else:
             state, part = self._follow(state, heard, shots, last.final)

@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 from msgspec import Struct, field
 
+from appliance.driver.retry import cause_of
 from appliance.errors import NewswatchError
 from appliance.formats import TRANSCRIPTS
 from appliance.job import Job
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 
 UNREADABLE = "a segment cannot be read"
 INCOMPLETE = "some of the file's sound could not be heard"
+SKIPPED_AT_ONCE_MS = 120_000  # on the way back to a bookmark: hours of it in one turn would look like a hang
 
 
 class Fault(Struct, frozen=True):
@@ -112,10 +114,15 @@ class FileReader:
                     position = max(position, audio.end)
                     is_new = audio.end > bookmark.position
                     yield Chunk(audio, Bookmark(position, stretch), stretch, seen if is_new else Footage())
-        except NewswatchError as error:
-            if not self._span:
+                elif audio.start // SKIPPED_AT_ONCE_MS < audio.end // SKIPPED_AT_ONCE_MS:
+                    yield None
+        except Exception as error:
+            if self._span:
+                faults.append(Fault(position, self._span[1], UNREADABLE, self._cause(cause_of(error))))
+            elif isinstance(error, NewswatchError):
                 raise
-            faults.append(Fault(position, self._span[1], UNREADABLE, self._cause(str(error))))
+            else:
+                raise NewswatchError(f"{self._path}: {cause_of(error)}") from error
         if self._dropped:
             faults.append(Fault(self._start, position, INCOMPLETE, "; ".join(self._dropped)))
         seen = self._rest + footage.finish(self._text, position)

@@ -15,6 +15,11 @@ log = logging.getLogger(__name__)
 INPUT_DEADLINE_S = 5
 OUTAGE_DEADLINE_S = 300
 SHORTEST_PAUSE_S, LONGEST_PAUSE_S = 1, 5
+EXPECTED = NewswatchError | OSError  # their messages are written for people
+
+
+def cause_of(error: BaseException) -> str:
+    return redact(str(error) if isinstance(error, EXPECTED) else repr(error)) or type(error).__name__
 
 
 class Retry:
@@ -34,10 +39,9 @@ class Retry:
         now, outage = time.monotonic(), isinstance(error, Unavailable)
         if not self.cause or outage != self._outage:
             self._first = now
-        expected = isinstance(error, NewswatchError | OSError)
-        cause = redact(str(error) if expected else repr(error)) or type(error).__name__
-        if cause != self.cause:
-            log.warning("%s: %s failed: %s", self._owner, self._work, cause, exc_info=None if expected else error)
+        if (cause := cause_of(error)) != self.cause:
+            trace = None if isinstance(error, EXPECTED) else error
+            log.warning("%s: %s failed: %s", self._owner, self._work, cause, exc_info=trace)
         self.cause, self._outage, self._last = cause, outage, now
 
     @property

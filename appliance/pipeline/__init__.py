@@ -37,7 +37,7 @@ def follow(
     state: State, heard: Sequence[Heard], job: Job, shots: Sequence[Shot] = (), final: bool = False
 ) -> tuple[State, Timeline]:
     """Who speaks, and where the jingles are."""
-    seam, heard = stitch(state.seam, heard, final)
+    seam, heard = stitch(state.seam, heard)
     until = heard[-1].end if heard else state.heard_until
     spoken = [_spoken(h, h.voice) for h in heard if h.voice is not None and h.utterance.words]
     talk, said = diarisation.step(state.talk, spoken, until, job.voices, final, shots)
@@ -59,9 +59,9 @@ def index(state: IndexState, part: Timeline, job: Job, final: bool = False) -> t
     return indexing.step(state, part, job.indexer, final)
 
 
-def words_alone(state: State, heard: Sequence[Heard], final: bool = False) -> tuple[State, Timeline]:
+def words_alone(state: State, heard: Sequence[Heard]) -> tuple[State, Timeline]:
     """In place of `follow` and `index`, for a transcript with no speakers and no stories."""
-    seam, heard = stitch(state.seam, heard, final)
+    seam, heard = stitch(state.seam, heard)
     parts = []
     for piece in heard:
         turns = tuple(

@@ -60,7 +60,7 @@ def unheard(piece: Piece, language: str) -> Heard:
     return Heard(piece.start, piece.end, sounds.Sounds((segment,), (), "clean"), Utterance((), language, piece.speech))
 
 
-def stitch(seam: Seam, heard: Sequence[Heard], final: bool = False) -> tuple[Seam, list[Heard]]:
+def stitch(seam: Seam, heard: Sequence[Heard]) -> tuple[Seam, list[Heard]]:
     """The pieces, with each word on a cut given to one of them, and every word inside its piece."""
     whole = []
     for piece in heard:

@@ -1,7 +1,8 @@
 """The steps together, with the real models."""
 
 import functools
-from itertools import pairwise
+from itertools import islice, pairwise
+from unittest.mock import Mock
 
 import numpy as np
 from hypothesis import HealthCheck, given, settings
@@ -12,6 +13,7 @@ from appliance.driver import Driver
 from appliance.driver.readers import Bookmark, Chunk, FileReader, no_sound
 from appliance.errors import Crashed, NewswatchError
 from appliance.job import Job
+from appliance.screen import footage
 from appliance.screen.footage import Footage
 from appliance.timeline import RATE, Audio
 from tests import material
@@ -65,6 +67,20 @@ def test_a_file_goes_on_from_any_checkpoint(programme, batcher, monkeypatch):
     feed = Driver.feed
     monkeypatch.setattr(Driver, "feed", lambda driver, _: feed(driver, 20_000))
     assert driven(FileReader(programme, JOB), batcher, ["restart", "lost", "restart"] * 2) == whole
+
+
+def test_a_file_takes_turns_on_its_way_back_to_a_late_bookmark(tmp_path):
+    long = material.save(tmp_path / "long.wav", np.zeros(300 * RATE))
+    chunks = FileReader(long, JOB).read(Bookmark(290_000, 0), 290_000)
+    assert [chunk is None for chunk in islice(chunks, 3)] == [True, True, False]
+
+
+def test_any_error_in_reading_belongs_to_that_file(programme, batcher, monkeypatch):
+    monkeypatch.setattr(footage, "step", Mock(side_effect=ValueError("a bad picture")))
+    ((_, outcome),) = batch.run([programme], JOB, batcher=batcher)
+    assert str(outcome) == f"{programme}: ValueError('a bad picture')"
+    *_, last = FileReader(programme, JOB, (0, 91_000)).read(Bookmark(0), 0)
+    assert [(fault.end, fault.detail) for fault in last.faults] == [(91_000, "ValueError('a bad picture')")]
 
 
 def test_sound_that_is_cut_anywhere_has_all_its_words_in_stories(programme, batcher):

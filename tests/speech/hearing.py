@@ -21,7 +21,7 @@ def hear(samples, *languages, vocabulary=None):
 def hear_pieces(parts, *languages, vocabulary=None):
     found = recognise([Speech(piece, languages, vocabulary and str(vocabulary)) for piece in parts])
     heard = [analysis.Heard(p.start, p.end, Sounds(()), u) for p, u in zip(parts, found, strict=True)]
-    return [piece.utterance for piece in analysis.stitch(analysis.Seam(), heard, final=True)[1]]
+    return [piece.utterance for piece in analysis.stitch(analysis.Seam(), heard)[1]]
 
 
 def text(utterances):

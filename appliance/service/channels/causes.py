@@ -23,6 +23,7 @@ CAUSES = (
     _("No space left on device"),
     _("a segment cannot be read"),
     _("some of the file's sound could not be heard"),
+    _("the sound could not be cut at its pauses"),
     _("a piece crashes its worker"),
     _("speakers and stories could not be found"),
     _("the screen could not be read"),

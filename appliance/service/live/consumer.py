@@ -8,7 +8,7 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F
 from msgspec import DecodeError
 
-from appliance import intervals, wire
+from appliance import intervals, timeline, wire
 from appliance.audio.repeats import FingerprintIndex
 from appliance.capture.reader import TapeReader
 from appliance.capture.tape import Tape
@@ -20,7 +20,8 @@ from appliance.errors import Unavailable
 from appliance.job import Job
 from appliance.queue import identity
 from appliance.service.alerts import triggers
-from appliance.service.archive.models import Channel, Programme
+from appliance.service.archive import transcripts
+from appliance.service.archive.models import Channel, Programme, Story
 from appliance.service.clock import MINUTE
 from appliance.service.live.models import Cursor, Fault, Provenance
 from appliance.service.publishing import storage
@@ -137,6 +138,7 @@ class Consumer:
                 Provenance.note(cursor.channel, max(cursor.heard, output.run), cursor.end, _made_with(self.driver.job))
             for fault in output.faults:
                 Fault.note(cursor.channel, fault)
+            _close_scraps(cursor.channel, cursor.settled, checkpoint.settled)
         self.unheard_ms += unheard_ms
         self._provenance = self.driver.job
         self._saved = checkpoint.heard if "state" in changes else self._saved
@@ -195,6 +197,15 @@ def database_outages() -> Iterator[None]:
 
 def open_week(channel: Channel) -> FingerprintIndex:
     return FingerprintIndex(host().data / "repeats" / f"{channel.name}.sqlite")
+
+
+def _close_scraps(channel: Channel, start: int, end: int) -> None:
+    """The pipeline makes no story of a stray word or two. Once it has gone past them, they are a filler."""
+    for story in Story.during(channel, start, end).filter(kind=Story.Kind.OPEN, end__lte=end):
+        if not Fault.during(channel, story.start, story.end).exists():
+            title = transcripts.text(transcripts.read(channel, story.start, story.end))[:90]
+            filler = timeline.Story(story.start, story.end, "filler", title)
+            storage.store(channel, Timeline(stories=(filler,)), run="")
 
 
 def _reader(cursor: Cursor, job: Job) -> readers.FileReader | TapeReader:

@@ -7,18 +7,21 @@ from unittest.mock import Mock
 
 import pytest
 from django.db import OperationalError, connection
+from msgspec.structs import replace
 
 import examples
 from appliance import driver, pipeline
+from appliance.audio import pieces
 from appliance.audio.repeats import FingerprintIndex
 from appliance.capture.tape import Status, Tape, now
 from appliance.driver import retry
 from appliance.driver.readers import UNREADABLE
 from appliance.errors import Crashed, NewswatchError, Unavailable
+from appliance.screen import footage
 from appliance.service.alerts.models import Alert
 from appliance.service.archive import transcripts
 from appliance.service.archive.models import Channel, Repeat, Sound, Story, Turn
-from appliance.service.channels import jobs
+from appliance.service.channels import jobs, reports
 from appliance.service.channels.models import Airing
 from appliance.service.live import backlog, consumer, ingest
 from appliance.service.live.consumer import Consumer
@@ -26,7 +29,8 @@ from appliance.service.live.models import Cursor, Fault, Provenance
 from appliance.service.publishing import storage
 from appliance.service.scheduler import outcomes
 from appliance.service.setup import host
-from appliance.timeline import Timeline, Word
+from appliance.stories import indexing
+from appliance.timeline import Timeline, Topic, Word
 from appliance.timeline import Turn as TurnRecord
 from tests import material
 from tests.capture.rack import lay, until
@@ -153,6 +157,49 @@ def test_steps_that_start_afresh_leave_the_past_alone(tape, batcher, programme, 
     assert Fault.objects.values_list("reason", "detail").get() == (driver.UNINDEXED, "ValueError('a bad state')")
     assert min(compared) > 0  # the stretch may have begun weeks ago
     assert len(set(Turn.objects.values_list("run"))) == 2  # the new first speaker is not the old one
+
+
+def test_sound_that_the_cutter_fails_on_is_still_heard(tape, batcher, programme, monkeypatch):
+    step = pieces.step
+
+    def fails_once(state, audio, final):
+        if audio.start <= T0 + 40_000 < audio.end:
+            raise ValueError("no pause")
+        return step(state, audio, final)
+
+    monkeypatch.setattr(pieces, "step", fails_once)
+    consume(batcher, lay(tape, programme, T0))
+    fault = Fault.objects.get()
+    assert (fault.reason, fault.detail) == (driver.UNCUT, "ValueError('no pause')")
+    times = [at for _, at in words()]
+    assert times == sorted(times) and times[-1] > T0 + 80_000
+    assert sum(map(fault.covers, times)) > fault.duration / 1000
+
+
+def test_a_picture_that_cannot_be_watched_costs_no_words(tape, batcher, programme, monkeypatch):
+    monkeypatch.setattr(footage, "step", Mock(side_effect=ValueError("a bad picture")))
+    consume(batcher, lay(tape, programme, T0))
+    assert set(Fault.objects.values_list("reason", "detail")) == {(UNREADABLE, "ValueError('a bad picture')")}
+    assert set(long_words()) <= set(re.findall(r"\w+", " ".join(text for text, _ in words())))
+
+
+def test_a_stray_word_does_not_stay_an_unfinished_story(tape, batcher, tmp_path, monkeypatch):
+    monkeypatch.setattr(indexing, "_is_scrap", lambda passage: True)
+    consume(batcher, lay(tape, material.save(tmp_path / "word.wav", material.speech("pt_male", 2).samples), T0))
+    assert [row[:2] for row in stories()] == [("filler", " ".join(text for text, _ in words()))]
+
+
+def test_a_thesaurus_is_reported_when_it_has_flaws_and_done_without_when_it_is_ruined(site, tape, tmp_path):
+    (table := tmp_path / "topics.csv").write_text("id,label\nq,Sismos\nq,Greves\n")
+    site(thesaurus=table, channels={"tv": {"source": "udp://127.0.0.1:1"}})
+    run_loop(lambda: True)
+    reports.write(host().data, reports.Capture(written=now()))
+    assert "an earlier topic has its id" in client("operator").get("/channels/").text
+    table.write_bytes(b"")
+    said = story(QUAKE)
+    air(replace(said, stories=(replace(said.stories[0], topics=(Topic("q", "Sismos", 1.0),)),)), "tv")
+    assert "Sismos" in client("subscriber").get(Story.objects.get().get_absolute_url()).text
+    assert str(table) in jobs.current(storage.channel("tv")).problems["thesaurus"]
 
 
 def exceed_a_limit():
