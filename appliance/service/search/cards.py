@@ -105,7 +105,7 @@ class Card:
         return next((text for text in texts if mention.text in text), mention.text)
 
     def _texts(self, chosen: Iterable[Mention]) -> list[str]:
-        return list(dict.fromkeys(filter(None, map(self.heard, chosen))))[:MOST_TEXTS]
+        return list({text.casefold(): text for text in map(self.heard, chosen) if text}.values())[:MOST_TEXTS]
 
 
 def of(stories: Sequence[Story], query: Query | Mapping[int, Query] = EVERYTHING) -> list[Card]:
