@@ -319,18 +319,20 @@ def _merge_segments(segments: Iterable[Segment]) -> tuple[Segment, ...]:
 
 
 def _merge_turns(turns: Iterable[Turn]) -> tuple[Turn, ...]:
-    """A turn goes on across a breath. It is capped at a minute, so that a monologue reads as paragraphs."""
     merged: list[Turn] = []
     for turn in turns:
-        last = merged[-1] if merged else None
-        if (
-            last
-            and last.speaker is not None
-            and (last.speaker, last.language, last.background) == (turn.speaker, turn.language, turn.background)
-            and turn.start - last.end < 1000
-            and turn.end - last.start < 60_000
-        ):
-            merged[-1] = replace(last, end=turn.end, words=last.words + turn.words)
+        if merged and _goes_on(merged[-1], turn):
+            merged[-1] = replace(merged[-1], end=turn.end, words=merged[-1].words + turn.words)
         else:
             merged.append(turn)
     return tuple(merged)
+
+
+def _goes_on(last: Turn, turn: Turn) -> bool:
+    """A turn goes on across a breath. A minute or a new background makes a paragraph, but not in mid-sentence."""
+    if last.speaker is None or (last.speaker, last.language) != (turn.speaker, turn.language):
+        return False
+    pause, length = turn.start - last.end, turn.end - last.start
+    if pause < 300 and length < 90_000 and last.words and last.words[-1].text[-1].isalnum():
+        return True
+    return pause < 1000 and length < 60_000 and last.background == turn.background

@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from appliance.timeline import Repeat, Segment, Speaker, Story, Timeline, Turn, Word, validate
+from appliance.timeline import Repeat, Segment, Speaker, Story, Timeline, Turn, Word, join, validate
 
 TURN = Turn(100, 900, "S1", "pt", (Word("Boa", 100, 400), Word("noite", 400, 900)))
 SOUND = Timeline(1000, (Segment(0, 1000, "speech"),), (Speaker("S1"),), (TURN,), (Story(100, 900),))
@@ -24,3 +24,10 @@ def test_each_broken_invariant_is_named(change, fault):
     validate(SOUND)
     with pytest.raises(ValueError, match=fault):
         validate(replace(SOUND, **change))
+
+
+@pytest.mark.parametrize(("ending", "count"), [("where", 1), ("over.", 2)])
+def test_a_new_background_parts_turns_only_between_sentences(ending, count):
+    first = Turn(0, 1000, "S1", "en", (Word(ending, 0, 1000),), "noise")
+    second = Turn(1000, 2000, "S1", "en", (Word("soldiers", 1000, 2000),), "clean")
+    assert len(join([Timeline(2000, turns=(first, second))]).turns) == count

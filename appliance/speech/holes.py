@@ -1,7 +1,7 @@
 """Speech that was left without words. Parakeet now and then skips a sentence, and says nothing of it.
 
 The skip is made in the encoder's upper layers, so searching the same frames again finds nothing, but the least change
-of the excerpt may end it. A hole is therefore encoded again on its own, and what is still left of it in halves.
+of the excerpt may end it. A hole is therefore encoded again on its own, and what is still left of it in other bounds.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,6 +14,7 @@ from appliance.timeline import Piece, Word
 
 SHORTEST_HOLE_MS = 900  # of speech: a drawn-out word or a breath is shorter
 SHORTEST_REMARK_MS = 350  # of speech that stands apart, such as a "yes" in another voice
+RUN_UP_MS = 2000
 MOST_GUESSED_WORDS = 3
 
 Decode = Callable[[Sequence[Excerpt], Sequence[int]], list[list[Word]]]  # excerpts, and which piece each is from
@@ -31,7 +32,7 @@ def find(speech: Sequence[Span], words: Sequence[Word]) -> list[list[Span]]:
 def filled(pieces: Sequence[Piece], first: Sequence[list[Word]], decode: Decode) -> list[list[Word]]:
     """Each piece's words, with those that its holes give."""
     found = list(first)
-    for parts in (_whole_holes, _halved_holes):
+    for parts in (_whole_holes, _recut_holes):
         wanted = [(n, part) for n, piece in enumerate(pieces) for part in parts(piece, found[n])]
         owners = [n for n, _ in wanted]
         decoded = decode([excerpts.tight(pieces[n], part) for n, part in wanted], owners)
@@ -49,8 +50,8 @@ def _whole_holes(piece: Piece, words: Sequence[Word]) -> list[list[Span]]:
     return holes + [[(start, end)] for start, end in untouched if end - start >= SHORTEST_REMARK_MS]
 
 
-def _halved_holes(piece: Piece, words: Sequence[Word]) -> list[list[Span]]:
-    return [half for hole in find(piece.speech, words) for half in _halves(piece, hole)]
+def _recut_holes(piece: Piece, words: Sequence[Word]) -> list[list[Span]]:
+    return [part for hole in find(piece.speech, words) for part in _recut(piece, hole)]
 
 
 def _is_guess(words: Sequence[Word]) -> bool:
@@ -66,11 +67,11 @@ def _merged(known: list[Word], new: list[Word]) -> list[Word]:
     return sorted(known + fresh, key=lambda word: (word.start, word.end))
 
 
-def _halves(piece: Piece, hole: list[Span]) -> list[list[Span]]:
-    """A hole split at the quietest moment of its middle third. A short one has had its chance."""
+def _recut(piece: Piece, hole: list[Span]) -> list[list[Span]]:
+    """A hole split at the quietest moment of its middle third. A short one gets the words before it instead."""
     start, end = hole[0][0], hole[-1][1]
     if end - start < 2 * SHORTEST_HOLE_MS:
-        return []
+        return [intervals.within(piece.speech, start - RUN_UP_MS, end)]
     middle = range(start + (end - start) // 3, end - (end - start) // 3, 20)
     quietest = min(middle, key=lambda at: float(abs(piece.between(at - 80, at + 80)).sum()))
     return [intervals.within(hole, start, quietest), intervals.within(hole, quietest, end)]
