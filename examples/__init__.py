@@ -3,5 +3,6 @@
 from pathlib import Path
 
 BULLETIN = Path(__file__).with_name("bulletin.mp4")
+BROADCAST = Path(__file__).with_name("bulletin.ts")  # the same, with teletext subtitles
 JINGLES = Path(__file__).with_name("jingles")
 TRUTH = Path(__file__).with_name("bulletin.truth.json")

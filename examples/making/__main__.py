@@ -1,23 +1,17 @@
 """usage: python -m examples.making VOICES CACHE      (see examples/README.md)"""
 
-import functools
-import json
+import io
 import sys
-import tomllib
-from fractions import Fraction
 from pathlib import Path
-from typing import Any
 
 import av
 import numpy as np
 
-from .. import BULLETIN, JINGLES, TRUTH
+from .. import JINGLES
+from . import video
 from .music import BARS, jingle
-from .pictures import SIZE, picture
+from .video import FPS, SCRIPT, Record
 from .voices import RATE, Kokoro, sentences
-
-FPS = 25
-Record = dict[str, Any]
 
 
 class Bulletin:
@@ -47,7 +41,7 @@ class Bulletin:
         for speaker, view, *text in story["lines"]:
             self.sound = np.pad(self.sound, (0, -len(self.sound) % (RATE // FPS)))
             shown = "titles" if speaker == "jingle" else view
-            self.views.append({"start": self.now, "view": shown, "speaker": speaker, "caption": story["title"]})
+            self.views.append({"start": self.now, "view": shown})
             if speaker == "jingle":
                 self.jingles.append(self.add(jingle(view), pause=0.2) | {"kind": view})
             else:
@@ -81,42 +75,25 @@ class Bulletin:
         }
 
 
-def encode(path: Path, sound: np.ndarray, views: list[Record]) -> None:
-    @functools.cache
-    def frame(view: str, speaker: str, caption: str, mouth_open: bool) -> av.VideoFrame:
-        return av.VideoFrame.from_image(picture(view, speaker, caption, mouth_open)).reformat(format="yuv420p")
-
-    with av.open(path, "w", options={"movflags": "faststart"} if views else {}) as file:
-        audio = file.add_stream("aac" if views else "flac", RATE, layout="mono", format="fltp" if views else "s16")
+def encoded(sound: np.ndarray, container: str) -> bytes:
+    codec, sample_format = ("aac", "fltp") if container == "mp4" else ("flac", "s16")
+    with av.open(data := io.BytesIO(), "w", container) as file:
+        audio = file.add_stream(codec, RATE, layout="mono", format=sample_format)
         audio.bit_rate = 48_000
-        if views:
-            video = file.add_stream("libx264", FPS, {"crf": "27", "preset": "veryfast", "g": "100", "threads": "1"})
-            video.width, video.height = SIZE
-        step = RATE // FPS
-        for number, at in enumerate(range(0, len(sound), step)):
-            samples = av.AudioFrame.from_ndarray(sound[None, at : at + step], "fltp", "mono")
-            samples.sample_rate, samples.pts = RATE, at
-            file.mux(audio.encode(samples))
-            if views:
-                view = [view for view in views if view["start"] <= number / FPS + 0.001][-1]
-                loud = sound[at - at % (3 * step) :][: 3 * step].std() > 0.07
-                shown = frame(view["view"], view["speaker"], view["caption"], bool(loud))
-                shown.pts, shown.time_base = number, Fraction(1, FPS)
-                file.mux(video.encode(shown))
-        for stream in file.streams:
-            file.mux(stream.encode(None))  # type: ignore[attr-defined]
+        samples = av.AudioFrame.from_ndarray(sound[None], "fltp", "mono")
+        samples.sample_rate, samples.pts = RATE, 0
+        file.mux(audio.encode(samples) + audio.encode(None))
+    return data.getvalue()
 
 
 def main(voices: str, cache: str) -> None:
-    script = tomllib.loads(Path(__file__).with_name("script.toml").read_text("utf-8"))
-    bulletin = Bulletin(Kokoro(Path(voices), Path(cache)), script["speakers"])
-    for story in script["stories"]:
+    bulletin = Bulletin(Kokoro(Path(voices), Path(cache)), SCRIPT["speakers"])
+    for story in SCRIPT["stories"]:
         bulletin.story(story)
     room = np.random.default_rng(0).normal(0, 0.0003, len(bulletin.sound)).astype(np.float32)
-    encode(BULLETIN, bulletin.sound + room, bulletin.views)
+    video.write(encoded(bulletin.sound + room, "mp4"), bulletin.truth())
     for kind in BARS:
-        encode(JINGLES / f"{kind}.flac", jingle(kind), [])
-    TRUTH.write_text(json.dumps(bulletin.truth(), ensure_ascii=False, indent=1) + "\n", "utf-8")
+        (JINGLES / f"{kind}.flac").write_bytes(encoded(jingle(kind), "flac"))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ GUESTS = {  # wall, clothes, where they stand
 }
 
 
-def picture(view: str, speaker: str, caption: str, mouth_open: bool) -> Image.Image:
+def picture(view: str, speaker: str, caption: str, name: str, mouth_open: bool) -> Image.Image:
     image = Image.new("RGB", SIZE)
     pen = ImageDraw.Draw(image)
     if view == "studio":
@@ -36,8 +36,21 @@ def picture(view: str, speaker: str, caption: str, mouth_open: bool) -> Image.Im
         pen.rectangle((28, 300, 64 + pen.textlength(caption, _font(20)), 336), "#ffffff")
         pen.rectangle((28, 300, 36, 336), "#d62839")
         pen.text((48, 318), caption, "#10203f", _font(20), "lm")
+    if name:
+        first, second = name.split("\n")
+        pen.rectangle((28, 246, 60 + max(pen.textlength(first, _font(18)), 180), 296), "#10203f")
+        pen.text((40, 260), first, "#ffffff", _font(18), "lm")
+        pen.text((40, 283), second, "#c9d6f2", _font(14), "lm")
     pen.rectangle((452, 10, 630, 30), "#10203f")
     pen.text((541, 20), "NOTÍCIAS FICTÍCIAS", "#ffffff", _font(13), "mm")
+    return image
+
+
+def ticker(items: list[str]) -> Image.Image:
+    """One lap of the crawl."""
+    text = "".join(f"{item}   •   " for item in items)
+    image = Image.new("RGB", (round(_font(14).getlength(text)), 20), "#10203f")
+    ImageDraw.Draw(image).text((0, 10), text, "#ffffff", _font(14), "lm")
     return image
 
 
