@@ -284,7 +284,7 @@ def join(parts: Iterable[Timeline]) -> Timeline:
         repeats=tuple(repeat for part in parts for repeat in part.repeats),
         unheard=tuple(span for part in parts for span in part.unheard),
         screen=_first_laps(latest(text for part in parts for text in part.screen)),
-        captions=tuple(caption for part in parts for caption in part.captions),
+        captions=tuple(sorted((one for part in parts for one in part.captions), key=lambda one: one.start)),
     )
 
 

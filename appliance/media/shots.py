@@ -16,7 +16,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.lib.stride_tricks import sliding_window_view
 
-from appliance.media.sampler import Picture
+from appliance.media.sampler import JITTER_MS, Picture
 from appliance.timeline import Shot
 
 WIDTH, HEIGHT = 16, 12  # of a view, which is a thumbnail in YUV
@@ -29,7 +29,8 @@ MOST_SIZES = 600
 SHORTEST_SHOT_MS = 700
 DISSOLVE_MS = 1100  # a dissolve or a fast pan changes several pictures in a row, with no packet that stands out
 AWAY_MS = 3000  # a view that comes back sooner was only interrupted, as by a flash
-STANDS_OUT = 3  # times the next largest predicted picture
+STANDS_OUT = 2  # times the third largest predicted picture: the second may bring a strap
+RHYTHM_KEYS = 3
 
 Sized = tuple[int, int]  # a packet's time and its bytes
 
@@ -40,7 +41,7 @@ class State(Struct):
     view: np.ndarray | None = None  # the latest picture
     looked: int = 0  # when that was
     cut: int | None = None
-    keys: tuple[Sized, ...] = ()  # since then, after the last one before
+    keys: tuple[Sized, ...] = ()  # since then, after the last few before
     predicted: tuple[Sized, ...] = ()
 
 
@@ -72,7 +73,7 @@ class ShotDetector:
                 shot = self._change(view, when, is_clear)
         state.left = (*state.left[:-1], time)
         state.view, state.looked = view, time
-        self._keys = self._keys[max(len(keys) - 1, 0) :]
+        self._keys = self._keys[max(len(keys) - RHYTHM_KEYS, 0) :]
         self._predicted = [packet for packet in self._predicted if packet[0] > time]
         return shot
 
@@ -104,12 +105,17 @@ class ShotDetector:
 
 def _cut(keys: Sequence[Sized], predicted: Sequence[Sized], since: int, until: int) -> tuple[int, bool]:
     """When the view changed, and whether a predicted picture shows that clearly."""
-    *_, (_, second), (when, size) = [(until, 0), (until, 0), *sorted(predicted, key=lambda packet: packet[1])]
+    *_, (_, third), (_, second), (when, size) = [(until, 0)] * 3 + sorted(predicted, key=lambda packet: packet[1])
     key_size = keys[-1][1] if keys else 0
-    if size > key_size * (0.25 if size > STANDS_OUT * second else 0.6):
+    rhythm = max((after[0] - before[0] for before, after in pairwise(keys)), default=0)
+    # Each key frame since, with whether it came early and how far its size is from the last one's.
+    odd = [
+        (b[0] - a[0] < rhythm - JITTER_MS, abs(math.log(b[1] / a[1])), b[0]) for a, b in pairwise(keys) if b[0] > since
+    ]
+    is_early, _, key_time = max(odd, default=(False, 0, when))
+    if size > 0.6 * key_size or (not is_early and size > STANDS_OUT * third and size > 0.15 * key_size):
         return when, size > 1.5 * second
-    jumps = [(abs(math.log(after / before)), time) for (_, before), (time, after) in pairwise(keys) if time > since]
-    return max(jumps, default=(0, when))[1], False
+    return key_time, False
 
 
 def _is_pan(before: np.ndarray, view: np.ndarray) -> bool:

@@ -24,7 +24,6 @@ class State(Struct, frozen=True):
     displays: tuple[Display, ...] = ()  # from the last that has been told
     told: int = -(2**62)  # the start of the last cue that has been told
     lag: int = 0
-    last: int = 0  # the start of the last caption
 
 
 def step(
@@ -32,7 +31,7 @@ def step(
 ) -> tuple[State, tuple[Caption, ...]]:
     """`words` are the recent ones, and are all known up to `until`."""
     shown = sorted({d.start: d for d in (*state.displays, *displays)}.values(), key=lambda display: display.start)
-    told, lag, last, captions = state.told, state.lag, state.last, []
+    told, lag, captions = state.told, state.lag, []
     for cue in _by_line(without_repeats(_cues(shown))):
         if cue.start <= told:
             continue
@@ -44,11 +43,11 @@ def step(
         lag = cue.start - start
         if abs(lag) < IN_STEP_MS:
             start, end, lag = cue.start, cue.end, 0
-        told, last = cue.start, max(start, last)
-        captions.append(Caption(last, max(min(end, until) if final else end, last + 1), text))
+        told, start = cue.start, max(start, 0)
+        captions.append(Caption(start, max(min(end, until) if final else end, start + 1), text))
     # Enough is kept for the repeats of what is still to be told to be seen as such.
     kept = [display for display in shown if display.start > told - LONGEST_MS]
-    return State(tuple(kept[-MOST_DISPLAYS:]), told, lag, last), tuple(captions)
+    return State(tuple(kept[-MOST_DISPLAYS:]), told, lag), tuple(captions)
 
 
 def _cues(shown: Sequence[Display]) -> Iterable[Cue]:
@@ -89,7 +88,8 @@ def _spoken(text: str, cue: Cue, words: Sequence[Word], lag: int) -> tuple[int, 
         end = window[min(blocks[-1].b + len(written) - blocks[-1].a, len(window)) - 1][1].end
         surprise_ms = abs(cue.start - lag - start)
         score = matches - surprise_ms / LONGEST_LAG_MS
-        if (matches >= FEWEST_MATCHES or surprise_ms < LONGEST_LEAD_MS) and (best is None or score > best[0]):
+        is_sure = matches >= FEWEST_MATCHES or matches == len(written) > 1 or surprise_ms < LONGEST_LEAD_MS
+        if is_sure and (best is None or score > best[0]):
             best = score, start, end
     return best and best[1:]
 

@@ -58,12 +58,12 @@ def read(look: Look) -> Reading:
 def read_subtitle(image: np.ndarray) -> tuple[str, ...]:
     """An image that holds nothing but lines of text needs no search."""
     inked = _strokes(image).sum(axis=1) > 0
-    rows = [(start, end) for _, start, end in grid.runs(grid.along(inked[None], 3) > 0)]
+    rows = [(start, end) for _, start, end in grid.runs(grid.along(inked[None], 5) > 0)]
     tallest = max((end - start for start, end in rows), default=0)
     lines = []
     for start, end in [(start, end) for start, end in rows if end - start > max(tallest / 2, 5)][:4]:
         columns = np.flatnonzero(_strokes(image[start:end]).any(axis=0))
-        box = Box(start, end, columns[0], columns[-1]).grown(0.25 * tallest, 0.4 * tallest)
+        box = Box(start, end, columns[0], columns[-1]).grown(0.1 * tallest, 0.4 * tallest)
         lines.append(text_of(_spell(image[box.slices], STILL_STROKE_PIXELS)))
     return tuple(filter(None, lines))
 

@@ -17,12 +17,14 @@ from appliance.timeline import ScreenText
 MOST_ITEMS = 100  # remembered
 FORGOTTEN_MS = 30 * 60_000
 LONGEST_LAP_MS = 300_000  # that an item's cut-off end waits for the whole of it
+PAUSE_MS = 30_000  # or that it waits for the crawl to come back
 MOST_LETTERS = 400  # of an item, where nothing parts them
+SHORTEST_MS = 1000
 LONGEST_WORD = 16
 SEAM_SAMPLES = 12  # how far two readings may differ on a letter's place
 
 # A dash is a pause within an item.
-_SEPARATOR = re.compile(r"[•●○◦■□▪▫◆◇♦★☆▶►▸▲▼|｜│¦◎※]+|(?<!\S)[·・/*+>»#~]+(?!\S)|[+*/>]{2,}| [.] ")
+_SEPARATOR = re.compile(r"[•●○◦■□▪▫◆◇♦★☆▶►▸▲▼|｜│¦◎※]+|·(?= )|(?<= )·|(?<!\S)[·・/*+>»#~]+(?!\S)|[+*/>]{2,}| [.] ")
 
 
 class Crawl(Struct, frozen=True):
@@ -48,7 +50,7 @@ def step(state: State, stretches: Sequence[Stretch], time: int, final: bool) -> 
             crawls[stretch.strip.crawl] = crawl
         whole += [item for item, is_cut in items if not is_cut]
         scraps += [item for item, is_cut in items if is_cut and sentences.size(item.text) >= 3]
-    due = [scrap for scrap in scraps if final or not crawls or time - scrap.end > LONGEST_LAP_MS]
+    due = [scrap for scrap in scraps if final or time - scrap.end > (LONGEST_LAP_MS if crawls else PAUSE_MS)]
     if not (whole or due):
         return State(crawls, state.told, tuple(scraps)), []
     told = {text: last for text, last in state.told if time - last < FORGOTTEN_MS}
@@ -78,9 +80,9 @@ def _extend(crawl: Crawl, stretch: Stretch) -> tuple[Crawl, list[tuple[ScreenTex
         part = letters[first:last]
         entered, left = (strip.time - round((strip.right - part[n].place) / strip.speed) for n in (0, -1))
         start = began if first == 0 else min(max(entered, began), strip.time)
-        return ScreenText(start, max(left, strip.time, start + 1), "ticker", ocr.text_of(part).strip(" -–—"))
+        return ScreenText(start, max(left, strip.time, start + SHORTEST_MS), "ticker", ocr.text_of(part).strip(" ,-–—"))
 
-    *ended, (first, last) = _items(letters)
+    *ended, (first, last) = _items(letters, strip.is_last)
     is_blank_after = bool(letters) and strip.right - letters[-1].place > 6 * SEAM_SAMPLES
     items = [(item(a, b, crawl.began), crawl.is_cut and a == 0) for a, b in ended if a < b]
     is_cut = crawl.is_cut and not ended
@@ -122,11 +124,11 @@ def _spliced(old: Sequence[Letter], new: Sequence[Letter], left: int) -> list[Le
     return [*old, *[replace(letter, text=" ") for letter in rest[:1]], *rest]
 
 
-def _items(letters: Sequence[Letter]) -> Iterator[tuple[int, int]]:
+def _items(letters: Sequence[Letter], is_last: bool) -> Iterator[tuple[int, int]]:
     """From and to which letter each item runs. The last goes on, and may be empty."""
     text = "".join(letter.text[:1] for letter in letters)
     breaks = sorted([match.span() for match in _SEPARATOR.finditer(text)] + [(n, n) for n in ocr.wide_gaps(letters)])
     # What is near the end may be misread, and the next strip shows it again.
-    sure = [(start, end) for start, end in breaks if end < len(text) - 8]
+    sure = [(start, end) for start, end in breaks if is_last or end < len(text) - 8]
     for (_, first), (last, _) in pairwise([(0, 0), *sure, (len(text), 0)]):
         yield first, max(first, last)

@@ -153,6 +153,8 @@ def _flipping(
             flipped += [replace(flip, kind="ticker") for _, flip in run]
         if entry.gone is not None and all(flip.start != text.start for _, flip in flips):
             flips = [*run[-FLIPS:], (box, text)] if text.end - text.start <= LONGEST_FLIP_MS else []
+    kinds = {(text.start, text.text): text for text in flipped}
+    shown = [replace(one, text=one.text and kinds.get((one.text.start, one.text.text), one.text)) for one in shown]
     return shown, tuple(flips), flipped
 
 

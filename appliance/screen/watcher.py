@@ -141,7 +141,8 @@ class _Watch:
         possible = self.possible.copy()
         for crawl in self.crawls:
             possible[crawl.box.grown(1, 2).slices] = False
-        seeds = fresh & possible & self.dense & (grid.along(fresh, 5) >= 3)
+        is_in_line = grid.along(grid.total(self.known) > 0, 9) >= 5  # where a figure or two may change alone
+        seeds = fresh & possible & self.dense & (grid.along(fresh, 5) >= 3 - is_in_line)
         if not seeds.any():
             return []
         moving = self.dense & ~self.at_rest

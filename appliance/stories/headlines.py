@@ -10,7 +10,7 @@ from appliance.intervals import overlap
 from appliance.phrases import ends_sentence, fold
 from appliance.stories import names, terms, vectors
 from appliance.stories.names.truecasing import capitalise
-from appliance.stories.names.words import PARTICLES, is_common, usual_case
+from appliance.stories.names.words import PARTICLES, usual_case
 from appliance.stories.sentences import Sentence
 from appliance.timeline import ScreenText
 
@@ -19,7 +19,7 @@ EARLY_MS, LATE_MS = 1500, 6000  # a story's strap comes about when its first sen
 SAME_STORY_MS = 600_000  # a strap that is back within this goes on with its story
 RELATED = 0.25  # the cosine of a headline and what is said
 SURELY_RELATED = 0.45
-OUTSIDE_MS = 12_000  # a strap that stays so long beyond a story is not just that story's
+OUTSIDE_MS = 6000  # a strap that stays so long beyond a story is not just that story's
 
 
 def change(screen: Iterable[ScreenText], last_end: int, sentence: Sentence) -> float:
@@ -45,7 +45,7 @@ def title(screen: Iterable[ScreenText], said: Sequence[Sentence], meanings: np.n
         if strap.kind == "headline" and (shared := overlap(strap, start, end)):
             inside[strap.text] += shared
             outside[strap.text] += min(strap.end, end + OUTSIDE_MS + 1) - strap.start - shared
-    shown = [text for text in inside if inside[text] > min(outside[text], OUTSIDE_MS) + 1000]
+    shown = [text for text in inside if inside[text] > outside[text] + 1000]
     if not shown:
         return None
     spoken = " ".join(sentence.text for sentence in said)
@@ -67,7 +67,7 @@ def sentence_case(text: str, said: Sequence[Sentence], language: str) -> str:
     long_words = re.findall(r"[^\W\d_]{4,}", text)
     if text == text.lower() or not long_words or not all(word[0].isupper() for word in long_words):
         return text
-    if not text.isupper() and not any(is_common(word.lower()) for word in long_words[1:]):
+    if not text.isupper() and (language != "en" or len(text.split()) < 3):
         return text
     spoken = _spoken_forms(said)
     named = {

@@ -1,9 +1,11 @@
 """Names as the screen and the subtitles spell them, in place of what the recogniser made of their sound."""
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
+from appliance import dictionary
 from appliance.intervals import overlap
 from appliance.phrases import fold
 from appliance.stories import names
@@ -51,7 +53,7 @@ def respellings(said: Sequence[Sentence], written: Sequence[str]) -> tuple[Word,
     for sentence in said:
         taken: set[int] = set()
         for parts in sorted(spellings, key=len, reverse=True):
-            for first, end in _twins(sentence.words, parts, right):
+            for first, end in _twins(sentence, parts, right):
                 if taken.isdisjoint(range(first, end)):
                     taken.update(range(first, end))
                     found += _respelt(sentence.words[first:end], parts)
@@ -59,27 +61,32 @@ def respellings(said: Sequence[Sentence], written: Sequence[str]) -> tuple[Word,
 
 
 def is_twin(heard: str, written: str, alike: float = ALIKE) -> bool:
-    matcher = SequenceMatcher(None, _sounds(heard), _sounds(written))
-    return matcher.real_quick_ratio() >= alike and matcher.ratio() >= alike
+    one, other = _sounds(heard), _sounds(written)
+    shared = sum(letter in other for letter in one)  # most pairs fail this, which costs little
+    return 2 * shared >= alike * (len(one) + len(other)) and SequenceMatcher(None, one, other).ratio() >= alike
 
 
-def _twins(words: Sequence[Word], parts: list[str], right: set[str]) -> Iterator[tuple[int, int]]:
+def _twins(sentence: Sentence, parts: list[str], right: set[str]) -> Iterator[tuple[int, int]]:
     """The runs of words that sound like a name. It may have been heard as one word more."""
+    words = sentence.words
     bare = [_parts(word)[1] for word in words]
-    for count in (len(parts), len(parts) + 1):
+    for count in (len(parts) + 1, len(parts)):
         for first in range(len(words) - count + 1):
             heard, run = bare[first : first + count], words[first : first + count]
             if not all(heard) or any(_parts(word)[2] for word in run[:-1]):
                 continue
-            # A plain word, or another name that is written down, is what it seems.
-            open_to_doubt = [
-                word.confidence < SURE or not is_common(text.lower()) or (len(parts) > 1 and not text.islower())
-                for word, text in zip(run, heard, strict=True)
-            ]
-            if all(text.islower() and is_common(text) for text in heard) or not any(open_to_doubt):
+            if not _is_name(heard, parts, run, right):
                 continue
-            if _is_name(heard, parts, run, right):
+            # Plain words are what they seem, unless their capitals say that they were heard as part of a name.
+            plain = [_is_plain(text, sentence.language) for text in heard]
+            if not all(plain) or (len(parts) > 1 and not any(text.islower() for text in (heard[0], heard[-1]))):
                 yield first, first + count
+
+
+def _is_plain(word: str, language: str) -> bool:
+    if language in dictionary.LANGUAGES:
+        return dictionary.is_ordinary(dictionary.fold(word), language)
+    return is_common(word.lower())
 
 
 def _is_name(heard: list[str], parts: list[str], run: Sequence[Word], right: set[str]) -> bool:
@@ -89,7 +96,7 @@ def _is_name(heard: list[str], parts: list[str], run: Sequence[Word], right: set
         return not has_spare and is_same and len("".join(parts)) > FEWEST_LETTERS
     if len(parts) == 1:
         (text,), (part,) = heard, parts
-        if text in right or len(part) < FEWEST_LETTERS or is_common(text.lower()):
+        if text in right or len(part) < FEWEST_LETTERS:
             return False
         is_derived = fold(text).lower().startswith(fold(part).lower()[:-1]) and len(text) > len(
             part
@@ -127,6 +134,7 @@ def _parts(word: Word) -> tuple[str, ...]:
     return match.groups()
 
 
+@functools.lru_cache(4096)
 def _sounds(text: str) -> str:
     text = re.sub(r"[\W_]", "", fold(text.lower().replace("ç", "s")))
     for spelt, sound in _SOUNDS:

@@ -4,9 +4,15 @@ import json
 import random
 import tomllib
 from pathlib import Path
+from time import process_time
+from typing import NamedTuple
 
 import av
 
+from appliance import pipeline
+from appliance.media.viewer import Viewer
+from appliance.screen import footage, tracker, watcher
+from appliance.timeline import ScreenText
 from benchmarks.screen.layouts import Layout
 from benchmarks.screen.programmes import Script, Strap, render
 
@@ -52,3 +58,31 @@ def _stills(data: Path) -> list:
             image = next(container.decode(video=0)).to_image().convert("L")
             stills.append(image.crop((0, 0, image.width, image.height * 7 // 8)))
     return stills
+
+
+class Screen(NamedTuple):
+    texts: tuple[ScreenText, ...]  # with each lap of the ticker
+    decoding_s: float  # of processor time, for the picture
+    reading_s: float
+
+
+def read_screen(path: Path, language: str) -> Screen:
+    """The product's steps for the picture alone."""
+    viewer, state, seen = Viewer([language]), watcher.State(), footage.Footage()
+    decoding_s = reading_s = end = 0.0
+    with av.open(path) as container:
+        stream = container.streams.video[0]
+        for packet in container.demux(stream):
+            began = process_time()
+            if packet.size:
+                shown = float(1000 * (packet.pts - stream.start_time) * stream.time_base)
+                end = max(end, shown)
+            pictures = viewer.see(shown, shown, packet) if packet.size else viewer.finish()
+            decoded = process_time()
+            state, more = footage.step(state, pictures)
+            seen += more
+            decoding_s += decoded - began
+            reading_s += (process_time() - decoded) * bool(pictures)
+    began = process_time()
+    _, texts = tracker.step(tracker.State(), pipeline.read(seen + footage.finish(state, round(end))).readings, language)
+    return Screen(texts, decoding_s, reading_s + process_time() - began)

@@ -117,8 +117,10 @@ class Layout:
         lines = [self.line(text, self.size, self.shades) for text in texts]
         return self.stack([self.line(flag, 0.7 * self.size, self.role_shades)] * self.flag + lines)
 
-    def name(self, name: str, role: str) -> np.ndarray:
+    def name(self, name: str, role: str = "") -> np.ndarray:
         name = name.upper() if self.capitals else name
+        if not role:
+            return self.stack([self.line(name, 0.9 * self.size, self.shades)])
         if self.name_style == "comma":
             return self.stack([self.line(f"{name}, {role}", 0.75 * self.size, self.shades)])
         first, second = (
