@@ -27,7 +27,8 @@ class Workers(Protocol):
     def slots(self) -> int:
         """How many passes can run at once just now."""
 
-    def submit(self, step: Callable[..., Any], *arguments: object, live: bool) -> Future[Any]: ...
+    def submit(self, step: Callable[..., Any], *arguments: object, live: bool) -> Future[Any]:
+        """Runs one of `queue.steps.STEPS`, live tasks first. The future may fail with Unavailable or Crashed."""
 
     def close(self) -> None: ...
 

@@ -3,27 +3,16 @@
 The queue tries a task once. Whoever submitted it still has its input, and decides whether to send it again.
 """
 
-from collections.abc import Callable
-from concurrent.futures import Future
-from typing import Protocol, TypeVar
+from typing import Protocol
 
-T = TypeVar("T")
+from appliance.driver.batcher import Workers
 
 
-class WorkerPool(Protocol):
+class WorkerPool(Workers, Protocol):
     problems: list[str]  # what the operator should know
 
     def boxes(self) -> int:
         """How many machines are at work."""
-
-    def slots(self) -> int:
-        """How many tasks can run at once just now."""
-
-    def submit(self, step: Callable[..., T], *arguments: object, live: bool) -> Future[T]:
-        """Runs one of `steps.STEPS`, live tasks first. The future may fail with Unavailable or Crashed."""
-
-    def close(self) -> None:
-        """Unfinished tasks fail with Unavailable."""
 
 
 def connect(broker: str | None, cores: int) -> WorkerPool:

@@ -31,7 +31,6 @@ class Live(Report, frozen=True):
     cores: int = 0
     queue_age_s: float = 0
     passes: int = 0
-    busy_s: float = 0
     stages: dict[str, float] = {}  # seconds spent in each
 
 

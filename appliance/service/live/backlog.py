@@ -20,7 +20,7 @@ STILL_NEWS_MS = clock.DAY
 def run_again(channel: Channel, start: int, end: int) -> None:
     """Whole stories, as far as they are still on the tape, or a whole file. Corrections stay; nobody is told twice."""
     channel.lock()
-    if (file := MediaFile.at(channel, start)) and file.path:
+    if (file := MediaFile.at(channel, start)) and is_kept(file):
         if Cursor.of_file(file):
             raise NewswatchError(_("This is still being processed."))
         is_news = WatchedFile.objects.filter(file=file, seen__gt=clock.now() - STILL_NEWS_MS).exists()
@@ -38,6 +38,11 @@ def run_again(channel: Channel, start: int, end: int) -> None:
     Fault.clear(channel, start, end)
     alerts = clock.now() - end < STILL_NEWS_MS
     Cursor.objects.create(channel=channel, start=start, end=end, heard=start, settled=start, alerts=alerts)
+
+
+def is_kept(file: MediaFile) -> bool:
+    """A restored backup may name media that it did not hold."""
+    return (host().data / file.path).is_file()
 
 
 def add_file(file: MediaFile, path: str, alerts: bool, language: str = "") -> None:

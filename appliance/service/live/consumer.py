@@ -114,7 +114,13 @@ class Consumer:
                 return
             since = max(self.cursor.settled, output.run)
             fault = readers.Fault(since, output.checkpoint.heard, UNSTORED, self._storing.cause)
-            self._store(output._replace(part=Timeline(), faults=[*output.faults, fault]))
+            output = output._replace(faults=[*output.faults, fault])
+            try:
+                self._store(output._replace(part=Timeline(output.part.end, turns=output.part.turns)))
+            except Unavailable:
+                raise
+            except Exception:
+                self._store(output._replace(part=Timeline()))
         self._storing.reset()
         self._output = None
 

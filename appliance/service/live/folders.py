@@ -30,6 +30,7 @@ State, Reason = WatchedFile.State, WatchedFile.Reason
 
 class Watcher:
     def __init__(self) -> None:
+        self.problems: dict[str, str] = {}  # by channel
         self._seen: dict[tuple[str, str], float] = {}  # since when a file has been as it is
 
     def look(self, channels: Mapping[str, ChannelSettings]) -> None:
@@ -39,12 +40,14 @@ class Watcher:
             if not (record.file and Cursor.of_file(record.file)):
                 record.state, record.reason, record.detail = _verdict(record)
                 record.save()
-        found = {
-            (name, signature): path
-            for name, channel in channels.items()
-            if channel.folder and channel.folder.is_dir() and not channel.paused
-            for signature, path in inbox.files(channel.folder).items()
-        }
+        found, problems = {}, {}
+        for name, channel in channels.items():
+            try:
+                if channel.folder and not channel.paused and channel.folder.is_dir():
+                    found |= {(name, signature): path for signature, path in inbox.files(channel.folder).items()}
+            except OSError as error:
+                problems[name] = f"cannot read its folder: {error}"
+        self.problems = problems
         self._seen = {key: self._seen.get(key, time.monotonic()) for key in found}
         taken = WatchedFile.objects.exclude(state=State.DUE).values_list("channel__name", "signature") if found else ()
         still = [key for key in found.keys() - set(taken) if time.monotonic() - self._seen[key] >= STILL_S]
@@ -58,7 +61,7 @@ class Watcher:
 @transaction.atomic
 def run_again(record: WatchedFile) -> None:
     record.state, record.reason, record.detail, record.attempts = State.DUE, "", "", 0
-    if record.file and record.file.path:
+    if record.file and backlog.is_kept(record.file):
         backlog.run_again(record.channel, record.file.start, record.file.end)
         record.state = State.RUNNING
     record.save()
@@ -104,11 +107,7 @@ def _verdict(record: WatchedFile) -> tuple[str, str, str]:
 def _has_grown(record: WatchedFile, path: Path) -> bool:
     """Whether a file goes on from what was taken in. Its header is not compared, since writers come back to that."""
     try:
-        return (
-            bool(record.file)
-            and _length_written(path) > record.length
-            and _ending(path, record.length) == record.ending
-        )
+        return _length_written(path) > record.length and _ending(path, record.length) == record.ending
     except OSError:
         return False
 

@@ -67,13 +67,13 @@ class Loop:
         self._channels: dict[str, ChannelSettings] = {}
         self._wanted: dict[int, Cursor] = {}
         self._tasks: dict[int, _Task] = {}
+        self._folders = folders.Watcher()
         self._pool = ThreadPoolExecutor(THREADS, "consumer")
 
     def run(self) -> None:
         """Until the stop. Whatever is not stored by then is done again at the next start."""
-        watcher = folders.Watcher()
         self._heartbeats.start("survey", self.survey, SURVEY_S)
-        self._heartbeats.start("folders", lambda: watcher.look(self._channels), SURVEY_S, folders.PATIENCE_S)
+        self._heartbeats.start("folders", self.look_in_folders, SURVEY_S, folders.PATIENCE_S)
         self._heartbeats.start("report", self.report, 1)
         self._heartbeats.repeat("turns", self.turn, TURN_S)
         self.close()
@@ -96,6 +96,9 @@ class Loop:
         free = (cursor for cursor in cursors.exclude(end=None) if not ingest.is_being_ingested(cursor))
         self._wanted = {cursor.pk: cursor for cursor in (*live, *islice(free, BACKLOGS_AT_ONCE))}
 
+    def look_in_folders(self) -> None:
+        self._folders.look(self._channels)
+
     def turn(self) -> None:
         wanted = self._wanted
         for pk in wanted.keys() - self._tasks.keys():
@@ -111,7 +114,7 @@ class Loop:
 
     def report(self) -> None:
         batcher, workers = self._batcher, self._workers
-        problems: dict[str, list[str]] = {}
+        problems = {name: [problem] for name, problem in self._folders.problems.items()}
         for task in list(self._tasks.values()):
             if found := task.problems:  # a channel's backlog has the same job as its live cursor
                 problems[task.channel] = list(dict.fromkeys(problems.get(task.channel, []) + found))
@@ -123,7 +126,6 @@ class Loop:
             cores=workers.slots(),
             queue_age_s=batcher.age_s(),
             passes=batcher.passes,
-            busy_s=batcher.busy_s,
             problems=[*workers.problems, *batcher.outage.problems, *thesaurus.flaws()],
             channels=problems,
         )

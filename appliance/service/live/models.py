@@ -79,9 +79,8 @@ class Fault(Interval):
             fault.delete()
             for since, until in ((fault.start, start), (end, fault.end)):
                 if until - since >= SLIVER_MS:
-                    cls.objects.create(
-                        channel=channel, start=since, end=until, reason=fault.reason, detail=fault.detail
-                    )
+                    fault.pk, fault.start, fault.end = None, since, until
+                    fault.save()
 
 
 class Provenance(models.Model):

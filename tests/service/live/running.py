@@ -7,7 +7,6 @@ from appliance.capture.tape import now
 from appliance.daemon.heartbeat import Heartbeats
 from appliance.service.archive import transcripts
 from appliance.service.archive.models import Story
-from appliance.service.live import folders
 from appliance.service.live.loop import Loop
 from appliance.service.publishing import storage
 from appliance.service.setup import host
@@ -17,13 +16,13 @@ from tests.driver.workers import Remembering
 
 def run_loop(condition, fails=None):
     """Until the condition holds. Gives the loop's last report in the data folder."""
-    workers, watcher = Remembering(), folders.Watcher()
+    workers = Remembering()
     workers.fails = fails or workers.fails
     with closing(Loop(SimpleNamespace(refresh=host, settings=host()), workers, Heartbeats())) as loop:
 
         def go_round():
             loop.survey()
-            watcher.look(host().channels)
+            loop.look_in_folders()
             loop.turn()
             loop.report()
             return condition()

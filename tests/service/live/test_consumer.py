@@ -223,6 +223,13 @@ def test_words_that_can_never_be_stored_are_listed_and_the_channel_goes_on(
     assert words()[0][1] > T0 + 20_000
 
 
+def test_a_story_that_can_never_be_stored_leaves_its_words(tape, batcher, programme, monkeypatch):
+    monkeypatch.setattr(storage, "_fields", lambda story: exceed_a_limit())
+    consume(batcher, lay(tape, programme, T0))
+    assert {fault.reason for fault in Fault.objects.all()} == {consumer.UNSTORED}
+    assert set(long_words()) <= set(re.findall(r"\w+", " ".join(text for text, _ in words())))
+
+
 def test_words_go_on_while_alerts_fail_and_the_alerts_follow_after_a_restart(tape, batcher, programme, monkeypatch):
     profile(text=long_words()[3])
     end = lay(tape, programme, T0)

@@ -15,7 +15,7 @@ from appliance.errors import Crashed, NewswatchError
 from appliance.job import Job
 from appliance.service.alerts.models import Alert
 from appliance.service.archive.models import Channel, Correction, MediaFile, Programme, Repeat, Story
-from appliance.service.live import consumer, folders, ingest
+from appliance.service.live import backlog, consumer, folders, ingest
 from appliance.service.live.models import Cursor, Fault, WatchedFile
 from appliance.service.publishing import storage
 from appliance.service.setup import host
@@ -109,6 +109,34 @@ def test_a_watched_file_with_a_fault_is_partial_and_can_be_run_again(folder, pro
     client("operator").post(f"/channels/files/{WatchedFile.objects.get().pk}/again/")
     assert settle(folder) == [("programme.ts", "done", "")]
     assert not Fault.objects.exists()
+
+
+def test_a_file_whose_copy_is_gone_keeps_its_words_and_is_taken_from_the_folder_again(folder):
+    speech(folder / "Jornal.wav")
+    settle(folder)
+    record, before = WatchedFile.objects.get(), words()
+    (host().data / record.file.path).unlink()
+    with pytest.raises(NewswatchError, match="no recording"):
+        backlog.run_again(record.channel, record.file.start, record.file.end)
+    folders.run_again(record)
+    assert settle(folder) == [("Jornal.wav", "done", "")]
+    assert words() == before != []
+
+
+def test_a_folder_that_cannot_be_read_is_shown_and_holds_up_no_other(site, folder, tmp_path, monkeypatch):
+    (locked := tmp_path / "locked").mkdir()
+    site(channels={"locked": {"source": str(locked)}, "tv": {"source": str(folder)}})
+    (folder / "text.txt").write_text(QUAKE)
+    files = folders.inbox.files
+
+    def refuses(path):
+        if path == locked:
+            raise PermissionError("Permission denied")
+        return files(path)
+
+    monkeypatch.setattr(folders.inbox, "files", refuses)
+    assert settle(folder) == [("text.txt", "done", "")]
+    assert "locked: cannot read its folder: Permission denied" in client("operator").get("/channels/").text
 
 
 def test_a_file_that_kills_the_process_is_given_up_but_clean_stops_do_not_count(folder, batcher):
