@@ -107,7 +107,7 @@ def gender(voices: Sample) -> Floats:
     weights = 1 / counts[index]  # each person counts once
     woman, man = (np.average(vectors, axis=0, weights=weights * own) for own in (female, ~female))
     within = np.cov((vectors - np.where(female[:, None], woman, man)).T, aweights=weights)
-    direction = np.linalg.solve(within + 5 * within.diagonal().mean() * np.eye(len(within)), woman - man)
+    direction = np.linalg.solve(within + 2 * within.diagonal().mean() * np.eye(len(within)), woman - man)
     middle = (woman + man) / 2
     scale = LogisticRegression(C=1e4, class_weight="balanced", fit_intercept=False)
     direction *= scale.fit((vectors - middle) @ direction[:, None], female, weights).coef_.item()
