@@ -29,11 +29,11 @@ class Part(NamedTuple):
     languages: Sequence[str] = ()
 
 
-def packets(parts: Sequence[Part], start: int, end: int) -> Iterator[TimedPacket]:
+def packets(parts: Sequence[Part], start: int, end: int, reach_ms: int = LANDMARKS_APART_MS) -> Iterator[TimedPacket]:
     """What must be decoded for an interval, placed where it is played from the start. An unreadable part is a gap."""
     parts = sorted((part for part in parts if part.start < end), key=lambda part: part.start)
-    # A segment may begin between key frames, so the one before it is read too.
-    first = max((n for n, part in enumerate(parts) if part.start <= start - LANDMARKS_APART_MS), default=0)
+    # A segment may begin between key frames, so those that hold `reach_ms` before the start are read too.
+    first = max((n for n, part in enumerate(parts) if part.start <= start - reach_ms), default=0)
     since_key: list[TimedPacket] = []
     for part in parts[first:]:
         with suppress(NewswatchError), Input(part.path) as file:

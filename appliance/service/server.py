@@ -21,6 +21,7 @@ from appliance.service.profiles import topics
 from appliance.service.retention import logs
 from appliance.service.search import index, semantic
 from appliance.service.setup import host
+from appliance.service.threads import pool
 
 MAX_REQUEST_BYTES = 8 << 20
 REINDEXING_PAUSE_S = 0.15
@@ -51,6 +52,7 @@ class Server:
             )
         except (OSError, ValueError) as error:
             raise NewswatchError(f"cannot listen on {web.listen}: {error}; set another web.listen") from error
+        pool.resize = self._resize
         get_resolver().check()
         gc.freeze()  # or some request pays for a collection over everything that has been imported
         logging.getLogger("django.request").setLevel(logging.ERROR)  # its warnings hold addresses, and those hold keys
@@ -80,6 +82,10 @@ class Server:
         self.heartbeats.retire("requests")
         self._http.task_dispatcher.shutdown()
         wasyncore.close_all(self._sockets)
+
+    def _resize(self, extra: int) -> None:
+        if not self.heartbeats.stopping.is_set():
+            self._http.task_dispatcher.set_thread_count(host().web.threads + extra)
 
     def _drain(self, chore: Callable[[], int | None]) -> None:
         """A chore that found work goes again at once."""

@@ -24,6 +24,7 @@ LEAST = {
         feedback api:openapi-json api:api-root""",
     "subscriber": """home search trend trend-csv listen events events-of event archive day programme story picture
         export clip profiles new-profile profile delete-profile topics account keys password delete-account sign-out
+        slice watch watch-now
         live live-channel mentions mentions-csv alerts api:mentions api:mentions_csv api:judge_alert
         api:search api:trend api:listen api:story api:channels api:programmes api:programme_stories api:events
         api:timeline api:follow api:profiles api:add_profile api:preview api:profile api:change_profile
@@ -36,6 +37,7 @@ LEAST = {
         api:restore_settings""",
 }
 OTHERWISE = {"picture": 302, "live-channel": 404}  # there is no recording, and nothing is on air
+OTHERWISE |= {"slice": 404, "watch-now": 302}  # a whole story is too long for one
 OTHERWISE |= {"lineup-version": 404, "api:settings_version": 404}
 NEEDS = {name: role for role, names in LEAST.items() for name in names.split()}
 

@@ -8,15 +8,18 @@ from urllib.parse import urlencode
 
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
-from django.http import Http404, HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
+from appliance import intervals
+from appliance.intervals import Span
 from appliance.service.accounts import links
 from appliance.service.accounts.models import User
 from appliance.service.archive.models import Channel, Correction, Story
 from appliance.service.clock import MINUTE
+from appliance.service.threads import Busy
 
 LONGEST_CLIP_MS = 3 * MINUTE  # of a clip that is not a story's
 
@@ -60,13 +63,26 @@ class Visitor:
             raise Http404
         if self.sees_withdrawn:
             return
-        if any(story.withdrawn for story in stories) or (not whole and self._awaits_withdrawal(start, end)):
+        if any(story.withdrawn for story in stories) or (not whole and self._awaiting_withdrawal(start, end)):
             raise Http404
 
-    def _awaits_withdrawal(self, start: int, end: int) -> bool:
+    def hidden(self, start: int, end: int) -> list[Span]:
+        """What they may not see of an interval of channel time, having been withdrawn."""
+        if self.sees_withdrawn:
+            return []
+        stories = Story.during(self.channel, start, end).filter(withdrawn=True).values_list("start", "end")
+        spans = [*stories, *intervals.spans_of(self._awaiting_withdrawal(start, end))]
+        return intervals.merge(intervals.within(spans, start, end))
+
+    def reaches(self, start: int, end: int) -> bool:
+        """Users reach all of a channel's time, and a key only its story."""
+        story = Story.at(self.channel, self.instant) if self.key else None
+        return not self.key or bool(story and not story.withdrawn and story.start <= start and end <= story.end)
+
+    def _awaiting_withdrawal(self, start: int, end: int) -> list[Correction]:
         """While an interval is processed again, it has no story to bear the mark."""
         withdrawals = Correction.in_force(self.channel, start, end).filter(kind=Correction.Kind.WITHDRAWAL)
-        return any(not Story.at(self.channel, withdrawal.middle) for withdrawal in withdrawals)
+        return [withdrawal for withdrawal in withdrawals if not Story.at(self.channel, withdrawal.middle)]
 
 
 def admitted(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
@@ -82,6 +98,8 @@ def admitted(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespons
                 return view(request, visitor, **path)
         except SignInRequired:
             return redirect_to_login(request.get_full_path())
+        except Busy:
+            return HttpResponse(status=503, headers={"Retry-After": "10"})
 
     return guarded
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from appliance.formats.html import DOUBTFUL
 from appliance.languages import UNSPACED
-from appliance.service.archive.models import Channel, Programme, Story
+from appliance.service.archive.models import Channel, Interval, Story
 from appliance.service.archive.permissions import LONGEST_CLIP_MS
 from appliance.service.clock import SECOND
 from appliance.timeline import Speaker, Timeline, Turn, Word
@@ -40,7 +40,9 @@ class ClipLink:
     @property
     def files(self) -> dict[str, str | int]:
         names = {"normal": "normal.mp4", "small": "small.mp4", "captions": "captions.vtt"}
-        return {"start": self.start, "end": self.end, **{key: self.url(name) for key, name in names.items()}}
+        slices = reverse("slice", args=[self.channel.name, 0, 0, "NAME"]) + self.suffix  # the player fills it in
+        files = {key: self.url(name) for key, name in names.items()}
+        return {"start": self.start, "end": self.end, "slices": slices, **files}
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def story_clip(story: Story, at: int, suffix: str = "") -> ClipLink:
     return ClipLink(story.channel, start, min(story.end, start + LONGEST_CLIP_MS), suffix)
 
 
-def programme_clips(programme: Programme) -> Iterator[ClipLink]:
+def programme_clips(programme: Interval) -> Iterator[ClipLink]:
     """Story by story, with what lies between them: it starts at once, and leaves out what was withdrawn."""
 
     def parts(start: int, end: int) -> Iterator[ClipLink]:

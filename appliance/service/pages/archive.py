@@ -1,11 +1,13 @@
 """The archive's pages."""
 
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.templatetags.static import static
+from django.urls import reverse
+from django.utils import timezone
 
 from appliance.service import clock
 from appliance.service.accounts.access import Request
@@ -15,6 +17,9 @@ from appliance.service.archive.permissions import Visitor, admitted
 from appliance.service.publishing import media
 from appliance.service.search import cards, results, syntax
 from appliance.service.search.mentions import StoryText
+
+WATCH_STEP_MS = 10 * clock.MINUTE
+BEHIND_LIVE_MS = 8 * clock.SECOND
 
 
 def channels(request: Request) -> HttpResponse:
@@ -87,3 +92,31 @@ def story(request: HttpRequest, visitor: Visitor, instant: int) -> HttpResponse:
         "formats": player.EXPORT_FORMATS,
     }
     return render(request, "archive/story.html", context)
+
+
+def watch(request: Request, channel: str, instant: int | None = None) -> HttpResponse:
+    """An hour of a channel, from a little before an instant: by default, the live edge."""
+    row = get_object_or_404(Channel, name=channel)
+    with suppress(ValueError):
+        asked = datetime.fromisoformat(request.GET.get("time", ""))
+        asked = timezone.make_aware(asked) if timezone.is_naive(asked) else asked
+        return redirect("watch", channel, min(max(clock.instant(asked), 0), clock.now()))
+    edge = media.live_edge(row)
+    if instant is None or instant > edge:
+        return redirect("watch", channel, edge - BEHIND_LIVE_MS)
+    start = max(instant // WATCH_STEP_MS - 1, 0) * WATCH_STEP_MS
+    hour = Programme(channel=row, start=start, end=start + clock.HOUR)
+    stories = Story.during(row, hour.start, hour.end).defer("topics", "entities").select_related("channel")
+    context = {
+        "channel": row,
+        "hour": hour,
+        "at": instant,
+        "autoplay": True,
+        "day": clock.local(instant).date(),
+        "poster": static("sound.svg"),
+        "spoken": row.language,
+        "stories": [story for story in stories if request.user.is_editor or not story.withdrawn],
+        "clips": [clip.files for clip in player.programme_clips(hour)],
+        "onward": reverse("watch", args=[channel, hour.end]),
+    }
+    return render(request, "archive/watch.html", context)

@@ -26,7 +26,10 @@ NAVIGATION = [
     (_("Channels"), "channels", Role.OPERATOR),
     (_("Accounts"), "people", Role.OPERATOR),
 ]
-POLICY = "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'; object-src 'none'"
+POLICY = (
+    "default-src 'self'; media-src 'self' blob:; frame-ancestors 'none'; base-uri 'none'; form-action 'self'; "
+    "object-src 'none'"
+)
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:

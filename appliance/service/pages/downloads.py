@@ -1,4 +1,4 @@
-"""The archive's files: clips, captions, pictures, subtitles and metadata."""
+"""The archive's files: slices, clips, captions, pictures, subtitles and metadata."""
 
 import logging
 from pathlib import Path
@@ -16,7 +16,7 @@ from appliance.errors import NewswatchError
 from appliance.service import clock
 from appliance.service.archive import player, transcripts
 from appliance.service.archive.models import Channel
-from appliance.service.archive.permissions import Visitor, admitted
+from appliance.service.archive.permissions import SignInRequired, Visitor, admitted
 from appliance.service.publishing import media
 from appliance.timeline import shifted
 
@@ -36,12 +36,24 @@ def clip(request: HttpRequest, visitor: Visitor, start: int, end: int, name: str
         raise Http404
     try:
         path = media.clip(visitor.channel, start, end, size)
-    except media.Busy:
-        return HttpResponse(status=503, headers={"Retry-After": "10"})
     except NewswatchError as error:
         log.warning("no clip of %s at %s: %s", visitor.channel.name, start, error)
         raise Http404 from error
     return _ranged(request, path, f"{_stem(visitor.channel, start)}.mp4")
+
+
+@admitted
+def slice_of(request: HttpRequest, visitor: Visitor, start: int, end: int, name: str) -> HttpResponseBase:
+    """For the player. `copy` is the normal size, with the recording's own picture if browsers can show that."""
+    if not 0 < end - start <= media.LONGEST_SLICE_MS or name not in (*media.SIZES, "copy"):
+        raise Http404
+    if not visitor.reaches(start, end):
+        raise SignInRequired
+    around = start - media.SLICE_MARGIN_MS, end + media.SLICE_MARGIN_MS
+    may_copy = name == "copy" and visitor.reaches(*around)
+    size: media.Size = "small" if name == "small" else "normal"
+    data = media.slice_of(visitor.channel, start, end, size, visitor.hidden(*around), may_copy)
+    return HttpResponse(data, "video/mp4") if data else HttpResponse(status=204)
 
 
 @admitted

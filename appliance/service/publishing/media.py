@@ -1,36 +1,38 @@
-"""Clips and pictures, cut from a channel's recordings on first request and then kept."""
+"""Slices, clips and pictures, cut from a channel's recordings on first request and then kept."""
 
 import os
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from appliance import intervals
 from appliance.capture.tape import Tape
 from appliance.errors import NewswatchError
 from appliance.files import replacing
-from appliance.intervals import overlap
+from appliance.intervals import Span, overlap, spans_of, within
 from appliance.languages import codes
 from appliance.service.archive.models import Channel, Interval, MediaFile, Story
 from appliance.service.channels import versions
-from appliance.service.clock import SECOND
+from appliance.service.clock import SECOND, now
+from appliance.service.publishing.encoders import Encoders
 from appliance.service.setup import host
 
 if TYPE_CHECKING:
     from appliance.media.clips import Part
+    from appliance.media.slates import Slate
 
 Size = Literal["normal", "small"]
 SIZES: tuple[Size, ...] = ("normal", "small")
-LONGEST_WAIT_S = 90  # of a request, for its turn
+LONGEST_SLICE_MS = 2 * SECOND
+SLICE_MARGIN_MS = 6 * SECOND  # no copied picture lies further outside its slice
+SHORTEST_GAP_MS = 250
+LATEST_SEGMENT_MS = 30 * SECOND  # a recorder that has written nothing for longer has a gap
 
-_encoders = threading.BoundedSemaphore(2)  # the other cores and threads are for live channels and pages
-_locks = [threading.Lock() for _ in range(64)]  # a browser asks for one clip several times at once
-
-
-class Busy(Exception):
-    """Too many clips are being made."""
+# The other cores are for live channels and pages. A player never queues behind a download.
+_slices: Encoders[bytes] = Encoders(2, remembered=64)
+_clips: Encoders[None] = Encoders(2)
 
 
 def parts(channel: Channel, start: int, end: int) -> list["Part"]:
@@ -61,6 +63,48 @@ def is_recorded(channel: Channel, start: int, end: int) -> bool:
     return recorded >= end - start - SECOND
 
 
+def gaps(channel: Channel, start: int, end: int) -> list[Span]:
+    """What is not recorded of an interval."""
+    since, until = start - SHORTEST_GAP_MS, end + SHORTEST_GAP_MS  # a long gap may only just reach into it
+    files = MediaFile.during(channel, since, until).exclude(path="")
+    recorded = spans_of([*files, *Tape(host().data, channel.name).scan(since, until)])
+    missing = [(a, b) for a, b in intervals.gaps(recorded, since, until) if b - a > SHORTEST_GAP_MS]
+    return within(missing, start, end)
+
+
+def live_edge(channel: Channel) -> int:
+    """After this instant, what is not recorded may yet be."""
+    status = Tape(host().data, channel.name).status()
+    return status.end if status.state == "recording" and status.end > now() - LATEST_SEGMENT_MS else now()
+
+
+def slates(missing: Sequence[Span], withdrawn: Sequence[Span] = ()) -> list["Slate"]:
+    from appliance.media.slates import NOT_RECORDED, WITHDRAWN, Slate
+
+    return [*(Slate(*span, WITHDRAWN) for span in withdrawn), *(Slate(*span, NOT_RECORDED) for span in missing)]
+
+
+def slice_of(
+    channel: Channel, start: int, end: int, size: Size, hidden: Sequence[Span], may_copy: bool
+) -> bytes | None:
+    """None if it is still to come. `hidden` has to reach SLICE_MARGIN_MS beyond it on each side."""
+    from appliance.media import clips, slices
+    from appliance.media.inputs import LANDMARKS_APART_MS
+
+    missing = gaps(channel, start, end)
+    if end > live_edge(channel) and gaps(channel, end - 1, end):
+        return None
+    sources = parts(channel, start - LANDMARKS_APART_MS, end + SECOND)
+    if missing:  # a clip outlives its recording
+        for path, since, until in sorted(cached(channel)):
+            if since <= start and end <= until and path.name.endswith(("-normal.mp4", "-small.mp4")):
+                sources, missing = [clips.Part(path, since)], []
+                break
+    shown = slates(missing, within(hidden, start - SECOND, end + SECOND))
+    arguments = (sources, start, end, size, shown, may_copy and not hidden)
+    return _slices.result(repr(arguments), lambda: slices.cut(*arguments))
+
+
 def clip(channel: Channel, start: int, end: int, size: Size) -> Path:
     """A clip outlives its recording, and then either size stands in for the other."""
     path = _cached(channel, start, end, f"{size}.mp4")
@@ -68,15 +112,12 @@ def clip(channel: Channel, start: int, end: int, size: Size) -> Path:
         from appliance.media import clips
 
         if not (sources := parts(channel, start, end)):
-            for kept in path.parent.glob(f"{start}-{end}-*.mp4"):
-                return kept
+            for other in SIZES:
+                if (kept := _cached(channel, start, end, f"{other}.mp4")).exists():
+                    return kept
             raise NewswatchError("there is no recording of this")
-        with _acquired(_locks[hash(path) % len(_locks)]):
-            if not path.exists():
-                with _acquired(_encoders):
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    clips.cut(sources, start, end, path, size)
-                _trim(keep=path)
+        shown = slates(gaps(channel, start, min(end, live_edge(channel))))
+        _make(path, _clips, lambda: clips.cut(sources, start, end, path, size, shown))
     os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))
     return path
 
@@ -106,14 +147,10 @@ def _cached(channel: Channel, start: int, end: int, name: str) -> Path:
     return host().data / "clips" / channel.name / f"{start}-{end}-{name}"
 
 
-@contextmanager
-def _acquired(lock: "threading.Lock | threading.Semaphore") -> Iterator[None]:
-    if not lock.acquire(timeout=LONGEST_WAIT_S):
-        raise Busy
-    try:
-        yield
-    finally:
-        lock.release()
+def _make(path: Path, encoders: Encoders[None], write: Callable[[], None]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    encoders.result(path, lambda: None if path.exists() else write())
+    _trim(keep=path)
 
 
 def _trim(keep: Path) -> None:

@@ -1,26 +1,44 @@
 // Plays a list of clips as one stretch of channel time, and keeps the transcript and running order in step.
 
+import { canStream, stream } from "./stream.js";
+
 const video = document.getElementById("player");
 const clips = JSON.parse(document.getElementById("clips").textContent);
 const size = matchMedia("(max-width: 40rem)").matches || navigator.connection?.saveData ? "small" : "normal";
 const transcript = document.getElementById("transcript");
 const words = [...document.querySelectorAll("#transcript [data-at]")];
 const LEAD = 1500; // a link to a word starts a little before it
-let current, spoken;
+const track = video.querySelector("track");
+const clock = document.getElementById("channel-time");
+const timeOfDay = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium", timeZone: clock.dataset.zoneName });
+const unplayable = document.getElementById("unplayable");
+const start = clips[0].start;
+let current, spoken, opened;
 
-const now = () => current.start + video.currentTime * 1000;
+// Without a Media Source, each clip is a file with a time 0 of its own.
+const origin = () => (canStream ? start : current.start);
+const now = () => origin() + video.currentTime * 1000;
+const clipAt = (instant) => clips.find((clip) => instant < clip.end) ?? clips.at(-1);
+const slice = (from, to, name) => clips[0].slices.replace("/0-0/NAME", `/${from}-${to}/${name}`);
 
 function load(clip) {
+  if (canStream && !opened) {
+    opened = true;
+    stream(video, start, clips.at(-1).end, size, slice).catch(() => (unplayable.hidden = false));
+  }
   if (clip === current) return;
   current = clip;
-  if (video.getAttribute("src") === clip[size]) return;
-  video.src = clip[size];
-  video.querySelector("track").src = clip.captions;
+  if (!canStream) video.src = clip[size];
+  track.src = clip.captions;
+}
+
+function seek(instant) {
+  load(clipAt(instant));
+  video.currentTime = (Math.max(instant, current.start) - origin()) / 1000;
 }
 
 async function play(instant) {
-  load(clips.find((clip) => instant < clip.end) ?? clips.at(-1));
-  video.currentTime = Math.max(instant - current.start, 0) / 1000;
+  seek(instant);
   try {
     await video.play();
   } catch (error) {
@@ -32,6 +50,9 @@ async function play(instant) {
 
 function follow() {
   const instant = now();
+  clock.textContent = timeOfDay.format(instant);
+  if (canStream) load(clipAt(instant));
+  if (instant < current.start - 100) seek(current.start); // past what was withdrawn
   for (const story of document.querySelectorAll("[data-from]")) {
     story.classList.toggle("now", story.dataset.from <= instant && instant < story.dataset.to);
   }
@@ -46,16 +67,21 @@ function follow() {
 
 const next = () => clips[clips.indexOf(current) + 1];
 
-video.querySelector("track").addEventListener("load", ({ target }) => {
-  for (const cue of target.track.cues) cue.line = -5; // above the names and headlines in the picture
+track.addEventListener("load", () => {
+  const shift = (current.start - origin()) / 1000;
+  for (const cue of [...track.track.cues]) {
+    cue.line = -5; // above the names and headlines in the picture
+    cue.endTime += shift;
+    cue.startTime += shift;
+  }
 });
 video.addEventListener("timeupdate", follow);
-video.addEventListener("ended", () => next() && play(next().start));
-video.addEventListener("error", () => (document.getElementById("unplayable").hidden = false));
-video.addEventListener("playing", () => {
-  document.getElementById("unplayable").hidden = true;
-  if (next()) fetch(next()[size], { method: "HEAD" }); // so that it has been cut by the time it is needed
+video.addEventListener("ended", () => {
+  if (next()) play(next().start);
+  else if (video.dataset.onward) location.assign(video.dataset.onward);
 });
+video.addEventListener("error", () => (unplayable.hidden = false));
+video.addEventListener("playing", () => (unplayable.hidden = true));
 
 document.addEventListener("click", ({ target }) => {
   const { seek, at, position, origin } = target.dataset;
@@ -63,5 +89,5 @@ document.addEventListener("click", ({ target }) => {
   if (position) document.getElementById(position).value = ((now() - origin) / 1000).toFixed(1);
 });
 
-load(clips[0]);
-if ("autoplay" in video.dataset) play(video.dataset.at ? video.dataset.at - LEAD : clips[0].start);
+if ("autoplay" in video.dataset) play(video.dataset.at ? video.dataset.at - LEAD : start);
+else load(clips[0]);

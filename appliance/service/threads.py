@@ -1,0 +1,40 @@
+"""The web server's threads are few. A request that has to wait long leaves them, and a new one takes its place."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.db import connection
+
+MOST_ASIDE = 250  # half of the server's connections
+
+
+class Busy(Exception):
+    """Too many requests are waiting."""
+
+
+class Pool:
+    def __init__(self) -> None:
+        self.resize: Callable[[int], None] = lambda extra: None  # the server sets it
+        self._aside = 0
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        self._change(+1)
+        try:
+            if not connection.in_atomic_block:
+                connection.close()  # PostgreSQL allows few
+            yield
+        finally:
+            self._change(-1)
+
+    def _change(self, by: int) -> None:
+        with self._lock:
+            if self._aside + by > MOST_ASIDE:
+                raise Busy
+            self._aside += by
+            self.resize(self._aside)
+
+
+pool = Pool()

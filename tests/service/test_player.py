@@ -1,0 +1,94 @@
+"""The player over channel time."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import requests
+
+from appliance.media import clips
+from appliance.service import clock, threads
+from appliance.service.accounts import links
+from appliance.service.accounts.models import Token
+from appliance.service.publishing import media
+from appliance.service.retention import recordings
+from tests.capture.rack import PATIENCE_S, until
+from tests.service.builders import QUAKE, T0, air, client, person, story
+from tests.service.desk import body, heard, is_slate, page_of, pictures, serving, tape, withdraw
+
+
+def slice_at(second, name="copy", origin=T0):
+    return f"/slices/rtp1/{origin + 1000 * second}-{origin + 1000 * second + 1920}/{name}.mp4"
+
+
+@pytest.mark.parametrize("picture", ["libx264", "mpeg2video", None])
+def test_a_slice_has_its_own_seconds_across_a_seam(picture):
+    tape(0, 4, picture=picture)
+    data = body(client("subscriber").get(slice_at(3)))
+    assert heard(data) == [3, 4]
+    assert (b"crf=24" not in data) == (picture == "libx264")  # the encoder signs its work
+    assert not picture or [round(pictures(data)[n].mean()) for n in (0, 9)] == pytest.approx([55, 64], abs=2)
+
+
+def test_a_gap_is_slated_in_slices_and_clips_and_the_future_is_waited_for():
+    tape(0, 8)
+    reader = client("subscriber")
+    data = body(reader.get(slice_at(3)))
+    assert heard(data) == [3, None] and [is_slate(pictures(data)[n]) for n in (0, -1)] == [False, True]
+    data = body(reader.get(f"/clips/rtp1/{T0 + 3000}-{T0 + 13_000}/normal.mp4"))
+    assert heard(data) == [3, None, None, None, None, 8, 9, 10, 11, None]
+    assert [is_slate(picture) for picture in pictures(data)[2::5]] == [second is None for second in heard(data)]
+    assert reader.get(slice_at(60, origin=clock.now())).status_code == 204
+
+
+def test_what_was_withdrawn_cannot_be_reached_through_channel_time():
+    tape(0, 4, 8, picture="libx264")
+    (row,) = air(story("Um sismo abalou a ilha", T0 + 4000))
+    reader = client("subscriber")
+    assert heard(body(reader.get(slice_at(3)))) == [3, 4]
+    withdraw(row)
+    assert [heard(body(reader.get(slice_at(second)))) for second in (3, 5)] == [[3, None], [None, 6]]
+    assert all(map(is_slate, pictures(body(reader.get(slice_at(4))))))
+    assert b"crf=24" in body(reader.get(slice_at(6)))  # a copy could begin inside it
+    assert "sismo" not in reader.get(f"/watch/rtp1/{T0}/").text
+    assert heard(body(client("editor").get(slice_at(4)))) == [4, 5]
+
+
+def test_a_key_plays_its_story_alone_and_a_clip_outlives_the_tape():
+    channel = tape(0, 4, 8)
+    (row,) = air(story(QUAKE, T0 + 2000))
+    key = {"key": links.story_key(person(), "rtp1", row.middle)}
+    assert [client().get(slice_at(second), key).status_code for second in (1, 2, 8)] == [302, 200, 302]
+    media.clip(channel, row.start, row.end, "small")
+    recordings.expire_tape(channel, T0 + clock.HOUR)
+    assert heard(body(client().get(slice_at(4), key))) == [4, 5]
+
+
+def test_the_site_answers_while_eight_people_wait_for_one_clip(site, monkeypatch):
+    tape(0)
+    go, cuts, cut = threading.Event(), [], clips.cut
+    monkeypatch.setattr(clips, "cut", lambda *asked: (cuts.append(asked), go.wait(PATIENCE_S), cut(*asked)))
+    headers = {"Authorization": f"Bearer {Token.issue(person())}"}
+    with serving(site, threads=4) as address, ThreadPoolExecutor(8) as people:
+        clip = f"{address}/clips/rtp1/{T0}-{T0 + 2000}/normal.mp4"
+        waiting = [people.submit(requests.get, clip, headers=headers) for _ in range(8)]
+        until(lambda: threads.pool._aside == 8)
+        answers = [requests.get(address + path, headers=headers).status_code for path in ("/archive/", slice_at(0))]
+        go.set()
+        assert answers == [200, 200]
+        assert [heard(one.result().content) for one in waiting] == [[0, 1]] * 8 and len(cuts) == 1
+
+
+def test_a_browser_plays_across_codecs_and_a_gap_and_to_a_story_s_end(site):
+    tape(0, 4, picture="libx264")
+    tape(10)
+    (row,) = air(story(QUAKE, T0 + 500))
+    reader = client("subscriber")
+    with serving(site) as address, page_of(reader, address) as page:
+        page.goto(f"/watch/rtp1/{T0 + 5000}/")
+        page.wait_for_function("() => player.currentTime > 612 || player.error")
+        assert page.evaluate("player.error?.message") is None
+        page.goto(f"{row.get_absolute_url()}?at={T0 + 5000}")
+        page.wait_for_function("() => player.ended || player.error")
+        assert page.evaluate("player.currentTime") == pytest.approx(row.duration / 1000, abs=0.3)
+        assert page.locator("#transcript .now").inner_text() == "destruídas."
