@@ -16,6 +16,7 @@ MODEL = "ppocr"
 LINE_PIXELS = 48  # the height that the recogniser takes
 STEP_PIXELS = 8  # it gives a character, or none, for each
 WIDEST_PIXELS = 2400
+SPACE_BONUS = 1.5  # over no character at all, in log odds: spaces are the first to go in a squeezed line
 SURE_OF_TEXT = 0.6
 
 
@@ -55,6 +56,7 @@ def spell(image: np.ndarray, width: int) -> list[Letter]:
             mixed += rows
         x = mixed.reshape(*x.shape[:-1], -1)
     scores = layers["head"](stages[-1].run(None, {"input": x})[0][0])
+    scores[:, -1] += SPACE_BONUS * (scores.argmax(axis=1) == 0)
     best = scores.argmax(axis=1)
     places = np.flatnonzero((best > 0) & (np.diff(best, prepend=0) != 0))
     confidences = 1 / np.exp(scores[places] - scores[places, best[places], None]).sum(axis=1)

@@ -24,6 +24,7 @@ CRAWL_STROKE_PIXELS = 9.5
 PLATE_STEP = 30  # in levels of luma
 WIDE_GAP = 3.6  # times the usual distance between letters
 
+_RUN_TOGETHER = "(?<=[A-ZÀ-Þ]{3}|[a-zà-ÿ]{3})(?=[A-ZÀ-Þ][a-zà-ÿ]{3})"  # a role that is set close to its name
 # In type without serifs, only their neighbours tell these two letters apart.
 _STROKE_AS_I = re.compile(r"(?<=[A-ZÀ-Þ]{2})l(?![a-zà-ÿ])|l(?=[A-ZÀ-Þ]{2})|\bl(?=[bcdgmnrstvz][a-zà-ÿ])")
 _STROKE_AS_L = re.compile(r"(?<=[a-zà-ÿ]{2})I(?![A-Z])")
@@ -71,7 +72,7 @@ def read_subtitle(image: np.ndarray) -> tuple[str, ...]:
 def text_of(letters: Sequence[Letter]) -> str:
     text = "".join(letter.text for letter in letters)
     text = re.sub("[０-９Ａ-Ｚａ-ｚ]+", lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
-    text = re.sub("(?<=[A-ZÀ-Þ]{3})(?=[A-ZÀ-Þ][a-zà-ÿ]{3})", " ", text)  # a role that is set close to its name
+    text = re.sub(_RUN_TOGETHER, " ", text)
     text = _STROKE_AS_I.sub("I", _STROKE_AS_L.sub("l", text))
     return " ".join(unicodedata.normalize("NFC", text).split())
 

@@ -24,6 +24,7 @@ OUTLASTED = 3  # or through so many other headlines
 LONGEST_MS = 30 * 60_000  # a text that stays longer is told as several
 LONGEST_FLIP_MS = 10_500  # of a ticker that shows one item at a time
 FLIPS = 3
+FOOT_ROWS = 0.9 * grid.ROWS  # such a ticker reaches below this
 MOST_LINES = 60
 
 
@@ -49,7 +50,7 @@ def step(state: State, readings: Iterable[Reading], language: str) -> tuple[Stat
         shown = [_after(entry, look) for entry in state.shown]
         for line in reading.lines:
             shown = _with(shown, line, look)
-        shown = _sorted(shown, look, language)
+        shown = _outlasting(_sorted(shown, look, language), look)
         shown, flips, flipped = _flipping([_lasted(entry, look) for entry in shown], state.flips, look)
         ticker, items = tickers.step(state.ticker, reading.stretches, look.time, look.is_last)
         told += [*(entry.text for entry in shown if entry.text), *flipped, *items]
@@ -115,13 +116,22 @@ def _sorted(shown: list[Shown], look: Look, language: str) -> list[Shown]:
     for kind, text, lines in straps.sort(list(ended), language):
         start = min(line.since for line in lines)
         texts[ended[lines[0]]] = ScreenText(start, start, kind, text)
-    headlines = [line for line, text in texts.items() if text.kind == "headline"]
-    return [
-        replace(entry, is_sorted=True, text=texts.get(entry.line))
-        if entry.line in ready
-        else replace(entry, outlasted=entry.outlasted + any(line.box.top > entry.line.box.top for line in headlines))
+    return [replace(one, is_sorted=True, text=texts.get(one.line)) if one.line in ready else one for one in shown]
+
+
+def _outlasting(shown: list[Shown], look: Look) -> list[Shown]:
+    """Counts, for each line that stays, the headlines below it that have just gone."""
+    tops = [
+        entry.line.box.top
         for entry in shown
+        if entry.gone == look.changed and entry.text and entry.text.kind == "headline" and not _may_flip(entry)
     ]
+    return [replace(one, outlasted=one.outlasted + any(top > one.line.box.top for top in tops)) for one in shown]
+
+
+def _may_flip(entry: Shown) -> bool:
+    is_brief = entry.text is not None and entry.text.end - entry.text.start <= LONGEST_FLIP_MS
+    return is_brief and entry.line.box.bottom >= FOOT_ROWS
 
 
 def _came_together(one: Line, other: Line) -> bool:
@@ -144,7 +154,7 @@ def _flipping(
     flipped: list[ScreenText] = []
     for number, entry in enumerate(shown):
         text, box = entry.text, entry.line.box
-        if not text or text.kind not in ("headline", "ticker") or box.bottom < 0.9 * grid.ROWS:
+        if not text or text.kind not in ("headline", "ticker") or box.bottom < FOOT_ROWS:
             continue
         before = [flip for flip in flips if flip[0].touches(box) and flip[1].start < text.start]
         run = before if before and text.start - before[-1][1].end < RETURN_MS else []
@@ -152,7 +162,7 @@ def _flipping(
             shown[number] = replace(entry, text=replace(text, kind="ticker"))
             flipped += [replace(flip, kind="ticker") for _, flip in run]
         if entry.gone is not None and all(flip.start != text.start for _, flip in flips):
-            flips = [*run[-FLIPS:], (box, text)] if text.end - text.start <= LONGEST_FLIP_MS else []
+            flips = [*run[-FLIPS:], (box, text)] if _may_flip(entry) else []
     kinds = {(text.start, text.text): text for text in flipped}
     shown = [replace(one, text=one.text and kinds.get((one.text.start, one.text.text), one.text)) for one in shown]
     return shown, tuple(flips), flipped

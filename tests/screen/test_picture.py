@@ -89,6 +89,22 @@ def test_brief_lines_that_take_turns_at_the_foot_are_a_ticker_and_a_restart_chan
     assert told(shown, restarts=True) == told(shown)
 
 
+def test_a_headline_stays_one_over_such_a_ticker_but_a_banner_over_several_headlines_does_not():
+    lines = [
+        "Papa apela à paz no Sudão",
+        "Gasóleo desce três cêntimos",
+        "Metro prolonga o horário",
+        "Bolsa a subir hoje",
+    ]
+
+    def kind(top):
+        standing = lettered(["Eleições em todo o país"], top=20)
+        shown = pictures(20, lambda second: np.vstack([standing[:100], lettered([lines[second // 5]], top)[100:]]))
+        return next(text.kind for text in told(shown) if text.text.startswith("Eleições"))
+
+    assert (kind(335), kind(280)) == ("headline", "other")
+
+
 def test_a_number_that_changes_is_read_again():
     shown = pictures(8, lambda second: lettered([f"Incêndio faz {12 if second < 4 else 37} feridos"]))
     assert [text.text for text in told(shown)] == ["Incêndio faz 12 feridos", "Incêndio faz 37 feridos"]
