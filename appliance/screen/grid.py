@@ -1,9 +1,12 @@
 """The picture as a grid of cells that count its vertical strokes. It is all that is needed to see where text may be."""
 
+import functools
+import threading
 from typing import NamedTuple
 
 import av
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 ROWS, COLUMNS = 72, 120
 CELL_HEIGHT, CELL_WIDTH = 3, 8  # in samples; a cell's row of edges is one byte
@@ -161,4 +164,11 @@ def plainness(image: np.ndarray) -> float:
 
 def resize(image: np.ndarray, height: int, width: int) -> np.ndarray:
     frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(image), "gray")
-    return frame.reformat(width, height, interpolation="BILINEAR", threads=1).to_ndarray()
+    scaler = _scaler(threading.get_ident(), image.shape, height, width)
+    return scaler.reformat(frame, width, height, interpolation="BILINEAR", threads=1).to_ndarray()
+
+
+@functools.lru_cache(32)
+def _scaler(*use: object) -> VideoReformatter:
+    """Setting one up costs more than using it, and threads cannot share it."""
+    return VideoReformatter()

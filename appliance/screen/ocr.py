@@ -101,8 +101,9 @@ def _lines(crop: Crop) -> Iterator[Line]:
         # The detector's core is about the middle half of a line.
         box = core.grown(0.75 * core.height, core.height).meet(Box(0, len(image), 0, image.shape[1]))
         pixels = image[box.slices]
-        letters = _spell(pixels, STILL_STROKE_PIXELS)
         top, bottom = _body(pixels)
+        above, below = (round(share * max(bottom - top, len(pixels) / 4)) for share in (0.85, 0.65))  # accents, tails
+        letters = _spell(pixels[max(top - above, 0) : bottom + below], STILL_STROKE_PIXELS)
         for first, last in pairwise(
             sorted({0, *wide_gaps(letters), *_new_plate(pixels[max(top - 2, 0) : bottom + 2], letters), len(letters)})
         ):
