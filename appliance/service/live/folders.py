@@ -40,7 +40,8 @@ class Watcher:
             if not (record.file and Cursor.of_file(record.file)):
                 record.state, record.reason, record.detail = _verdict(record)
                 record.save()
-        found, problems = {}, {}
+        found: dict[tuple[str, str], Path] = {}
+        problems = {}
         for name, channel in channels.items():
             try:
                 if channel.folder and not channel.paused and channel.folder.is_dir():
