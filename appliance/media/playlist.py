@@ -74,7 +74,7 @@ class Playlist:
         self._files: dict[tuple[str, ByteRange | None], bytes] = {}
         self._end = -sum(map(_length_ms, loaded.segments))
         self._failure: Exception | None = None
-        self._reload_at = 0.0
+        self._reload_at = self._grown_at = 0.0
         self._add(loaded, url)
 
     @classmethod
@@ -143,6 +143,8 @@ class Playlist:
     def take(self, patience_ms: float = 0) -> bytes:
         """The next segment, with its initialisation section. Nothing, if the playlist marks it as a gap."""
         entry = self._waiting.popleft()
+        if entry.spliced:  # an encoder that restarts writes its key and initialisation section under the old names
+            self._files.clear()
         if entry.segment.gap_tag:
             return b""
         while self._timer and patience_ms > 0:  # a CDN may list a segment a moment before it has it
@@ -162,10 +164,11 @@ class Playlist:
 
     def _add(self, loaded: m3u8.M3U8, base: str) -> None:
         segments = [segment for segment in loaded.segments if segment.uri]
-        new, restarted = self._unseen(segments)
+        wall, steady = (self._timer.wall(), self._timer.steady()) if self._timer else (0, 0)
+        new, restarted = self._unseen(segments, steady - self._grown_at)
+        self._grown_at = steady if new else self._grown_at
         if new and self._seen and not restarted:  # some may have slid out
             self._end += (new[0].media_sequence - self._seen[-1][0] - 1) * sum(map(_length_ms, new)) / len(new)
-        wall, steady = (self._timer.wall(), self._timer.steady()) if self._timer else (0, 0)
         now = self._end + (0 if self._is_vod else sum(map(_length_ms, new)))
         for segment, part in zip(new, _parts(segments)[len(segments) - len(new) :], strict=True):
             start, self._end = self._end, self._end + _length_ms(segment)
@@ -178,13 +181,15 @@ class Playlist:
         self._has_ended |= loaded.is_endlist
         self._reload_at = steady + max(_length_ms(new[-1]) if new else self.target_ms / 2, RETRY_MS)
 
-    def _unseen(self, segments: list[m3u8.Segment]) -> tuple[list[m3u8.Segment], bool]:
+    def _unseen(self, segments: list[m3u8.Segment], waited_ms: float) -> tuple[list[m3u8.Segment], bool]:
         """And whether the numbers have begun again, as when an encoder restarts. A stale copy has nothing unseen."""
         if not segments or not self._seen:
             return segments, False
         last, newest = self._seen[-1][0], segments[-1]
         has_gone_back = newest.media_sequence < last and _identity(newest) not in self._seen
-        has_leapt = (segments[0].media_sequence - last) * self.target_ms > LONGEST_CATCH_UP_MS
+        # No more can have slid out than there was time for. So that is a spare encoder, with numbers of its own.
+        skipped_ms = (segments[0].media_sequence - last - 1) * sum(map(_length_ms, segments)) / len(segments)
+        has_leapt = skipped_ms > waited_ms + self.target_ms
         if has_gone_back or has_leapt:
             return segments, True
         return [segment for segment in segments if segment.media_sequence > last], False

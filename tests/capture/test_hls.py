@@ -136,9 +136,26 @@ def test_a_recorder_that_starts_late_catches_up_from_the_playlist(tmp_path, time
     assert seconds_in(heard(tape)) == [*[None] * 4, *range(4, 24)]
 
 
-def test_an_encoder_that_restarts_its_numbers(tmp_path, timer):
+@pytest.mark.parametrize("first", [0, 730, 90_000])
+def test_an_encoder_that_restarts_its_numbers(tmp_path, timer, first):
     segments = [segment(n, clock=1000 * (n < 5)) for n in range(10)]
-    tape = watch(tmp_path, timer, Live(timer, segments, sequence=lambda n: n + 700 if n < 5 else n - 5))
+    tape = watch(tmp_path, timer, Live(timer, segments, sequence=lambda n: n + 700 if n < 5 else first + n - 5))
+    assert seconds_in(heard(tape)) == list(range(20))
+    assert not tape.gaps()
+
+
+def test_an_initialisation_section_that_is_written_anew_under_its_old_name(tmp_path, timer):
+    def fragmented(number):
+        sound = AAC if number < 5 else Sound("aac", 32_000, "mono")
+        data = segment(number, sound, muxer="mp4", movflags="empty_moov+delay_moov+default_base_moof+frag_discont")
+        return data[: data.index(b"moof") - 4], data[data.index(b"moof") - 4 :]
+
+    def section(request):
+        return request.path == "/init.mp4" and (200, {}, fragmented(0 if timer.now < 12_000 else 5)[0])
+
+    tags = dict.fromkeys(range(10), '#EXT-X-MAP:URI="init.mp4"')
+    tags[5] = f"#EXT-X-DISCONTINUITY\n{tags[5]}"
+    tape = watch(tmp_path, timer, section, Live(timer, [fragmented(n)[1] for n in range(10)], tags))
     assert seconds_in(heard(tape)) == list(range(20))
 
 
