@@ -47,6 +47,7 @@ class Recorder:
         self.feed = sources.Feed(self._source, timer)
         self._receiver: Receiver | None = None
         self._stopping = threading.Event()
+        self._silence_end: float | None = None  # while only the picture comes
         self._status = replace(self._tape.status(), reason="", warning="")
         self._salvage()
         self.ledger = Ledger(self._tape, assignment.since, self._status.end, timer.wall())
@@ -94,6 +95,7 @@ class Recorder:
                 self._status = replace(self._status, end=end, last_byte=min(end, self._now()))
         with suppress(OSError):
             self._salvage()
+        self._end_silence()
         if not self._stopping.is_set():
             self.ledger.blame(reason)
             self._report(state="down", reason=reason, warning="")
@@ -102,7 +104,9 @@ class Recorder:
         timestamper = Timestamper(self._status.end, lambda: self.feed.resumed)
         began, first = self._timer.steady(), None
         for stamped in timestamper.stamp(connection.packets()):
-            if stamped.placed.is_sound:
+            if stamped.placed.is_silence:
+                self._account_silence(stamped, connection.why_silent)
+            elif stamped.placed.is_sound:
                 self._account(stamped)
             if end := segmenter.write(stamped):
                 ahead = f"its recording is {timestamper.ahead_ms / 1000:.0f} s ahead of the clock"
@@ -115,7 +119,24 @@ class Recorder:
                     if self._stopping.is_set():
                         return
 
+    def _account_silence(self, stamped: Stamped, cause: str) -> None:
+        """The picture is on the tape. The sound is still missing, which is a gap and soon an outage."""
+        if self._silence_end is None:
+            if self._status.state == "recording":
+                self.ledger.blame(stamped.cause)
+            self.ledger.record(stamped.start, stamped.start)
+            self.ledger.blame(cause)
+        self._silence_end = stamped.end
+        if stamped.end - self.ledger.accounted > sources.SOUNDLESS_MS and self._status.reason != cause:
+            self._report(state="down", reason=cause)
+
+    def _end_silence(self) -> None:
+        if self._silence_end is not None:
+            self.ledger.record(self._silence_end, self._silence_end)
+            self._silence_end = None
+
     def _account(self, stamped: Stamped) -> None:
+        self._end_silence()
         is_recording = self._status.state == "recording"
         if is_recording:
             self.ledger.blame(stamped.cause)

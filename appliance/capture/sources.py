@@ -64,7 +64,7 @@ class Feed:
 
 
 class Connection:
-    """Gives up on a stream that goes on without the service's sound, and says why."""
+    """Gives up on a stream that goes on with neither the service's sound nor its picture, and says why."""
 
     def __init__(self, chunks: Iterable[ByteChunk], source: Source) -> None:
         self.warnings: list[str] = []
@@ -72,6 +72,10 @@ class Connection:
         self._choice = TrackChoice(source.service, source.track, source.languages)
         self._tuner = Tuner(self.chunks, source.service)
         self._patience_ms: float = FIRST_SOUND_MS
+
+    @property
+    def why_silent(self) -> str:
+        return self._tuner.trouble or causes.NO_SOUND
 
     def packets(self) -> Iterator[TimedPacket]:
         demuxer = Demuxer(programs(self._tuner, live=True), self._choice, live=True)
@@ -97,7 +101,8 @@ def check(source: Source) -> None:
     """Raises an error unless the source sends sound."""
     receiver = Receiver(Feed(source, Timer()).receive(), Timer())
     try:
-        if not any(placed.is_sound for placed in Connection(receiver, source).packets()):
+        first = next((placed for placed in Connection(receiver, source).packets() if placed.is_sound), None)
+        if first is None or first.is_silence:
             raise NewswatchError(causes.NO_SOUND)
     finally:
         receiver.close()

@@ -11,8 +11,9 @@ from appliance.errors import NewswatchError
 from appliance.media.clock import JITTER_MS, LONGEST_LOSS_MS, PICTURE, SKEW_MS, Clock
 from appliance.media.program import Frame, Program, tick_ms
 from appliance.media.selector import Selector
+from appliance.media.silence import Silence
 from appliance.media.stamps import without_strays
-from appliance.media.tracks import TAPE_PROVIDER, Track, TrackChoice
+from appliance.media.tracks import SILENCE, TAPE_PROVIDER, Track, TrackChoice
 from appliance.media.transport import Arrival
 
 LONGEST_PAUSE_MS = 6 * 3_600_000  # believed of a container that keeps its own timeline
@@ -35,6 +36,11 @@ class TimedPacket(NamedTuple):
         return self.packet.stream is self.program.picture
 
     @property
+    def is_silence(self) -> bool:
+        """Whether it is sound that was made up, because only the picture came."""
+        return self.is_sound and self.track.number == SILENCE
+
+    @property
     def shown(self) -> float:
         """The position at which a picture is shown."""
         packet = self.packet
@@ -49,12 +55,11 @@ class Demuxer:
         self.dropped: list[str] = []
         self._live = live
         self._has_subtitles = live
-        self._programs = (program for program in programs if program.tracks)
+        self._programs = (program for program in programs if program.tracks or (live and program.picture))
         self._selector = Selector(choice, self.warnings, live)
         if (first := next(self._programs, None)) is None:
             raise NewswatchError("it has no audio track")
-        self.program = first
-        self._tracks = self._selector.begin(first)
+        self._begin(first)
         longest_loss = LONGEST_LOSS_MS if first.may_jump else LONGEST_PAUSE_MS
         self.clock = Clock(LONGEST_LIVE_LOSS_MS if live else longest_loss, wraps=first.is_transport)
 
@@ -65,8 +70,8 @@ class Demuxer:
         for program in self._programs:
             self.program = program
             self.clock.spliced |= program.spliced and self.clock.end > 0
-            if any(track.stream.codec_context for track in program.tracks):
-                self._tracks = self._selector.begin(program)
+            if not program.tracks or any(track.stream.codec_context for track in program.tracks):
+                self._begin(program)
                 yield from self._place(picture)
             else:
                 self.dropped = ["some of its sound is in a format that cannot be decoded"]
@@ -81,13 +86,19 @@ class Demuxer:
         is_tape = self.program.service.provider.startswith(TAPE_PROVIDER)
         return picture if SKEW_MS < sound - picture <= LONGEST_LOSS_MS and not is_tape else sound
 
+    def _begin(self, program: Program) -> None:
+        self.program = program
+        self._silence = Silence(program) if self._live and program.picture else None
+        self._tracks = self._selector.begin(program, self._silence.track if self._silence else None)
+
     def _place(self, picture: bool) -> Iterator[TimedPacket]:
         program, clock = self.program, self.clock
         last: Track | None = None
         stamps: dict[int, float] = {}  # where each audio stream has got to, by its own clock
         overlaps, stamped = False, math.inf
         frames = program.frames(self._streams(picture))
-        for frame, track in self._selector.select(without_strays(frames) if program.is_transport else frames):
+        frames = without_strays(frames) if program.is_transport else frames
+        for frame, track in self._selector.select(self._silence.fill(frames) if self._silence else frames):
             if clock.offset is None and (origin := self.origin(track)) is not None:
                 clock.offset = -origin
             packet, stream, stamp, length, arrival, new_clock = frame

@@ -55,6 +55,7 @@ class Program:
             stream.discard = Discard.default if stream in streams else Discard.all
         ticks = {stream.index: tick_ms(stream) for stream in streams}
         meters = {stream.index: _Meter(stream) for stream in streams if isinstance(stream, AudioStream)}
+        last = UNKNOWN
         for packet in self._demux(streams):
             index, stamp = packet.stream_index, packet.pts
             length, new_clock = 0.0, False
@@ -64,9 +65,11 @@ class Program:
                     meter.arrival, new_clock = self._run.arrival(byte), self._run.has_new_clock(byte)
                 elif self._run:  # only the first frame of a PES packet has a stamp of its own
                     stamp = None
-            elif packet.dts is not None:
-                stamp = packet.dts
-            arrival = meter.arrival if meter else UNKNOWN
+                arrival = meter.arrival
+            else:
+                stamp = stamp if packet.dts is None else packet.dts
+                arrival = self._run.arrival(packet.pos) if self._run and packet.pos is not None else last
+            last = arrival
             yield Frame(packet, packet.stream, stamp and stamp * ticks[index], length, arrival, new_clock)
 
     def _demux(self, streams: Sequence[Stream]) -> Iterator[Packet]:

@@ -44,8 +44,12 @@ class Selector:
         self._pid: int | None = None
         self._has_spoken = self._has_judged = False
 
-    def begin(self, program: Program) -> list[Track]:
+    def begin(self, program: Program, silence: Track | None = None) -> list[Track]:
         """Ranks a program's tracks. The first program must have the one that was asked for."""
+        self._silence = silence
+        if silence and not program.tracks:
+            self._heard, self._allowed = silence, [silence]
+            return self._allowed
         usable = [track for track in program.tracks if track.stream.codec_context]
         if not usable:
             raise NewswatchError("its sound is in a format that cannot be decoded")
@@ -74,7 +78,14 @@ class Selector:
         self._forget()
         lengths: dict[int, float] = defaultdict(float)
         unanswered: dict[int, float] = defaultdict(float)  # how much of each other track has come since ours
+        is_silent = False
         for frame in frames:
+            if frame.length:
+                is_silent = self._silence is not None and frame.stream is self._silence.stream
+            if is_silent and self._silence:  # there is nothing to choose from
+                yield from self._release(len(self._held))
+                yield frame, self._silence
+                continue
             self._held.append(frame)
             self._held_bytes += frame.packet.size + FRAME_BYTES
             if frame.length:

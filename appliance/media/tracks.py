@@ -12,6 +12,7 @@ from appliance.languages import iso_639_1
 ACCESSORY = Disposition.visual_impaired | Disposition.descriptions | Disposition.comment | Disposition.dependent
 DESCRIBED = {"qad", "nar"}  # the language codes that European broadcasters give to audio description
 UNLABELLED = {"", "und", "mul", "mis", "qaa"}
+SILENCE = 0  # the number of the track that is made up for a picture with no sound
 TAPE_PROVIDER = "Newswatch"  # marks a segment of ours, whose first track is the one to hear; a side may follow
 
 Side = Literal["left", "right"]

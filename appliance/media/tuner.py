@@ -4,8 +4,10 @@ FFmpeg matches a new PMT to the old one by guesswork, and PyAV hides any stream 
 is cut here into runs, in each of which its components stay the same, and each run gets a demuxer of its own.
 """
 
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 
 import numpy as np
 
@@ -20,6 +22,7 @@ SURVEY_PATS = 22
 HANDOVER_PATS = 6
 ABANDONED_PATS = 10
 MOST_HELD_PACKETS = 130_000  # 24 MB
+TIMED_BLOCKS = 2000  # far more than FFmpeg reads ahead
 STRAY_PACKETS = 100  # fewer may be damage
 UNANNOUNCED = Service(0)  # in a stream with no tables, FFmpeg is given everything and guesses
 
@@ -35,7 +38,7 @@ class Run:
         self._parts = parts
         self._unread = memoryview(service.tables() if service.pmt else b"")
         self._length = len(self._unread)
-        self._arrivals: deque[tuple[int, Arrival]] = deque()  # each with where its bytes end
+        self._arrivals: deque[tuple[int, Arrival]] = deque(maxlen=TIMED_BLOCKS)  # each with where its bytes end
         self._new_clocks: deque[int] = deque()
 
     def read(self, size: int) -> bytes:
@@ -50,10 +53,9 @@ class Run:
         return bytes(data)
 
     def arrival(self, byte: int) -> Arrival:
-        """When a byte came. Ask in order."""
-        while len(self._arrivals) > 1 and self._arrivals[0][0] <= byte:
-            self._arrivals.popleft()
-        return self._arrivals[0][1]
+        """When a byte came."""
+        place = bisect_right(self._arrivals, byte, hi=len(self._arrivals) - 1, key=itemgetter(0))
+        return self._arrivals[place][1]
 
     def has_new_clock(self, byte: int) -> bool:
         """Whether one has been announced between the last byte that was asked about and this."""

@@ -69,6 +69,40 @@ def test_a_track_that_is_announced_and_not_sent_does_not_stop_the_tape(tmp_path,
     assert "track 2 was not sent for a time, so track 1 was heard instead" in capfd.readouterr().err
 
 
+def grey_at(tape, *seconds):
+    """Which second's picture a clip shows at each of these."""
+    path, segments = tape.folder / "clip.mp4", tape.segments()
+    cut([Part(segment.path, segment.start) for segment in segments], NOON, segments[-1].end, path)
+    with av.open(str(path)) as clip:
+        greys = {round(frame.time, 1): frame.to_ndarray(format="rgb24").mean() for frame in clip.decode(video=0)}
+    return [round((greys[second] - 40) / 5) for second in seconds]
+
+
+@pytest.mark.parametrize(
+    ("sounds", "start", "end"),
+    [([MAIN], 5, 11), ([Sound("aac")], 4, 26), ([ENGLISH, MAIN], 0, 24), ([Sound("ac3")], 6, 30), ([], 4, 24)],
+)
+def test_a_picture_is_kept_while_no_sound_comes(tmp_path, sounds, start, end):
+    """With no `sounds`, the tables drop the track too."""
+    if sounds:
+        pids = [sound.pid for sound in sounds]
+        timed = air(0, 30, *sounds, picture="libx264")
+        timed = keeping(timed, lambda second, pid: pid not in pids or not start <= second <= end)
+    else:
+        parts = (0, start, False), (start, end, True), (end, 30, False)
+        timed = [part for since, to, mute in parts for part in air(since, to, picture="libx264", mute=mute)]
+    tape = record(tmp_path, timed, languages=("pt",))
+    assert seconds_in(heard(tape)) == [*range(start), *[None] * (end - start), *range(end, 30)]
+    assert grey_at(tape, start + 1, start + 3, end - 1, 29) == [start + 1, start + 3, end - 1, 29]
+    assert gaps_of(tape) == [(start, end, "the source sends no sound")]
+
+
+def test_a_picture_that_never_has_sound_is_kept_and_the_channel_is_down(tmp_path, capfd):
+    tape = record(tmp_path, air(0, 20, picture="libx264", mute=True), track="por")
+    assert grey_at(tape, 1, 10, 19) == [1, 10, 19]
+    assert "down: the source sends no sound" in capfd.readouterr().err
+
+
 def test_a_spare_track_that_is_never_sent_costs_nothing(tmp_path):
     tape = record(tmp_path, keeping(air(0, 12, DESCRIPTION, MAIN), lambda second, pid: pid != DESCRIPTION.pid))
     assert seconds_in(heard(tape)) == list(range(12))
