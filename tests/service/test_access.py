@@ -24,12 +24,13 @@ LEAST = {
         feedback api:openapi-json api:api-root""",
     "subscriber": """home search trend trend-csv listen events events-of event archive day programme story picture
         export clip profiles new-profile profile delete-profile topics account keys password delete-account sign-out
-        slice watch watch-now
+        slice watch watch-now compliance recording api:recording
         live live-channel mentions mentions-csv alerts api:mentions api:mentions_csv api:judge_alert
         api:search api:trend api:listen api:story api:channels api:programmes api:programme_stories api:events
         api:timeline api:follow api:profiles api:add_profile api:preview api:profile api:change_profile
         api:delete_profile api:find_topics api:matching api:alerts api:account api:change_account api:delete_account""",
-    "editor": """corrections undo known edit mark-jingle api:add_text directory new-record record import-directory
+    "editor": """hold release-hold api:holds api:add_hold api:release_hold
+        corrections undo known edit mark-jingle api:add_text directory new-record record import-directory
         api:records api:add_record api:change_record api:delete_record""",
     "operator": """people person channels airing-again fault-again file-again
         lineup lineup-channel lineup-pause lineup-text lineup-version api:settings api:replace_settings
@@ -37,6 +38,7 @@ LEAST = {
         api:restore_settings""",
 }
 OTHERWISE = {"picture": 302, "live-channel": 404}  # there is no recording, and nothing is on air
+OTHERWISE |= {"recording": 404, "api:recording": 422}
 OTHERWISE |= {"slice": 404, "watch-now": 302}  # a whole story is too long for one
 OTHERWISE |= {"lineup-version": 404, "api:settings_version": 404}
 NEEDS = {name: role for role, names in LEAST.items() for name in names.split()}

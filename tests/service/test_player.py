@@ -1,5 +1,6 @@
 """The player over channel time."""
 
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,7 +12,7 @@ from appliance.service import clock, threads
 from appliance.service.accounts import links
 from appliance.service.accounts.models import Token
 from appliance.service.publishing import media
-from appliance.service.retention import recordings
+from appliance.service.setup import host
 from tests.capture.rack import PATIENCE_S, until
 from tests.service.builders import QUAKE, T0, air, client, person, story
 from tests.service.desk import body, heard, is_slate, page_of, pictures, serving, tape, withdraw
@@ -60,7 +61,7 @@ def test_a_key_plays_its_story_alone_and_a_clip_outlives_the_tape():
     key = {"key": links.story_key(person(), "rtp1", row.middle)}
     assert [client().get(slice_at(second), key).status_code for second in (1, 2, 8)] == [302, 200, 302]
     media.clip(channel, row.start, row.end, "small")
-    recordings.expire_tape(channel, T0 + clock.HOUR)
+    shutil.rmtree(host().data / "recordings")
     assert heard(body(client().get(slice_at(4), key))) == [4, 5]
 
 

@@ -18,7 +18,7 @@ from django.db.models import Max, QuerySet
 from appliance.ops.backup.snapshot import ROWS_AT_ONCE
 from appliance.service.accounts.models import Notice, Role, Token, User
 from appliance.service.alerts.models import Alert, Delivery
-from appliance.service.archive.models import Channel, Correction, KnownVoice
+from appliance.service.archive.models import Channel, Correction, Hold, KnownVoice
 from appliance.service.editing import voices
 from appliance.service.profiles.models import Profile
 from appliance.service.publishing import publisher
@@ -42,6 +42,8 @@ class Carryover:
         """Each kind alone, so that a damaged table costs only its own."""
         outcome = Outcome({}, {})
         self._attempt("withdrawals and pins", self._marks, outcome)
+        if Hold._meta.db_table in self._tables():
+            self._attempt("holds", self._holds, outcome)
         try:
             related = self._is_same_installation()
         except DatabaseError as error:
@@ -106,6 +108,25 @@ class Carryover:
         for mark in added:
             publisher.publish(mark.channel, mark.start, mark.end)
         return len(added)
+
+    def _tables(self) -> list[str]:
+        """An earlier version's database lacks some."""
+        try:
+            return self._aside.introspection.table_names()
+        except DatabaseError:
+            return []
+
+    def _holds(self) -> int:
+        count = 0
+        for row in (
+            self._rows(Hold)
+            .filter(released=None)
+            .values("channel__name", "editor__email", "start", "end", "reason", "made")
+        ):
+            channel, _ = Channel.objects.get_or_create(name=row.pop("channel__name"))
+            editor = User.objects.filter(email=row.pop("editor__email") or "").first()
+            count += Hold.objects.get_or_create({"editor": editor}, channel=channel, **row)[1]
+        return count
 
     def _accounts(self) -> int:
         """Rights are taken away and never given, since a restore may be the answer to a break-in."""

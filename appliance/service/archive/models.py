@@ -18,7 +18,7 @@ from msgspec import convert
 
 from appliance import timeline
 from appliance.intervals import overlap
-from appliance.service.clock import HOUR, MINUTE, SECOND, now
+from appliance.service.clock import DAY, HOUR, MINUTE, SECOND, now
 
 CHANNELS = 1 << 16  # a story's id is its start times this, plus its channel: ids run in the order of airing
 SLIVER_MS = 3 * SECOND  # what is left over beside an edge that has moved, and is too short to count
@@ -261,6 +261,25 @@ class Correction(Interval):
         if self.kind == self.Kind.WITHDRAWAL and overlap(self, story.start, story.end) >= SLIVER_MS:
             return True
         return self.covers(story.middle) or story.covers(self.middle)
+
+
+class Hold(Interval):
+    """Keeps an interval's recordings and text from retention. It is released, never deleted."""
+
+    LONGEST_MS = 31 * DAY
+
+    reason = models.CharField(max_length=300)
+    editor = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    made = models.DateTimeField(default=timezone.now)
+    released = models.DateTimeField(null=True)
+    released_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+
+    @classmethod
+    def in_force(cls) -> models.QuerySet[Self]:
+        return cls.objects.filter(released=None).select_related("channel", "editor").order_by("-start")
+
+    def release(self, editor: Any) -> None:
+        Hold.objects.filter(pk=self.pk, released=None).update(released=timezone.now(), released_by=editor)
 
 
 def pack_vector(vector: "tuple[float, ...] | timeline.Floats") -> bytes:

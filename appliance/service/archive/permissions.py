@@ -17,9 +17,11 @@ from appliance import intervals
 from appliance.intervals import Span
 from appliance.service.accounts import links
 from appliance.service.accounts.models import User
+from appliance.service.archive import transcripts
 from appliance.service.archive.models import Channel, Correction, Story
 from appliance.service.clock import MINUTE
 from appliance.service.threads import Busy
+from appliance.timeline import Timeline
 
 LONGEST_CLIP_MS = 3 * MINUTE  # of a clip that is not a story's
 
@@ -73,6 +75,13 @@ class Visitor:
         stories = Story.during(self.channel, start, end).filter(withdrawn=True).values_list("start", "end")
         spans = [*stories, *intervals.spans_of(self._awaiting_withdrawal(start, end))]
         return intervals.merge(intervals.within(spans, start, end))
+
+    def said(self, start: int, end: int) -> Timeline:
+        """The words of an interval, less what is hidden from them."""
+        whole = transcripts.read(self.channel, start, end)
+        shown = intervals.gaps(self.hidden(start, end), start, end)
+        turns = tuple(turn for span in shown for turn in transcripts.between(whole, *span).turns)
+        return Timeline(end, speakers=whole.speakers, turns=turns)
 
     def reaches(self, start: int, end: int) -> bool:
         """Users reach all of a channel's time, and a key only its story."""

@@ -39,7 +39,7 @@ def clip(request: HttpRequest, visitor: Visitor, start: int, end: int, name: str
     except NewswatchError as error:
         log.warning("no clip of %s at %s: %s", visitor.channel.name, start, error)
         raise Http404 from error
-    return _ranged(request, path, f"{_stem(visitor.channel, start)}.mp4")
+    return ranged(request, path, f"{_stem(visitor.channel, start)}.mp4")
 
 
 @admitted
@@ -87,7 +87,7 @@ def _stem(channel: Channel, start: int) -> str:
     return f"{channel.name}-{clock.local(start):%Y%m%d-%H%M%S}"
 
 
-def _ranged(request: HttpRequest, path: Path, name: str) -> HttpResponseBase:
+def ranged(request: HttpRequest, path: Path, name: str) -> HttpResponseBase:
     headers = [("Content-Type", "video/mp4"), ("Accept-Ranges", "bytes"), ("Cache-Control", CACHE_BRIEFLY)]
     response = WhiteNoiseMiddleware.serve(StaticFile(str(path), headers), request)
     response["Content-Disposition"] = content_disposition_header(False, name)

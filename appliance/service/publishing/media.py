@@ -1,11 +1,15 @@
 """Slices, clips and pictures, cut from a channel's recordings on first request and then kept."""
 
+import hashlib
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
+
+from django.utils import timezone
 
 from appliance import intervals
 from appliance.capture.tape import Tape
@@ -13,7 +17,7 @@ from appliance.errors import NewswatchError
 from appliance.files import replacing
 from appliance.intervals import Span, overlap, spans_of, within
 from appliance.languages import codes
-from appliance.service.archive.models import Channel, Interval, MediaFile, Story
+from appliance.service.archive.models import Channel, Hold, Interval, MediaFile, Story
 from appliance.service.channels import versions
 from appliance.service.clock import SECOND, now
 from appliance.service.publishing.encoders import Encoders
@@ -33,6 +37,7 @@ LATEST_SEGMENT_MS = 30 * SECOND  # a recorder that has written nothing for longe
 # The other cores are for live channels and pages. A player never queues behind a download.
 _slices: Encoders[bytes] = Encoders(2, remembered=64)
 _clips: Encoders[None] = Encoders(2)
+_exports: Encoders[None] = Encoders(1)
 
 
 def parts(channel: Channel, start: int, end: int) -> list["Part"]:
@@ -122,6 +127,24 @@ def clip(channel: Channel, start: int, end: int, size: Size) -> Path:
     return path
 
 
+def with_clock(channel: Channel, start: int, end: int, hidden: Sequence[Span]) -> Path:
+    """An MP4 of the whole interval, with the channel and the reader's time of day burnt in."""
+    from appliance.media import clips
+
+    zone = timezone.get_current_timezone()
+    shown = slates(gaps(channel, start, end), hidden)
+    sources = parts(channel, start, end)
+    digest = hashlib.sha256(repr((sources, shown, str(zone))).encode()).hexdigest()[:16]
+    path = _cached(channel, start, end, f"clock{digest}.mp4")
+
+    def clock(position: int) -> str:
+        return f"{channel.name}  {datetime.fromtimestamp((start + position) // SECOND, zone):%Y-%m-%d %H:%M:%S %z}"
+
+    if not path.exists():
+        _make(path, _exports, lambda: clips.cut(sources, start, end, path, "normal", shown, clock))
+    return path
+
+
 def picture(interval: Interval) -> bytes:
     """A frame from the middle, where the report is and not its introduction. Empty for radio."""
     path = _cached(interval.channel, interval.start, interval.end, "picture.jpg")
@@ -169,9 +192,12 @@ def _spare(clips: list[Path]) -> Iterator[Path]:
     only_copies = []
     for path in clips:
         channel, (start, end) = channels.get(path.parent.name), _span(path)
-        if not channel or is_recorded(channel, start, end):
+        if not channel or "-clock" in path.name or is_recorded(channel, start, end):
             yield path
-        elif not Story.during(channel, start, end).filter(pinned=True).exists():
+        elif (
+            not Story.during(channel, start, end).filter(pinned=True).exists()
+            and not Hold.during(channel, start, end).filter(released=None).exists()
+        ):
             only_copies.append(path)
     yield from only_copies
 

@@ -39,9 +39,9 @@ def expire_files(channel: Channel, before: int) -> None:
 
 
 def expire_clips(channel: Channel, before: int) -> None:
-    pinned = IntervalSet(holds.pinned(channel))
+    kept = IntervalSet(holds.kept(channel))
     for path, start, end in media.cached(channel):
-        if end <= before and not pinned.overlaps(start, end):
+        if end <= before and not kept.overlaps(start, end):
             path.unlink(missing_ok=True)
 
 
@@ -77,7 +77,7 @@ def _delete_segments(channel: Channel, start: int, end: int, spared: list[Span])
 
 
 def _removable(channel: Channel, start: int, end: int, spared: list[Span]) -> Iterator[TapeSegment]:
-    held = IntervalSet([*holds.pinned(channel), *holds.unprocessed(channel), *spared])
+    held = IntervalSet([*holds.kept(channel), *holds.unprocessed(channel), *spared])
     for segment in Tape(host().data, channel.name).scan(start, end):
         if segment.end <= end and not held.overlaps(segment.start, segment.end):
             yield segment
@@ -85,10 +85,10 @@ def _removable(channel: Channel, start: int, end: int, spared: list[Span]) -> It
 
 def _old_files(channel: Channel, before: int) -> list[Deletable]:
     """Unpinned ingested files, oldest first. An old programme's age counts from when it was ingested."""
-    pinned = IntervalSet(holds.pinned(channel))
+    kept = IntervalSet(holds.kept(channel))
     found = []
     for file in MediaFile.objects.filter(channel=channel, end__lte=before).exclude(path=""):
         since = max(file.end, holds.copied_at(file))
-        if since <= before and not pinned.overlaps(file.start, file.end):
+        if since <= before and not kept.overlaps(file.start, file.end):
             found.append(Deletable(since, partial(delete_file, file)))
     return sorted(found, key=lambda candidate: candidate.since)

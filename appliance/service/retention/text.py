@@ -31,7 +31,7 @@ ROWS_A_TRANSACTION = 500  # so that live channels never wait long for the databa
 
 def expire(channel: Channel, before: int) -> None:
     """A story that straddles the instant stays whole."""
-    held = IntervalSet([*holds.pinned(channel), *holds.ingested_since(channel, before)])
+    held = IntervalSet([*holds.kept(channel), *holds.ingested_since(channel, before)])
     expired = clock.local(before)
     _expire_provenance(channel, before, held)
     if straddling := Story.at(channel, before):
