@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from appliance import dictionary
+from appliance.stories import places
 from appliance.stories.names.features import names_in
 from appliance.stories.names.words import PARTICLES, usual_case
 from appliance.timeline import Entity, EntityType
@@ -14,7 +15,9 @@ _ALWAYS_CAPITAL = re.compile(  # in English
     "i|mrs?|dr|(mon|tues|wednes|thurs|fri|satur|sun)days?|january|february|april|june|july|august|(septem|octo|novem|decem)ber"
     "|christmas|republicans?|democrats?|congress|senate"
 )
-_TITLE = re.compile(r"\b(president|governor|senator|mayor|pope|king|queen|prince|princess|prime minister)(?= [A-Z])")
+_TITLE = re.compile(
+    r"\b((president|governor|senator|mayor|pope|king|queen|princes*|prime minister)(?= [A-Z])|[Nn]ew year)"
+)
 
 
 def restore(sentences: Sequence[str], entities: Sequence[Entity], language: str) -> list[str]:
@@ -71,6 +74,8 @@ def capitalise(name: str, type: EntityType) -> str:
             return word.upper()
         return re.sub("(?<=^Mc).", lambda letter: letter[0].upper(), word.capitalize())
 
+    if len(name) == 3 and any(map(places.is_country, places.lookup(name))):  # UAE, EUA
+        return name.upper()
     return _listed().get(name.lower()) or re.sub(r"(?<=['’])S\b", "s", re.sub(r"[^\W_]+", printed, name))
 
 

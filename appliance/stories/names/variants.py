@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from appliance.stories import places
+from appliance.stories.names import evidence
 from appliance.stories.names.tagger import SURE, TaggedName
 from appliance.stories.names.words import PARTICLES
 from appliance.timeline import Entity, EntityType
@@ -25,14 +26,13 @@ class Spelling:
 
 
 def join(mentions: list[TaggedName], language: str) -> tuple[Entity, ...]:
-    names = _names(mentions)
-    # A country that acts, as a government or a team, is still about that country.
-    located = [name for name in names if name.type == "place" or (name.type == "organisation" and _is_country(name))]
+    names = _names(evidence.retyped(mentions, language))
+    located = [name for name in names if name.type == "place"]
     for name, within in zip(located, places.resolve([name.text for name in located], language), strict=True):
         name.within = within
     fullest: dict[Spelling, Spelling] = {}
     owners: dict[tuple[str, str], set[Spelling]] = defaultdict(set)  # a short form, and the names that it may stand for
-    for name in sorted(names, key=lambda name: (bool(name.within) and name.type != "place", -len(name.key))):
+    for name in sorted(names, key=lambda name: -len(name.key)):
         candidates = set().union(*(owners.get(form, ()) for form in _may_be(name)))
         fullest[name] = candidates.pop() if len(candidates) == 1 else name
         for form in _short_forms(name):
@@ -57,10 +57,6 @@ def _names(mentions: list[TaggedName]) -> list[Spelling]:
             name = names.setdefault((key, type), Spelling(text, key, type))
             name.confidence = max(name.confidence, confidence)
     return list(names.values())
-
-
-def _is_country(name: Spelling) -> bool:
-    return any(map(places.is_country, places.lookup(name.text)[:1]))
 
 
 def _may_be(name: Spelling) -> Iterator[tuple[str, str]]:

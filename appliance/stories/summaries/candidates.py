@@ -53,7 +53,7 @@ def rate(sentences: Sequence[Sentence], vectors: Floats, entities: Sequence[Enti
         worth -= 4 * max(0.2 - sum(stems.values()) / max(words, 1), 0)  # little but small words
         merit = worth - flaws - 0.1 * max(8 - words, 0) - 0.03 * max(words - 32, 0)
         depends = "sequel" in cues[n]
-        leads = worth - doubt + manner["lead"] + 1.2 / (1 + position[n]) - 0.4 * depends
+        leads = worth - 1.5 * doubt + manner["lead"] + 1.6 / (1 + position[n]) - 0.4 * depends
         leads -= 1.5 * max(manner["advert"], 0) + ("selling" in cues[n])  # the cut before a break may come late
         leads -= 0.5 * ceremony[n]
         leads += OPENING_BONUS / len(texts) * (position[n] < 0.2)

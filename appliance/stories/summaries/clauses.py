@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from appliance.stories.summaries import grammar
@@ -12,6 +13,9 @@ NEVER = math.inf
 MOST_TOKENS = 60  # the news is not further into a sentence than this
 
 _APPOSITION = re.compile(rf"^[^{FINITE},]*[{NOUNS}](,[^,]+,)[mz]*[{FINITE}]")  # "Ana Lobo, the mayor, said"
+_RELATIVE = re.compile(
+    rf"^[^{FINITE},]*N(,?r[mz]*[{FINITE}][^{FINITE}rsc]*?)[mz]*[{FINITE}]"
+)  # "Ana Lobo who won said"
 _OFFICE = re.compile(rf"d?[nN]+N(?=[mz]*[{FINITE}])")  # "The mayor Ana Lobo said"
 _CLAUSE = re.compile(rf",?[mz]*(?:[dh{NOUNS}](?:og|[dmo{NOUNS}])*[mz]*)?[{FINITE}]")
 _JAPANESE_SUBJECT = re.compile("[はが]、?")
@@ -49,7 +53,7 @@ def _thinned(tokens: list[Token], rules: Grammar, people: Sequence[str]) -> Iter
     if dropped:
         tokens = [token for n, token in enumerate(tokens) if n not in dropped]
         yield tokens, 0.02
-    if found := _APPOSITION.match(_tags(tokens)):
+    if found := _APPOSITION.match(_tags(tokens)) or _RELATIVE.match(_tags(tokens)):
         tokens = tokens[: found.start(1)] + tokens[found.end(1) :]
         yield tokens, 0.05
     if found := _OFFICE.match(_tags(tokens)):
@@ -66,6 +70,7 @@ def _spans(tokens: list[Token], risk: float, rules: Grammar) -> Iterator[Clause]
             for last in places[first + 2 :]:
                 if (ending := _end_risk(tokens, tags, first, last, rules)) < NEVER:
                     form = _form_risk(tags[first:last], is_whole=not re.search(f"[{FINITE}]", tags))
+                    form += _wording_risk(tokens[first:last], rules)
                     yield Clause(_spelt(tokens[first:last]), risk + opening + ending + form)
 
 
@@ -83,13 +88,14 @@ def _start_risk(tags: str, first: int) -> float:
     if re.fullmatch("[^z]*kr?", head) and (head[-1] == "r" or rest[0] == "d"):
         return 0.25
     told = re.search(f"[{FINITE}]", head)
+    setting = 0.2 * (len(head) < 5 and "N" in head)  # "Na Grécia" is worth its room
     if head[-1] == COMMA:
-        return 0.1 if head[0] in "posm" and not told else 0.45 if told else 0.7
+        return 0.1 + setting if head[0] in "posm" and not told else 0.45 if told else 0.7
     if head[-1] in "cs":
         return (0.4 if head.endswith(",c") else 0.55) if told else NEVER
     # A recogniser leaves out commas and stops: "Depois da crise | a indústria renasceu".
     if rest[0] in "d0" and head[-1] in "nN":
-        return 0.3 if head[0] in "pos" and not told else 0.7
+        return 0.3 + setting if head[0] in "pos" and not told else 0.7
     return NEVER
 
 
@@ -136,7 +142,7 @@ def _end_risk(tokens: Sequence[Token], tags: str, first: int, last: int, rules: 
     elif following[0] == "o" and tokens[last].word not in rules.inseparable:
         risk = NEVER if dangles or kept[-1] == "g" else 0.65 + ("z" in kept)
     elif following[0] == "g" and not dangles:
-        risk = 0.45 + 0.4 * ("t" in kept)  # "uma reserva | situada em Santana"
+        risk = 0.45 + ("z" in kept)  # "uma reserva | situada em Santana"
     elif not dangles and _CLAUSE.match(following) and following[0] in "dh" + FINITE:
         risk = 0.5 if following[0] != "x" else 0.8  # a sentence that runs on into the next
     else:
@@ -172,11 +178,19 @@ def _form_risk(tags: str, is_whole: bool) -> float:
     )
     risk += 0.1 * tags.count(COMMA) + 0.8 * bool(re.search("[dop][,c]|[dp][px]|c[c,]", tags))
     if main is None:  # it will do if it was said so: "Tendência positiva nos mercados europeus"
-        return risk + (0.6 if is_whole and re.fullmatch(rf"d?m?[{NOUNS}][^,]{{3,}}", tags) else NEVER)
+        return risk + (0.75 if is_whole and re.fullmatch(rf"d?m?[{NOUNS}][^,]{{3,}}", tags) else NEVER)
     subject = re.sub(rf"[ops][dm]*[{NOUNS}]+", "", tags[:main])
     if not re.search(f"[{NOUNS}]", subject):  # "Está à porta a cimeira" has it after the verb
         return risk + (0.35 if re.search("[^or]dm?n", tags[main:]) and tags[main] != "t" else NEVER)
     return risk + 0.4 * (tags[0] in "ogi")
+
+
+def _wording_risk(tokens: Sequence[Token], rules: Grammar) -> float:
+    """A "but" with no verb, words that look back, and a name that runs into an article where a stop was lost."""
+    runs_on = any(a.tag == "N" and b.word in ("the", "o", "os", "el", "los") for a, b in pairwise(tokens))
+    contrast = next((n for n, token in enumerate(tokens) if token.word in ("mas", "but", "pero")), None)
+    unfinished = contrast is not None and not re.search(f"[{FINITE}]", _tags(tokens[contrast:]))
+    return 0.5 * unfinished + 0.4 * any(token.word in rules.backward for token in tokens) + 0.4 * runs_on
 
 
 def _last_verb(tags: str) -> int:

@@ -39,7 +39,7 @@ _TOKEN = re.compile(r"--|[–—]|[^\s,;:–—]+(?:[,:–]\d[^\s,;:]*)*|[,;:]")
 _EDGES = "\"'“”‘’«»()[].!?…¿¡"
 _CLITIC = re.compile(r"-(se|lhes?|me|nos|[ln]?[oa]s?)$")
 _SUBJUNCTIVE = re.compile("(r|re[mn]|ss?e[mn]?)$")
-_STRETCH = re.compile(r"[^csirh,]+")  # holds one finite verb at most
+_STRETCH = re.compile(r"[^csirh,]+")  # holds one finite verb
 
 
 class Token(NamedTuple):
@@ -55,6 +55,7 @@ class Grammar(NamedTuple):
     genitives: frozenset[str]  # but for these, after another such phrase
     purposes: frozenset[str]  # and these, before an infinitive
     superlatives: frozenset[str]  # "the first team" is true only with what follows
+    backward: frozenset[str]  # "also" leans on what was said before
     pairs: frozenset[str]  # "between" needs both sides of the "and"
     asides: re.Pattern[str]
     endings: dict[str, re.Pattern[str]]
@@ -72,6 +73,7 @@ def of(language: str) -> Grammar | None:
         frozenset(table["genitive"].split()),
         frozenset(table["purpose"].split()),
         frozenset(table["superlative"].split()),
+        frozenset(table["backward"].split()),
         frozenset(table["pair"].split()),
         re.compile("|".join(table["asides"])),
         {form: re.compile(table[form]) for form in ("finite", "past", "nonfinite") if form in table},
@@ -206,8 +208,9 @@ def _english(word: str, before: str, previous: str, language: str, grammar: Gram
 
 def _choose_verb(tags: list[str], words: Sequence[str], stretch: range, doubts: dict[int, float]) -> None:
     """Where no word is surely the verb, the likeliest is. One that an object follows is likelier."""
-    if any(tags[n] in FINITE for n in stretch):
-        return
+    before = "".join(tags[: stretch.start])
+    # After "Ana Lobo, who" come that clause's verb and then hers.
+    wanted = 1 + bool(re.fullmatch(f"[^{FINITE}]*N,?r", before))
 
     def likelihood(n: int) -> float:
         following, word = (tags[n + 1], words[n + 1]) if n + 1 < len(tags) else ("", "")
@@ -221,9 +224,10 @@ def _choose_verb(tags: list[str], words: Sequence[str], stretch: range, doubts: 
             return 0  # "-ing" stands for a verb only in the clipped style of an anchor's lead
         return doubts[n] * (2 if following in ("d", "N", "0", "r") else 0.8 if following == NOUN else 1) - n / 1000
 
-    best = max((n for n in stretch if doubts.get(n)), key=likelihood, default=None)
-    if best is not None and likelihood(best) > 0:
-        tags[best] = "v"
+    likeliest = sorted((n for n in stretch if doubts.get(n)), key=likelihood, reverse=True)
+    for rank, n in enumerate(likeliest, 1 + sum(tags[n] in FINITE for n in stretch)):
+        if rank <= wanted and likelihood(n) > (0 if rank == 1 else 1.9):
+            tags[n] = "v"
 
 
 def _headwords(word: str, language: str) -> list[str]:

@@ -67,7 +67,7 @@ def _news(text: str, language: str, uses: Counter[str], named: set[str]) -> floa
     """How much of the story a clause holds: the words that it comes back to, and somebody or somewhere."""
     stems = terms.weighted(text, language)
     keywords = sum(weight * min(uses[stem] - 0.5, 3) for stem, weight in stems.items())
-    return 1.6 * keywords / (keywords + 4) + 0.3 * bool(named & stems.keys())
+    return 1.6 * keywords / (keywords + 4) + 0.4 * bool(named & stems.keys())
 
 
 def _misfit(text: str, language: str) -> float:

@@ -1,6 +1,6 @@
 """From probabilities to scores that mean what they say, and from scores to a story's topics."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -17,8 +17,8 @@ _MAIN, _SECOND, _LOWER = range(3)
 # Low, since labels name one topic where a story has more, and a missed story costs more than a needless one.
 _THRESHOLDS = np.array([0.28, 0.35], np.float32)  # at the top level, and below it
 _RECALL_WORTH = 2.0
-_LEAST_FOR_BEST = 0.15  # a story's best topic needs only this
-_LEAST_FOR_BEST_SUBTOPIC = 0.3  # and so its best subtopic, given that topic
+_LEAST_FOR_BEST = 0.18  # a story's best topic needs only this
+_LEAST_GIVEN_TOP = 0.62  # a subtopic's share of its top-level topic's score: better none than a wrong one
 _TRUSTED_STORIES = 100  # with so many, a topic's own threshold outweighs the common one
 
 
@@ -30,14 +30,14 @@ def scores(tree: Hierarchy, probabilities: Floats, calibration: Floats) -> Float
     return (1 - probabilities[0, 0]) * np.exp(tree.downwards(-np.logaddexp(0, -odds)))
 
 
-def chosen(tree: Hierarchy, scores: Floats, thresholds: Floats) -> list[int]:
-    """The classes to list, with their ancestors, best first."""
-    listed = {int(n) + 1 for n in np.flatnonzero(scores[1:] >= thresholds[1:])}
+def chosen(tree: Hierarchy, scores: Floats, thresholds: Floats, is_named: Callable[[int], bool]) -> list[int]:
+    """The classes to list, with their ancestors, best first. A subtopic must be likely, or be named in the story."""
+    of_top = tree.downwards(np.where(tree.depths == 0, scores, 0))
+    passed = (np.flatnonzero(scores[1:] >= thresholds[1:]) + 1).tolist()
+    listed = {n for n in passed if scores[n] >= _LEAST_GIVEN_TOP * of_top[n] or is_named(n)}
     best = _best_child(tree, scores, -1)
     if best and scores[best] >= _LEAST_FOR_BEST:
         listed.add(best)
-        if (child := _best_child(tree, scores, best)) and scores[child] >= _LEAST_FOR_BEST_SUBTOPIC * scores[best]:
-            listed.add(child)
     return sorted({above for n in listed for above in tree.path(n)}, key=lambda n: (-scores[n], n))
 
 

@@ -32,7 +32,14 @@ class Classifier:
         if not features.weights.any():
             return ()
         scores = calibration.scores(self.tree, self._model.probabilities(features), self.weights.calibration)
-        return self._labelled(calibration.chosen(self.tree, scores, self.weights.thresholds), scores, language)
+        said = terms.together(features.terms)[0]
+
+        def is_named(n: int) -> bool:
+            labels = (terms.of_text(name)[0] for name in self.thesaurus[self.tree.ids[n]].names)
+            return any(len(label) and np.isin(label, said).all() for label in labels)
+
+        chosen = calibration.chosen(self.tree, scores, self.weights.thresholds, is_named)
+        return self._labelled(chosen, scores, language)
 
     def subject(self, topics: Sequence[Topic], language: str) -> str:
         """A few words for what a story is about: its best topic, or that topic's best subtopic if it is sure."""

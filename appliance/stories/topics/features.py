@@ -22,11 +22,12 @@ class TextFeatures(NamedTuple):
 
     @classmethod
     def of(cls, said: Sequence[Sequence[Word]], vectors: Floats) -> "TextFeatures":
-        """Long sentences weigh more than short ones, and well-heard ones more than doubtful ones."""
+        """Long sentences weigh more than short ones, well-heard ones more than doubtful ones, and the lead most."""
         found = [terms.of_words(words) for words in said]
         weights = [sure.sum() / (len(sure) + 10) ** 0.5 * sure.mean() if len(sure) else 0 for _, sure in found]
+        leads = 1 + 1 / (1 + np.arange(len(said)) / 2)
         texts = [spell(words, _script(word.text for word in words)) for words in said]
-        return cls(embeddings.both(texts, vectors), found, np.array(weights, np.float32))
+        return cls(embeddings.both(texts, vectors), found, (weights * leads).astype(np.float32))
 
     @classmethod
     def of_text(cls, text: str) -> "TextFeatures":

@@ -20,7 +20,7 @@ from appliance.stories.topics.weights import Weights
 from appliance.timeline import Floats
 
 _EPOCHS = 4
-_VECTOR_RATE, _WORD_RATE, _BIAS_RATE = 0.7, 10.0, 0.01
+_VECTOR_RATE, _WORD_RATE, _BIAS_RATE = 0.7, 20.0, 0.01
 _DROPOUT = 0.25
 _LEAST_SHARE = 0.05  # of a term's texts, for it to be evidence for a class
 _FINER_THAN_SUBTOPIC = 0.03  # whoever wrote "football" would have written "futsal" had it been that

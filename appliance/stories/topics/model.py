@@ -18,7 +18,7 @@ from appliance.stories.topics.weights import Weights
 from appliance.timeline import Floats
 
 NAME_SCALE = 8.0  # from the cosine with a label to log odds
-VECTOR_SHARE, WORD_SHARE = 0.75, 1.0
+VECTOR_SHARE, WORD_SHARE = 0.6, 1.0
 _CONTEXT_SHARE = 0.25  # how far a sentence is read in the light of its story
 _SENTENCES_A_PASS = 64
 

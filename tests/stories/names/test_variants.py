@@ -56,8 +56,18 @@ def test_a_doubtful_type_yields_to_the_story_and_a_sure_one_does_not():
 def test_a_country_that_acts_is_still_that_country():
     (team,) = join([TaggedName("Portugal", "organisation", 1)], "pt")
     (both,) = join([TaggedName("Russia", "organisation", 1), TaggedName("Russia", "place", 1)], "en")
-    assert (team.type, team.within[0]) == ("organisation", "PT")
+    assert (team.type, team.within[0]) == ("place", "PT")
     assert (both.type, both.within[0]) == ("place", "RU")
+
+
+def test_the_gazetteer_the_lists_and_the_story_overrule_a_sure_tagger():
+    def types(*mentions):
+        return {entity.text: entity.type for entity in join([TaggedName(*one, 0.99) for one in mentions], "en")}
+
+    assert types(("North Korea", "organisation"), ("Erdogan", "place")) == {"North Korea": "place", "Erdogan": "person"}
+    assert types(("Ann Quilliam", "person"), ("Quilliam", "place")) == {"Ann Quilliam": "person"}
+    assert types(("Walt Disney", "person"), ("Disney", "organisation"))["Disney"] == "organisation"
+    assert types(("Luís Montenegro", "person"), ("Montenegro", "place"))["Montenegro"] == "place"
 
 
 texts = st.lists(st.sampled_from(["Ana", "Costa", "de", "Porto", "AC", "EUA"]), min_size=1, max_size=3).map(" ".join)

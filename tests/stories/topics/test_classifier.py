@@ -70,6 +70,25 @@ def test_two_subjects_give_two_topics():
     assert {SPORT, FOOTBALL, DISASTER, EARTHQUAKE} <= set(ids(f"{MATCH} {QUAKE}"))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A Suécia venceu o Campeonato do Mundo de bowling. Portugal não chegou à final. A equipa ficou em sexto.",
+        "O português perdeu na segunda ronda do torneio. Foi derrotado pelo espanhol em dois sets. O jogo foi longo.",
+    ],
+)
+def test_another_sport_is_not_taken_for_football(text):
+    assert ids(text)[0] == SPORT
+    assert FOOTBALL not in ids(text)
+
+
+def test_a_report_from_a_place_is_not_about_travel():
+    text = (
+        "A ilha do Pico tem uma nova área protegida. Fica na costa norte, no concelho de São Roque. Chega-se de barco."
+    )
+    assert "medtop:20000563" not in ids(text)
+
+
 def test_football_is_not_taken_for_its_varieties():
     assert ids(MATCH) == [SPORT, "medtop:20000822", FOOTBALL]
 
