@@ -26,6 +26,7 @@ from appliance.capture.receiver import Receiver
 from appliance.capture.segmenter import Segmenter, salvage
 from appliance.capture.tape import Status, Tape
 from appliance.capture.timestamps import Stamped, Timestamper
+from appliance.capture.transcoder import transcoded
 from appliance.daemon import systemd
 from appliance.errors import NewswatchError
 from appliance.media.timer import Timer
@@ -103,7 +104,7 @@ class Recorder:
     def _record(self, connection: sources.Connection, segmenter: Segmenter) -> None:
         timestamper = Timestamper(self._status.end, lambda: self.feed.resumed)
         began, first = self._timer.steady(), None
-        for stamped in timestamper.stamp(connection.packets()):
+        for stamped in transcoded(timestamper.stamp(connection.packets())):
             if stamped.placed.is_silence:
                 self._account_silence(stamped, connection.why_silent)
             elif stamped.placed.is_sound:

@@ -8,7 +8,6 @@ from av.stream import Stream
 
 from appliance.capture.tape import LONGEST_SEGMENT_MS, Tape
 from appliance.capture.timestamps import Stamped
-from appliance.errors import NewswatchError
 from appliance.media.demuxer import TimedPacket
 from appliance.media.program import Program
 from appliance.media.remuxer import SOUND, TICK, copy_stream
@@ -31,9 +30,9 @@ class Segmenter:
         self._output: OutputContainer | None = None
         self._program: Program | None = None
         self._track: Track | None = None
-        self._streams: dict[int, Stream] = {}  # by the index of the stream that each copies, as are the next two
-        self._ticks: dict[int, int] = {}
-        self._scales: dict[int, float] = {}  # from its ticks to ours
+        self._streams: dict[Stream, Stream] = {}  # by the stream that each copies, as are the next two
+        self._ticks: dict[Stream, int] = {}
+        self._scales: dict[Stream, float] = {}  # from its ticks to ours
         self._start: float | None = None
         self._end = 0.0
 
@@ -42,8 +41,8 @@ class Segmenter:
         placed, start, end, _ = stamped
         closed = self.close() if self._is_cut(stamped) else None
         output = self._output or self._open(placed)
-        packet, index = placed.packet, placed.packet.stream_index
-        if index not in self._streams:
+        packet, source = placed.packet, placed.packet.stream
+        if source not in self._streams:
             return closed
         if placed.is_sound:
             if self._start is None:
@@ -51,12 +50,12 @@ class Segmenter:
                 # The name tells a later recorder where this segment belongs, should this one be killed.
                 self._draft = self._draft.replace(self._tape.folder / f"{round(start)}.part")
             self._end = end
-        scale = self._scales.get(index) or self._scales.setdefault(index, float(packet.time_base / TICK))
+        scale = self._scales.get(source) or self._scales.setdefault(source, float(packet.time_base / TICK))
         reordering = 0 if packet.pts is None or packet.dts is None else round((packet.pts - packet.dts) * scale)
-        ticks = self._ticks[index] = max(round(start * 90), self._ticks.get(index, 0) + 1)
+        ticks = self._ticks[source] = max(round(start * 90), self._ticks.get(source, 0) + 1)
         packet.dts, packet.pts = ticks, ticks + (reordering if 0 < reordering < 90 * SEGMENT_MS else 0)
         packet.duration = round((end - start) * 90)
-        packet.time_base, packet.stream = TICK, self._streams[index]
+        packet.time_base, packet.stream = TICK, self._streams[source]
         with suppress(av.InvalidDataError):  # a packet damaged in transit
             output.mux_one(packet)
         return closed
@@ -86,16 +85,14 @@ class Segmenter:
 
     def _open(self, placed: TimedPacket) -> OutputContainer:
         program, heard = self._program, self._track = placed.program, placed.track
-        if not _is_kept(heard):
-            raise NewswatchError(f"its sound is {heard.stream.codec_context.name}, which cannot be recorded")
-        others = [track.stream for track in program.tracks if _is_kept(track)]
+        others = [track.stream for track in program.tracks if is_kept(track)]
         subtitles = [s for s in program.subtitles if not s.codec_context or s.codec_context.name == "dvbsub"]
         templates = dict.fromkeys([heard.stream, *filter(None, [program.picture]), *others, *subtitles])
         self._draft = self._tape.folder / "open.part"
         output = av.open(str(self._draft), "w", "mpegts", container_options=OPTIONS)
         output.metadata["service_name"] = self._tape.channel
         output.metadata["service_provider"] = f"{TAPE_PROVIDER} {heard.side or ''}".strip()
-        self._streams = {template.index: copy_stream(output, template) for template in templates}
+        self._streams = {template: copy_stream(output, template) for template in templates}
         self._ticks, self._scales = {}, {}
         output.start_encoding()
         self._output = output
@@ -114,6 +111,6 @@ def salvage(tape: Tape) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _is_kept(track: Track) -> bool:
+def is_kept(track: Track) -> bool:
     decoder = track.stream.codec_context
     return bool(decoder) and decoder.codec.canonical_name in KEPT_SOUND
