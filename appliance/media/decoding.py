@@ -15,7 +15,7 @@ from appliance.errors import NewswatchError
 from appliance.media.clock import LONGEST_LOSS_MS
 from appliance.media.demuxer import TimedPacket
 from appliance.media.inputs import Input
-from appliance.media.soundtrack import Soundtrack
+from appliance.media.soundtrack import TWO_PROGRAMMES, Soundtrack
 from appliance.media.tracks import TrackChoice
 from appliance.media.viewer import Seen, Viewer
 from appliance.timeline import SAMPLES_A_MS, Audio, Floats, Shot
@@ -144,7 +144,7 @@ class Recording:
         if self._hole_count > MOST_HOLES_TOLD:
             warnings.append(f"it has {self._hole_count - MOST_HOLES_TOLD} more holes or leaps")
         if sound.has_two_programmes:
-            warnings.append("each side seems to carry its own speech, and both were mixed: choose track left or right")
+            warnings.append(TWO_PROGRAMMES)
         promised = self._input.stated_ms if program.states_its_length else self._demuxer.clock.picture_end
         if promised - self._end > NOTICEABLE_MS:
             warnings.append(f"its sound ends at {_time(self._end)} of {_time(promised)}")

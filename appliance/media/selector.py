@@ -10,7 +10,7 @@ from av.stream import Disposition
 from appliance.errors import NewswatchError
 from appliance.media import headers
 from appliance.media.program import Frame, Program
-from appliance.media.soundtrack import Soundtrack, fresh_decoder
+from appliance.media.soundtrack import TWO_PROGRAMMES, Soundtrack, fresh_decoder
 from appliance.media.tracks import TAPE_PROVIDER, Track, TrackChoice, named, side_in, standing
 from appliance.timeline import RATE
 
@@ -18,6 +18,7 @@ WINDOW_MS = 4000  # tracks are listened to this much at a time
 PATIENCE_WINDOWS = 8  # without speech, before a track is left
 FIRST_PATIENCE_WINDOWS = 2  # live, where the tape waits for the first choice
 RESTING_WINDOWS = 3  # live, speech on the best track is not checked again for this long
+COMPARED_WINDOWS, COMPARISON_PERIOD_WINDOWS = 4, 60  # live, the sides of stereo are compared for 16 s in 4 minutes
 ABSENT_MS = 3000  # live, a track that is not sent is left this soon, since the tape is timed by it
 MOST_HELD_BYTES = 200 << 20  # a studio's picture fills this in seconds, and then the verdict cannot wait
 FRAME_BYTES = 500  # what Python and FFmpeg add to each
@@ -73,7 +74,8 @@ class Selector:
         """Each frame of the program that was begun, with the track that is heard at that point."""
         self._held: list[Frame] = []
         self._window: dict[int, list[Frame]] = defaultdict(list)
-        self._window_start = self._held_bytes = self._resting = 0
+        self._window_start = self._held_bytes = self._resting = self._windows = 0
+        self._compared: list[Frame] = []
         self._awaited: Track | None = None  # the track to go back to, once it is sent again
         self._forget()
         lengths: dict[int, float] = defaultdict(float)
@@ -123,8 +125,24 @@ class Selector:
         self._resting -= 1
         if len(self._allowed) > 1 and self._resting < 0:
             yield from self._listen(final)
+        if self._live:
+            self._compare_sides()
         self._window.clear()
         self._window_start = len(self._held)
+
+    def _compare_sides(self) -> None:
+        """The warning stands for as long as the sides differ. A file is judged whole, as it is decoded."""
+        self._windows = self._windows % COMPARISON_PERIOD_WINDOWS + 1
+        if self._windows <= COMPARED_WINDOWS:
+            self._compared += self._window.get(self._heard.stream.index, [])
+        if self._windows == COMPARED_WINDOWS:
+            sound = Soundtrack()
+            _decode(self._heard, [frame for frame in self._compared if frame.stream is self._heard.stream], sound)
+            self._compared = []
+            if sound.has_two_programmes:
+                self._warn(TWO_PROGRAMMES)
+            elif TWO_PROGRAMMES in self._warnings:
+                self._warnings.remove(TWO_PROGRAMMES)
 
     def _listen(self, final: bool) -> Selected:
         heard, content = self._heard, self._content(self._heard)
@@ -216,8 +234,8 @@ class Selector:
             self._warnings.append(text)
 
 
-def _decode(track: Track, frames: list[Frame]) -> np.ndarray:
-    sound = Soundtrack()
+def _decode(track: Track, frames: list[Frame], sound: Soundtrack | None = None) -> np.ndarray:
+    sound = sound or Soundtrack()
     sound.tune(fresh_decoder(track.stream.codec_context), track.side)
     return np.concatenate([*(part for frame in frames for part in sound.add(0, frame.packet)), *sound.finish()])
 

@@ -15,6 +15,7 @@ from appliance.timeline import RATE, Floats
 SHORTEST_GAP_MS = 40  # stamps are rounded, so smaller gaps are left to add up
 LONGEST_LEAD_IN_MS = 200
 SHORTEST_TWO_VOICES_S = 3
+TWO_PROGRAMMES = "each side seems to carry its own speech, and both were mixed: choose track left or right"
 # Codecs whose every frame describes itself, and one decoder for each family. FFmpeg's default for MP2 computes in
 # fixed point, at half the speed.
 BROADCAST_DECODERS = {"mp2": "mp2float", "mp3": "mp2float", "ac3": "ac3", "eac3": "eac3", "aac": "aac"}

@@ -11,9 +11,9 @@ from av.stream import Disposition
 
 from appliance.capture.tape import Tape
 from appliance.media.clips import Part, cut
-from tests.capture.rack import NOON, gaps_of, heard, record
+from tests.capture.rack import NOON, codecs, gaps_of, heard, record
 from tests.media.broadcast import Sound, air, keeping, seconds_in, whole
-from tests.media.making import dual_mono, multiplexed, read, talk, where
+from tests.media.making import dual_mono, multiplexed, read, talk, where, write
 
 MAIN = Sound(language="por")
 DESCRIPTION = Sound(pid=0x100, language="por", disposition=Disposition.visual_impaired, ahead=100)
@@ -122,6 +122,23 @@ def test_one_side_of_dual_mono_is_heard_and_clipped(tmp_path, track, side):
     cut([Part(segment.path, segment.start) for segment in tape.segments()], NOON, NOON + 9000, tmp_path / "clip.mp4")
     for sound in (heard(tape), read(tmp_path / "clip.mp4")[0]):
         assert where(sides[side][16_000:128_000], sound) == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("right", "track", "warns"), [("john", None, True), ("ljspeech", None, False), ("john", "left", False)]
+)
+def test_the_operator_is_told_of_two_programmes_that_nothing_flags(tmp_path, capfd, right, track, warns):
+    path = write(tmp_path / "two.ts", np.stack([talk(24), talk(24, right)]))
+    record(tmp_path, [(24_000, path.read_bytes())], track=track)
+    assert ("choose track left or right" in capfd.readouterr().err) == warns
+
+
+def test_sound_that_a_segment_cannot_hold_is_encoded(tmp_path):
+    timed = air(0, 12, Sound("pcm_bluray", pid=0x1100), picture="libx264", mpegts_m2ts_mode="1")
+    tape = record(tmp_path, timed)
+    assert seconds_in(heard(tape)) == list(range(12))
+    assert codecs(tape.segments()[1]) == ["aac", "h264"]
+    assert not tape.gaps()
 
 
 def test_a_service_that_leaves_a_multiplex_is_not_replaced_by_its_neighbour(tmp_path):
