@@ -1,5 +1,6 @@
 """`newswatch process` and `transcribe`, as users run them."""
 
+import gzip
 import json
 import os
 import pty
@@ -101,6 +102,13 @@ def test_auto_finds_the_language_of_each_transcript(tmp_path):
         (turn,) = read(tmp_path / f"out/{language}.json")["turns"]
         assert turn["language"] == language
         assert len(turn["words"]) > 5
+
+
+def test_packed_subtitles(tmp_path):
+    (tmp_path / "news.SRT.gz").write_bytes(gzip.compress(f"1\n00:00:00,000 --> 00:00:05,000\n{NEWS}\n".encode()))
+    assert newswatch("process", tmp_path, "--out", tmp_path / "out") == 0
+    (turn,) = read(tmp_path / "out/news.SRT.json")["turns"]
+    assert " ".join(word["text"] for word in turn["words"]) == NEWS
 
 
 def test_namesakes_in_a_folder_do_not_replace_each_other(tmp_path):

@@ -12,6 +12,7 @@ import av
 from appliance.capture import causes
 from appliance.capture.web import Site
 from appliance.errors import NewswatchError
+from appliance.formats.text import decode
 from appliance.media import hls
 from appliance.media.bytestream import containers
 from appliance.media.playlist import LARGEST_PLAYLIST_BYTES, is_playlist
@@ -69,7 +70,7 @@ class Station:
         if is_playlist(text) and re.search(rb"#EXT-X-(STREAM-INF|TARGETDURATION|MEDIA-SEQUENCE|ENDLIST)", text):
             yield from self.hls.open(url, text, since)
         else:
-            addresses[:0] = [urljoin(url, link) for link in links(text.decode("utf-8-sig", "replace"))]
+            addresses[:0] = [urljoin(url, link) for link in links(decode(text))]
 
 
 def links(text: str) -> list[str]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from appliance.formats import TRANSCRIPTS
+from appliance.formats import TRANSCRIPTS, packing
 
 # In a folder, files of any other kind are taken for what lies beside recordings: pictures, notes, results.
 MEDIA = """3gp aac ac3 aif aiff amr asf au avi bwf caf dts dv eac3 flac flv gxf lxf m2t m2ts m3u8 m4a m4b m4v mka mkv
     mov mp2 mp3 mp4 mpa mpeg mpg mts mxf nut oga ogg ogv opus rf64 trp ts vob w64 wav webm wma wmv wtv"""
-SUFFIXES = {f".{suffix}" for suffix in MEDIA.split()} | set(TRANSCRIPTS)
+SUFFIXES = {f".{suffix}" for suffix in MEDIA.split()}
 
 
 def expand(paths: Iterable[Path]) -> list[Path]:
@@ -20,6 +20,10 @@ def expand(paths: Iterable[Path]) -> list[Path]:
     return list(files.values())
 
 
+def _is_input(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES or packing.suffixes(path)[0] in TRANSCRIPTS
+
+
 def _contents(folder: Path) -> list[Path]:
-    files = (path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES and path.is_file())
+    files = (path for path in folder.rglob("*") if _is_input(path) and path.is_file())
     return sorted(path for path in files if not any(part.startswith(".") for part in path.relative_to(folder).parts))

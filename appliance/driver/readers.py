@@ -10,7 +10,7 @@ from msgspec import Struct, field
 
 from appliance.driver.retry import cause_of
 from appliance.errors import NewswatchError
-from appliance.formats import TRANSCRIPTS
+from appliance.formats import TRANSCRIPTS, packing
 from appliance.job import Job
 from appliance.media import viewer
 from appliance.media.decoding import Recording
@@ -67,14 +67,14 @@ class Reader(Protocol):
 
 
 def is_transcript(path: Path) -> bool:
-    return path.suffix.lower() in TRANSCRIPTS
+    return packing.suffixes(path)[0] in TRANSCRIPTS
 
 
 def length(path: Path, job: Job, limit_ms: int) -> int:
     """How long a file lasts, or anything over the limit. It is quick, and refuses a file that has no sound to hear."""
     _check(path)
     if is_transcript(path):
-        return TRANSCRIPTS[path.suffix.lower()](path, job.language).end
+        return TRANSCRIPTS[packing.suffixes(path)[0]](path, job.language).end
     with _open(path, job) as recording:
         next(recording.read(), None)
     with _open(path, job) as recording:
@@ -129,7 +129,7 @@ class FileReader:
         yield Chunk(no_sound(position), Bookmark(position), stretch, seen, tuple(faults))
 
     def _transcript(self) -> Chunk:
-        suffix = self._path.suffix.lower()
+        suffix, _ = packing.suffixes(self._path)
         timeline = shifted(TRANSCRIPTS[suffix](self._path, self._job.language), self._start)
         end = timeline.end
         return Chunk(no_sound(end), Bookmark(end), self._start, transcript=timeline, one_story=suffix == ".txt")

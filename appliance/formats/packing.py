@@ -26,6 +26,12 @@ class Unpacked(NamedTuple):
     data: bytes
 
 
+def suffixes(path: Path) -> tuple[str, str]:
+    """In lower case, of what it holds and of its packing: .srt and .gz, or .srt and nothing."""
+    outer = path.suffix.lower()
+    return (PurePath(path.stem).suffix.lower(), outer) if outer in (*SUFFIXES, ".zip") else (outer, "")
+
+
 def read(path: Path, max_bytes: int) -> Unpacked:
     with path.open("rb") as file:
         return unpack(_bounded(file, max_bytes), path.name, max_bytes)

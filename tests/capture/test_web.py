@@ -121,6 +121,7 @@ def test_an_unknown_certificate_is_refused(folder, monkeypatch):
         "\ufeff#EXTM3U\n#EXTINF:-1,Rádio Um\nradio.mp3\n",
         "<playlist><trackList><track><location>{0}/radio.mp3?a=1&amp;b=2</location></track></trackList></playlist>",
         '<ASX version="3"><Entry><Ref href="{0}/radio.mp3"/></Entry></ASX>',
+        "#EXTM3U\r#EXTINF:-1,Um\r{0}/radio.mp3\r",
         "{0}/inner.pls",
     ],
 )

@@ -22,6 +22,7 @@ from appliance.driver import readers
 from appliance.driver.batcher import Batcher
 from appliance.errors import NewswatchError
 from appliance.files import replacing
+from appliance.formats import packing
 from appliance.job import Job
 from appliance.service import clock
 from appliance.service.alerts.models import Alert
@@ -79,7 +80,8 @@ def enqueued(path: Path, channel: Channel, job: Job, options: Options) -> Iterat
     if (known := same.first()) and not (options.again or Cursor.of_file(known)):
         yield known
         return
-    name = f"media/{channel.name}/{checksum}{legible(path.suffix.lower()[:10])}"
+    suffix = "".join(packing.suffixes(path))
+    name = f"media/{channel.name}/{checksum}{legible(suffix[:10])}"
     if known and known.path:
         name = known.path
     with _keep(path, host().data / name).open("ab") as copy:
