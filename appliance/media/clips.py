@@ -7,11 +7,12 @@ from typing import Literal
 
 import av
 from av import VideoCodecContext
+from av.subtitles.codeccontext import SubtitleCodecContext
 
 from appliance.errors import NewswatchError
 from appliance.files import replacing
 from appliance.media.demuxer import TimedPacket
-from appliance.media.playback import Part, Pictures, packets
+from appliance.media.playback import MS, Part, Pictures, packets
 from appliance.media.scaler import Scaler, aspect, fit
 from appliance.media.slates import Slate, since
 from appliance.media.writers import PLAIN, SIZES, PictureWriter, SoundWriter, frames_of, look_of
@@ -19,6 +20,9 @@ from appliance.media.writers import PLAIN, SIZES, PictureWriter, SoundWriter, fr
 __all__ = ["Part", "cut", "keyframe"]
 
 LONGEST_CLIP_MS = 6 * 3_600_000
+SUBTITLE_STYLE = (
+    b"[V4+ Styles]\nFormat: Name, Fontname, Fontsize, PrimaryColour, Alignment\nStyle: Default,Arial,16,&Hffffff,2\n"
+)
 NEAR_MS = 5000  # in a gap, a keyframe may come from this much later
 
 
@@ -48,6 +52,28 @@ def cut(
         sound.finish(reached)
         if picture:
             picture.finish(reached)
+
+
+def add_subtitles(clip: Path, subtitles: Sequence[tuple[int, int, str]], target: Path) -> None:
+    """Copies a clip, with a track of timed text. Each subtitle is its start, end and text."""
+    with (
+        replacing(target) as draft,
+        av.open(str(clip)) as source,
+        av.open(str(draft), "w", "mp4", {"movflags": "faststart"}) as file,
+    ):
+        copies = [file.add_stream_from_template(stream, opaque=True) for stream in source.streams]
+        track = file.add_stream("mov_text")
+        assert isinstance(track.codec_context, SubtitleCodecContext)
+        track.codec_context.subtitle_header, track.time_base = SUBTITLE_STYLE, MS
+        file.start_encoding()
+        for start, end, text in subtitles:
+            cue = av.Packet(len(text.encode()).to_bytes(2) + text.encode())
+            cue.stream, cue.time_base, cue.pts, cue.dts, cue.duration = track, MS, start, start, end - start
+            file.mux(cue)
+        for packet in source.demux():
+            if packet.size:
+                packet.stream = copies[packet.stream_index]
+                file.mux(packet)
 
 
 def keyframe(parts: Sequence[Part], instant: int, width: int = 640) -> bytes | None:

@@ -10,7 +10,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from appliance.service.accounts import links
 from appliance.service.accounts.models import Token
-from appliance.service.archive.models import Correction
+from appliance.service.archive.models import Clip, Correction
 from appliance.service.clock import HOUR
 from appliance.service.directory.models import Record
 from appliance.service.publishing import storage
@@ -21,9 +21,10 @@ ROLES = ["stranger", "subscriber", "editor", "operator"]
 LEAST = {
     # Those with a key in their address check it themselves.
     "stranger": """health sign-in sign-in-link sign-up forgot-password choose-password language unsubscribe feed
-        feedback api:openapi-json api:api-root""",
+        feedback shared-clip api:openapi-json api:api-root""",
     "subscriber": """home search trend trend-csv listen events events-of event archive day programme story picture
         export clip profiles new-profile profile delete-profile topics account keys password delete-account sign-out
+        clips own-clip api:clips api:add_clip api:own_clip api:delete_clip api:share_clip api:revoke_link
         slice watch watch-now compliance recording api:recording
         live live-channel mentions mentions-csv alerts api:mentions api:mentions_csv api:judge_alert
         api:search api:trend api:listen api:story api:channels api:programmes api:programme_stories api:events
@@ -64,11 +65,15 @@ def test_each_role_reaches_what_it_may_and_nothing_else(role):
     user = person("subscriber" if role == "stranger" else role)
     mine = profile(user, text="sismo").pk
     pin = Correction.objects.create(channel=channel, start=row.start, end=row.end, kind="pin")
+    clip = Clip.objects.create(channel=channel, start=row.start, end=row.end, owner=user)
     ids = {
         "event": row.event,
         "api:timeline": row.event,
         "api:follow": row.event,
         "undo": pin.pk,
+        "own-clip": clip.pk,
+        "api:own_clip": clip.pk,
+        "api:delete_clip": clip.pk,
         "record": Record.objects.create(name="Ana Sá").pk,
         "person": person().pk,
     }

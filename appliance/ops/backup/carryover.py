@@ -18,7 +18,7 @@ from django.db.models import Max, QuerySet
 from appliance.ops.backup.snapshot import ROWS_AT_ONCE
 from appliance.service.accounts.models import Notice, Role, Token, User
 from appliance.service.alerts.models import Alert, Delivery
-from appliance.service.archive.models import Channel, Correction, Hold, KnownVoice
+from appliance.service.archive.models import Channel, Clip, Correction, Hold, KnownVoice
 from appliance.service.editing import voices
 from appliance.service.profiles.models import Profile
 from appliance.service.publishing import publisher
@@ -53,6 +53,8 @@ class Carryover:
             self._attempt("deleted accounts", lambda: _delete(self._deleted(User)), outcome)
             self._attempt("changed accounts", self._accounts, outcome)
             self._attempt("revoked tokens", lambda: _delete(self._deleted(Token)), outcome)
+            if Clip._meta.db_table in self._tables():
+                self._attempt("revoked links to clips", self._clip_links, outcome)
             self._attempt("ended sessions", self._sessions, outcome)
             self._attempt("deleted or quietened profiles", self._profiles, outcome)
             self._attempt("deleted voiceprints", self._voiceprints, outcome)
@@ -127,6 +129,11 @@ class Carryover:
             editor = User.objects.filter(email=row.pop("editor__email") or "").first()
             count += Hold.objects.get_or_create({"editor": editor}, channel=channel, **row)[1]
         return count
+
+    def _clip_links(self) -> int:
+        known = Clip.objects.exclude(key="").values_list("key", flat=True)
+        revoked = set(known) - set(self._rows(Clip).values_list("key", flat=True))
+        return Clip.objects.filter(key__in=revoked).update(key="", expires=0)
 
     def _accounts(self) -> int:
         """Rights are taken away and never given, since a restore may be the answer to a break-in."""

@@ -5,6 +5,7 @@ A story is made from both by `publishing.publisher`, and is made again whenever 
 """
 
 import functools
+import secrets
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -280,6 +281,48 @@ class Hold(Interval):
 
     def release(self, editor: Any) -> None:
         Hold.objects.filter(pk=self.pk, released=None).update(released=timezone.now(), released_by=editor)
+
+
+class Clip(Interval):
+    """An interval that a user has chosen. It is theirs alone, unless they give someone its link."""
+
+    LONGEST_MS = 30 * MINUTE
+    IN_USE_MS = 30 * DAY
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="clips")
+    title = models.CharField(max_length=200, blank=True)
+    used = models.BigIntegerField(default=now)  # when its owner last opened it
+    key = models.CharField(max_length=64, blank=True, db_index=True)  # of its link
+    expires = models.BigIntegerField(default=0)
+
+    @classmethod
+    def in_use(cls) -> models.QuerySet[Self]:
+        return cls.objects.filter(models.Q(used__gt=now() - cls.IN_USE_MS) | models.Q(expires__gt=now()))
+
+    @classmethod
+    def opened_by(cls, key: str) -> Self | None:
+        shared = cls.objects.filter(key=key, expires__gt=now(), owner__is_active=True)
+        return shared.select_related("channel", "owner").first() if key else None
+
+    def get_absolute_url(self) -> str:
+        return reverse("own-clip", args=[self.pk])
+
+    @property
+    def link(self) -> str:
+        return reverse("shared-clip", args=[self.key]) if self.expires > now() else ""
+
+    def use(self) -> None:
+        Clip.objects.filter(pk=self.pk).update(used=now())
+
+    def share(self, days: int) -> None:
+        """A link that still works keeps its address, and one that has ended never works again."""
+        Clip.objects.filter(pk=self.pk, expires__lte=now()).update(key=secrets.token_urlsafe(24), expires=now() + DAY)
+        Clip.objects.filter(pk=self.pk).update(expires=now() + days * DAY)
+        self.refresh_from_db()
+
+    def revoke(self) -> None:
+        self.key, self.expires = "", 0
+        self.save(update_fields=["key", "expires"])
 
 
 def pack_vector(vector: "tuple[float, ...] | timeline.Floats") -> bytes:

@@ -18,7 +18,7 @@ from appliance.intervals import Span
 from appliance.service.accounts import links
 from appliance.service.accounts.models import User
 from appliance.service.archive import transcripts
-from appliance.service.archive.models import Channel, Correction, Story
+from appliance.service.archive.models import Channel, Clip, Correction, Story
 from appliance.service.clock import MINUTE
 from appliance.service.threads import Busy
 from appliance.timeline import Timeline
@@ -35,7 +35,13 @@ class Visitor:
     user: User
     channel: Channel
     key: str = ""  # set if they came by a signed link alone,
-    instant: int = 0  # which opens the story at this instant
+    instant: int = -1  # which opens the story at this instant,
+    clip: Span | None = None  # or else this clip
+
+    @classmethod
+    def holding(cls, clip: Clip) -> "Visitor":
+        """Whoever has a clip's link."""
+        return cls(clip.owner, clip.channel, clip.key, clip=(clip.start, clip.end))
 
     @property
     def suffix(self) -> str:
@@ -44,7 +50,7 @@ class Visitor:
 
     @property
     def sees_withdrawn(self) -> bool:
-        return self.user.is_editor and not self.key
+        return self.user.is_editor and not self.key and not self.clip
 
     def story(self, instant: int) -> Story:
         story = Story.at(self.channel, instant)
@@ -56,7 +62,16 @@ class Visitor:
         return story
 
     def admit(self, start: int, end: int) -> None:
-        """An interval of media: within one story, or for users, any short one."""
+        """An interval of media: within one story, a clip that someone has made, or for users, any short one."""
+        is_clip = (
+            self.clip == (start, end)
+            if self.key
+            else Clip.objects.filter(channel=self.channel, start=start, end=end).exists()
+        )
+        if is_clip:
+            if self.hidden(start, end):
+                raise Http404
+            return
         stories = list(Story.during(self.channel, start, end)[:200]) if end > start else []
         whole = next((story for story in stories if story.start <= start and end <= story.end), None)
         if self.key and not (whole and whole.covers(self.instant)):
@@ -84,7 +99,9 @@ class Visitor:
         return Timeline(end, speakers=whole.speakers, turns=turns)
 
     def reaches(self, start: int, end: int) -> bool:
-        """Users reach all of a channel's time, and a key only its story."""
+        """Users reach all of a channel's time, and a key only its story or clip."""
+        if self.clip:
+            return self.clip[0] <= start and end <= self.clip[1]
         story = Story.at(self.channel, self.instant) if self.key else None
         return not self.key or bool(story and not story.withdrawn and story.start <= start and end <= story.end)
 
@@ -117,6 +134,8 @@ def _visitor(request: HttpRequest, channel: str) -> Visitor:
     if isinstance(request.user, User):
         return Visitor(request.user, get_object_or_404(Channel, name=channel))
     key = request.GET.get("key", "")
+    if (clip := Clip.opened_by(key)) and clip.channel.name == channel:
+        return Visitor.holding(clip)
     holder = links.story_holder(key, channel)
     if not holder:
         raise SignInRequired

@@ -39,7 +39,7 @@ class ClipLink:
 
     @property
     def files(self) -> dict[str, str | int]:
-        names = {"normal": "normal.mp4", "small": "small.mp4", "captions": "captions.vtt"}
+        names = {"normal": "normal.mp4", "small": "small.mp4", "subtitled": "subtitled.mp4", "captions": "captions.vtt"}
         slices = reverse("slice", args=[self.channel.name, 0, 0, "NAME"]) + self.suffix  # the player fills it in
         files = {key: self.url(name) for key, name in names.items()}
         return {"start": self.start, "end": self.end, "slices": slices, **files}

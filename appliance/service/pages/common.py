@@ -21,6 +21,7 @@ NAVIGATION = [
     (_("Search"), "search", Role.SUBSCRIBER),
     (_("Events"), "events", Role.SUBSCRIBER),
     (_("Archive"), "archive", Role.SUBSCRIBER),
+    (_("Clips"), "clips", Role.SUBSCRIBER),
     (_("Profiles"), "profiles", Role.SUBSCRIBER),
     (_("Editing"), "corrections", Role.EDITOR),
     (_("Channels"), "channels", Role.OPERATOR),

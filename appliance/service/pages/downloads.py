@@ -32,10 +32,10 @@ def clip(request: HttpRequest, visitor: Visitor, start: int, end: int, name: str
         transcript = shifted(transcripts.read(visitor.channel, start, end), -start)
         return HttpResponse(formats.WRITERS["vtt"][1](transcript, name), "text/vtt; charset=utf-8")
     size = next((size for size in media.SIZES if name == f"{size}.mp4"), None)
-    if not size:
+    if not size and name != "subtitled.mp4":
         raise Http404
     try:
-        path = media.clip(visitor.channel, start, end, size)
+        path = media.clip(visitor.channel, start, end, size) if size else media.subtitled(visitor.channel, start, end)
     except NewswatchError as error:
         log.warning("no clip of %s at %s: %s", visitor.channel.name, start, error)
         raise Http404 from error

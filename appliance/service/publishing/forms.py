@@ -8,19 +8,25 @@ from django import forms
 from django.db import transaction
 from django.utils.translation import gettext_lazy as _
 
+from appliance.intervals import length
 from appliance.service import clock
 from appliance.service.accounts.models import User
-from appliance.service.archive.models import Channel, Hold
+from appliance.service.archive.models import Channel, Clip, Hold
+from appliance.service.archive.permissions import Visitor
+from appliance.service.publishing import media
 
+MOST_CLIPS = 1000  # of one user
 LOST_PLUS = re.compile(r"(?<=:\d\d)(\.\d+)? (?=\d\d:?\d\d$)")  # an offset's, which an address turns into a space
 
 
 class InstantField(forms.DateTimeField):
-    """In the reader's zone, unless it has an offset."""
+    """In the reader's zone, unless it has an offset. The player gives channel time as it is."""
 
     widget = forms.DateTimeInput({"type": "datetime-local", "step": "1"}, "%Y-%m-%dT%H:%M:%S")
 
     def clean(self, value: Any) -> int:
+        if re.fullmatch("[0-9]{12,13}", str(value)):
+            return int(value)
         moment: datetime = super().clean(LOST_PLUS.sub(r"\1+", value) if isinstance(value, str) else value)
         if not clock.EPOCH.year <= moment.year < clock.LAST_DAY.year:
             raise forms.ValidationError(self.error_messages["invalid"])
@@ -56,3 +62,45 @@ class HoldForm(IntervalForm):
         channel.lock()
         same = {"channel": channel, "start": start, "end": end, "reason": self.cleaned_data["reason"], "released": None}
         return Hold.objects.filter(**same).first() or Hold.objects.create(editor=editor, **same)
+
+
+class ClipForm(IntervalForm):
+    title = forms.CharField(max_length=200, required=False, label=_("Title"))
+
+    def __init__(self, data: Any, owner: User) -> None:
+        super().__init__(data)
+        self.owner = owner
+
+    def clean(self) -> None:
+        super().clean()
+        if self.errors:
+            return
+        channel, (start, end) = self.cleaned_data["channel"], self.interval
+        if not clock.SECOND // 2 <= end - start <= Clip.LONGEST_MS:
+            raise forms.ValidationError(_("A clip lasts from half a second to 30 minutes."))
+        if length(media.gaps(channel, start, end)) == end - start:
+            raise forms.ValidationError(_("Nothing was recorded between those times, or it is no longer kept."))
+        if media.is_to_come(channel, end):
+            raise forms.ValidationError(_("Its end has not been recorded yet."))
+        if Visitor(self.owner, channel).hidden(start, end):
+            raise forms.ValidationError(_("Part of it has been withdrawn."))
+        if Clip.objects.filter(owner=self.owner).count() >= MOST_CLIPS:
+            raise forms.ValidationError(_("You have 1000 clips. Delete some first."))
+
+    @transaction.atomic
+    def save(self) -> Clip:
+        """Asking twice makes one."""
+        channel, (start, end) = self.cleaned_data["channel"], self.interval
+        channel.lock()
+        same = {
+            "owner": self.owner,
+            "channel": channel,
+            "start": start,
+            "end": end,
+            "title": self.cleaned_data["title"],
+        }
+        return Clip.objects.filter(**same).first() or Clip.objects.create(**same)
+
+
+class LinkForm(forms.Form):
+    days = forms.IntegerField(min_value=1, max_value=90, initial=7, label=_("Days until it expires"))

@@ -15,13 +15,16 @@ from appliance import intervals
 from appliance.capture.tape import Tape
 from appliance.errors import NewswatchError
 from appliance.files import replacing
+from appliance.formats.subtitles import subtitles
 from appliance.intervals import Span, overlap, spans_of, within
 from appliance.languages import codes
+from appliance.service.archive import transcripts
 from appliance.service.archive.models import Channel, Hold, Interval, MediaFile, Story
 from appliance.service.channels import versions
 from appliance.service.clock import SECOND, now
 from appliance.service.publishing.encoders import Encoders
 from appliance.service.setup import host
+from appliance.timeline import shifted
 
 if TYPE_CHECKING:
     from appliance.media.clips import Part
@@ -83,6 +86,10 @@ def live_edge(channel: Channel) -> int:
     return status.end if status.state == "recording" and status.end > now() - LATEST_SEGMENT_MS else now()
 
 
+def is_to_come(channel: Channel, instant: int) -> bool:
+    return instant > live_edge(channel) and bool(gaps(channel, instant - 1, instant))
+
+
 def slates(missing: Sequence[Span], withdrawn: Sequence[Span] = ()) -> list["Slate"]:
     from appliance.media.slates import NOT_RECORDED, WITHDRAWN, Slate
 
@@ -97,7 +104,7 @@ def slice_of(
     from appliance.media.inputs import LANDMARKS_APART_MS
 
     missing = gaps(channel, start, end)
-    if end > live_edge(channel) and gaps(channel, end - 1, end):
+    if is_to_come(channel, end):
         return None
     sources = parts(channel, start - LANDMARKS_APART_MS, end + SECOND)
     if missing:  # a clip outlives its recording
@@ -127,6 +134,21 @@ def clip(channel: Channel, start: int, end: int, size: Size) -> Path:
     return path
 
 
+def subtitled(channel: Channel, start: int, end: int) -> Path:
+    """The normal clip with its words as they now stand, as subtitles."""
+    from appliance.media import clips
+
+    plain = clip(channel, start, end, "normal")
+    said = shifted(transcripts.read(channel, start, end), -start)
+    cues = [(cue.start, cue.end, "\n".join(cue.lines)) for cue in subtitles(said) if cue.end > cue.start]
+    if not cues:
+        return plain
+    path = _cached(channel, start, end, f"subtitled{_digest(cues)}.mp4")
+    if not path.exists():
+        _make(path, _clips, lambda: clips.add_subtitles(plain, cues, path))
+    return path
+
+
 def with_clock(channel: Channel, start: int, end: int, hidden: Sequence[Span]) -> Path:
     """An MP4 of the whole interval, with the channel and the reader's time of day burnt in."""
     from appliance.media import clips
@@ -134,8 +156,7 @@ def with_clock(channel: Channel, start: int, end: int, hidden: Sequence[Span]) -
     zone = timezone.get_current_timezone()
     shown = slates(gaps(channel, start, end), hidden)
     sources = parts(channel, start, end)
-    digest = hashlib.sha256(repr((sources, shown, str(zone))).encode()).hexdigest()[:16]
-    path = _cached(channel, start, end, f"clock{digest}.mp4")
+    path = _cached(channel, start, end, f"clock{_digest(sources, shown, str(zone))}.mp4")
 
     def clock(position: int) -> str:
         return f"{channel.name}  {datetime.fromtimestamp((start + position) // SECOND, zone):%Y-%m-%d %H:%M:%S %z}"
@@ -168,6 +189,10 @@ def cached(channel: Channel) -> Iterator[tuple[Path, int, int]]:
 
 def _cached(channel: Channel, start: int, end: int, name: str) -> Path:
     return host().data / "clips" / channel.name / f"{start}-{end}-{name}"
+
+
+def _digest(*contents: object) -> str:
+    return hashlib.sha256(repr(contents).encode()).hexdigest()[:16]
 
 
 def _make(path: Path, encoders: Encoders[None], write: Callable[[], None]) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from appliance.capture.tape import Tape
 from appliance.intervals import IntervalSet, Span, spans_of
-from appliance.service.archive.models import Channel, Correction, Hold, MediaFile, Story
+from appliance.service.archive.models import Channel, Clip, Correction, Hold, MediaFile, Story
 from appliance.service.live.models import Cursor, Fault
 from appliance.service.publishing import media
 from appliance.service.setup import host
@@ -14,6 +14,11 @@ from appliance.service.setup import host
 def kept(channel: Channel) -> list[Span]:
     """What editors have pinned or put on hold. Not even a low disk takes it."""
     return [*pinned(channel), *spans_of(Hold.in_force().filter(channel=channel))]
+
+
+def clipped(channel: Channel) -> list[Span]:
+    """Users' clips that are in use. Age does not take them, and a low disk takes them last."""
+    return spans_of(Clip.in_use().filter(channel=channel))
 
 
 def pinned(channel: Channel) -> list[Span]:

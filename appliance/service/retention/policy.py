@@ -92,7 +92,7 @@ def _free(host: Settings, candidates: Iterator[recordings.Deletable]) -> bool:
 
 
 def _oldest_first(now: int) -> Iterator[recordings.Deletable]:
-    """What waits to be run again goes last, but it does go, or recording would stop."""
+    """Users' clips and what waits to be run again go last, but they do go, or recording would stop."""
     channels = list(Channel.objects.all())
     for spare_failed in (True, False):
         of_each = [recordings.candidates(channel, now, spare_failed) for channel in channels]

@@ -34,7 +34,7 @@ def thin_tape(channel: Channel, start: int, end: int) -> None:
 
 
 def expire_files(channel: Channel, before: int) -> None:
-    for file in _old_files(channel, before):
+    for file in _old_files(channel, before, holds.clipped(channel)):
         file.delete()
 
 
@@ -58,9 +58,9 @@ def candidates(channel: Channel, now: int, spare_failed: bool) -> Iterator[Delet
     data = host().data
     tape = Tape(data, channel.name)
     before = max(now, tape.status().end) - JUST_AIRED_MS  # after the clock is put back, channel time stays ahead
-    spared = holds.failed(channel) if spare_failed else []
+    spared = holds.failed(channel) + holds.clipped(channel) if spare_failed else []
     segments = (Deletable(one.end, partial(tape.remove, one)) for one in _removable(channel, 0, before, spared))
-    files = _old_files(channel, now - JUST_AIRED_MS) if disk.makes_room(data, data / "media") else []
+    files = _old_files(channel, now - JUST_AIRED_MS, spared) if disk.makes_room(data, data / "media") else []
     return heapq.merge(segments, files, key=lambda candidate: candidate.since)
 
 
@@ -72,7 +72,7 @@ def delete_file(file: MediaFile) -> None:
 
 def _delete_segments(channel: Channel, start: int, end: int, spared: list[Span]) -> None:
     tape = Tape(host().data, channel.name)
-    for segment in _removable(channel, start, end, spared + holds.failed(channel)):
+    for segment in _removable(channel, start, end, spared + holds.failed(channel) + holds.clipped(channel)):
         tape.remove(segment)
 
 
@@ -83,9 +83,9 @@ def _removable(channel: Channel, start: int, end: int, spared: list[Span]) -> It
             yield segment
 
 
-def _old_files(channel: Channel, before: int) -> list[Deletable]:
+def _old_files(channel: Channel, before: int, spared: list[Span]) -> list[Deletable]:
     """Unpinned ingested files, oldest first. An old programme's age counts from when it was ingested."""
-    kept = IntervalSet(holds.kept(channel))
+    kept = IntervalSet(holds.kept(channel) + spared)
     found = []
     for file in MediaFile.objects.filter(channel=channel, end__lte=before).exclude(path=""):
         since = max(file.end, holds.copied_at(file))

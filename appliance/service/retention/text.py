@@ -9,6 +9,7 @@ from appliance.intervals import IntervalSet
 from appliance.service import clock
 from appliance.service.archive.models import (
     Channel,
+    Clip,
     Correction,
     Finding,
     Interval,
@@ -31,7 +32,7 @@ ROWS_A_TRANSACTION = 500  # so that live channels never wait long for the databa
 
 def expire(channel: Channel, before: int) -> None:
     """A story that straddles the instant stays whole."""
-    held = IntervalSet([*holds.kept(channel), *holds.ingested_since(channel, before)])
+    held = IntervalSet([*holds.kept(channel), *holds.clipped(channel), *holds.ingested_since(channel, before)])
     expired = clock.local(before)
     _expire_provenance(channel, before, held)
     if straddling := Story.at(channel, before):
@@ -43,6 +44,7 @@ def expire(channel: Channel, before: int) -> None:
         Sound,
         Repeat,
         ScreenText,
+        Clip,
         Correction,
         Programme,
         MediaFile,

@@ -6,18 +6,18 @@ const video = document.getElementById("player");
 const clips = JSON.parse(document.getElementById("clips").textContent);
 const size = matchMedia("(max-width: 40rem)").matches || navigator.connection?.saveData ? "small" : "normal";
 const transcript = document.getElementById("transcript");
-const words = [...document.querySelectorAll("#transcript [data-at]")];
+export const words = [...document.querySelectorAll("#transcript [data-at]")];
 const LEAD = 1500; // a link to a word starts a little before it
 const track = video.querySelector("track");
 const clock = document.getElementById("channel-time");
-const timeOfDay = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium", timeZone: clock.dataset.zoneName });
+export const timeOfDay = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium", timeZone: clock.dataset.zoneName });
 const unplayable = document.getElementById("unplayable");
 const start = clips[0].start;
 let current, spoken, opened;
 
 // Without a Media Source, each clip is a file with a time 0 of its own.
 const origin = () => (canStream ? start : current.start);
-const now = () => origin() + video.currentTime * 1000;
+export const now = () => origin() + video.currentTime * 1000;
 const clipAt = (instant) => clips.find((clip) => instant < clip.end) ?? clips.at(-1);
 const slice = (from, to, name) => clips[0].slices.replace("/0-0/NAME", `/${from}-${to}/${name}`);
 

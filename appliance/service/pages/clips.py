@@ -1,0 +1,72 @@
+"""Users' own clips, and the page that a clip's link opens."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.templatetags.static import static
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_safe
+
+from appliance.service import clock
+from appliance.service.accounts.access import Request
+from appliance.service.archive import player
+from appliance.service.archive.models import Clip
+from appliance.service.archive.permissions import Visitor
+from appliance.service.publishing import media
+from appliance.service.publishing.forms import ClipForm, LinkForm
+from appliance.service.setup import host
+
+
+def listing(request: Request) -> HttpResponse:
+    form = ClipForm(request.POST if request.method == "POST" else None, request.user)
+    if form.is_valid():
+        return redirect(form.save())
+    if form.is_bound:  # the player's times, as the fields show them
+        times = {name: clock.local(at) for name in ("since", "until") if (at := form.cleaned_data.get(name))}
+        form.data = {**request.POST.dict(), **times}
+    clips = Clip.objects.filter(owner=request.user).select_related("channel").order_by("-id")
+    return render(request, "archive/clips.html", {"clips": clips, "form": form})
+
+
+def own(request: Request, id: int) -> HttpResponse:
+    clip = get_object_or_404(Clip, pk=id, owner=request.user)
+    action = request.POST.get("action")
+    form = LinkForm(request.POST if action == "share" else None)
+    if action == "delete":
+        clip.delete()
+        messages.success(request, _("The clip is deleted."))
+        return redirect("clips")
+    if action == "revoke":
+        clip.revoke()
+        messages.success(request, _("The link no longer works."))
+        return redirect(clip)
+    if form.is_valid():
+        clip.share(form.cleaned_data["days"])
+        return redirect(clip)
+    clip.use()
+    context = {"form": form, "link": clip.link and host().web.address + clip.link}
+    context |= {"withdrawn": bool(Visitor.holding(clip).hidden(clip.start, clip.end))}
+    return render(request, "archive/clip.html", context | _shown(clip, Visitor(request.user, clip.channel)))
+
+
+@login_not_required
+@require_safe
+def shared(request: HttpRequest, key: str) -> HttpResponse:
+    clip = Clip.opened_by(key)
+    if not clip or Visitor.holding(clip).hidden(clip.start, clip.end):
+        raise Http404
+    return render(request, "archive/clip.html", _shown(clip, Visitor.holding(clip)))
+
+
+def _shown(clip: Clip, visitor: Visitor) -> dict[str, Any]:
+    plays = media.playable(clip) and not visitor.hidden(clip.start, clip.end)
+    return {
+        "clip": clip,
+        "clips": [player.ClipLink(clip.channel, clip.start, clip.end, visitor.suffix).files] if plays else [],
+        "poster": static("sound.svg"),
+        "spoken": clip.channel.language,
+        "paragraphs": player.paragraphs(visitor.said(clip.start, clip.end)),
+    }
