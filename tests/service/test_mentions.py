@@ -75,6 +75,11 @@ def cases(table):
         facto | o fato
         pacto | o pato
         therapist | the rapist | en
+        US | GIVE US THE MONEY NOW | en
+        GP | by GPS today | en
+        SLIM | a slim chance | en
+        25 | 百二十五 人 | ja
+        10000 | 万一 の 場合 | ja
     """),
     ids=" / ".join,
 )
@@ -142,6 +147,28 @@ def test_a_word_finds_nothing_else(case):
         healthcare | of health care | en
         "cease fire" | a ceasefire | en
         primeiro-ministro | o primeiro ministro
+        primeiro-ministro | a primeira-ministra
+        alemão | a chanceler alemã
+        europeias | o conselho europeu
+        juíza | os juízes
+        presidente | la presidenta | es
+        autoestradas | na auto-estrada
+        auto-estrada | nas autoestradas
+        anti-semitismo | o antissemitismo
+        minissaia | a mini-saia
+        email | the e-mails | en
+        cease-fire | two ceasefires | en
+        AT&T | said AT and T | en
+        "Marks and Spencer" | at Marks & Spencer | en
+        "St. Louis" | in Saint Louis | en
+        EEUU | en EE.UU. hoy | es
+        MP | the MPs voted | en
+        NGOs | an NGO left | en
+        US | THE U.S. SAID IT TODAY | en
+        25 | 二十五 人 が | ja
+        3万人 | 30000 人 が | ja
+        1億2000万 | 一億二千万 円 | ja
+        3人 | 三 人 が | ja
     """),
     ids=" / ".join,
 )
@@ -202,6 +229,19 @@ def test_another_name_is_no_mention(case):
 )
 def test_a_town_that_was_written_as_a_plain_word(said, expected):
     assert verdict("Porto", said, field="places") is expected
+
+
+@pytest.mark.parametrize(
+    ("said", "entities", "expected"),
+    [
+        ("the Slim lander", [], POSSIBLE),
+        ("the slim? lander", [], POSSIBLE),
+        ("Slim pickings", [], NO),
+        ("said Carlos Slim today", [("Carlos Slim", "person")], NO),
+    ],
+)
+def test_an_acronym_that_was_written_as_a_plain_word(said, entities, expected):
+    assert verdict("SLIM", said, "en", entities=entities) is expected
 
 
 @pytest.mark.parametrize(("entity", "expected"), [(("Rui Costa", "person"), SURE), (("Costa Rica", "place"), NO)])

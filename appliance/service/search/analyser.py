@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from itertools import groupby
 from typing import NamedTuple
 
 from appliance import numerals
@@ -33,6 +34,10 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?"
 _DECIMAL = re.compile(r"\d+(?:[.,]\d+)?\D*")
 _ROMAN = {letters: value for value, letters in numerals.ROMAN.items() if len(letters) > 1} | {"ii": 2, "iii": 3}
 _STOPS, _PAUSES, _CURRENCIES = frozenset(".!?。"), frozenset(",;:、"), frozenset("$€£")
+KANJI_DIGITS = "一二三四五六七八九"
+_KANJI_UNITS = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "億": 10**8, "兆": 10**12}
+_KANJI_NUMERALS = frozenset((*KANJI_DIGITS, *_KANJI_UNITS))
+_KANJI_PART = re.compile(rf"(\d+(?:\.\d+)?|[{KANJI_DIGITS}])?([十百千]?)([万億兆]?)")
 _SCALES = {
     "en": ((10**12, "trillion"), (10**9, "billion"), (10**6, "million")),
     "pt": ((10**6, "milhoes"),),
@@ -60,7 +65,7 @@ class _Piece(NamedTuple):
 def analyse(words: Sequence[str], language: str = "") -> list[Token]:
     """With no language, only what holds in all of them is done."""
     language = language[:2]
-    pieces = _pieces(words)
+    pieces = _with_kanji_as_digits(_pieces(words))
     found = {numeral.start: numeral for numeral in numerals.find([piece.written for piece in pieces], language)}
     tokens: list[Token] = []
     place, opens = 0, True
@@ -107,6 +112,33 @@ def _pieces(words: Sequence[str]) -> list[_Piece]:
             pieces += [_Piece(written, first, end - 1) for written in _split("".join(words[first:end]))]
         first = end
     return pieces
+
+
+def _with_kanji_as_digits(pieces: list[_Piece]) -> list[_Piece]:
+    """二十五 is 25, and 3万 is 30000. A character on its own stays, since it is more often part of a word."""
+    if _KANJI_UNITS.keys().isdisjoint(piece.written for piece in pieces):
+        return pieces
+    read: list[_Piece] = []
+    for is_number, group in groupby(pieces, lambda one: one.written in _KANJI_NUMERALS or one.written[0].isdecimal()):
+        run = list(group)
+        written = " ".join(piece.written for piece in run)
+        if is_number and len(run) > 1 and (value := _kanji_value(written)):
+            run = [_Piece(_digits(value), run[0].first, run[-1].last)]
+        read += run
+    return read
+
+
+def _kanji_value(pieces: str) -> Decimal | None:
+    if not re.fullmatch(r"(?![万億兆])(?:(?:[\d.]+|\w) (?=[十百千万億兆])|[十百千万億兆] )+(?:[\d.]+|\w)", pieces):
+        return None
+    total = group = Decimal(0)
+    for digits, unit, myriad in _KANJI_PART.findall(pieces.replace(" ", "")):
+        if digits or unit:
+            count = KANJI_DIGITS.find(digits or "一") + 1 or Decimal(digits)
+            group += count * _KANJI_UNITS.get(unit, 1)
+        if myriad:
+            total, group = total + group * _KANJI_UNITS[myriad], Decimal(0)
+    return total + group
 
 
 def _end_of_word(words: Sequence[str], first: int) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct, msgpack
 
 from appliance.service.search.phonetics import Spoken, Trust
+from appliance.service.search.query import KEY_CHARACTERS
 
 BREAK = "|"  # a token between two sources, across which nothing matches
 PREFIX_LETTERS = 3  # the fewest before a *
@@ -30,12 +31,16 @@ class Document(Struct, frozen=True, array_like=True, dict=True):
 
     @functools.cached_property
     def keys(self) -> set[str]:
-        return {entry.partition(":")[0] for entry in self.facets.split()}
+        return {entry[:KEY_CHARACTERS] for entry in self.facets.split()}
+
+    @functools.cached_property
+    def contents(self) -> set[str]:
+        return self.keys.union(self.tokens)
 
     @functools.cached_property
     def cues(self) -> set[str]:
         """What a query can be filed under, so that only the stories that have it are tried."""
-        return {*self.tokens, *self.keys, *(f"{token[:PREFIX_LETTERS]}*" for token in self.tokens)}
+        return self.contents | {f"{token[:PREFIX_LETTERS]}*" for token in self.tokens}
 
     def spans(self, key: str) -> Iterator[tuple[int, int, float]]:
         """The tokens that stand for a facet: the first, the one past the last, and how likely it is."""
@@ -45,9 +50,13 @@ class Document(Struct, frozen=True, array_like=True, dict=True):
             yield int(first), int(first) + int(count), int(percent) / 100
             at = self.facets.find(f"{key}:", at + 1)
 
-    def heard(self, first: int, end: int) -> tuple[Spoken, ...]:
-        words = zip(self.text.split(" ", end + 1)[first + 1 :], self.sounds.split(" ", end)[first:end], strict=False)
-        return tuple(Spoken(text, coded[3:], coded[:2], Trust(int(coded[2]))) for text, coded in words)
+    def heard(self, first: int, end: int) -> tuple[tuple[str, str], ...]:
+        """Some tokens, each with its entry in `sounds`."""
+        return tuple(zip(self.tokens[first:end], self.sounds.split(" ", end)[first:end], strict=False))
+
+
+def spoken(token: str, coded: str) -> Spoken:
+    return Spoken(token, coded[3:], coded[:2], Trust(int(coded[2])))
 
 
 unpack = msgpack.Decoder(Document).decode

@@ -3,22 +3,33 @@
 import functools
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise, product
 
 from appliance import dictionary, numerals
 from appliance.service.search import analyser, inflections, orthography, phonetics
 from appliance.service.search.analyser import Token
-from appliance.service.search.indexer import LONGEST_ACRONYM_LETTERS, LONGEST_NAME_TOKENS
+from appliance.service.search.indexer import LONGEST_ACRONYM_LETTERS, LONGEST_NAME_TOKENS, PLURAL_ACRONYM
 from appliance.service.search.query import NOTHING, Mark, Phrase, Query, Slot, Sound, any_of, facet, key
 
 HALF_LETTERS = 3  # the fewest in each half of a word that is also written as two
 _MONTHS = re.compile("january|february|march|april|may|june|july|august|september|october|november|december")
+
+# These are written with a hyphen, a space or neither. Since 1990, Portuguese doubles an r or s that is joined to one.
+_PREFIX = "agro|anti|auto|bio|c[iy]ber|co|contra|corona|eco|euro|extra|infra|micro|mini|neo|non|semi|super|tele|ultra"
+_PREFIXED = re.compile(rf"({_PREFIX}|e(?=mail))(?:r(?=r)|s(?=s))?(\w{{4,}})")
+_ALIKE = [
+    set(words.split())
+    for words in ("st saint", "mt mount", "dr doctor doutor", "sr senhor senor", "mr mister", "jr junior", "sta santa")
+]
 
 Slots = tuple[Slot, ...]
 
 
 def plain(text: str) -> Query:
     """Words in a row, each in any of its inflections."""
-    return any_of([_written(text, inflected=True), _whole(text)])
+    singular = text[:-1] if PLURAL_ACRONYM.fullmatch(text) else text
+    plural = facet("plural", singular) if PLURAL_ACRONYM.fullmatch(f"{singular}s") else NOTHING
+    return any_of([_written(text, inflected=True), _written(singular, inflected=True), plural, _whole(text)])
 
 
 def exact(text: str) -> Query:
@@ -51,19 +62,27 @@ def run_together(text: str) -> Query:
 @functools.lru_cache(maxsize=1 << 12)
 def _written(text: str, inflected: bool, is_name: bool = False) -> Query:
     """A reading that holds in one language alone finds only stories in it: "once" is 11 in Spanish."""
-    words, is_prefix = text.rstrip("*").split(), text.endswith("*")
+    is_prefix = text.endswith("*")
     phrases: list[Phrase] = []
-    for language in ("", *dictionary.LANGUAGES):
-        tokens = analyser.analyse(words, language)
+    for wording, language in product(_wordings(text.rstrip("*")), ("", *dictionary.LANGUAGES)):
+        tokens = analyser.analyse(wording.split(), language)
         if not tokens:
             return NOTHING
         slots = [_slot(tokens, at, language, inflected, is_name) for at in range(len(tokens))]
         if is_prefix:
             slots[-1] = Slot(tuple(sorted({tokens[-1].text, dictionary.fold(tokens[-1].written)})), is_prefix=True)
-        for reading in (tuple(slots), *(() if is_prefix else _respaced(tokens, tuple(slots), language))):
+        for reading in (tuple(slots), *(() if is_prefix else _respaced(tokens, tuple(slots), language, inflected))):
             if Phrase(reading) not in phrases:
                 phrases.append(Phrase(reading, language))
     return any_of(phrases)
+
+
+def _wordings(text: str) -> list[str]:
+    """An & is no token, and is said as a word. Spanish doubles the initials of a plural: EEUU, EE. UU."""
+    others = [re.sub(r"(?<=\w) ?& ?(?=\w)", word, text) for word in (" and ", " e ", " y ")]
+    others.append(re.sub(r"(?<=\w) and (?=[A-Z])", " & ", text))
+    others.append(re.sub(r"^(([A-Z])\2)(([A-Z])\4)$", r"\1.\3.", text))
+    return list(dict.fromkeys([text, *others]))
 
 
 def _slot(tokens: Sequence[Token], at: int, language: str, inflected: bool, is_name: bool) -> Slot:
@@ -74,7 +93,11 @@ def _slot(tokens: Sequence[Token], at: int, language: str, inflected: bool, is_n
     if inflected and token.written.isalpha() and token.text.isalpha():
         respelt = token.text != dictionary.fold(token.written)
         for word in (token.written, token.text) if respelt else (token.written,):
-            forms.update(orthography.standard(form, language) for form in inflections.of(word, language))
+            forms.update(_forms(word, language, inflected))
+    if token.written.istitle():
+        forms.update(*(words for words in _ALIKE if token.text in words))
+    if any(analyser.CHARACTER.match(other.text) for other in tokens[at + 1 : at + 2]):  # a counter: 3人, 三人
+        forms.update(*(pair for pair in zip("123456789", analyser.KANJI_DIGITS, strict=True) if token.text in pair))
     if token.value and len(tokens) > 1:
         forms.add(str(token.value))
     elif token.text.isdecimal() and (len(tokens) > 1 or token.is_ordinal):
@@ -83,6 +106,11 @@ def _slot(tokens: Sequence[Token], at: int, language: str, inflected: bool, is_n
         forms.update(_small_numbers(language).get((token.text, not token.is_ordinal), ()) if is_date else ())
     is_lone_name = is_name and len(tokens) == 1 and token.text.isalpha() and not analyser.CHARACTER.match(token.text)
     return Slot(tuple(sorted(forms)), Mark.NAME.value if is_lone_name else 0)
+
+
+def _forms(word: str, language: str, inflected: bool) -> tuple[str, ...]:
+    forms = inflections.of(word, language) if inflected else [word]
+    return tuple(sorted({orthography.standard(form, language) for form in forms}))
 
 
 def _is_acronym(tokens: Sequence[Token], at: int) -> bool:
@@ -111,8 +139,10 @@ def _small_numbers(language: str) -> dict[tuple[str, bool], list[str]]:
     return found
 
 
-def _respaced(tokens: Sequence[Token], slots: Slots, language: str) -> Iterator[Slots]:
+def _respaced(tokens: Sequence[Token], slots: Slots, language: str, inflected: bool) -> Iterator[Slots]:
     """The same thing in more tokens or fewer, or for an English date, in the other order."""
+    if language:
+        yield from _compounds(tokens, slots, language, inflected)
     if not language:
         yield from _joined(tokens)
         for at, token in enumerate(tokens):
@@ -128,6 +158,24 @@ def _respaced(tokens: Sequence[Token], slots: Slots, language: str) -> Iterator[
             month, day, rest = slots[months[0]], slots[days[0]], slots[words[1] + 1 :]
             for date in ((month, day), (day, month), (day, Slot(("of",)), month), (month, Slot(("the",)), day)):
                 yield (*date, *rest)
+
+
+def _compounds(tokens: Sequence[Token], slots: Slots, language: str, inflected: bool) -> Iterator[Slots]:
+    """A prefix parted from its word, and a word joined to its prefix or across its hyphen."""
+    for at, token in enumerate(tokens):
+        parted = _PREFIXED.fullmatch(token.text)
+        if parted and not slots[at].mark and dictionary.is_ordinary(parted[2], language):
+            yield (*slots[:at], Slot((parted[1],)), Slot(_forms(parted[2], language, inflected)), *slots[at + 1 :])
+    for at, (one, other) in enumerate(pairwise(tokens)):
+        is_prefix = re.fullmatch(_PREFIX, one.text)
+        if (is_prefix or one.first == other.first) and re.fullmatch("[a-z]+", one.text + other.text):
+            doubled = (
+                other.text[0]
+                if is_prefix and language != "en" and re.match("[aeio][rs]", one.text[-1] + other.text)
+                else ""
+            )
+            joined = {one.text + link + form for link in ("", doubled) for form in slots[at + 1].forms}
+            yield (*slots[:at], Slot(tuple(sorted(joined))), *slots[at + 2 :])
 
 
 def _dictated(token: Token, in_a_code: bool) -> Iterator[Sequence[str]]:
@@ -162,7 +210,7 @@ def _whole(text: str, is_name: bool = False) -> Query:
     if text.endswith("*") or not any(map(str.isalpha, letters)) or len(letters) > 3 * analyser.LONGEST_LETTERS // 4:
         return NOTHING
     if len(tokens) == 1 and _is_acronym(tokens, 0):
-        return NOTHING
+        return facet("acronym", letters, is_guess=True) if len(letters) == LONGEST_ACRONYM_LETTERS else NOTHING
     if not (is_name or is_name_like(text)):
         return facet("joined", letters) if len(tokens) > 1 else NOTHING
     parted = [

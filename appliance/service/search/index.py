@@ -75,9 +75,9 @@ def rebuild_some(count: int = REBUILT_AT_ONCE) -> int:
 
 def matching(tree: Query, ids: IdRange = ALL_IDS) -> Ids:
     """Every story that matches."""
-    lower, upper, doubt = terms.bounds(tree)
+    lower, _, doubt = terms.bounds(tree)
     sure = _filed_under(lower, ids)
-    unsure = _filed_under(query.any_of([query.all_of([upper, doubt]), terms.UNFILED]), ids)
+    unsure = _filed_under(query.any_of([doubt, terms.UNFILED]), ids)
     unsure = np.setdiff1d(unsure, sure, assume_unique=True)
     read = [id for id, one in documents(unsure.tolist()) if matcher.matches(tree, one)]
     return np.sort(np.concatenate([sure, np.array(read, np.int64)]))[::-1]

@@ -23,7 +23,10 @@ JUNK, DOUBTFUL, UNSURE = 0.1, 0.5, 0.8  # a word's confidence
 SIDELINE = 0.45  # a top-level topic under this share of the best score does not count, nor do those below it
 LONGEST_ACRONYM_LETTERS = 4
 LONGEST_NAME_TOKENS, LONGEST_KATAKANA = 4, 24
+SHOUTED_WORDS = 4
 PARTICLE_LETTERS = 3  # de, al, van
+
+PLURAL_ACRONYM = re.compile("[A-Z]{2,4}s")  # MPs
 
 _IN, _OF = ("em", "no", "na", "en", "in"), ("de", "do", "da", "dos", "das", "del", "of")
 _KATAKANA = re.compile("[\u30a1-\u30fc]")
@@ -108,7 +111,7 @@ def document(story: Story, transcript: Timeline) -> Document:
     facets += [key("speaker", analyser.spelling(speaker.name)) for speaker in transcript.speakers if speaker.name]
     for entity in story.record.entities:
         facets += text.note(entity, story.language)
-    facets += [*text.names(), *text.whereabouts(), *text.spots()]
+    facets += [*text.names(), *text.whereabouts(), *text.acronyms(), *text.spots()]
     return Document(
         f" {' '.join(text.texts)} ", bytes(text.marks), " ".join(text.sounds), f" {' '.join(dict.fromkeys(facets))} "
     )
@@ -156,7 +159,8 @@ class _Text:
         is_known = bool(known or ordinary) and not _KATAKANA.match(written)
         is_unsure = confidence < UNSURE and not (ordinary and written.islower())
         self.trusts.append(Trust.GUESSED if confidence < DOUBTFUL else Trust(1 + is_known - is_unsure))
-        if written.isupper() or (not ordinary and len(written) <= LONGEST_ACRONYM_LETTERS):
+        is_shouted = judged and ordinary and written.isupper() and self._is_shouted(at)
+        if (written.isupper() and not is_shouted) or (not ordinary and len(written) <= LONGEST_ACRONYM_LETTERS):
             self.marks[at] |= Mark.ACRONYM
         if not ordinary and not written.islower():
             self.marks[at] |= Mark.NAME
@@ -166,6 +170,14 @@ class _Text:
             self.marks[at] |= Mark.DOUBTFUL
         if confidence < JUNK and ordinary and written.islower():
             self.texts[at] = BREAK
+
+    def _is_shouted(self, at: int) -> bool:
+        """Capitals tell nothing in subtitles that have no other letters: GIVE US THE MONEY. Dots still do."""
+        token, passage = self.placed[at]
+        if passage.source == SCREEN or len(token.text) == 1 or token.written not in self.placed[at].words[0].text:
+            return False
+        around = [word.text for word in passage.words[max(token.first - SHOUTED_WORDS, 0) : token.last + SHOUTED_WORDS]]
+        return len(around) >= SHOUTED_WORDS and "".join(around).isupper()
 
     def note(self, entity: Entity, language: str) -> Iterator[str]:
         """An entity's facets. Its words become names if they are a person's, or the whole of it."""
@@ -265,6 +277,16 @@ class _Text:
             is_owned = self._adjoins(at + 1) and self.texts[at + 1] in _OF
             if self.texts[at - 1] in _IN and len(text) > PARTICLE_LETTERS and not is_owned:
                 yield _span(key("where", text), at, at + 1, DOUBTFUL)
+
+    def acronyms(self) -> Iterator[str]:
+        """Those in the plural, and plain words that may be one: with a capital and in no name, or doubtful."""
+        for at, (token, _) in enumerate(self.placed):
+            if PLURAL_ACRONYM.fullmatch(token.written):
+                yield _span(key("plural", token.written[:-1]), at, at + 1)
+            elif len(self.texts[at]) == LONGEST_ACRONYM_LETTERS and not self.marks[at] & Mark.ACRONYM:
+                stands_out = token.written.istitle() and not token.opens and at not in self.named
+                if stands_out or self.trusts[at] == Trust.GUESSED:
+                    yield _span(key("acronym", token.text), at, at + 1, DOUBTFUL)
 
     def spots(self) -> Iterator[str]:
         """The terms that the recogniser found in the sound. A number that follows may be part of one: Chandrayaan-3."""

@@ -27,8 +27,21 @@ _NOT_TENSES = re.compile(
 # The dictionary takes these feminines for verbs, or for words of their own.
 _PERSONS = re.compile(
     r"(?:ministr|deputad|diputad|secretari|advogad|abogad|avogad|candidat|enferme?i?r|bombe?i?r|engenheir|medic|alun"
-    r"|ferid|herid|mort|muert|detid|detenid|arguid|suspeit|empresari|funcionari|refugiad|professor|profesor)[oa]?"
+    r"|ferid|herid|mort|muert|detid|detenid|arguid|suspeit|empresari|funcionari|refugiad|professor|profesor|primeir)[oa]?"
 )
+# A masculine's ending and its feminine's, where more changes than the last vowel.
+_FEMININES = [
+    (re.compile(f"({stem})(?:{masculine}|{feminine})"), masculine, feminine)
+    for stem, masculine, feminine in (
+        ("alem|cidad|crist|catal|afeg|campe", "ao", "a"),
+        ("europ", "eu", "eia"),
+        ("jud", "eu", "ia"),
+        ("juiz|juez|xuiz|espanhol|espanol|aleman|catalan|musulman|campeon|concejal", "", "a"),
+        ("(?:vice)?president|jef|xef", "e", "a"),
+        ("alcald", "e", "esa"),
+        ("a|ac", "tor", "triz"),
+    )
+]
 _CONJUGATED = re.compile(r"(?:ou|eu|iu|am|em|ndo|rá|rão|ava|ó|ron|aba|an|en)$")
 _AGREEMENT = ("o", "a", "os", "as")
 SHORTEST_LETTERS = 3
@@ -77,6 +90,9 @@ def _singulars(folded: str, known: tuple[Form, ...], language: str) -> set[str]:
 
 
 def _other_gender(singular: str, language: str) -> set[str]:
+    for pattern, *endings in _FEMININES:
+        if found := pattern.fullmatch(singular):
+            return {found[1] + ending for ending in endings}
     stem = singular[:-1] if singular[-1] in "oa" else singular
     masculine, feminine = stem if stem.endswith(("or", "es")) else f"{stem}o", f"{stem}a"
     if singular not in (masculine, feminine):

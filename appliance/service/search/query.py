@@ -8,6 +8,8 @@ from enum import IntFlag
 from msgspec import Struct
 from msgspec.structs import replace
 
+KEY_CHARACTERS = 13  # a dot and a hash
+
 
 class Mark(IntFlag):
     """What a story knows of a token beyond its text."""
@@ -18,7 +20,7 @@ class Mark(IntFlag):
     ECHO = 8  # in a subtitle, and heard too
 
 
-class Slot(Struct, frozen=True, array_like=True):
+class Slot(Struct, frozen=True, array_like=True, gc=False):
     """One token: any of these, or any that starts with one."""
 
     forms: tuple[str, ...]
@@ -26,7 +28,7 @@ class Slot(Struct, frozen=True, array_like=True):
     is_prefix: bool = False
 
 
-class Node(Struct, frozen=True, array_like=True, tag=True):
+class Node(Struct, frozen=True, array_like=True, tag=True, gc=False, cache_hash=True):
     pass
 
 
@@ -79,7 +81,9 @@ Query = Phrase | Facet | Sound | Near | All | Any | Not
 @functools.lru_cache(maxsize=1 << 16)
 def key(kind: str, value: object) -> str:
     """A facet's key starts with a dot, which no token does."""
-    return "." + hashlib.blake2b(f"{kind}:{value}".encode(errors="replace"), digest_size=6).hexdigest()
+    return (
+        "." + hashlib.blake2b(f"{kind}:{value}".encode(errors="replace"), digest_size=KEY_CHARACTERS // 2).hexdigest()
+    )
 
 
 def facet(kind: str, value: object, is_guess: bool = False) -> Facet:

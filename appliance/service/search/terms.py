@@ -5,7 +5,7 @@ settles most queries. For the rest it gives bounds, and the matcher reads the st
 """
 
 import math
-from itertools import pairwise, product
+from itertools import pairwise, permutations, product
 from typing import NamedTuple
 
 from appliance.service.search import query
@@ -42,13 +42,35 @@ def bounds(tree: Query) -> Bounds:
         case Sound(keys):
             return _at_most(query.any_of(map(Facet, keys)))
         case Near(parts):
-            return _at_most(query.all_of(bounds(part).upper for part in parts))
+            upper = query.all_of(bounds(part).upper for part in parts)
+            return Bounds(_side_by_side(*parts), upper, upper)
         case Not(part):
             lower, upper, doubt = bounds(part)
             return Bounds(query.negation(upper), query.negation(lower), doubt)
-    join = query.all_of if isinstance(tree, All) else query.any_of
     lowers, uppers, doubts = zip(*map(bounds, tree.parts), strict=True)
-    return Bounds(join(lowers), join(uppers), query.any_of(doubts))
+    if not isinstance(tree, All):
+        return Bounds(query.any_of(lowers), query.any_of(uppers), query.any_of(doubts))
+    # A part's doubt says more than its upper bound does, so a lone one need not be asked for twice.
+    is_lone = sum(doubt != NOTHING for doubt in doubts) == 1
+    others = [upper for upper, doubt in zip(uppers, doubts, strict=True) if not is_lone or doubt == NOTHING]
+    return Bounds(query.all_of(lowers), query.all_of(uppers), query.all_of([*others, query.any_of(doubts)]))
+
+
+def _side_by_side(left: Query, right: Query) -> Query:
+    """Words that are neighbours are near, which settles most of the stories that have two common ones."""
+    ones, others = (
+        [leaf for leaf in query.wanted(side) if isinstance(leaf, Phrase) and _is_plain_word(leaf)][:1]
+        for side in (left, right)
+    )
+    return query.any_of(
+        _pairs(*order) or NOTHING
+        for one, other in product(ones, others)
+        for order in permutations((*one.slots, *other.slots))
+    )
+
+
+def _is_plain_word(phrase: Phrase) -> bool:
+    return len(phrase.slots) == 1 and not (phrase.language or phrase.only_sure or phrase.slots[0].mark)
 
 
 def _phrase(phrase: Phrase) -> Bounds:
@@ -65,7 +87,7 @@ def _phrase(phrase: Phrase) -> Bounds:
     if not phrase.only_sure:
         return Bounds(upper, upper)
     doubtful = _any_form(slots[0], Mark.DOUBTFUL)
-    return Bounds(query.all_of([upper, Not(doubtful)]), upper, doubtful)
+    return Bounds(query.all_of([upper, Not(doubtful)]), upper, query.all_of([upper, doubtful]))
 
 
 def _pairs(one: Slot, other: Slot) -> Query | None:
