@@ -26,6 +26,7 @@ LEAST = {
         export clip profiles new-profile profile delete-profile topics account keys password delete-account sign-out
         clips own-clip api:clips api:add_clip api:own_clip api:delete_clip api:share_clip api:revoke_link
         slice watch watch-now compliance recording api:recording
+        speaking speaking-csv api:speaking_time
         live live-channel mentions mentions-csv alerts api:mentions api:mentions_csv api:judge_alert
         api:search api:trend api:listen api:story api:channels api:programmes api:programme_stories api:events
         api:timeline api:follow api:profiles api:add_profile api:preview api:profile api:change_profile

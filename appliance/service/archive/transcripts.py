@@ -83,7 +83,7 @@ def _read(intervals: Sequence[Interval]) -> Iterator[Timeline]:
         )
     }
     texts = list(ScreenText.objects.filter(any_of(ScreenText.overlapping(*span) for span in spans)).order_by("start"))
-    records = tuple(map(_speaker, speakers.values()))
+    records = tuple(map(as_said, speakers.values()))
     for channel, start, end in spans:
         turns = []
         for row in rows:
@@ -99,7 +99,8 @@ def _read(intervals: Sequence[Interval]) -> Iterator[Timeline]:
         yield timeline.join([between(Timeline(speakers=records, turns=tuple(turns)), start, end), written])
 
 
-def _speaker(row: Speaker) -> timeline.Speaker:
+def as_said(row: Speaker) -> timeline.Speaker:
+    """A speaker, with what editors have said of them."""
     said = {"name": row.name, "gender": row.gender, **row.corrected}
     gender = said["gender"] if host().gender else None
     fields = {"id": str(row.pk), "name": said["name"] or None, "gender": gender or None, "role": row.role}

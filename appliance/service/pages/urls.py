@@ -21,6 +21,7 @@ from appliance.service.pages import (
     profiles,
     search,
     sign_in,
+    speaking,
 )
 
 register_converter(converters.Number, "number")
@@ -52,6 +53,8 @@ urlpatterns = [
     path("shared/<key>/", clips.shared, name="shared-clip"),
     path("clips/<channel>/<number:start>-<number:end>/<name>", downloads.clip, name="clip"),
     path("slices/<channel>/<number:start>-<number:end>/<name>.mp4", downloads.slice_of, name="slice"),
+    path("archive/speaking-time/", speaking.page, name="speaking"),
+    path("archive/speaking-time.csv", speaking.download, name="speaking-csv"),
     path("archive/compliance/", compliance.page, name="compliance"),
     path("archive/compliance/holds/", compliance.hold, name="hold"),
     path("archive/compliance/holds/<number:id>/release/", compliance.release, name="release-hold"),

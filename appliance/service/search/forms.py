@@ -91,8 +91,7 @@ class SearchForm(forms.Form):
 
     @property
     def period(self) -> tuple[int | None, int | None]:
-        """A last day is included, and a last time is not."""
-        return _instant(self.cleaned_data.get("since"), 0), _instant(self.cleaned_data.get("until"), 1)
+        return period(self.cleaned_data.get("since"), self.cleaned_data.get("until"))
 
     @property
     def aired(self) -> IdRange:
@@ -118,6 +117,11 @@ class SearchForm(forms.Form):
 
     def _as_sure_as_asked(self, tree: Query) -> Query:
         return query.certain(tree) if self.cleaned_data["only_sure"] else tree
+
+
+def period(since: date | None, until: date | None) -> tuple[int | None, int | None]:
+    """A last day is included, and a last time is not."""
+    return _instant(since, 0), _instant(until, 1)
 
 
 def _instant(when: date | None, edge: int) -> int | None:
