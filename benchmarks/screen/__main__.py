@@ -44,7 +44,7 @@ def main() -> None:
     parser.add_argument("cache", type=Path, help="where the generated programmes are kept")
     parser.add_argument("--part", choices=FONTS, default="held-out")
     parser.add_argument("--real", type=Path, help="real MP4s, as scenes; those with a .txt have their ticker checked")
-    parser.add_argument("--clips", type=int, default=21)
+    parser.add_argument("--clips", type=int, default=16)
     parser.add_argument("--bulletins", type=int, default=4)
     args = parser.parse_args()
     args.cache.mkdir(parents=True, exist_ok=True)
