@@ -94,6 +94,11 @@ def test_a_broken_sentence_gives_no_clause(language, sentence):
     assert safe(language, sentence) == []
 
 
+def test_no_cut_falls_inside_a_noun_phrase():
+    found = safe("en", "Two students have built a small solar-powered flying machine.")
+    assert found == ["Two students have built a small solar-powered flying machine"]
+
+
 def test_with_no_fit_sentence_the_title_is_names_and_a_subject():
     said = "Eu acho que o Benfica, pronto, nós marcámos dois golos e.", "Eu sei que nós no Benfica, o campeonato é de."
     assert told("pt", *said, "A reportagem é de Ana Lobo.").title.startswith("Benfica: ")

@@ -141,7 +141,7 @@ def _end_risk(tokens: Sequence[Token], tags: str, first: int, last: int, rules: 
         risk = 0.55  # "a qualidade da água | das praias"
     elif following[0] == "o" and tokens[last].word not in rules.inseparable:
         risk = NEVER if dangles or kept[-1] == "g" else 0.65 + ("z" in kept)
-    elif following[0] == "g" and not dangles:
+    elif re.match("gm?([dopN0]|$)", following) and not dangles:
         risk = 0.45 + ("z" in kept)  # "uma reserva | situada em Santana"
     elif not dangles and _CLAUSE.match(following) and following[0] in "dh" + FINITE:
         risk = 0.5 if following[0] != "x" else 0.8  # a sentence that runs on into the next
