@@ -34,16 +34,16 @@ class Silence:
         self.track = Track(stream, SILENCE, "", False)
         self._is_on = not program.tracks
         self._held: deque[tuple[float, Frame]] = deque()  # each with how long the picture had run by then
-        self._shown_ms = 0.0
+        self._shown_ms = 0.0  # with no sound to go with it
+        self._shown: float | None = None  # the last picture's stamp
         self._end: float | None = None  # the stamp that the sound, or the silence, has reached
 
     def fill(self, frames: Iterable[Frame]) -> Iterator[Frame]:
-        shown = heard = None  # the stamps that the picture and the real sound have reached
+        heard: float | None = None  # the stamp that the real sound has reached
         for frame in frames:
             if not frame.length:
                 if frame.stream is self._picture and frame.stamp is not None:
-                    step = 0 if shown is None else ahead(frame.stamp, shown)
-                    self._shown_ms, shown = self._shown_ms + (step if 0 < step < SKEW_MS else 0), frame.stamp
+                    self._show(frame.stamp)
                 self._held.append((self._shown_ms, frame))
                 self._is_on |= self._waited_ms > PATIENCE_MS
                 while self._is_on and self._waited_ms > SKEW_MS:
@@ -69,6 +69,12 @@ class Silence:
     @property
     def _waited_ms(self) -> float:
         return self._shown_ms - self._held[0][0] if self._held else 0
+
+    def _show(self, stamp: float) -> None:
+        step = 0 if self._shown is None else ahead(stamp, self._shown)
+        has_sound = not self._is_on and self._end is not None and -PATIENCE_MS < ahead(stamp, self._end) < 0
+        self._shown_ms += step if 0 < step < SKEW_MS and not has_sound else 0
+        self._shown = stamp
 
     def _release(self, resumed: float | None = None) -> Iterator[Frame]:
         """The first that waits, after its silence. Real sound begins at the stamp `resumed`."""

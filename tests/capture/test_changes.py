@@ -11,7 +11,7 @@ from av.stream import Disposition
 
 from appliance.capture.tape import Tape
 from appliance.media.clips import Part, cut
-from tests.capture.rack import NOON, codecs, gaps_of, heard, record
+from tests.capture.rack import NOON, TONE, codecs, ffmpeg, gaps_of, heard, lay, record
 from tests.media.broadcast import Sound, air, keeping, seconds_in, whole
 from tests.media.making import dual_mono, multiplexed, read, talk, where, write
 
@@ -97,6 +97,14 @@ def test_a_picture_is_kept_while_no_sound_comes(tmp_path, sounds, start, end):
     assert gaps_of(tape) == [(start, end, "the source sends no sound")]
 
 
+@pytest.mark.parametrize(("jump", "lost"), [(900, 0), (-900, 0), (0, 5)])
+def test_a_leap_of_the_clock_under_a_picture_with_no_sound(tmp_path, jump, lost):
+    timed = air(0, 20, picture="libx264", clock=1000) + air(20 + lost, 38, picture="libx264", clock=1000 + jump)
+    tape = record(tmp_path, keeping(timed, lambda second, pid: pid != MAIN.pid or not 4 <= second <= 32))
+    assert seconds_in(heard(tape)) == [*range(4), *[None] * 28, *range(32, 38)]
+    assert grey_at(tape, 18, 28, 36) == [18, 28, 36]
+
+
 def test_a_picture_that_never_has_sound_is_kept_and_the_channel_is_down(tmp_path, capfd):
     tape = record(tmp_path, air(0, 20, picture="libx264", mute=True), track="por")
     assert grey_at(tape, 1, 10, 19) == [1, 10, 19]
@@ -179,6 +187,14 @@ def test_teletext_and_dvb_subtitles_are_kept(tmp_path):
     assert streams(segment) == [("audio", None), ("subtitle", "por"), ("subtitle", "por")]
     with av.open(str(segment.path)) as container:
         assert {bytes(packet) for packet in container.demux(subtitles=(0, 1)) if packet.size} == set(payloads.values())
+
+
+def test_mp2_behind_a_large_picture_plays_without_seams(tmp_path):
+    """A short probe then takes it for MP3 in some segments."""
+    source = ["-f", "lavfi", "-i", "testsrc2=s=480x270:r=5", *TONE, "-t", 9]
+    ffmpeg(*source, "-c:a", "mp2", "-b:a", "64k", "-c:v", "mpeg2video", "-q:v", 2, "-g", 5, tmp_path / "tv.ts")
+    lay(tape := Tape(tmp_path, "tv"), tmp_path / "tv.ts", NOON)
+    assert np.abs(heard(tape)[:140_000] - read(tmp_path / "tv.ts")[0][:140_000]).max() < 1e-4
 
 
 def test_a_tape_of_the_first_release_is_read_and_goes_on(tmp_path):

@@ -20,9 +20,10 @@ from tests.capture.rack import (
     heard,
     recorder,
     serving,
+    sound_of,
     tune_in,
 )
-from tests.media.broadcast import Sound, air, seconds_in, whole
+from tests.media.broadcast import Sound, air, pids, seconds_in, whole
 
 AAC = Sound("aac")
 
@@ -157,6 +158,20 @@ def test_an_initialisation_section_that_is_written_anew_under_its_old_name(tmp_p
     tags[5] = f"#EXT-X-DISCONTINUITY\n{tags[5]}"
     tape = watch(tmp_path, timer, section, Live(timer, [fragmented(n)[1] for n in range(10)], tags))
     assert seconds_in(heard(tape)) == list(range(20))
+
+
+@pytest.mark.parametrize("last", [0x101, 0x1FF])
+def test_segments_whose_sound_and_picture_are_not_interleaved(tmp_path, last):
+    lines = ["#EXTM3U", "#EXT-X-TARGETDURATION:6"]
+    for start in (0, 6, 12):
+        data = whole(air(start, start + 6, AAC, picture="libx264"))
+        packets = sorted(enumerate(pids(data)), key=lambda packet: packet[1] == last)
+        (tmp_path / f"{start}.ts").write_bytes(b"".join(data[188 * n : 188 * n + 188] for n, _ in packets))
+        lines += ["#EXTINF:6,", f"{start}.ts"]
+    (tmp_path / "vod.m3u8").write_text("\n".join([*lines, "#EXT-X-ENDLIST"]))
+    with serving(tmp_path) as server:
+        tape = fetched(tmp_path, f"{server.url}/vod.m3u8")
+    assert seconds_in(sound_of(tape.segments())) == list(range(18))
 
 
 def test_a_stale_copy_of_the_playlist_repeats_nothing(tmp_path, timer):
