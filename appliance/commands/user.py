@@ -42,8 +42,9 @@ def run(args: argparse.Namespace) -> None:
     if args.action == "add":
         user = user or User.objects.add(email)
         user.role, user.language = args.role or user.role, args.language or user.language
-        user.verified = user.is_active = True
+        user.verified = True
         user.save()
+        user.set_active(True)
     if not user:
         raise NewswatchError(f"{email} has no account")
     if args.action == "remove":

@@ -92,6 +92,7 @@ def _django(settings: Settings) -> dict[str, Any]:
             "appliance.service.pages.common.size_limit",
             "django.contrib.auth.middleware.LoginRequiredMiddleware",
             "django.contrib.messages.middleware.MessageMiddleware",
+            "appliance.service.pages.repeats.once",
         ],
         "ROOT_URLCONF": "appliance.service.urls",
         "TEMPLATES": [

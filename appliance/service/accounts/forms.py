@@ -7,6 +7,8 @@ from django.contrib.auth.forms import AuthenticationForm
 from django.utils.translation import gettext_lazy as _
 
 from appliance.service.accounts import throttle
+from appliance.service.accounts.models import Role
+from appliance.service.versioned import Versioned
 
 TOO_MANY = _("Too many attempts. Wait a few minutes and try again.")
 
@@ -27,6 +29,10 @@ class AddressForm(forms.Form):
 
     def clean_zone(self) -> str:
         return self.cleaned_data["zone"] if self.cleaned_data["zone"] in zones() else ""
+
+
+class RoleForm(Versioned, forms.Form):
+    role = forms.ChoiceField(required=False, choices=Role.choices)
 
 
 class SignInForm(AuthenticationForm):

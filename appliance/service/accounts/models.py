@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from zoneinfo import ZoneInfo
 
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.sessions.models import Session
 from django.db import models
 from django.utils import timezone, translation
 from django.utils.translation import gettext_lazy as _
@@ -48,6 +50,7 @@ class User(AbstractBaseUser):
     role = models.CharField(max_length=16, choices=Role, default=Role.SUBSCRIBER)
     verified = models.BooleanField(default=False)
     is_active = models.BooleanField(default=False)  # verified, approved and not suspended
+    suspended = models.BooleanField(default=False, db_default=False)
     joined = models.DateTimeField(default=timezone.now)
     language = models.CharField(_("Language"), max_length=8, blank=True)
     zone = models.CharField(_("Time zone"), max_length=64, blank=True)
@@ -75,6 +78,19 @@ class User(AbstractBaseUser):
     def is_last_operator(self) -> bool:
         others = User.objects.filter(role=Role.OPERATOR, is_active=True).exclude(pk=self.pk)
         return self.is_operator and not others.exists()
+
+    @property
+    def is_suspended(self) -> bool:
+        """Version 0.1.0 kept no mark of it, but whoever has signed in was once approved."""
+        return not self.is_active and (self.suspended or self.last_login is not None)
+
+    def set_active(self, active: bool) -> None:
+        """Approve or suspend. No session from before a suspension works after it."""
+        if active != self.is_active:
+            theirs = [s.pk for s in Session.objects.iterator() if s.get_decoded().get(SESSION_KEY) == str(self.pk)]
+            Session.objects.filter(pk__in=theirs).delete()
+        self.is_active, self.suspended = active, not active
+        self.save(update_fields=["is_active", "suspended"])
 
     @property
     def tzinfo(self) -> ZoneInfo:
@@ -114,6 +130,14 @@ class Attempt(models.Model):
     """Something that may be done only so often."""
 
     key = models.CharField(max_length=64, db_index=True)
+    expires = models.DateTimeField(db_index=True)
+
+
+class Submission(models.Model):
+    """A form that has been sent, so that sending it again does nothing."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    location = models.TextField(blank=True)  # where it led; empty while it is at work
     expires = models.DateTimeField(db_index=True)
 
 

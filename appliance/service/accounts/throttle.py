@@ -48,10 +48,10 @@ def remember_browser(response: HttpResponse, user: User) -> HttpResponse:
 
 
 def guesser(request: HttpRequest | None, email: str) -> str:
-    """Whose attempts a password for this address counts against."""
+    """Whose attempts a password for this address counts against. A new password starts a new count."""
     user = User.objects.filter(email=email).first()
     shown = request.COOKIES.get(KNOWN_BROWSER, "") if request else ""
-    return f"{email} {shown}" if user and constant_time_compare(shown, _proof(user)) else email
+    return f"{_proof(user)} {constant_time_compare(shown, _proof(user))}" if user else email
 
 
 def _proof(user: User) -> str:

@@ -12,9 +12,10 @@ from django.utils.translation import gettext_lazy as _
 from appliance.service.accounts.forms import zones
 from appliance.service.accounts.models import User
 from appliance.service.alerts import triggers, webhooks
+from appliance.service.versioned import Versioned
 
 
-class SettingsForm(forms.ModelForm):
+class SettingsForm(Versioned, forms.ModelForm):
     language = forms.ChoiceField(
         required=False, label=_("Language"), choices=[("", _("The browser's")), *settings.LANGUAGES]
     )

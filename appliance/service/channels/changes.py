@@ -83,9 +83,9 @@ def change_one(
         return _adopt(channels, author, note)
 
 
-def roll_back(version: Version, author: Author, note: str = "") -> Version:
+def roll_back(version: Version, author: Author, note: str = "", base: int | None = None) -> Version:
     """As a new version, so the history stays whole. The host must still allow what the old one names."""
-    with _changing(None):
+    with _changing(base):
         channels = read_channels(version.text, _host(), f"version {version.pk}")
         _check_jobs(channels, YamlDocument(version.text, f"version {version.pk}"))
         return _adopt(channels, author, note or _("Back to version %(number)d") % {"number": version.pk})

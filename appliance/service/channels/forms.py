@@ -2,6 +2,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from appliance.config.document import MAX_BYTES
+from appliance.service.versioned import Versioned
 
 
 class ChangeForm(forms.Form):
@@ -9,7 +10,7 @@ class ChangeForm(forms.Form):
     note = forms.CharField(label=_("Why"), max_length=300, required=False)
 
 
-class ChannelForm(ChangeForm):
+class ChannelForm(Versioned, ChangeForm):
     """The usual keys. The settings' own reader checks them."""
 
     KEYS = ("source", "title", "language", "service", "paused")

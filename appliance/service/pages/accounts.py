@@ -14,7 +14,7 @@ from django.views.i18n import set_language
 
 from appliance.service.accounts import links, notices, throttle
 from appliance.service.accounts.access import Request, requires
-from appliance.service.accounts.forms import TOO_MANY
+from appliance.service.accounts.forms import TOO_MANY, RoleForm
 from appliance.service.accounts.models import Role, Token, User, new_key
 from appliance.service.alerts.forms import SettingsForm
 from appliance.service.alerts.models import Delivery
@@ -59,7 +59,9 @@ def keys(request: Request) -> HttpResponse:
     elif digest := request.POST.get("revoke", "").replace("\0", ""):
         tokens.filter(digest=digest).delete()
     elif tokens.count() < MOST_TOKENS:
-        return render(request, "accounts/token.html", {"token": Token.issue(user)})
+        response = render(request, "accounts/token.html", {"token": Token.issue(user)})
+        response["Content-Location"] = reverse("account")
+        return response
     else:
         messages.error(request, _("You have 20 tokens, which is the most. Revoke one first."))
     return redirect("account")
@@ -72,12 +74,12 @@ def password(request: Request) -> HttpResponse:
             return redirect(links.to_choose_password(user))
         return render(request, "accounts/password.html")
     form = PasswordChangeForm(user, request.POST if request.method == "POST" else None)
-    if form.is_bound and not throttle.PASSWORDS_AN_ACCOUNT.allows(user.email):
+    if form.is_bound and not throttle.PASSWORDS_AN_ACCOUNT.allows(throttle.guesser(request, user.email)):
         return common.message(request, _("Not allowed"), TOO_MANY, 429)
     if form.is_valid():
         auth.update_session_auth_hash(request, form.save())
         messages.success(request, _("Your password is changed."))
-        return redirect("account")
+        return throttle.remember_browser(redirect("account"), user)
     return render(request, "accounts/password.html", {"form": form})
 
 
@@ -97,6 +99,7 @@ def people(request: Request) -> HttpResponse:
     bounces = dict(Delivery.bounces().filter(alert__user__in=list(page)).values_list("alert__user", "error"))
     for user in page:
         user.bounce = bounces.get(user.pk)  # type: ignore[attr-defined]
+        user.form = RoleForm(initial={"role": user.role})  # type: ignore[attr-defined]
     return render(request, "accounts/people.html", {"page": page, "roles": Role.choices})
 
 
@@ -107,13 +110,21 @@ def person(request: Request, id: int) -> HttpResponse:
     user = get_object_or_404(User.objects.exclude(pk=request.user.pk), pk=id, verified=True)
     action = request.POST.get("action")
     if action == "delete":
-        user.delete()
+        if user.is_active:  # the button is offered only for those who are not
+            messages.error(request, _("Somebody has approved this account meanwhile. Suspend it first."))
+        else:
+            user.delete()
         return redirect("people")
+    if action == "suspend":  # whatever else has changed
+        user.set_active(False)
+    form = RoleForm(request.POST, initial={"role": user.role})
+    if not form.is_valid():
+        messages.error(request, f"{user.email}: {form.errors['role'][0]}")
+        return redirect("people")
+    User.objects.filter(pk=id, role=user.role).update(role=form.cleaned_data["role"] or user.role)
     if action == "approve" and not user.is_active:
         text = _("You can now sign in, and say what you want to hear of.")
         notices.tell(user, _("Your account is approved"), text, _("Sign in"), reverse("sign-in"))
-    user.is_active = {"approve": True, "suspend": False}.get(action or "", user.is_active)
-    user.role = request.POST["role"] if request.POST.get("role") in Role.values else user.role
-    user.save(update_fields=["is_active", "role"])
+        user.set_active(True)
     messages.success(request, _("Saved."))
     return redirect("people")

@@ -59,22 +59,30 @@ def pause(request: Request) -> HttpResponse:
 def text(request: Request) -> HttpResponse:
     latest = changes.latest()
     form = TextForm(request.POST or None, initial={"base": latest.pk, "text": write_channels(changes.shown(latest))})
+    missed: list[str] = []
     if form.is_valid():
         given = form.cleaned_data
         if _done(request, lambda by: changes.replace_all(given["text"], by, given["note"], given["base"]), form):
             return redirect("lineup")
-    return render(request, "lineup/text.html", {"form": form})
+        if base := Version.objects.filter(pk=given["base"]).first():
+            missed = changes.difference(base.text, latest.text)
+    return render(request, "lineup/text.html", {"form": form, "missed": missed})
 
 
 @requires(Role.OPERATOR)
 def version(request: Request, number: int) -> HttpResponse:
     chosen = get_object_or_404(Version, pk=number)
-    if request.method == "POST" and _done(request, lambda by: changes.roll_back(chosen, by)):
+    form = ChangeForm(request.POST)
+    base = form.cleaned_data["base"] if form.is_valid() else None
+    if request.method == "POST" and _done(request, lambda by: changes.roll_back(chosen, by, base=base)):
         return redirect("lineup")
+    latest = changes.latest()
     before = Version.objects.filter(pk__lt=number).last()
     context = {
         "version": chosen,
-        "is_latest": chosen == changes.latest(),
+        "latest": latest,
+        "undone": changes.difference(latest.text, chosen.text),
+        "dropped": sorted(changes.shown(latest).keys() - changes.shown(chosen).keys()),
         "lines": changes.difference(before.text if before else "", chosen.text),
         "text": write_channels(changes.shown(chosen)),
     }

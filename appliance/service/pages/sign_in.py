@@ -47,6 +47,8 @@ class ChoosePassword(django_views.PasswordResetConfirmView):
         user: User = form.save()  # type: ignore[attr-defined]
         if not user.verified:
             _verify(user)
+        if user.is_suspended:
+            return common.message(self.request, _("Suspended"), _("An operator has suspended this account."))
         if not user.is_active:
             text = _("Your address is confirmed. We will write to you when an operator has approved your account.")
             return common.message(self.request, _("Waiting for approval"), text)

@@ -12,6 +12,7 @@ from appliance.service.channels import versions
 from appliance.service.profiles import compiler
 from appliance.service.profiles.models import Profile
 from appliance.service.search import analyser, query, syntax
+from appliance.service.versioned import Versioned
 
 MOST_ENTRIES = 50
 MOST_WORDS = 200
@@ -43,7 +44,7 @@ class Topics(forms.MultipleChoiceField):
         return ids
 
 
-class ProfileForm(forms.ModelForm):
+class ProfileForm(Versioned, forms.ModelForm):
     topics = Topics(required=False, label=_("Topics"))
     names = Entries(
         required=False,

@@ -10,7 +10,7 @@ from django.utils import timezone
 from appliance.capture import inbox
 from appliance.capture.tape import Tape
 from appliance.intervals import IntervalSet
-from appliance.service.accounts.models import Attempt, Notice, User
+from appliance.service.accounts.models import Attempt, Notice, Submission, User
 from appliance.service.alerts.models import Delivery
 from appliance.service.archive.models import Channel
 from appliance.service.channels.models import Airing
@@ -42,6 +42,7 @@ def expire_web_records() -> None:
     """The web server calls this, since it may run with no capture beside it."""
     now = timezone.now()
     Attempt.objects.filter(expires__lt=now).delete()
+    Submission.objects.filter(expires__lt=now).delete()
     Session.objects.filter(expire_date__lt=now).delete()
     Notice.objects.filter(due=None).delete()
     Delivery.objects.filter(due=None, created__lt=now - DELIVERIES_KEPT).delete()
