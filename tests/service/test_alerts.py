@@ -56,6 +56,7 @@ def test_mail_is_in_the_reader_s_language():
     profile(person(language="pt"), text="sismo")
     air(story(QUAKE))
     assert "Ver a notícia" in text(mailbox()[0])
+    assert "Título e resumo automáticos" in text(mailbox()[0])
 
 
 def test_one_alert_a_story_a_person_however_many_profiles_match():

@@ -1,8 +1,12 @@
 """What editors change, and that it outlasts reprocessing."""
 
 import re
+from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
+from django.db import connection
 from django.utils import timezone
 from msgspec.structs import replace
 
@@ -356,6 +360,15 @@ def test_a_title_and_a_summary_are_marked_automatic_until_edited(edit):
     edit(0, "details", title="Terra treme", summary="Sem vítimas.", kind="story")
     assert stories()[0].automatic == ""
     assert not re.search("Automatic (title|summary)|automáticos?<", page())
+
+
+def test_an_upgrade_finds_the_titles_that_were_edited_before(edit):
+    edit(0, "details", title="Terra treme", summary=stories()[0].summary, kind="story")
+    Story.objects.update(title_edited=False)
+    migration = import_module("appliance.service.archive.migrations.0005_story_edited")
+    migration.mark_edited(apps, SimpleNamespace(connection=connection))
+    assert [one.title for one in stories() if one.title_edited] == ["Terra treme"]
+    assert not any(one.summary_edited for one in stories())
 
 
 def test_a_title_given_on_air_does_not_finish_the_story():
