@@ -27,7 +27,7 @@ SMALLEST_CELLS = 1.1  # a headline's letters are taller
 NAME_EVIDENCE = 2
 
 CLOCK = re.compile(r"^\d{1,2}[:h.]\d\d(:\d\d)?( ?[AP]M)?(\s+|$)|\s+\d{1,2}:\d\d(:\d\d)?$")
-_NAME_THEN_ROLE = re.compile(r"\s*[,|•·/(（]\s*|\s+[-–—]\s+")
+_NAME_THEN_ROLE = re.compile(r"\s*[,，、|｜•·/(（]\s*|\s+[-–—]\s+")
 _HONORIFIC = re.compile(r"^(dra?|prof|sra?|mrs?|ms|sir|eng|d)\.? |\s*(さん|氏)$", re.IGNORECASE)
 _JAPANESE = re.compile(f"[{HIRAGANA}{KANA}{KANJI}]")
 _JAPANESE_NAME = re.compile(rf"[{KANJI}]{{1,3}} ?([{KANJI}]{{1,3}}|[{HIRAGANA}]{{2,3}})|[{KANA}]+([・ ][{KANA}]+)+")
@@ -107,15 +107,16 @@ def _paragraphs(stack: list[Line]) -> list[list[Line]]:
     paragraphs: list[list[Line]] = []
     for line in stack:
         last = paragraphs[-1][-1] if paragraphs else None
-        if last and _are_alike(last, line):
+        # A line's height is that of its capitals or of its small letters, so one type can measure half as much again.
+        if last and _are_alike(last, line, 1.5 if line.text[0].islower() else 1.25):
             paragraphs[-1].append(line)
         else:
             paragraphs.append([line])
     return paragraphs
 
 
-def _are_alike(upper: Line, lower: Line) -> bool:
-    is_one_size = 0.8 < upper.box.height / lower.box.height < 1.25
+def _are_alike(upper: Line, lower: Line, ratio: float = 1.25) -> bool:
+    is_one_size = 1 / ratio < upper.box.height / lower.box.height < ratio
     return is_one_size and abs(upper.shade - lower.shade) < 40 and upper.text.isupper() == lower.text.isupper()
 
 
@@ -152,6 +153,8 @@ def _name_and_rest(text: str) -> tuple[str, str]:
     text = re.sub(r"^l", "I", text)
     name, *rest = _NAME_THEN_ROLE.split(text, maxsplit=1)
     words = name.split()
+    if _JAPANESE.search(name) and not rest and len(words) > 2 and is_role(words[-1]):
+        return " ".join(words[:2]), " ".join(words[2:])
     for number in range(2, min(len(words), 5)):
         before, word = " ".join(words[:number]), words[number]
         if word[0].isupper() and not word.isupper() and (before.isupper() or is_role(word)):
@@ -183,7 +186,7 @@ def _evidence(name: str, role: str, language: str) -> float:
     words = _name_words(name) or []
     bare = _HONORIFIC.sub("", name)
     mentions = [m for m in tagger.mentions(bare, language) if len(m.text) >= len(bare) - 1]
-    evidence = 1.5 * is_role(role) + bool(role) + 2 * (bare != name)
+    evidence = 1.5 * is_role(role) + 1.5 * bool(role) + 2 * (bare != name)
     evidence += sum(2 * mention.confidence if mention.type == "person" else -1 for mention in mentions)
     evidence -= 3 * bool(places.lookup(bare)) + 2 * is_role(bare) * (not _is_listed(words[-1], "family"))
     if _JAPANESE.search(bare):
@@ -192,6 +195,7 @@ def _evidence(name: str, role: str, language: str) -> float:
     common = [word for word in unlisted if is_common(word.lower())]
     evidence += 1.5 * _is_listed(words[0], "given") + _is_listed(words[-1], "family")
     evidence += -1.25 * len(common) if common else 0.75
+    evidence += 0.5 * (common == words[-1:])  # many a surname is a plain word
     return evidence + (not bare.isupper() and language != "en")  # only English gives a headline's words capitals
 
 

@@ -40,9 +40,10 @@ def test_each_strap_is_read_once_and_the_logo_and_clock_are_no_news(tmp_path, la
     assert [time / 1000 for text in found for time in (text.start, text.end)] == approx([0.5, 5, 6, 10], abs=1.6)
 
 
-def test_japanese_straps(tmp_path):
+@pytest.mark.parametrize("style", ["stacked", "comma"])
+def test_japanese_straps(tmp_path, style):
     straps = [HEADLINE._replace(text="日銀が政策金利を引き上げ"), NAME._replace(text="山田太郎\n札幌市の住民")]
-    found = news(tmp_path, replace(SD, font="ipag"), Script(11, [], straps), "ja")
+    found = news(tmp_path, replace(SD, font="ipag", name_style=style), Script(11, [], straps), "ja")
     assert [(text.kind, text.text) for text in found] == [strap[2:] for strap in straps]
 
 
