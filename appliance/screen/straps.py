@@ -142,7 +142,7 @@ def _name_strap(stack: list[Line], language: str, is_low: bool) -> Strap | None:
             lines += next(p for p in _paragraphs([o for o in stack if o is not line]) if beside[0] in p)[:2]
             role = _joined(lines[1:])
         # The first line of a headline may be no more than a name.
-        runs_on = len(lines) > 1 and _are_alike(*lines[:2]) and role[:1].islower()
+        runs_on = len(lines) > 1 and _are_alike(line, lines[1]) and role[:1].islower()
         if not runs_on and _evidence(name, role, language) >= NAME_EVIDENCE + (0 if is_low else 2):
             return Strap("name", f"{name}\n{role}".strip(), tuple(lines))
     return None

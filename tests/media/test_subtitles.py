@@ -22,7 +22,7 @@ from appliance.media.inputs import Input
 from appliance.media.program import programs
 from appliance.media.subtitles.display import Display
 from appliance.media.subtitles.teletext import Teletext
-from appliance.media.tracks import Choice
+from  import Choice
 from appliance.media.tuner import Tuner
 from appliance.media.viewer import Viewer
 from appliance.pipeline import read
