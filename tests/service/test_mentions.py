@@ -78,6 +78,13 @@ def cases(table):
         US | GIVE US THE MONEY NOW | en
         GP | by GPS today | en
         SLIM | a slim chance | en
+        Pará | foi para casa
+        país | os pais dele
+        campaña | la campana | es
+        Irão | eles vão votar
+        Podemos | no pueden votar | es
+        Trump | he was trumped | en
+        Fed | they feed it | en
         25 | 百二十五 人 | ja
         10000 | 万一 の 場合 | ja
     """),
@@ -163,6 +170,13 @@ def test_a_word_finds_nothing_else(case):
         "St. Louis" | in Saint Louis | en
         EEUU | en EE.UU. hoy | es
         MP | the MPs voted | en
+        Pará | chove no Pará
+        pais | o país
+        país | O PAIS
+        polícia | a policia chegou
+        Pelé | said Pele today | en
+        Aprovar | foi aprovada
+        Flood | it was flooded | en
         NGOs | an NGO left | en
         US | THE U.S. SAID IT TODAY | en
         25 | 二十五 人 が | ja

@@ -101,8 +101,9 @@ PIECES = [
 
 
 @reused
-@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=8), st.booleans())
-def test_the_database_and_the_matcher_agree_on_any_query(archive, tokens, only_sure):
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=8), st.booleans(), st.sampled_from([2, 60]))
+def test_the_database_and_the_matcher_agree_on_any_query(archive, monkeypatch, tokens, only_sure, at_once):
+    monkeypatch.setattr(index, "MOST_TERMS_AT_ONCE", at_once)
     try:
         tree = syntax.parse(" ".join(tokens))
     except syntax.BadQuery:

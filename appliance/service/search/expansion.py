@@ -71,7 +71,8 @@ def _written(text: str, inflected: bool, is_name: bool = False) -> Query:
         slots = [_slot(tokens, at, language, inflected, is_name) for at in range(len(tokens))]
         if is_prefix:
             slots[-1] = Slot(tuple(sorted({tokens[-1].text, dictionary.fold(tokens[-1].written)})), is_prefix=True)
-        for reading in (tuple(slots), *(() if is_prefix else _respaced(tokens, tuple(slots), language, inflected))):
+        others = () if is_prefix else _respaced(tokens, tuple(slots), language, inflected)
+        for reading in (*_accented(tokens, tuple(slots)), *others):
             if Phrase(reading) not in phrases:
                 phrases.append(Phrase(reading, language))
     return any_of(phrases)
@@ -106,6 +107,18 @@ def _slot(tokens: Sequence[Token], at: int, language: str, inflected: bool, is_n
         forms.update(_small_numbers(language).get((token.text, not token.is_ordinal), ()) if is_date else ())
     is_lone_name = is_name and len(tokens) == 1 and token.text.isalpha() and not analyser.CHARACTER.match(token.text)
     return Slot(tuple(sorted(forms)), Mark.NAME.value if is_lone_name else 0)
+
+
+def _accented(tokens: Sequence[Token], slots: Slots) -> list[Slots]:
+    """Accents that were typed count for a word on its own which would be another without them: Pará, para."""
+    token, slot = tokens[0], slots[0]
+    has_accents = dictionary.fold(token.written) != token.written.lower()
+    if len(slots) > 1 or slot.mark or slot.is_prefix or not has_accents:
+        return [slots]
+    if not inflections.is_word_without_accents(token.text):
+        return [slots]
+    rest = tuple(form for form in slot.forms if form != token.text)
+    return [(Slot((token.text,), Mark.ACCENTED.value),), *([(Slot(rest),)] if rest else [])]
 
 
 def _forms(word: str, language: str, inflected: bool) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ from appliance.timeline import Timeline
 Ids = NDArray[np.int64]  # of stories, latest first
 BATCH = 1000
 FEW = 5000  # ids: more are quicker to pick from a range than to look up
+MOST_TERMS_AT_ONCE = 60  # in one query of PostgreSQL's index
 REBUILT_AT_ONCE = 50  # stories, so that live channels never wait long for the database
 
 
@@ -44,7 +45,7 @@ _DIALECTS = {
     # "+ 0" leaves the GIN index as the only way. Any other would make each story's terms anew.
     "postgresql": _Dialect(
         "story_id + 0",
-        """FROM search_entry WHERE array_to_tsvector(string_to_array(terms, ' ')) @@ %s::tsquery
+        """FROM search_entry WHERE array_to_tsvector(string_to_array(terms, ' ')) @@ ANY(%s::text[]::tsquery[])
            AND story_id + 0 >= %s AND story_id + 0 < %s""",
         "story_id = ANY(translate(%s, '[]', '{}')::bigint[])",
         "string_agg(({})::text, ',')",
@@ -134,15 +135,45 @@ def _filed_under(tree: Query, ids: IdRange, limit: int | None = None) -> Ids:
     if tree == NOTHING or ids[0] >= ids[1]:
         return _numbers("")
     dialect = _dialect()
-    sql = f"SELECT {dialect.id} AS id {dialect.matching}" + (f" ORDER BY 1 DESC LIMIT {limit:d}" if limit else "")
+    select = f"SELECT {dialect.id} AS id {dialect.matching}"
+    is_sqlite = connection.vendor == "sqlite"
+    sql, parameters = (select, [_written(tree), *ids]) if is_sqlite else _in_parts(tree, select, ids)
+    sql += f" ORDER BY 1 DESC LIMIT {limit:d}" if limit else ""
     sql = f"SELECT {dialect.joined.format('id')} FROM ({sql}) AS found"
-    if connection.vendor == "sqlite":
-        return np.sort(_numbers(_rows(sql, _written(tree), *ids)[0][0]))[::-1]
+    if is_sqlite:
+        return np.sort(_numbers(_rows(sql, *parameters)[0][0]))[::-1]
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SET LOCAL enable_seqscan = off")  # the planner takes a story's terms to be free
-        ((found,),) = _rows(sql, _written(tree), *ids)
+        ((found,),) = _rows(sql, *parameters)
         cursor.execute("SET LOCAL enable_seqscan = DEFAULT")  # the caller's transaction may go on
     return np.sort(_numbers(found))[::-1]
+
+
+def _in_parts(tree: Query, select: str, ids: IdRange) -> tuple[str, list[Any]]:
+    """GIN goes through all of a query's terms for each story that has one. So a large query is asked as small ones."""
+    if not _is_large(tree):
+        return select, [[_written(tree)], *ids]
+    parts = tree.parts if isinstance(tree, query.All | query.Any) else (tree,)
+    if isinstance(tree, query.Any):
+        small = select, [[_written(part) for part in parts if not _is_large(part)], *ids]
+        return _compound("UNION", [small, *(_in_parts(part, select, ids) for part in parts if _is_large(part))])
+    kept = [part for part in parts if not isinstance(part, Not)] or [EVERYTHING]
+    both = _compound("INTERSECT", [_in_parts(part, select, ids) for part in kept])
+    return _compound("EXCEPT", [both, *(_in_parts(part.part, select, ids) for part in parts if isinstance(part, Not))])
+
+
+def _is_large(tree: Query) -> bool:
+    return _count_terms(tree) > MOST_TERMS_AT_ONCE
+
+
+def _count_terms(tree: Query) -> int:
+    if isinstance(tree, query.All | query.Any):
+        return sum(map(_count_terms, tree.parts))
+    return _count_terms(tree.part) if isinstance(tree, Not) else 1
+
+
+def _compound(operator: str, selects: list[tuple[str, list[Any]]]) -> tuple[str, list[Any]]:
+    return f" {operator} ".join(f"({sql})" for sql, _ in selects), [one for _, own in selects for one in own]
 
 
 def _dialect() -> _Dialect:

@@ -10,7 +10,7 @@ from appliance import dictionary
 from appliance.formats.words import split, spread
 from appliance.service.archive import thesaurus
 from appliance.service.archive.models import Story
-from appliance.service.search import analyser, phonetics
+from appliance.service.search import analyser, inflections, phonetics
 from appliance.service.search.analyser import Token
 from appliance.service.search.document import BREAK, Document
 from appliance.service.search.phonetics import Trust
@@ -166,6 +166,11 @@ class _Text:
             self.marks[at] |= Mark.NAME
         if (echoes := one.passage.echoes[one.token.first : one.token.last + 1]) and all(echoes):
             self.marks[at] |= Mark.ECHO
+        is_bare = (
+            judged and ordinary and written.isascii() and (written.islower() or (written.istitle() and one.token.opens))
+        )
+        if not is_bare and inflections.is_word_without_accents(one.token.text):
+            self.marks[at] |= Mark.ACCENTED
         if confidence < DOUBTFUL:
             self.marks[at] |= Mark.DOUBTFUL
         if confidence < JUNK and ordinary and written.islower():

@@ -61,8 +61,23 @@ def of(word: str, language: str) -> frozenset[str]:
         singulars |= {other for singular in singulars for other in _other_gender(singular, language)}
     found = {folded, *singulars, *(plural for singular in singulars for plural in _plurals(singular, language))}
     for form in [form for form in known if form.text == word.lower()] or known:
-        found.update(map(fold, _english(form) if language == "en" else _tenses(form, language)))
+        if not (word.istitle() and _may_be_name(form, known, language)):
+            found.update(map(fold, _english(form) if language == "en" else _tenses(form, language)))
     return frozenset(form for form in found if len(form) >= SHORTEST_LETTERS)
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def is_word_without_accents(folded: str) -> bool:
+    """As "pais" and "ano" are. A verb does not count: "policia" is more likely a slip for "polícia"."""
+    forms = (form for language in ("pt", "es", "gl") for form in dictionary.lookup(folded, language))
+    return any(form.text == folded and not form.headword.endswith(dictionary.VERB_ENDINGS) for form in forms)
+
+
+def _may_be_name(form: Form, known: tuple[Form, ...], language: str) -> bool:
+    """Then it has no tenses: Irão is not "foi", nor Trump "trumped". A phone gives any first word a capital."""
+    if language == "en":
+        return form.text.endswith(("ed", "ing")) or any(other.text.istitle() for other in known)
+    return form.text != form.headword
 
 
 def _plurals(singular: str, language: str) -> set[str]:

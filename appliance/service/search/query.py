@@ -18,6 +18,7 @@ class Mark(IntFlag):
     NAME = 2
     DOUBTFUL = 4  # more likely than not, it was misheard
     ECHO = 8  # in a subtitle, and heard too
+    ACCENTED = 16  # it may be país, and not pais
 
 
 class Slot(Struct, frozen=True, array_like=True, gc=False):
