@@ -22,7 +22,7 @@ from appliance.media.inputs import Input
 from appliance.media.program import programs
 from appliance.media.subtitles.display import Display
 from appliance.media.subtitles.teletext import Teletext
-from  import Choice
+from appliance.media.tracks import TrackChoice
 from appliance.media.tuner import Tuner
 from appliance.media.viewer import Viewer
 from appliance.pipeline import read
@@ -87,7 +87,7 @@ def from_tape(path):
     segmenter = Segmenter(tape := Tape(path.parent / "data", "tv"))
     tape.folder.mkdir(parents=True, exist_ok=True)
     with Input(path) as file:
-        for placed in Demuxer(programs(Tuner(file.chunks()), True), Choice(), live=True).packets():
+        for placed in Demuxer(programs(Tuner(file.chunks()), True), TrackChoice(), live=True).packets():
             segmenter.write(Stamped(placed, EPOCH + placed.position, EPOCH + placed.position + placed.length, None))
     segmenter.close()
     viewer, player, seen = Viewer(["pt"]), Player(EPOCH), []
