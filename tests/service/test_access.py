@@ -25,7 +25,7 @@ LEAST = {
     "subscriber": """home search trend trend-csv listen events events-of event archive day programme story picture
         export clip profiles new-profile profile delete-profile topics account keys password delete-account sign-out
         clips own-clip api:clips api:add_clip api:own_clip api:delete_clip api:share_clip api:revoke_link
-        slice watch watch-now compliance recording api:recording
+        slice still watch watch-now compliance recording api:recording
         speaking speaking-csv api:speaking_time
         live live-channel mentions mentions-csv alerts api:mentions api:mentions_csv api:judge_alert
         api:search api:trend api:listen api:story api:channels api:programmes api:programme_stories api:events
@@ -41,7 +41,7 @@ LEAST = {
 }
 OTHERWISE = {"picture": 302, "live-channel": 404}  # there is no recording, and nothing is on air
 OTHERWISE |= {"recording": 404, "api:recording": 422}
-OTHERWISE |= {"slice": 404, "watch-now": 302}  # a whole story is too long for one
+OTHERWISE |= {"slice": 404, "still": 302, "watch-now": 302}  # a whole story is too long for one
 OTHERWISE |= {"lineup-version": 404, "api:settings_version": 404}
 NEEDS = {name: role for role, names in LEAST.items() for name in names.split()}
 

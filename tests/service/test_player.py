@@ -89,7 +89,26 @@ def test_a_browser_plays_across_codecs_and_a_gap_and_to_a_story_s_end(site):
         page.goto(f"/watch/rtp1/{T0 + 5000}/")
         page.wait_for_function("() => player.currentTime > 612 || player.error")
         assert page.evaluate("player.error?.message") is None
-        page.goto(f"{row.get_absolute_url()}?at={T0 + 5000}")
+        page.goto(row.get_absolute_url())
+        page.locator(".strip svg").first.click()
         page.wait_for_function("() => player.ended || player.error")
         assert page.evaluate("player.currentTime") == pytest.approx(row.duration / 1000, abs=0.3)
         assert page.locator("#transcript .now").inner_text() == "destruídas."
+
+
+def test_the_timeline_and_stills_show_what_there_is_and_nothing_withdrawn():
+    tape(0, 4, 12)
+    air(story("Os professores estão em greve", T0, name="Ana Sá"))
+    withdraw(*air(story("Um sismo abalou a ilha", T0 + 13_000, name="Rui Paz", speaker="S2")))
+    reader = client("subscriber")
+    page = reader.get(f"/watch/rtp1/{T0}/")
+    lanes = {
+        name: [(b.start - T0, b.end - T0, b.label) for _, _, b in blocks]
+        for name, blocks in page.context["strip"].lanes
+    }
+    assert lanes["Stories"] == [(0, 2000, "Os professores estão em greve"), (13_000, 15_000, "Withdrawn")]
+    assert lanes["Speakers"] == [(0, 2000, "Ana Sá")] and (8000, 12_000, "Not recorded") in lanes["Gaps"]
+    day = reader.get(f"/archive/rtp1/{clock.local(T0).date()}/").text
+    assert 'class="is-gap"' in day and "sismo" not in day + page.text and "Rui Paz" not in page.text
+    assert reader.get(f"/watch/rtp1/{T0 + 1000}/picture.jpg").content.startswith(b"\xff\xd8")
+    assert reader.get(f"/watch/rtp1/{T0 + 14_000}/picture.jpg").url == "/static/sound.svg"

@@ -96,7 +96,8 @@ class Visitor:
         whole = transcripts.read(self.channel, start, end)
         shown = intervals.gaps(self.hidden(start, end), start, end)
         turns = tuple(turn for span in shown for turn in transcripts.between(whole, *span).turns)
-        return Timeline(end, speakers=whole.speakers, turns=turns)
+        speaking = {turn.speaker for turn in turns}
+        return Timeline(end, speakers=tuple(one for one in whole.speakers if one.id in speaking), turns=turns)
 
     def reaches(self, start: int, end: int) -> bool:
         """Users reach all of a channel's time, and a key only its story or clip."""

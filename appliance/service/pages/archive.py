@@ -9,11 +9,13 @@ from django.templatetags.static import static
 from django.urls import reverse
 from django.utils import timezone
 
+from appliance.intervals import spans_of
 from appliance.service import clock
 from appliance.service.accounts.access import Request
 from appliance.service.archive import listings, player, transcripts
 from appliance.service.archive.models import Channel, Programme, ScreenText, Story
 from appliance.service.archive.permissions import Visitor, admitted
+from appliance.service.pages.lanes import Strip
 from appliance.service.publishing import media
 from appliance.service.search import cards, results, syntax
 from appliance.service.search.mentions import StoryText
@@ -41,6 +43,7 @@ def day(request: Request, channel: str, when: date) -> HttpResponse:
         "channel": row,
         "day": when,
         "listings": listings.day(row, when, request.user.is_editor),
+        "strip": Strip(Visitor(request.user, row), start, end).programmes().stories().gaps(),
         "previous": listings.latest_day(row, start),
         "next": listings.next_day(row, end),
     }
@@ -56,6 +59,7 @@ def programme(request: Request, channel: str, instant: int) -> HttpResponse:
         story.channel = row.channel
     context = {
         "programme": row,
+        "strip": Strip(Visitor(request.user, row.channel), row.start, row.end).stories().sounds().gaps(),
         "day": clock.local(row.start).date(),
         "poster": next((f"{s.get_absolute_url()}picture.jpg" for s in stories if not s.withdrawn), static("sound.svg")),
         "stories": [story for story in stories if request.user.is_editor or not story.withdrawn],
@@ -79,6 +83,7 @@ def story(request: HttpRequest, visitor: Visitor, instant: int) -> HttpResponse:
     context = {
         "card": cards.of([row])[0],
         "story": row,
+        "strip": Strip(visitor, row.start, row.end).speakers(transcript).sounds().hits(spans_of(mentions)).gaps(),
         "visitor": visitor,
         "day": clock.local(row.start).date(),
         "clips": [player.story_clip(row, at or instant, visitor.suffix).files] if media.playable(row) else [],
@@ -107,13 +112,19 @@ def watch(request: Request, channel: str, instant: int | None = None) -> HttpRes
     start = max(instant // WATCH_STEP_MS - 1, 0) * WATCH_STEP_MS
     hour = Programme(channel=row, start=start, end=start + clock.HOUR)
     stories = Story.during(row, hour.start, hour.end).defer("topics", "entities").select_related("channel")
+    visitor = Visitor(request.user, row)
+    said = visitor.said(hour.start, hour.end)
+    alerts = request.user.alerts.filter(channel=row, instant__range=(hour.start, hour.end))  # type: ignore[attr-defined]
+    hits = spans_of(mention for alert in alerts for mention in alert.mentions)
     context = {
         "channel": row,
         "hour": hour,
+        "strip": Strip(visitor, hour.start, hour.end).stories().speakers(said).sounds().hits(hits).gaps(),
+        "paragraphs": player.paragraphs(said),
         "at": instant,
         "autoplay": True,
         "day": clock.local(instant).date(),
-        "poster": static("sound.svg"),
+        "poster": reverse("still", args=[channel, instant]),
         "spoken": row.language,
         "stories": [story for story in stories if request.user.is_editor or not story.withdrawn],
         "clips": [clip.files for clip in player.programme_clips(hour)],

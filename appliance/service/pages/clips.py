@@ -6,7 +6,6 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.templatetags.static import static
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
@@ -66,7 +65,6 @@ def _shown(clip: Clip, visitor: Visitor) -> dict[str, Any]:
     return {
         "clip": clip,
         "clips": [player.ClipLink(clip.channel, clip.start, clip.end, visitor.suffix).files] if plays else [],
-        "poster": static("sound.svg"),
         "spoken": clip.channel.language,
         "paragraphs": player.paragraphs(visitor.said(clip.start, clip.end)),
     }

@@ -62,6 +62,18 @@ def picture(request: HttpRequest, visitor: Visitor, instant: int) -> HttpRespons
         jpeg = media.picture(visitor.story(instant))
     except NewswatchError:
         jpeg = b""
+    return _jpeg(jpeg)
+
+
+@admitted
+def still(request: HttpRequest, visitor: Visitor, instant: int) -> HttpResponseBase:
+    if visitor.key:
+        raise SignInRequired
+    is_hidden = visitor.hidden(instant - clock.SECOND, instant + media.STILL_MARGIN_MS)
+    return _jpeg(b"" if is_hidden else media.still(visitor.channel, instant))
+
+
+def _jpeg(jpeg: bytes) -> HttpResponseBase:
     response = HttpResponse(jpeg, "image/jpeg") if jpeg else redirect(static("sound.svg"))
     response["Cache-Control"] = CACHE_BRIEFLY
     return response

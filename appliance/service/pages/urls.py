@@ -59,6 +59,7 @@ urlpatterns = [
     path("archive/compliance/holds/", compliance.hold, name="hold"),
     path("archive/compliance/holds/<number:id>/release/", compliance.release, name="release-hold"),
     path("recordings/<channel>/<number:start>-<number:end>/<name>", compliance.download, name="recording"),
+    path("watch/<channel>/<number:instant>/picture.jpg", downloads.still, name="still"),
     path("watch/<channel>/", archive.watch, name="watch-now"),
     path("watch/<channel>/<number:instant>/", archive.watch, name="watch"),
     path("search/", search.search, name="search"),

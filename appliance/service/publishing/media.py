@@ -34,11 +34,13 @@ Size = Literal["normal", "small"]
 SIZES: tuple[Size, ...] = ("normal", "small")
 LONGEST_SLICE_MS = 2 * SECOND
 SLICE_MARGIN_MS = 6 * SECOND  # no copied picture lies further outside its slice
+STILL_MARGIN_MS = 7 * SECOND
 SHORTEST_GAP_MS = 250
 LATEST_SEGMENT_MS = 30 * SECOND  # a recorder that has written nothing for longer has a gap
 
 # The other cores are for live channels and pages. A player never queues behind a download.
 _slices: Encoders[bytes] = Encoders(2, remembered=64)
+_stills: Encoders[bytes] = Encoders(2, remembered=256)
 _clips: Encoders[None] = Encoders(2)
 _exports: Encoders[None] = Encoders(1)
 
@@ -166,18 +168,24 @@ def with_clock(channel: Channel, start: int, end: int, hidden: Sequence[Span]) -
     return path
 
 
+def still(channel: Channel, instant: int) -> bytes:
+    """A JPEG of the picture then, or at most STILL_MARGIN_MS later. Empty where there is none."""
+    from appliance.media import clips
+
+    sources = parts(channel, instant, instant + 1)
+    return _stills.result(repr((sources, instant)), lambda: clips.keyframe(sources, instant) or b"") if sources else b""
+
+
 def picture(interval: Interval) -> bytes:
     """A frame from the middle, where the report is and not its introduction. Empty for radio."""
     path = _cached(interval.channel, interval.start, interval.end, "picture.jpg")
     if not path.exists():
-        from appliance.media import clips
-
-        sources = parts(interval.channel, interval.middle, interval.middle + 1)
-        if not sources:
+        if not parts(interval.channel, interval.middle, interval.middle + 1):
             return b""
+        jpeg = still(interval.channel, interval.middle)
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as draft:
-            draft.write_bytes(clips.keyframe(sources, interval.middle) or b"")
+            draft.write_bytes(jpeg)
     return path.read_bytes()
 
 

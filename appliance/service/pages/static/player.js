@@ -37,7 +37,7 @@ function seek(instant) {
   video.currentTime = (Math.max(instant, current.start) - origin()) / 1000;
 }
 
-async function play(instant) {
+export async function play(instant) {
   seek(instant);
   try {
     await video.play();
