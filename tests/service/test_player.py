@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import requests
 
+from appliance.capture.tape import Status, Tape
 from appliance.media import clips
 from appliance.service import clock, threads
 from appliance.service.accounts import links
@@ -112,3 +113,14 @@ def test_the_timeline_and_stills_show_what_there_is_and_nothing_withdrawn():
     assert 'class="is-gap"' in day and "sismo" not in day + page.text and "Rui Paz" not in page.text
     assert reader.get(f"/watch/rtp1/{T0 + 1000}/picture.jpg").content.startswith(b"\xff\xd8")
     assert reader.get(f"/watch/rtp1/{T0 + 14_000}/picture.jpg").url == "/static/sound.svg"
+
+
+def test_the_live_edge_is_waited_for_and_then_plays(monkeypatch):
+    tape(0)
+    monkeypatch.setattr(media, "now", lambda: T0 + 7000)
+    Tape(host().data, "rtp1").report(Status("recording", end=T0 + 4000))
+    reader = client("subscriber")
+    assert [reader.get(slice_at(second)).status_code for second in (2, 3)] == [200, 204]
+    assert reader.get("/watch/rtp1/").url == f"/watch/rtp1/{T0 - 4000}/"
+    tape(4)
+    assert heard(body(reader.get(slice_at(3)))) == [3, 4]

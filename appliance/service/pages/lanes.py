@@ -63,7 +63,7 @@ class Strip:
         rows = (
             Sound.during(self.channel, self.start, self.end).filter(kind__in=labels).values_list("start", "end", "kind")
         )
-        return self._add(_("Sound"), self._visible(Block(*row, labels[row[2]]) for row in rows))
+        return self._add(_("Sound"), self._visible(Block(start, end, kind, labels[kind]) for start, end, kind in rows))
 
     def hits(self, spans: Iterable[Span]) -> "Strip":
         return self._add(_("Mentions"), self._visible(Block(*span, "hit", _("Mentions")) for span in spans))

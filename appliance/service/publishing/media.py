@@ -35,6 +35,7 @@ SIZES: tuple[Size, ...] = ("normal", "small")
 LONGEST_SLICE_MS = 2 * SECOND
 SLICE_MARGIN_MS = 6 * SECOND  # no copied picture lies further outside its slice
 STILL_MARGIN_MS = 7 * SECOND
+ABANDONED_S = 3600
 SHORTEST_GAP_MS = 250
 LATEST_SEGMENT_MS = 30 * SECOND  # a recorder that has written nothing for longer has a gap
 
@@ -109,7 +110,7 @@ def slice_of(
     if is_to_come(channel, end):
         return None
     sources = parts(channel, start - LANDMARKS_APART_MS, end + SECOND)
-    if missing:  # a clip outlives its recording
+    if missing and not Tape(host().data, channel.name).gaps(start, end):  # a clip outlives its recording
         for path, since, until in sorted(cached(channel)):
             if since <= start and end <= until and path.name.endswith(("-normal.mp4", "-small.mp4")):
                 sources, missing = [clips.Part(path, since)], []
@@ -212,6 +213,9 @@ def _make(path: Path, encoders: Encoders[None], write: Callable[[], None]) -> No
 def _trim(keep: Path) -> None:
     """A clip whose recording has gone is no mere copy: it goes last, and never if it is pinned."""
     with suppress(FileNotFoundError):  # retention is at work in the same folder; the next clip trims again
+        for draft in (host().data / "clips").glob("*/.*.part"):  # left by a restart in mid-export
+            if draft.stat().st_mtime < time.time() - ABANDONED_S:
+                draft.unlink()
         clips = {path: path.stat() for path in (host().data / "clips").glob("*/[0-9]*.mp4")}
         excess = sum(stat.st_size for stat in clips.values()) - host().web.clip_cache_gb * 1e9
         spare = _spare(sorted(clips.keys() - {keep}, key=lambda path: clips[path].st_atime_ns))
