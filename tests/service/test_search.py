@@ -123,7 +123,8 @@ def test_oversized_queries_are_refused_with_the_reason(q):
 
 
 @pytest.mark.parametrize(
-    ("q", "reason"), [("ab*", "three letters"), ("a NEAR/101 b", "100 words"), ("a NEAR -b", "NEAR joins")]
+    ("q", "reason"),
+    [("ab*", "three letters"), ("_*", "three letters"), ("a NEAR/101 b", "100 words"), ("a NEAR -b", "NEAR joins")],
 )
 def test_operators_that_cannot_work_are_refused_with_the_reason(q, reason):
     assert reason in client("subscriber").get("/search/", {"q": q}).text
@@ -284,6 +285,16 @@ def test_what_an_upgrade_left_waiting_is_indexed_latest_first_and_profiles_are_c
     Profile.compile_new()
     mine.refresh_from_db()
     assert len(index.matching(mine.query)) == 2
+
+
+@pytest.mark.parametrize("entry", ["ab＊ OR x", "x ＮＥＡＲ -y", "x near/500 y", "_*", f"({'1.500 ' * 70})"])
+def test_a_stored_entry_that_is_no_longer_allowed_costs_no_other(entry):
+    air(bulletin(QUAKE, STRIKE))
+    mine = profile(text="sismo")
+    Profile.objects.update(compiled=b"", text=f"{entry}, profess*")
+    Profile.compile_new()
+    mine.refresh_from_db()
+    assert [card.story.summary for card in results.latest(mine.query).cards] == [STRIKE]
 
 
 def test_sorting_and_counts():

@@ -1,6 +1,9 @@
 """From a profile's fields to its query, and from that to the few cues by which a story finds it."""
 
 import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Protocol
 
 from msgspec import msgpack
@@ -72,6 +75,24 @@ def free_text(text: str) -> list[Query]:
     unwanted = [part for part in found if not any(query.wanted(part))]
     wanted = [part for part in found if part not in unwanted]
     return [query.all_of([query.any_of(wanted) if wanted else EVERYTHING, *unwanted])] if unwanted else wanted
+
+
+def mended(text: str) -> str:
+    """Free text that compiles. An entry loses no more than it must: its NEAR and *, or else all its operators."""
+
+    def compiles(entry: str) -> bool:
+        with suppress(syntax.BadQuery):
+            free_text(entry)
+            return True
+        return False
+
+    def versions(entry: str) -> Iterator[str]:
+        yield entry
+        yield (entry := re.sub(r"\*|\b(?:NEAR|PERTO|(?i:near|perto)/\d+)\b", " ", unicodedata.normalize("NFKC", entry)))
+        yield " ".join(re.findall(r"\w+", entry.lower()))
+
+    searches = (entry for line in text.splitlines() for entry in _searches(line))
+    return "\n".join(next(filter(compiles, versions(entry)), "") for entry in searches)
 
 
 def as_entry(search: str) -> str:

@@ -1,6 +1,5 @@
 """A profile as its owner wrote it, and as the query that it compiles to."""
 
-import re
 from collections.abc import Collection
 from typing import Any
 
@@ -85,9 +84,7 @@ class Profile(models.Model):
             try:
                 profile.save()
             except BadQuery:  # it was written when NEAR and * meant nothing
-                profile.text, profile.exclude = (
-                    re.sub(r"\*|NEAR|PERTO|/", " ", one) for one in (profile.text, profile.exclude)
-                )
+                profile.text, profile.exclude = compiler.mended(profile.text), compiler.mended(profile.exclude)
                 profile.save()
 
     @classmethod

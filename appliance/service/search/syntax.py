@@ -45,7 +45,7 @@ def parse(text: str) -> Query:
 
 def phrase(text: str) -> Query:
     """Plain words in a row, or whoever the directory lists under them."""
-    if re.search(r"\w\*$", text) and len(analyser.terms(text)[-1]) < PREFIX_LETTERS:
+    if re.search(r"\w\*$", text) and len("".join(analyser.terms(text)[-1:])) < PREFIX_LETTERS:
         raise BadQuery(_("Give at least three letters before a *."))
     return query.any_of(
         [expansion.plain(text if re.search(r"\w\*$", text) else text.rstrip("*")), filters.listed(text)]
