@@ -339,7 +339,7 @@ def test_withdrawn_words_stay_hidden_while_and_after_reprocessing_cuts_them_else
 
 def test_a_nudge_hands_words_from_a_withdrawn_story_to_its_neighbour(edit):
     edit(1, "mark", mark="withdrawal")
-    edit(1, "nudge", seconds=4)
+    edit(1, "nudge", seconds=4, sure="on")
     assert [one.withdrawn for one in stories()] == [False, True, False]
 
 

@@ -234,7 +234,7 @@ class Correction(Interval):
 
     class Kind(models.TextChoices):
         WORDS = "words", _("Words")  # {"text": what was said}
-        BOUNDARIES = "boundaries", _("Boundaries")  # {"edges": instants}: it holds just the stories between them
+        BOUNDARIES = "boundaries", _("Boundaries")  # {"edges", "act", "with": its details}: just the stories between
         DETAILS = "details", _("Details")  # any of a story's kind, title, summary, topics and entities
         VOICE = "voice", _("Voice")  # {"name", "gender", "enrolled": a known voice} of whoever speaks then
         PIN = "pin", _("Pinned")

@@ -11,18 +11,23 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from appliance import intervals
 from appliance.formats.words import split as split_words
 from appliance.languages import UNSPACED
 from appliance.service.accounts.models import User
 from appliance.service.archive import transcripts
-from appliance.service.archive.models import Channel, Correction, Story
+from appliance.service.archive.models import SLIVER_MS, Channel, Correction, Story, Turn
 from appliance.service.clock import HOUR, MINUTE, SECOND
-from appliance.service.publishing import duplicates, publisher
+from appliance.service.publishing import duplicates, media, publisher
 
 Kind = Correction.Kind
 SHORTEST_STORY_MS = SECOND
 LONGEST_STORY_MS = 2 * HOUR
 NEIGHBOURS_WITHIN_MS = 10 * MINUTE
+
+
+class Unconfirmed(ValidationError):
+    """Its message is a question, to which the editor has yet to say yes."""
 
 
 @dataclass(frozen=True)
@@ -55,27 +60,39 @@ class StoryEditor:
             self.record(Kind.DETAILS, story.start, story.end, changed, story.title)
 
     def split(self, story: Story, at: int) -> None:
-        self._cut(story, story.start, at, story.end)
+        self._cut(story, "split", story.start, at, story.end)
 
+    @transaction.atomic
     def merge(self, story: Story, later: bool) -> None:
         other = neighbour(story, later)
         if not other or other.withdrawn != story.withdrawn:
             raise ValidationError(_("There is no story on that side to merge with."))
-        self._cut(story, min(story.start, other.start), max(story.end, other.end))
+        start, end = min(story.start, other.start), max(story.end, other.end)
+        more: dict[str, Any] = {}
+        if joined := self._joined_details(story, other):
+            more["with"] = self._write(Kind.DETAILS, start, end, joined, story.title).pk
+        self._cut(story, "merge", start, end, **more)
 
-    def nudge(self, story: Story, end: bool, by: int) -> None:
+    def nudge(self, story: Story, end: bool, by: int, sure: bool = False) -> None:
         """Move the start or the end. A story that touches that edge gives or takes the difference."""
         other = neighbour(story, later=end)
         old = story.end if end else story.start
         new = old + by
-        if other and end and other.start <= max(old, new) + SHORTEST_STORY_MS:
-            self._move_edge(story, story, new, other)
-        elif other and not end and other.end >= min(old, new) - SHORTEST_STORY_MS:
-            self._move_edge(story, other, new, story)
-        else:
+        since, until = sorted((old, new))
+        shrinks = (by < 0) == end
+        if other and (other.start - until if end else since - other.end) > SHORTEST_STORY_MS:
+            other = None
+        taker = other if shrinks else story
+        if taker and not taker.withdrawn and not sure:
+            self._ask_before_publishing(since, until)
+        if other:
+            first, second = (story, other) if end else (other, story)
+            self._move_edge(story, first, new, second)
+        elif shrinks or self._has_aired(story, new, end):
             edges = [story.start, new] if end else [new, story.end]
-            shrinks = (by < 0) == end
-            self._cut(story, *edges, released=(old, new) if shrinks else ())
+            self._cut(story, "nudge", *edges, released=(old, new) if shrinks else ())
+        else:
+            raise ValidationError(_("Nothing was recorded there, so the edge cannot move that far."))
 
     def withdraw(self, story: Story) -> int:
         """Its other airings follow as they are made again. Returns how many of those that the archive has now did."""
@@ -109,8 +126,9 @@ class StoryEditor:
 
     @transaction.atomic
     def undo(self, correction: Correction, with_airings: bool = True) -> None:
-        """The airings that were withdrawn with a story come back with it."""
-        undone = [correction]
+        """The airings that were withdrawn with a story come back with it, and boundaries take later ones along."""
+        undone = [correction, *resting_on(correction)]
+        undone += Correction.objects.filter(pk__in=[one.change.get("with", 0) for one in undone], undone=None)
         if with_airings and correction.kind == Kind.WITHDRAWAL:
             undone += Correction.objects.filter(kind=Kind.WITHDRAWAL, undone=None, change__of=correction.pk)
         Correction.objects.filter(pk__in=[one.pk for one in undone]).update(undone=timezone.now(), undone_by=self.user)
@@ -120,22 +138,52 @@ class StoryEditor:
     @transaction.atomic
     def _move_edge(self, story: Story, first: Story, edge: int, second: Story) -> None:
         """What an editor hands from a withdrawn story to its neighbour does not withdraw the neighbour."""
-        self._cut(story, first.start, edge, second.end)
+        self._cut(story, "nudge", first.start, edge, second.end)
         for old, instant in ((first, first.start), (second, second.end - 1)):
             if not old.withdrawn and (new := Story.at(self.channel, instant)):
                 self.unmark(new, Kind.WITHDRAWAL)
 
-    def _cut(self, story: Story, *edges: int, released: tuple[int, ...] = ()) -> None:
+    def _ask_before_publishing(self, start: int, end: int) -> None:
+        marks = Correction.in_force(self.channel, start, end).filter(kind=Kind.WITHDRAWAL)
+        stories = Story.during(self.channel, start, end).filter(withdrawn=True)
+        if hidden := intervals.within(intervals.merge(intervals.spans_of([*marks, *stories])), start, end):
+            words = transcripts.text(transcripts.read(self.channel, hidden[0][0], hidden[-1][1]))
+            raise Unconfirmed(
+                _("This would publish a part of a withdrawn story: “%(words)s”") % {"words": words or "…"}
+            )
+
+    def _has_aired(self, story: Story, edge: int, is_end: bool) -> bool:
+        """Whether there is a recording just inside the edge or, for a story that has none, words nearby."""
+        has_media = media.playable(story)
+        reach = 1 if has_media else SLIVER_MS
+        start, end = (edge - reach, edge) if is_end else (edge, edge + reach)
+        return not media.gaps(self.channel, start, end) if has_media else Turn.during(self.channel, start, end).exists()
+
+    def _joined_details(self, *halves: Story) -> dict[str, Any]:
+        """Topics or names that an editor set for one half would stand for the whole, so the other's are added."""
+        edits = [
+            edit
+            for half in halves
+            for edit in Correction.in_force(self.channel, half.start, half.end).filter(kind=Kind.DETAILS)
+        ]
+        return {
+            field: list({item[key]: item for half in halves for item in getattr(half, field)}.values())
+            for field, key in (("topics", "id"), ("entities", "text"))
+            if any(field in edit.change for edit in edits)
+        }
+
+    def _cut(self, story: Story, act: str, *edges: int, released: tuple[int, ...] = (), **more: Any) -> None:
         """`released` are the edges of what the story gives up, and no other takes."""
         if (
             any(not SHORTEST_STORY_MS <= b - a <= LONGEST_STORY_MS for a, b in pairwise(edges))
             or story.kind == Story.Kind.OPEN
         ):
             raise ValidationError(_("A story must be finished, and last from a second to two hours."))
-        self.record(Kind.BOUNDARIES, min(edges + released), max(edges + released), {"edges": edges}, story.title)
+        change = {"edges": edges, "act": act, **more}
+        self.record(Kind.BOUNDARIES, min(edges + released), max(edges + released), change, story.title)
 
-    def _write(self, kind: str, start: int, end: int, change: dict[str, Any], before: str) -> None:
-        Correction.objects.create(
+    def _write(self, kind: str, start: int, end: int, change: dict[str, Any], before: str) -> Correction:
+        return Correction.objects.create(
             channel=self.channel, start=start, end=end, kind=kind, change=change, before=before, editor=self.user
         )
 
@@ -144,6 +192,19 @@ def neighbour(story: Story, later: bool) -> Story | None:
     start = story.end if later else story.start - NEIGHBOURS_WITHIN_MS
     stories = Story.during(story.channel, start, start + NEIGHBOURS_WITHIN_MS).exclude(kind=Story.Kind.OPEN)
     return stories.first() if later else stories.last()
+
+
+def resting_on(correction: Correction) -> list[Correction]:
+    """The later boundaries that were drawn over these, and would hold them in place."""
+    found: list[Correction] = []
+    waiting = [correction] if correction.kind == Kind.BOUNDARIES else []
+    while waiting:
+        under = waiting.pop()
+        later = Correction.in_force(under.channel, under.start, under.end).filter(kind=under.kind, pk__gt=under.pk)
+        new = [one for one in later if one not in found]
+        found += new
+        waiting += new
+    return found
 
 
 def corrected_topics() -> Iterator[tuple[str, str, list[str]]]:

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils.translation import gettext as _
 
+from appliance.intervals import IntervalSet, Span
 from appliance.service.accounts.models import User
 from appliance.service.archive.models import Correction, KnownVoice, Speaker, Story, Turn
 from appliance.service.clock import DAY
@@ -32,7 +33,7 @@ def correct(editor: User, speaker: Speaker, story: Story, name: str, gender: str
             change["enrolled"] = KnownVoice.objects.create(name=name, voiceprint=speaker.voiceprint).pk
         before = speaker.corrected.get("name", speaker.name)
         StoryEditor(editor, story.channel).record(Correction.Kind.VOICE, longest.start, longest.end, change, before)
-    _index_again(speaker, story.start)
+    transaction.on_commit(lambda: _index_again(speaker, story.start))
 
 
 def undo(editor: User, correction: Correction) -> None:
@@ -41,7 +42,9 @@ def undo(editor: User, correction: Correction) -> None:
     turn = Turn.at(channel, correction.middle)
     speaker = turn and Speaker.objects.filter(channel=channel, run=turn.run, label=turn.speaker).first()
     with transaction.atomic():
-        _unenrol(correction.change)
+        if _unenrol(correction.change) and speaker and speaker.name == correction.change["name"]:
+            # Processing again has recognised the voice by the very enrolment that is undone.
+            Speaker.objects.filter(pk=speaker.pk).update(name=correction.before)
         Speaker.objects.filter(channel=channel, corrected__by=correction.pk).update(corrected={})
         StoryEditor(editor, channel).undo(correction)
         publisher.name_voices(channel, Correction.in_force(channel, near - REACH_MS, near + REACH_MS))
@@ -49,6 +52,14 @@ def undo(editor: User, correction: Correction) -> None:
             _enrol_again(speaker, correction.change["unenrolled"])
     if speaker:
         _index_again(speaker, near)
+
+
+def other_stories(speaker: Speaker, story: Story) -> list[Story]:
+    """Where else a name given to this voice would show."""
+    spans = _spans(speaker, story.start)
+    stories = Story.during(story.channel, story.start - REACH_MS, story.start + REACH_MS).exclude(pk=story.pk)
+    spoken = IntervalSet(spans)
+    return [one for one in stories.select_related("channel") if spoken.overlaps(one.start, one.end)]
 
 
 def forget(name: str) -> None:
@@ -69,12 +80,15 @@ def _enrol_again(speaker: Speaker, pk: int) -> None:
         KnownVoice.objects.create(pk=pk, name=speaker.corrected["name"], voiceprint=speaker.voiceprint)
 
 
+def _spans(speaker: Speaker, near: int) -> list[Span]:
+    turns = Turn.during(speaker.channel_id, near - REACH_MS, near + REACH_MS)
+    return list(turns.filter(run=speaker.run, speaker=speaker.label).values_list("start", "end"))
+
+
 def _index_again(speaker: Speaker, near: int) -> None:
-    """So that the speaker filter finds their other stories."""
-    turns = Turn.during(speaker.channel, near - REACH_MS, near + REACH_MS).filter(
-        run=speaker.run, speaker=speaker.label
-    )
-    reached = None
-    for start in list(turns.values_list("start", flat=True)):
-        if reached is None or start >= reached:
-            reached = max((story.end for story in publisher.publish(speaker.channel, start, start + 1)), default=start)
+    """So that the speaker filter finds their other stories. A turn can start before its story, or run through two."""
+    reached = 0
+    for start, end in _spans(speaker, near):
+        if end > reached:
+            made = publisher.publish(speaker.channel, max(start, reached), end)
+            reached = max([end, *(story.end for story in made)])

@@ -1,6 +1,7 @@
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.db.models import Count, Max
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -9,11 +10,12 @@ from django.views.decorators.http import require_POST
 
 from appliance.service.accounts.access import Request, requires
 from appliance.service.accounts.models import Role
-from appliance.service.archive import player, transcripts
-from appliance.service.archive.models import Channel, Correction, KnownVoice, Programme, Story
+from appliance.service.archive import player
+from appliance.service.archive.models import Channel, Correction, KnownVoice, Programme, Speaker, Story
 from appliance.service.archive.permissions import Visitor
 from appliance.service.editing import forms, jingles, voices
-from appliance.service.editing.corrections import StoryEditor, neighbour
+from appliance.service.editing.corrections import StoryEditor, Unconfirmed, neighbour, resting_on
+from appliance.service.editing.sheet import Sheet
 from appliance.service.profiles import topics
 from appliance.service.publishing import media
 from appliance.service.setup import host
@@ -24,29 +26,25 @@ for_editors = requires(Role.EDITOR)
 
 @for_editors
 def edit(request: Request, channel: str, instant: int) -> HttpResponse:
-    story = Visitor(request.user, get_object_or_404(Channel, name=channel)).story(instant)
-    if request.method == "POST":
-        _act(request, story)
-        # Its edges may have moved away from the instant.
-        after = Story.at(story.channel, instant) or Story.during(story.channel, story.start, story.end).first() or story
-        return redirect("edit", channel, after.middle)
-    transcript = transcripts.read(story.channel, story.start, story.end)
-    context = {
-        "story": story,
-        "clips": [player.story_clip(story, instant).files] if media.playable(story) else [],
-        "paragraphs": player.paragraphs(transcript),
-        "speakers": transcript.speakers,
-        "details": forms.DetailsForm.of(story),
-        "chosen": [topics.choice(topic.id) for topic in story.record.topics],
-        "sentences": [(s.words[0].start, s.text) for s in sentences.split(transcript.turns)][1:],
-        "earlier": neighbour(story, later=False),
-        "later": neighbour(story, later=True),
-        "genders": forms.GENDERS if host().gender else [],
-        "corrections": Correction.during(story.channel, story.start, story.end)
-        .select_related("editor", "undone_by", "channel")
-        .order_by("-id"),
-    }
-    return render(request, "editing/story.html", context)
+    """A refused page comes back with all that was typed."""
+    visitor = Visitor(request.user, get_object_or_404(Channel, name=channel))
+    if request.method != "POST":
+        return _page(request, Sheet(visitor.story(instant), request.POST), instant)
+    try:
+        with transaction.atomic():
+            visitor.channel.lock()
+            sheet = Sheet(visitor.story(instant), request.POST, request.GET.get("box", ""))
+            remarks = sheet.save(request.user, _action(request))
+    except Unconfirmed as question:
+        return _page(request, sheet, instant, question.message)
+    except ValidationError as error:
+        messages.error(request, " ".join([_("Nothing was saved."), *error.messages]))
+        return _page(request, sheet, instant)
+    messages.success(request, " ".join([_("Saved."), *remarks]))
+    # Its edges may have moved away from the instant.
+    story = sheet.story
+    after = Story.at(story.channel, instant) or Story.during(story.channel, story.start, story.end).first() or story
+    return redirect("edit", channel, after.middle)
 
 
 @for_editors
@@ -58,7 +56,13 @@ def log(request: Request) -> HttpResponse:
 @for_editors
 @require_POST
 def undo(request: Request, id: int) -> HttpResponse:
-    correction = get_object_or_404(Correction, pk=id, undone=None)
+    correction = get_object_or_404(Correction, pk=id)
+    if correction.undone:
+        messages.info(request, _("That correction was undone already."))
+        return redirect("corrections")
+    if later := resting_on(correction):
+        text = _("Later changes of these boundaries that are undone with it: %(count)d.")
+        messages.info(request, text % {"count": len(later)})
     if correction.kind == Correction.Kind.VOICE:
         voices.undo(request.user, correction)
     else:
@@ -101,14 +105,38 @@ def mark_jingle(request: Request, channel: str, instant: int) -> HttpResponse:
     return redirect(programme)
 
 
-def _act(request: Request, story: Story) -> None:
-    if request.POST.get("action") not in forms.ACTIONS:
+def _action(request: Request) -> forms.ActionForm | None:
+    """A button has only one name and value, so the page's buttons say the rest in the query."""
+    data = {**request.POST.dict(), **request.GET.dict()}
+    if "action" not in data:
+        return None
+    if data["action"] not in forms.ACTIONS:
         raise Http404
-    form = forms.ACTIONS[request.POST["action"]](request.POST)
-    try:
-        if not form.is_valid():
-            raise ValidationError([f"{form[field].label}: {errors[0]}" for field, errors in form.errors.items()])
-        remark = form.apply(StoryEditor(request.user, story.channel), story, **form.cleaned_data)
-        messages.success(request, " ".join(filter(None, [_("Saved."), remark])))
-    except ValidationError as error:
-        messages.error(request, " ".join(error.messages))
+    return forms.ACTIONS[str(data["action"])](data if "action" in request.GET else request.POST)
+
+
+def _page(request: Request, sheet: Sheet, instant: int, question: str = "") -> HttpResponse:
+    story, transcript = sheet.story, sheet.transcript
+    rows = Speaker.objects.defer("voiceprint").in_bulk([int(one.id) for one in transcript.speakers])
+    elsewhere = [voices.other_stories(rows[int(one.id)], story) for one in transcript.speakers]
+    chosen = [topics.choice(id) for id in sheet.details["topics"].value() or ()]
+    subject = request.POST.get("subject", "").strip()
+    context = {
+        "story": story,
+        "sheet": sheet,
+        "question": question,
+        "clips": [player.story_clip(story, instant).files] if media.playable(story) else [],
+        "paragraphs": list(zip(player.paragraphs(transcript), sheet.words, strict=True)),
+        "speakers": list(zip(transcript.speakers, sheet.voices, elsewhere, map(len, elsewhere), strict=True)),
+        "chosen": chosen,
+        "subject": subject,
+        "offered": [choice for choice in topics.suggested(subject) if choice not in chosen] if subject else [],
+        "sentences": [(s.words[0].start, s.text) for s in sentences.split(transcript.turns)][1:],
+        "earlier": neighbour(story, later=False),
+        "later": neighbour(story, later=True),
+        "genders": forms.GENDERS if host().gender else [],
+        "corrections": Correction.during(story.channel, story.start, story.end)
+        .select_related("editor", "undone_by", "channel")
+        .order_by("-id"),
+    }
+    return render(request, "editing/story.html", context)

@@ -8,7 +8,7 @@ from appliance.service.accounts.access import Request
 from appliance.service.alerts import feedback
 from appliance.service.archive import thesaurus
 from appliance.service.profiles import compiler, history, topics
-from appliance.service.profiles.forms import ProfileForm
+from appliance.service.profiles.forms import UNTICKED, ProfileForm
 from appliance.service.profiles.models import Profile
 from appliance.service.search import filters, query, results
 from appliance.service.search.forms import cursor
@@ -37,7 +37,10 @@ def edit(request: Request, id: int | None = None) -> HttpResponse:
         posted["exclude"] = ", ".join(filter(None, [posted.get("exclude"), *posted.getlist("suggested")]))
         form = ProfileForm(posted, instance=profile)
         form.fields["name"].required &= "save" in request.POST
-        if form.is_valid() and "save" in request.POST:
+        is_unticked = posted.get("subject", "").strip() and set(posted.getlist("topics")) <= set(profile.topics)
+        if form.is_valid() and "save" in request.POST and is_unticked:
+            form.add_error(None, UNTICKED)
+        elif form.is_valid() and "save" in request.POST:
             form.save()
             messages.success(request, _("The profile is saved."))
             return redirect("profile", profile.pk)

@@ -16,6 +16,7 @@ from appliance.service.versioned import Versioned
 
 MOST_ENTRIES = 50
 MOST_WORDS = 200
+UNTICKED = _("No topic is ticked for what you typed. Tick one of those offered, or clear the box.")
 
 
 class Entries(forms.CharField):

@@ -27,7 +27,7 @@ from appliance.service.archive.models import (
 from appliance.service.clock import MINUTE
 from appliance.service.directory import entities
 from appliance.service.events import linker
-from appliance.service.publishing import duplicates
+from appliance.service.publishing import amendments, duplicates
 from appliance.service.search import index
 from appliance.timeline import Span, Timeline, Word
 
@@ -149,8 +149,9 @@ def _runs(words: Iterable[Word]) -> list[list[Word]]:
 def _describe(story: Story, said: Timeline, findings: Sequence[Finding], corrections: Iterable[Correction]) -> bytes:
     """Take the machine's indexing, or index again what editors have changed. Returns the story's vector."""
     sources = [finding for finding in findings if intervals.overlap(finding, story.start, story.end)]
-    reworded = any(c.kind == Correction.Kind.WORDS and story.covers(c.middle) for c in corrections)
-    if intervals.spans_of(sources) == [(story.start, story.end)] and not reworded:
+    reworded = [c for c in corrections if c.kind == Correction.Kind.WORDS and story.covers(c.middle)]
+    is_as_cut = intervals.spans_of(sources) == [(story.start, story.end)]
+    if is_as_cut and not reworded:
         record, vector = sources[0].record, bytes(sources[0].vector)
     else:
         kinds = {source.record.kind for source in sources}
@@ -158,6 +159,12 @@ def _describe(story: Story, said: Timeline, findings: Sequence[Finding], correct
         indexer, written = thesaurus.indexer(story.language), transcripts.with_screen(said, story)
         record = indexer.index(said.turns, kind, written=written) if said.turns else timeline.Story(0, 0, "filler")
         vector = pack_vector(record.vector)
+        if is_as_cut and 2 * sum(len(c.change["text"].split()) for c in reworded) < len(said.words):
+            first, text = sources[0].record, transcripts.text(said)
+            title, summary = (
+                amendments.amend(old, reworded, text, story.language) for old in (first.title, first.summary)
+            )
+            record = replace(record, title=title, summary=summary, topics=first.topics)
     story.kind, story.title, story.summary = record.kind, record.title, record.summary
     story.topics, story.entities = to_builtins(record.topics), to_builtins(entities.listed(record.entities, said.words))
     return vector

@@ -13,3 +13,11 @@ document.addEventListener("click", (event) => {
 // On a phone the navigation scrolls sideways.
 const here = document.querySelector(".masthead [aria-current]");
 if (here) here.parentElement.scrollLeft = here.offsetLeft + here.offsetWidth / 2 - innerWidth / 2;
+
+// Leaving a form that has unsaved typing asks first.
+for (const form of document.querySelectorAll("form[data-guarded]")) {
+  let isTyped = false;
+  form.addEventListener("input", ({ target }) => (isTyped ||= Boolean(target.name)));
+  form.addEventListener("submit", () => (isTyped = false));
+  addEventListener("beforeunload", (event) => isTyped && event.preventDefault());
+}
