@@ -57,7 +57,8 @@ def packets(parts: Sequence[Part], start: int, end: int, reach_ms: int = LANDMAR
 class Pictures:
     """Decodes the pictures of consecutive files as one stream, so that none is lost at a seam."""
 
-    def __init__(self) -> None:
+    def __init__(self, threads: int = 1) -> None:
+        self._threads = threads
         self.decoder: VideoCodecContext | None = None
         self._stream: VideoStream | None = None
         self._kind: tuple = ()
@@ -71,7 +72,7 @@ class Pictures:
             if kind != self._kind:
                 frames = self.finish()
                 self.decoder, self._kind = decoder, kind
-                decoder.thread_count = 1
+                decoder.thread_count, decoder.thread_type = self._threads, "FRAME"
         placed.packet.pts, placed.packet.dts, placed.packet.time_base = round(placed.position), None, MS
         return frames + self._decode(placed.packet)
 

@@ -6,7 +6,7 @@ tracks cannot come and go.
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
 import av
@@ -16,7 +16,7 @@ from av.container import OutputContainer
 from appliance.media import slates as cards
 from appliance.media.demuxer import TimedPacket
 from appliance.media.inputs import LANDMARKS_APART_MS
-from appliance.media.playback import Part, packets
+from appliance.media.playback import Part, Pictures, packets
 from appliance.media.slates import Slate
 from appliance.media.writers import PLAIN, SIZES, Look, PictureWriter, Quality, SoundWriter, look_of
 
@@ -51,7 +51,7 @@ def cut(parts: Sequence[Part], start: int, end: int, size: str, slates: Sequence
         else:
             picture = _encoder(file, look, quality, end - start, cards.since(slates, start), pictures)
         sound = SoundWriter(file, quality, until - since, cards.since(slates, since), sounds.extend)
-        for placed in wanted if copied else packets(parts, since, until, reach):
+        for placed in wanted if copied else _from_key_frame(packets(parts, since, until, reach)):
             if placed.is_sound:
                 sound.add(placed)
             elif picture:
@@ -69,7 +69,22 @@ def _encoder(
 ) -> PictureWriter:
     writer = PictureWriter(file, look or PLAIN, quality, length, slates, into.extend)
     writer.stream.codec_context.max_b_frames = 0  # so that it ends where the next one starts
+    writer.pictures = Pictures(threads=2)  # somebody is waiting
     return writer
+
+
+def _from_key_frame(wanted: Iterable[TimedPacket]) -> Iterator[TimedPacket]:
+    """Without the pictures before the last key frame that precedes the start. Decoding is most of a slice's cost."""
+    held: list[TimedPacket] = []
+    has_begun = False
+    for placed in wanted:
+        if placed.is_sound or has_begun:
+            yield placed
+        elif placed.position <= OVERLAP_MS:
+            held = [placed] if placed.packet.is_keyframe else [*held, placed]
+        else:
+            has_begun = True
+            yield from (*held, placed)
 
 
 def _copyable(wanted: list[TimedPacket], end: int) -> list[TimedPacket]:

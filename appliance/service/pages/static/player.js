@@ -12,6 +12,7 @@ const track = video.querySelector("track");
 const clock = document.getElementById("channel-time");
 export const timeOfDay = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium", timeZone: clock.dataset.zoneName });
 const unplayable = document.getElementById("unplayable");
+const warn = () => (unplayable.hidden = false);
 const start = clips[0].start;
 let current, spoken, opened;
 
@@ -24,7 +25,7 @@ const slice = (from, to, name) => clips[0].slices.replace("/0-0/NAME", `/${from}
 function load(clip) {
   if (canStream && !opened) {
     opened = true;
-    stream(video, start, clips.at(-1).end, size, slice).catch(() => (unplayable.hidden = false));
+    stream(video, start, clips.at(-1).end, size, slice, warn).catch(warn);
   }
   if (clip === current) return;
   current = clip;
@@ -80,7 +81,7 @@ video.addEventListener("ended", () => {
   if (next()) play(next().start);
   else if (video.dataset.onward) location.assign(video.dataset.onward);
 });
-video.addEventListener("error", () => (unplayable.hidden = false));
+video.addEventListener("error", warn);
 video.addEventListener("playing", () => (unplayable.hidden = true));
 
 document.addEventListener("click", ({ target }) => {

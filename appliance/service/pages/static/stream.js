@@ -5,7 +5,7 @@ const ORIGIN_MS = 10000; // the stamp at which each slice starts
 const LONGEST_LEAD_IN_MS = 5000; // of a slice whose picture is copied
 const AHEAD = 6; // slices
 const MOST_KEPT = 36;
-const TRIES = 5;
+const TRIES = 3;
 const Source = window.ManagedMediaSource ?? window.MediaSource;
 
 export const canStream = Boolean(Source);
@@ -13,8 +13,8 @@ export const canStream = Boolean(Source);
 const pause = (ms) => new Promise((done) => setTimeout(done, ms));
 const next = (target, name) => new Promise((done) => target.addEventListener(name, done, { once: true }));
 
-/** The video's time 0 is `start`. `address(from, to, name)` gives a slice's. It rejects when it cannot go on. */
-export async function stream(video, start, end, size, address) {
+/** The video's time 0 is `start`. `address(from, to, name)` gives a slice's. It keeps trying after `warn()`. */
+export async function stream(video, start, end, size, address, warn) {
   const source = new Source();
   video.disableRemotePlayback = true; // or an iPhone does not open the source
   video.preload = "auto";
@@ -70,9 +70,9 @@ export async function stream(video, start, end, size, address) {
     try {
       await load(number);
       failures = 0;
-    } catch (error) {
-      if (++failures === TRIES) throw error;
-      await pause(500 * failures);
+    } catch {
+      if (++failures === TRIES) warn();
+      await pause(Math.min(500 * failures, 10000));
     }
   }
 }
