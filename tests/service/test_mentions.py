@@ -78,6 +78,9 @@ def cases(table):
         US | GIVE US THE MONEY NOW | en
         GP | by GPS today | en
         SLIM | a slim chance | en
+        タイ | タイヤ が 外れ | ja
+        タイ | 新しい スタイル | ja
+        インド | インドネシア の 地震 | ja
         Pará | foi para casa
         país | os pais dele
         campaña | la campana | es
@@ -170,7 +173,11 @@ def test_a_word_finds_nothing_else(case):
         "St. Louis" | in Saint Louis | en
         EEUU | en EE.UU. hoy | es
         MP | the MPs voted | en
+        タイ | ラオス、タイ・インド で | ja
+        コロナ | 新型 コロナウイルス | ja
         Pará | chove no Pará
+        1 de maio | no primeiro de maio
+        João Paulo II | com João Paulo segundo
         pais | o país
         país | O PAIS
         polícia | a policia chegou

@@ -8,7 +8,12 @@ from itertools import pairwise, product
 from appliance import dictionary, numerals
 from appliance.service.search import analyser, inflections, orthography, phonetics
 from appliance.service.search.analyser import Token
-from appliance.service.search.indexer import LONGEST_ACRONYM_LETTERS, LONGEST_NAME_TOKENS, PLURAL_ACRONYM
+from appliance.service.search.indexer import (
+    LONGEST_ACRONYM_LETTERS,
+    LONGEST_NAME_TOKENS,
+    PLURAL_ACRONYM,
+    SHORT_KATAKANA,
+)
 from appliance.service.search.query import NOTHING, Mark, Phrase, Query, Slot, Sound, any_of, facet, key
 
 HALF_LETTERS = 3  # the fewest in each half of a word that is also written as two
@@ -54,9 +59,13 @@ def misheard(text: str) -> Query:
 
 
 def run_together(text: str) -> Query:
-    """Words that need not be in a row may still be one name, which was written as one word or misheard."""
+    """Words that need not be in a row may still be one name, which was written as one word or misheard.
+
+    And only in a row is a small number told from an article: `1 de maio`.
+    """
     tokens = analyser.analyse(text.split())
-    return any_of([*(Phrase(slots) for slots in _joined(tokens)), _whole(text)])
+    in_a_row = _written(text, inflected=True) if any(token.text.isdecimal() for token in tokens) else NOTHING
+    return any_of([*(Phrase(slots) for slots in _joined(tokens)), in_a_row, _whole(text)])
 
 
 @functools.lru_cache(maxsize=1 << 12)
@@ -90,6 +99,8 @@ def _slot(tokens: Sequence[Token], at: int, language: str, inflected: bool, is_n
     token = tokens[at]
     if _is_acronym(tokens, at):
         return Slot((token.text,), Mark.ACRONYM.value)
+    if at in (0, len(tokens) - 1) and SHORT_KATAKANA.fullmatch("".join(one.text for one in tokens)):
+        return Slot((token.text,), (Mark.LAST if at else Mark.FIRST).value)
     forms = {token.text}
     if inflected and token.written.isalpha() and token.text.isalpha():
         respelt = token.text != dictionary.fold(token.written)

@@ -1,6 +1,7 @@
 """Making a story's document: its tokens, what is known of each, its facets, and the stretches that may be names."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
@@ -24,6 +25,8 @@ SIDELINE = 0.45  # a top-level topic under this share of the best score does not
 LONGEST_ACRONYM_LETTERS = 4
 LONGEST_NAME_TOKENS, LONGEST_KATAKANA = 4, 24
 SHOUTED_WORDS = 4
+SHORT_KATAKANA = re.compile("[\u30a1-\u30fa\u30fc]{2,3}")  # a word that many longer ones hold by chance
+WORD_KATAKANA = 4  # so many are taken for a word of their own: the ウイルス of コロナウイルス
 PARTICLE_LETTERS = 3  # de, al, van
 
 PLURAL_ACRONYM = re.compile("[A-Z]{2,4}s")  # MPs
@@ -147,6 +150,19 @@ class _Text:
         for at, one in enumerate(placed):
             self.places[one.token.text].append(at)
             self._judge(at, one)
+        self._mark_katakana()
+
+    def _mark_katakana(self) -> None:
+        """Tokens do not show the punctuation between two runs, so the words are read again."""
+        places = [at for at, one in enumerate(self.placed) if _KATAKANA.match(one.token.text)]
+        for _, group in groupby(places, lambda at: id(self.placed[at].passage)):
+            own = list(group)
+            text = unicodedata.normalize("NFKC", "".join(word.text for word in self.placed[own[0]].passage.words))
+            runs = re.findall("[\u30a1-\u30fa\u30fc]+", text)
+            sides = ((before, len(run) - before - 1) for run in runs for before in range(len(run)))
+            for at, (before, after) in zip(own, sides, strict=False):
+                self.marks[at] |= Mark.FIRST * (not 0 < before < WORD_KATAKANA)
+                self.marks[at] |= Mark.LAST * (not 0 < after < WORD_KATAKANA)
 
     def _judge(self, at: int, one: Placed) -> None:
         written, language = one.token.written, one.passage.language
@@ -169,7 +185,7 @@ class _Text:
         is_bare = (
             judged and ordinary and written.isascii() and (written.islower() or (written.istitle() and one.token.opens))
         )
-        if not is_bare and inflections.is_word_without_accents(one.token.text):
+        if (language == "en" or not is_bare) and inflections.is_word_without_accents(one.token.text):
             self.marks[at] |= Mark.ACCENTED
         if confidence < DOUBTFUL:
             self.marks[at] |= Mark.DOUBTFUL

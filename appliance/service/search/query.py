@@ -19,6 +19,8 @@ class Mark(IntFlag):
     DOUBTFUL = 4  # more likely than not, it was misheard
     ECHO = 8  # in a subtitle, and heard too
     ACCENTED = 16  # it may be país, and not pais
+    FIRST = 32  # katakana with which a word may start
+    LAST = 64  # and end
 
 
 class Slot(Struct, frozen=True, array_like=True, gc=False):
