@@ -17,7 +17,7 @@ COMMANDS = {
     "transcribe": "find only the words of recordings",
     "demo": "run the example bulletin, from media to alert",
     "models": "list the models, or prepare them for a rack with no internet",
-    "train": "learn topics from the site's own archive",
+    "train": "learn topics or story boundaries from the site's own archive",
     "run": "run the whole appliance on this machine",
     "capture": "record the channels",
     "live": "process recordings as they arrive (capture starts it)",

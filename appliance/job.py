@@ -27,6 +27,7 @@ class Job:
     service: str | int | None = None  # of a multiplex
     track: str | int | None = None
     screen: bool = True  # whether text in the picture and subtitles are read
+    calibration: Path | None = None  # from `newswatch train boundaries`
 
     @property
     def language(self) -> str:
@@ -40,4 +41,5 @@ class Job:
 
     @cached_property
     def indexer(self) -> Indexer:
-        return Indexer(self.language if len(self.languages) == 1 else "auto", self.thesaurus, self.weights)
+        language = self.language if len(self.languages) == 1 else "auto"
+        return Indexer(language, self.thesaurus, self.weights, self.calibration)

@@ -49,8 +49,8 @@ def is_ceremony(text: str, found: frozenset[str]) -> bool:
     return bool(found & CEREMONY) or ("opening" in found and len(text) < 45 and not found & {"today"})
 
 
-def count(kind: Literal["stumble", "chatter"], text: str, language: str) -> int:
-    """How often a sentence stumbles, or speaks to the viewer or of the programme."""
+def count(kind: Literal["stumble", "chatter", "signature"], text: str, language: str) -> int:
+    """How often a sentence stumbles, speaks to the viewer or of the programme, or gives only the speaker's name."""
     pattern = _patterns(language).get(kind)
     return len(pattern.findall(text if kind in _ACCENTED else fold(text))) if pattern else 0
 

@@ -180,7 +180,7 @@ class Timeline(Struct, frozen=True):
     """What is known of a recording, or what one step adds to that.
 
     No later part holds a segment, turn, shot or repeat that starts before `end`. A speaker replaces
-    an earlier one with the same id, and a screen text one with the same start and text.
+    an earlier one with the same id, a screen text one with the same start and text, and a story those that it overlaps.
     """
 
     end: int = 0
@@ -271,7 +271,8 @@ def join(parts: Iterable[Timeline]) -> Timeline:
     turns = _merge_turns(
         replace(turn, speaker=revised.get(turn.start, turn.speaker)) for part in parts for turn in part.turns
     )
-    respellings = [word for part in parts for story in part.stories for word in story.respellings]
+    stories = _last_versions(story for part in parts for story in part.stories)
+    respellings = [word for story in stories for word in story.respellings]
     turns = tuple(replace(turn, words=respelt(turn.words, respellings)) for turn in turns)
     speakers = {speaker.id: speaker for part in parts for speaker in part.speakers}
     return Timeline(
@@ -279,7 +280,7 @@ def join(parts: Iterable[Timeline]) -> Timeline:
         segments=_merge_segments(segment for part in parts for segment in part.segments),
         speakers=tuple(speakers[id] for id in dict.fromkeys(turn.speaker for turn in turns) if id in speakers),
         turns=turns,
-        stories=tuple(story for part in parts for story in part.stories),
+        stories=stories,
         shots=tuple(shot for part in parts for shot in part.shots),
         repeats=tuple(repeat for part in parts for repeat in part.repeats),
         unheard=tuple(span for part in parts for span in part.unheard),
@@ -306,6 +307,16 @@ def respelt(words: tuple[Word, ...], respellings: Iterable[Word]) -> tuple[Word,
             replaced = [n for n, word in enumerate(words) if new.start <= word.start < word.end <= new.end]
             words = (*words[: replaced[0]], new, *words[replaced[-1] + 1 :]) if replaced else words
     return words
+
+
+def _last_versions(stories: Iterable[Story]) -> tuple[Story, ...]:
+    """A revision tells every story again from the first that it changes."""
+    kept: list[Story] = []
+    for story in stories:
+        while kept and kept[-1].end > story.start:
+            kept.pop()
+        kept.append(story)
+    return tuple(kept)
 
 
 def _merge_segments(segments: Iterable[Segment]) -> tuple[Segment, ...]:

@@ -52,7 +52,7 @@ class Checkpoint(Struct, frozen=True):
 
     bookmark: Bookmark
     heard: int  # words have been given out up to here,
-    settled: int  # and stories up to here
+    settled: int  # and stories are final up to here
     cutter: pieces.State = field(default_factory=pieces.State)  # less its samples, which are read again
     follow: pipeline.State = field(default_factory=pipeline.State)
     written: screen.State = field(default_factory=screen.State)
@@ -297,7 +297,7 @@ class Driver:
             known = replace(part, end=seen.settled)  # a story waits for its straps
             index, stories = yield from self._on_worker(pipeline.index, state.index, known, self.job, last.final)
         heard_until = max(state.heard, state.follow.heard_until)
-        settled = max(state.settled, heard_until - LONGEST_STORY_MS, *(story.end for story in stories))
+        settled = max(state.settled, heard_until - LONGEST_STORY_MS, index.settled)
         return replace(state, index=index, heard=heard_until, settled=settled), replace(part, stories=tuple(stories))
 
     def _follow(

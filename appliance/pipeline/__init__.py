@@ -55,7 +55,7 @@ def follow(
 
 
 def index(state: IndexState, part: Timeline, job: Job, final: bool = False) -> tuple[IndexState, list[Story]]:
-    """The stories that this part of the timeline completes, with their topics, names and summaries."""
+    """The stories that this part of the timeline completes or revises, with their topics, names and summaries."""
     return indexing.step(state, part, job.indexer, final)
 
 

@@ -51,8 +51,9 @@ def _hear_files(rename: Rename, requests: Sequence[pipeline.Request]) -> tuple:
 
 
 def _index_files(rename: Rename, state: pipeline.IndexState, part: Timeline, job: Job, final: bool) -> tuple:
-    thesaurus, weights = (rename(path) if path else None for path in (job.thesaurus, job.weights))
-    return state, part, _cached_job(job.languages, thesaurus=thesaurus, weights=weights), final
+    files = job.thesaurus, job.weights, job.calibration
+    thesaurus, weights, calibration = (rename(path) if path else None for path in files)
+    return state, part, _cached_job(job.languages, thesaurus=thesaurus, weights=weights, calibration=calibration), final
 
 
 STEPS = {

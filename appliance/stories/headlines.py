@@ -37,6 +37,10 @@ def change(screen: Iterable[ScreenText], last_end: int, sentence: Sentence) -> f
     return -1 if len(before) > 1 and before[-1].end >= until and since - before[-1].start < SAME_STORY_MS / 3 else 0
 
 
+def are_unrelated(one: str, other: str) -> bool:
+    return terms.weighted(one).keys().isdisjoint(terms.weighted(other))
+
+
 def title(screen: Iterable[ScreenText], said: Sequence[Sentence], meanings: np.ndarray, language: str) -> str | None:
     """Of the headlines that were shown with a story and are about it, the one that was shown longest."""
     start, end = said[0].start, said[-1].end

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from appliance.stories import boundaries, headlines, names, sentences, spellings, summaries, topics
-from appliance.stories.boundaries import Passage
+from appliance.stories.boundaries import Passage, hindsight
 from appliance.timeline import Story, StoryKind, Timeline, Turn, latest, respelt
 
 __all__ = ["Indexer", "State", "step"]
@@ -20,15 +20,23 @@ NOTHING = Timeline()
 
 class State(Struct, frozen=True):
     cuts: boundaries.State = field(default_factory=boundaries.State)
-    written: Timeline = NOTHING  # the straps and captions since the last story
+    written: Timeline = NOTHING  # the straps and captions since `settled`
+
+    @property
+    def settled(self) -> int:
+        """The stories that end by now are final."""
+        return self.cuts.review.settled
 
 
 class Indexer:
     """Describes stories with a site's thesaurus and weights. Threads may share one."""
 
-    def __init__(self, language: str, thesaurus: Path | None = None, weights: Path | None = None) -> None:
+    def __init__(
+        self, language: str, thesaurus: Path | None = None, weights: Path | None = None, calibration: Path | None = None
+    ) -> None:
         self.language = language
         self.classifier = topics.load(thesaurus, weights)
+        self.calibration = hindsight.load(calibration)
 
     def index(
         self, turns: Sequence[Turn], kind: StoryKind = "story", paragraphs: bool = False, written: Timeline = NOTHING
@@ -63,8 +71,8 @@ class Indexer:
 
 
 def step(state: State, part: Timeline, indexer: Indexer, final: bool = False) -> tuple[State, list[Story]]:
-    """The stories that end with this part of the timeline."""
-    cuts, passages = boundaries.step(state.cuts, part, final)
+    """The stories that end with this part of the timeline, or change. Each replaces those that it overlaps."""
+    cuts, passages = boundaries.step(state.cuts, part, final, indexer.calibration)
     if final and len(passages) > 1 and _is_scrap(passages[-1]):
         whole, scrap = passages[-2:]
         if scrap.sentences[0].start - whole.sentences[-1].end < CUT_SHORT_MS:
@@ -73,7 +81,7 @@ def step(state: State, part: Timeline, indexer: Indexer, final: bool = False) ->
     straps = latest(text for text in state.written.screen + part.screen if text.kind != "ticker")
     written = Timeline(screen=straps, captions=state.written.captions + part.captions)
     stories = [indexer.describe(passage, written) for passage in passages if not _is_scrap(passage)]
-    return State(cuts, _after(written, stories[-1].end if stories else 0)), stories
+    return State(cuts, _after(written, cuts.review.settled)), stories
 
 
 def _after(written: Timeline, instant: int) -> Timeline:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from appliance.timeline import Repeat, Segment, Shot, StoryKind, Timeline, Turn, Word
+from appliance.timeline import Repeat, ScreenText, Segment, Shot, StoryKind, Timeline, Turn, Word
 from models.boundaries.items import Item, frames
 
 NAMES = ("Ana Lobo", "Rui Matos", "Clara Vidal", "Tom Reed", "Sara Nunes", "Paul Marsh", "Marta Rey", "Hugo Lima")
@@ -25,6 +25,7 @@ class Source(Struct, frozen=True):
     shots: bool = True
     repeats: bool = True
     text: str = "clean"  # clean, garbled, capitals or unpunctuated
+    straps: bool = False
 
 
 TEXT_ALONE = Source("none", "none", False, False, False, False)
@@ -48,7 +49,8 @@ def any_source(rng: random.Random) -> Source:
         speakers = rng.choices(("none", "marked"), (6, 1))[0]
         return Source(speakers, pauses if rng.random() < 0.3 else "none", False, False, False, False, text)
     jingles, music, shots, repeats = (rng.random() < share for share in (0.6, 0.8, 0.6, 0.5))
-    return Source("known", pauses, jingles, music, shots, repeats, "clean" if text == "capitals" else text)
+    straps = shots and rng.random() < 0.4
+    return Source("known", pauses, jingles, music, shots, repeats, "clean" if text == "capitals" else text, straps)
 
 
 def assemble(items: Sequence[Item], source: Source, seed: int, loose: bool = False, stories: int = 16) -> Programme:
@@ -68,6 +70,9 @@ def assemble(items: Sequence[Item], source: Source, seed: int, loose: bool = Fal
         for _ in range(rng.randint(1, 5) if layout == "brief" else 1):
             order += [stock[layout].pop()] if stock.get(layout) else []
 
+    if loose:
+        order = [part for item in order for part in _with_sequel(item, rng)]
+
     def frame(name: str, role: str, chance: float) -> list[tuple[str, str]]:
         line = rng.choice(frames(studio.language)[name])
         line = re.sub(r"\{(\w+)\}", lambda slot: rng.choice(NAMES if slot[1] == "name" else PLACES), line)
@@ -80,6 +85,7 @@ def assemble(items: Sequence[Item], source: Source, seed: int, loose: bool = Fal
     sport = len(order) - rng.choice((0, 0, 3))
     breaks = {1 + rng.randrange(len(order)) for _ in range(rng.choice((0, 1, 1, 2, 3)))}
     signs_off, hands_over, wanders = rng.uniform(0, 0.8), rng.uniform(0, 0.5), rng.uniform(0, 0.5)
+    links, stings = rng.choice((0, 0.15, 0.4)) * loose, rng.choice((0.05, 0.05, 0.5)) if loose else 0.05
     opening, anchor = frame("greeting", "A", 0.85), "anchor"
     studio.play("opening")
     if rng.random() < 0.45:
@@ -103,15 +109,18 @@ def assemble(items: Sequence[Item], source: Source, seed: int, loose: bool = Fal
                     studio.air("advert", advert, advert.lines, anchor)
                 studio.play("break")
             opening = frame(rng.choice(("resuming", "greeting")), "A", 0.8)
-        elif number and rng.random() < 0.05:
+        elif number and rng.random() < stings:
             studio.play("filler")
         lines = opening or frame("opening", "A", 0.1)
         if number == sport and rng.random() < 0.7:
             lines = frame("desk", "B", 1) + frame(rng.choice(("greeting", "thanks")), "A", 0.7)
         item = _loosened(item, items, rng) if loose else item
+        linked = item.layout == "report" and rng.random() < links
+        if linked and not lines and item.lines[0][0] == "A" and rng.random() < 0.25:  # it opens with the link
+            item = item._replace(lines=tuple(line for line in item.lines if line[0] != "A") or item.lines)
         for at, (role, text) in enumerate(item.lines):
             if item.layout == "report" and role == "R" and all(said == "A" for said, _ in item.lines[:at]):
-                lines += frame("handover", "A", hands_over)
+                lines += frame("link", "A", 1) if linked else frame("handover", "A", hands_over)
             lines += [(role, text), *frame("aside", role, wanders * (role != "A") * (0.3 if role == "R" else 1))]
         if item.layout == "report" and lines[-1][0] != "A":
             lines += frame("signoff", "R", signs_off) + frame("thanks", "A", 0.12)
@@ -119,6 +128,35 @@ def assemble(items: Sequence[Item], source: Source, seed: int, loose: bool = Fal
         opening = []
     studio.play("closing")
     return studio.programme()
+
+
+def features(items: Sequence[Item], source: Source, seed: int, stories: int = 10) -> Programme:
+    """Packages end to end, with no anchor. Most are long, roam, and are read by one voice with long pauses."""
+    rng = random.Random(f"features {seed}")
+    studio = _Studio(items[0].language, source, random.Random(f"studio {seed}"))
+    reports = [item for item in items if item.layout == "report"]
+    for number, item in enumerate(rng.sample(reports, min(stories, len(reports)))):
+        item = _loosened(item, items, rng)
+        lines = list(item.lines)
+        if rng.random() < 0.6:
+            lines = [("A", text) for _, text in lines]
+        if rng.random() < 0.4:
+            lines.append((lines[-1][0], rng.choice(frames(item.language)["signoff"]).format(**_slots(rng))))
+        studio.air("story", item, lines, f"presenter {number}")
+    return studio.programme()
+
+
+def _slots(rng: random.Random) -> dict[str, str]:
+    return {"name": rng.choice(NAMES), "place": rng.choice(PLACES)}
+
+
+def _with_sequel(item: Item, rng: random.Random) -> list[Item]:
+    """A big subject gets two stories in a row. Our scripts have one lead each, so only borrowed texts are parted."""
+    if item.source == "scripts" or len(item.lines) < 12 or rng.random() < 0.6:
+        return [item]
+    half = len(item.lines) // 2
+    sequel = tuple((role, text) for (role, _), (_, text) in zip(item.lines, item.lines[half:], strict=False))
+    return [item._replace(lines=item.lines[:half]), item._replace(lines=sequel)]
 
 
 def _loosened(item: Item, others: Sequence[Item], rng: random.Random) -> Item:
@@ -152,7 +190,9 @@ class _Studio:
         self.segments: list[Segment] = []
         self.shots: list[Shot] = []
         self.repeats: list[Repeat] = []
+        self.straps: list[ScreenText] = []
         self.passages: list[Passage] = []
+        self.unevenness = rng.uniform(0.4, 0.9)  # of the pauses
         self.story_pause = 1.0 if source.pauses == "even" else rng.uniform(1.3, 3.5)
         self.turn_pause = 1.0 if source.pauses == "even" else 1.4
         self.newsroom = rng.choice((3, 25, 25))  # few voices are heard, or told apart, in some programmes
@@ -204,6 +244,18 @@ class _Studio:
             if repeated and edited:
                 self.repeats.append(Repeat(start, self.now, 0))
             before = role
+        if self.source.straps and kind == "story":
+            self._caption(self.passages[-1].start, self.now)
+
+    def _caption(self, start: int, end: int) -> None:
+        """Most stories get a headline strap, some of them late, and a long one may change it."""
+        rng = self.rng
+        start += rng.randint(0, 4000) if rng.random() < 0.8 else rng.randint(0, 30_000)
+        while start < end and rng.random() < 0.9:
+            until = min(start + rng.randint(30_000, 240_000), end + rng.randint(-1500, 1500))
+            text = " ".join("".join(rng.choices("bdfgklmnprtv", k=6)) for _ in range(3))
+            self.straps.append(ScreenText(start, max(until, start + 1), "headline", text))
+            start = until + 1500
 
     def programme(self) -> Programme:
         timeline = Timeline(
@@ -212,12 +264,13 @@ class _Studio:
             turns=tuple(self.turns),
             shots=tuple(sorted(self.shots, key=lambda shot: shot.start)) if self.source.shots else (),
             repeats=tuple(self.repeats) if self.source.repeats else (),
+            screen=tuple(self.straps),
         )
         return Programme(timeline, self.passages)
 
     def _pause(self, before: str | None, role: str) -> None:
         scale = self.story_pause if before is None else self.turn_pause if role != before else 1
-        length = round(400 * scale * self.rng.lognormvariate(0, 0.55))
+        length = round(400 * scale * self.rng.lognormvariate(0, self.unevenness))
         natural, sound = self.rng.randint(1500, 7000), self.rng.choice(("noise", "noise", "music"))
         if self.rng.random() < (0.08 if role == "R" else 0.03 * (role != before)):  # the pictures speak for a moment
             length = natural

@@ -40,6 +40,22 @@ EVERYDAY, RARE = 1.5e-3, 3e-5  # a stem's share of a corpus, at the weights 0 an
 AXES = 48
 WORDING = 0.25  # the scale of a mark beside a unit vector
 PROGRAMMES = 320
+# What synthetic programmes teach too weakly, as log odds for each layout, chosen while reading real ones. What
+# they are worth is in docs/benchmarks/stories.md.
+STORY = np.array([kind == "story" for kind in scores.LAYOUTS.values()])
+ADJUSTMENTS = {
+    "opening": {
+        "any": -0.5 * STORY,  # text alone cuts too often,
+        "voice.same": 0.5 + 0.5 * STORY,  # but where voices are known, two stories joined lose alerts
+        "voice.changes": 0.5 + 0.5 * STORY,
+        "style.untidy": -2,
+        "jingle.between": 2,  # in training, a long pause or a plain change of subject takes the credit for these
+        "phrase.signed_off": 3,
+        "screen.new_headline": 3,
+    },
+    "cohesion": {"words.repeated": 0.3 * STORY, "phrase.link_after_lead": 1, "phrase.link_after_report": -6},
+}
+TEMPERATURE = 1.2  # in real programmes all evidence is less sure
 
 _vectors: dict[str, Floats] = {}
 
@@ -126,7 +142,11 @@ def schedule(stock: Sequence[Item], count: int, source: Callable[[random.Random]
         others = [item for item in stock if item.language == language and item.source != "scripts"]
         others = rng.sample(others, min(len(others), rng.choice((0, 100, 300))))
         chosen = _one_field(own + others, rng) if rng.random() < 0.25 else own + others
-        yield programmes.assemble(chosen, source(rng), seed, loose=rng.random() < 0.9)
+        aired = source(rng)
+        if aired.speakers == "known" and rng.random() < 0.25:
+            yield programmes.features(chosen, aired, seed)
+        else:
+            yield programmes.assemble(chosen, aired, seed, loose=rng.random() < 0.9)
 
 
 def _one_field(stock: Sequence[Item], rng: random.Random) -> list[Item]:
@@ -153,6 +173,13 @@ def examples(programme: Programme, probes: Sequence[Styles]) -> Iterator[crf.Exa
         yield crf.Example(found, depth, list(scores.LAYOUTS).index(layout))
 
 
+def adjusted(weights: crf.Weights) -> crf.Weights:
+    return {
+        table: {name: (row + ADJUSTMENTS.get(table, {}).get(name, 0)) / TEMPERATURE for name, row in rows.items()}
+        for table, rows in weights.items()
+    }
+
+
 def main(data: Path) -> None:
     count_terms(data)
     stock = [item for item in (*items.scripted(), *items.borrowed(data)) if item.fold]
@@ -160,7 +187,7 @@ def main(data: Path) -> None:
     np.savez_compressed(styles.FILE, **{field: getattr(probes[0], field) for field in Styles.__struct_fields__})
     aired = schedule(stock, PROGRAMMES, programmes.any_source)
     weights = crf.fit([example for programme in aired for example in examples(programme, probes)])
-    scores.WEIGHTS.write_text(crf.as_toml(weights), "utf-8")
+    scores.WEIGHTS.write_text(crf.as_toml(adjusted(weights)), "utf-8")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,8 @@ log = logging.getLogger(__name__)
 
 DATABASE = "newswatch.sqlite"
 SETTINGS = "settings.yaml"
-KEPT = ("secret", "topics.npz", "jingles", "texts")  # `secret` signs the links in alerts that were already sent
+# `secret` signs the links in alerts that were already sent.
+KEPT = ("secret", "topics.npz", "boundaries", "jingles", "texts")
 RECORDINGS = ("recordings", "media")
 MEDIA = (*RECORDINGS, "clips")
 UPGRADES_KEPT = 3

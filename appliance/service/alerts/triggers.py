@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from msgspec import to_builtins
 
+from appliance.intervals import Span
 from appliance.service import bulk
 from appliance.service.accounts.models import User, zone_of
 from appliance.service.alerts import repeats
@@ -25,26 +26,31 @@ MOST_HITS = 30
 
 
 @transaction.atomic
-def alert(channel: Channel, start: int, end: int) -> int:
+def alert(channel: Channel, start: int, end: int, settled: int | None = None) -> int:
     """Match the stories of an interval that has just been stored, and the words of the one still on air.
 
     Whoever has an alert for any instant of a story is not told of it again, so calling this twice is harmless.
+    The stories after `settled` may yet prove to be one, so whoever has been told of one of them waits for the others.
     Returns how many alerts it raised.
     """
     channel.lock()
     stories = Story.during(channel, start, end).filter(withdrawn=False).select_related("channel")
     return sum(
-        _alert_story(story)
+        _alert_story(story, (settled, end) if settled is not None and story.end > settled else None)
         for story in stories
         if story.kind == Story.Kind.STORY or (story.kind == Story.Kind.OPEN and not _may_be_adverts(story))
     )
 
 
-def _alert_story(story: Story) -> int:
+def _alert_story(story: Story, unsettled: Span | None) -> int:
     finished = story.kind != Story.Kind.OPEN
     (text,) = mentions.read([story])
     matches = matching(text.document, finished)
     told = repeats.told(story) if matches else set()
+    if unsettled and matches:
+        others = Alert.objects.filter(channel=story.channel_id, instant__range=unsettled)
+        waiting = set(others.values_list("user", flat=True)) - told
+        matches = {user: found for user, found in matches.items() if user not in waiting}
     if not finished:
         matches = {user: found for user, found in matches.items() if user not in told}
     news = repeats.news(story, text.transcript, matches) if matches else {}

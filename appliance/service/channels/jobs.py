@@ -39,6 +39,7 @@ def current(channel: Channel, language: str = "") -> Built:
     link = graph_link(channel.name)
     graph = link.resolve() if link.exists() else None
     files = [graph, settings.vocabulary or host().vocabulary, host().thesaurus, thesaurus.weights()]
+    files.append(calibration(channel.name))
     for folder in filter(None, [settings.jingles, marked_jingles(channel.name)]):
         files += sorted(folder.glob("*"))
     sources = host(), settings, voices(), [(path, _modified(path)) for path in files if path]
@@ -54,6 +55,7 @@ def build(name: str, settings: ChannelSettings, graph: Path | None = None) -> Bu
     from appliance.audio import jingles
     from appliance.job import Job
     from appliance.speech.vocabulary import entries
+    from appliance.stories.boundaries import hindsight
 
     problems = {}
 
@@ -75,6 +77,10 @@ def build(name: str, settings: ChannelSettings, graph: Path | None = None) -> Bu
         if not graph and (names := settings.vocabulary or host().vocabulary):
             entries.read(names, job.languages)
             job = dataclasses.replace(job, vocabulary=names)
+    with checking("calibration"):
+        if (own := calibration(name)).exists():
+            hindsight.load(own)
+            job = dataclasses.replace(job, calibration=own)
     samples = sorted(marked_jingles(name).glob("[a-z]*.mp4"))
     with checking("jingles"):
         samples += jingles.samples(settings.jingles) if settings.jingles else []
@@ -88,6 +94,11 @@ def build(name: str, settings: ChannelSettings, graph: Path | None = None) -> Bu
 def graph_link(channel: str) -> Path:
     """It leads to the channel's compiled vocabulary, once there is one."""
     return host().data / "vocabulary" / f"{channel}.current"
+
+
+def calibration(channel: str) -> Path:
+    """Where `newswatch train boundaries` saves the channel's own weights."""
+    return host().data / "boundaries" / f"{channel}.toml"
 
 
 def voices() -> tuple[Speaker, ...]:

@@ -133,6 +133,8 @@ class Consumer:
             changes |= {"state": wire.pack((identity.build(), wire.pack(checkpoint))), "deaths": 0}
         starts = [turn.start for turn in part.turns] + [story.start for story in part.stories]
         starts += [max(text.start, part.end - MINUTE) for text in part.written]
+        if checkpoint.settled > cursor.settled:  # some alerts have waited for that
+            starts.append(max(cursor.settled, output.run))
         if cursor.alerts and starts:
             changes["unalerted"] = min(starts if cursor.unalerted is None else [*starts, cursor.unalerted])
         unheard_ms = intervals.length(part.unheard)
@@ -153,7 +155,7 @@ class Consumer:
         channel, until = self.cursor.channel, self.cursor.heard
         try:
             with timed("store"), self._transaction(unalerted=None):
-                self.alerts += triggers.alert(channel, since, until)
+                self.alerts += triggers.alert(channel, since, until, self.cursor.settled)
         except Unavailable:
             raise
         except Exception as error:
@@ -234,4 +236,5 @@ def _unpacked(state: bytes) -> Checkpoint | None:
 
 def _made_with(job: Job) -> dict[str, str]:
     files = {"vocabulary": job.vocabulary, "thesaurus": job.thesaurus, "weights": job.weights}
+    files["calibration"] = job.calibration
     return identity.build() | {name: identity.site_name(path) for name, path in files.items() if path}

@@ -29,7 +29,7 @@ class Cursor(models.Model):
     path = models.CharField(max_length=300, blank=True)  # of a file, within the data folder; empty for the tape
     language = models.CharField(max_length=64, blank=True)  # in place of the channel's
     heard = models.BigIntegerField()  # words are stored up to here,
-    settled = models.BigIntegerField()  # and stories up to here
+    settled = models.BigIntegerField()  # and stories are final up to here
     alerts = models.BooleanField(default=True)
     unalerted = models.BigIntegerField(null=True)  # what is stored from here on has yet to be matched with profiles
     state = models.BinaryField(default=b"")  # the last checkpoint, written with the output before it

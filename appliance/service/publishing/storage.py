@@ -56,6 +56,8 @@ def store(channel: Channel, part: Timeline, run: str) -> list[Story]:
         for sound in part.segments
     ]
     repeats = [Repeat(channel=channel, **to_builtins(repeat)) for repeat in part.repeats]
+    if findings:  # they may be second thoughts
+        Finding.during(channel, min(row.start for row in findings), max(row.end for row in findings)).delete()
     for rows in (turns, findings, sounds, repeats):
         _replace(channel, rows)
     changed = [(row.start, row.end) for row in (*turns, *findings, *repeats)] + _store_speakers(channel, part, run)

@@ -1,24 +1,26 @@
 """Cutting a programme into stories, fillers and adverts while it is on air.
 
-As each sentence arrives, `features` measures it, `scores` weighs the measurements, and `decoder` decides the cuts.
+As each sentence arrives, `features` measures it, `scores` weighs the measurements, and `decoder` cuts within seconds.
+`hindsight` then revises those cuts, by weights that `calibration` fits to real programmes.
 """
 
 from itertools import takewhile
 
-import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from appliance.stories import sentences, styles
-from appliance.stories.boundaries import features, scores
+from appliance.stories.boundaries import features, hindsight, scores
 from appliance.stories.boundaries.context import Context
-from appliance.stories.boundaries.decoder import SILENCE_MS, Decoder, Line, Passage
+from appliance.stories.boundaries.decoder import SILENCE_MS, Decoder, Draft, Line
 from appliance.stories.boundaries.features import SLACK_MS
+from appliance.stories.boundaries.hindsight import Passage, Weights
 from appliance.stories.boundaries.scores import LAYOUTS
 from appliance.stories.headlines import SAME_STORY_MS
 from appliance.stories.sentences import Sentence
 from appliance.timeline import Timeline, latest
 
-__all__ = ["Passage", "State", "step"]
+__all__ = ["Passage", "State", "drafts", "step"]
 
 MOST_STRAPS = 200
 
@@ -31,23 +33,33 @@ class State(Struct, frozen=True):
     passage: tuple[Line, ...] = ()  # known to belong together
     layouts: tuple[float, ...] = (1.0,) * len(LAYOUTS)  # the belief in each, for that passage or else the one before
     pending: tuple[Line, ...] = ()  # each may yet open a passage
-    odds: tuple[np.ndarray, ...] = ()  # of their states
+    review: hindsight.State = field(default_factory=hindsight.State)
 
 
-def step(state: State, part: Timeline, final: bool = False) -> tuple[State, list[Passage]]:
-    """The passages that end with this part of the timeline."""
+def step(
+    state: State, part: Timeline, final: bool = False, weights: Weights | None = None
+) -> tuple[State, list[Passage]]:
+    """The passages that end with this part of the timeline, or change. Each replaces those that it overlaps."""
+    state, ended = drafts(state, part, final)
+    review, passages, _ = hindsight.revise(state.review, ended, weights or hindsight.shipped())
+    return replace(state, review=review), passages
+
+
+def drafts(state: State, part: Timeline, final: bool = False) -> tuple[State, list[Draft]]:
+    """The first half of `step`: what the decoder cuts off."""
     splitting, whole = sentences.step(state.splitting, part.turns, part.end, final)
     queued = [*state.waiting, *whole]
     ready = list(takewhile(lambda sentence: final or sentence.end <= part.end, queued))
     waiting = queued[len(ready) :]
 
-    decoder = Decoder(state.passage, state.layouts, state.pending, state.odds)
+    decoder = Decoder(state.passage, state.layouts, state.pending)
     context = state.memory
     around = _extended(state.around, part)
     for sentence, vector in zip(ready, sentences.embed(ready), strict=True):
         decoder.wait(sentence.start, sentence.end, around)
         context, found = features.extract(context, sentence, vector, around, styles.shipped())
-        decoder.add(Line(sentence, vector, stung=found.opening["jingle.between"] > 0), scores.odds(found))
+        stung = found.opening["jingle.between"] > 0
+        decoder.add(Line(sentence, vector, scores.odds(found), stung, hindsight.marks(found)))
         around = _after(around, sentence.end - SLACK_MS)
 
     unread = [*waiting, splitting.unfinished] if splitting.unfinished else waiting
@@ -59,7 +71,7 @@ def step(state: State, part: Timeline, final: bool = False) -> tuple[State, list
         around = _after(around, now - SILENCE_MS)  # hours of music must not pile up
     state = State(
         splitting, tuple(waiting), around, context,
-        tuple(decoder.passage), tuple(decoder.layouts.tolist()), tuple(decoder.pending), tuple(decoder.odds),
+        tuple(decoder.passage), tuple(decoder.layouts.tolist()), tuple(decoder.pending), state.review,
     )  # fmt: skip
     return state, decoder.done
 

@@ -1,9 +1,10 @@
-"""Deciding the cuts between sentences, oldest first, as soon as each is clear or can wait no longer."""
+"""Making provisional cuts between sentences, oldest first, as soon as each is clear or can wait no longer."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from appliance import phrases
 from appliance.stories import sentences
@@ -11,7 +12,7 @@ from appliance.stories.boundaries import lattice, scores
 from appliance.stories.boundaries.features import DEPTHS, SLACK_MS
 from appliance.stories.boundaries.scores import LAYOUTS
 from appliance.stories.sentences import Sentence
-from appliance.timeline import Floats, StoryKind, Timeline
+from appliance.timeline import Floats, Timeline
 
 # An alert may take a minute, and recording, recognition and queues need their share of it.
 USUAL_WAIT_MS, LOOK_AHEAD_MS = 22_000, 29_000
@@ -21,38 +22,36 @@ LONGEST_PASSAGE_MS = 20 * 60_000  # it is cut here, so that its alerts go out an
 MOST_SENTENCES = 600
 MOST_PENDING = 30
 LIKELY, SURE, CLEAR, DOUBTFUL = 0.4, 0.85, 0.97, (0.04, 0.7)  # probabilities of a cut
-UNANNOUNCED_FILLER_ODDS = 10.0  # what it needs against a story, since a story taken for a filler alerts nobody
 ENDING_JINGLES = ("opening", "closing", "break")
-
-
-class Passage(Struct, frozen=True):
-    """The sentences between two cuts, each with its vector."""
-
-    kind: StoryKind
-    sentences: tuple[Sentence, ...]
-    vectors: np.ndarray
 
 
 class Line(Struct, frozen=True):
     sentence: Sentence
     vector: np.ndarray
+    odds: Floats  # of its states
     stung: bool  # a jingle came before it
+    marks: dict[str, float]  # the features that hindsight weighs again
+    opened: bool = False  # the decoder cut before it
+
+
+class Draft(Struct, frozen=True):
+    """The lines between two of the decoder's cuts."""
+
+    lines: tuple[Line, ...]
+    following: tuple[Line, ...]  # as far as they are known; none if the cut after the lines is beyond question
 
 
 class Decoder:
-    """`passage` holds the lines known to belong together, and each of `pending` may yet open another."""
+    """`passage` holds the lines that are taken to belong together, and each of `pending` may yet open another."""
 
-    def __init__(
-        self, passage: Iterable[Line], layouts: Sequence[float], pending: Iterable[Line], odds: Iterable[Floats]
-    ) -> None:
-        self.passage, self.pending, self.odds = list(passage), list(pending), list(odds)
+    def __init__(self, passage: Iterable[Line], layouts: Sequence[float], pending: Iterable[Line]) -> None:
+        self.passage, self.pending = list(passage), list(pending)
         self.layouts = np.array(layouts)
-        self.done: list[Passage] = []
+        self.done: list[Draft] = []
         self._transitions = scores.transitions()
 
-    def add(self, line: Line, odds: Floats) -> None:
+    def add(self, line: Line) -> None:
         self.pending.append(line)
-        self.odds.append(odds)
         if not self.passage:
             self._advance(cut=True)
         elif len(self.pending) > MOST_PENDING:
@@ -80,15 +79,16 @@ class Decoder:
         while self.pending:
             self._decide()
         if self.passage:
-            self._emit(self.layouts)
+            self._emit()
 
     def _cut_off_farewell(self) -> None:
         """Words alone may be anyone's goodbye, but before the closing jingle they are the programme's."""
         said = [line.sentence for line in self.pending]
         first = next((n for n, s in enumerate(said) if "farewell" in phrases.cues(s.text, s.language)), len(said))
         for n in range(first, len(said)):
-            self.odds[n] = np.full_like(self.odds[n], 1e-9)
-            self.odds[n][min(n - first, DEPTHS - 1), list(LAYOUTS).index("teaser")] = 1
+            odds = np.full_like(self.pending[n].odds, 1e-9)
+            odds[min(n - first, DEPTHS - 1), list(LAYOUTS).index("teaser")] = 1
+            self.pending[n] = replace(self.pending[n], odds=odds)
 
     def _is_due(self, waited: int) -> bool:
         """Only a doubtful cut waits for the whole look-ahead."""
@@ -99,58 +99,44 @@ class Decoder:
         return not DOUBTFUL[0] < self._posteriors()[0, 0].sum() < DOUBTFUL[1]
 
     def _decide(self) -> None:
-        states = self._posteriors()
-        cuts = states[:, 0].sum(-1)
+        cuts = self._posteriors()[:, 0].sum(-1)
         # A cut that is probable but could be here or a sentence later goes to the likelier place.
         cut = cuts[0] > 0.5 or (cuts[0] >= cuts[:2].max() and cuts[0] > LIKELY)
         if cut and self._is_lead():
             cut = cuts[0] > SURE
         duration = self.pending[0].sentence.end - self.passage[0].sentence.start
-        cut = cut or duration > LONGEST_PASSAGE_MS or len(self.passage) >= MOST_SENTENCES
-        if cut:
-            following = states[0, 0] / (self.layouts @ self._transitions)
-            self._emit(self.layouts * (self._transitions @ following))
-        self._advance(cut)
+        is_full = duration > LONGEST_PASSAGE_MS or len(self.passage) >= MOST_SENTENCES
+        if cut or is_full:
+            self._emit(() if is_full else [replace(self.pending[0], opened=True), *self.pending[1:]])
+        self._advance(cut or is_full)
 
     def _is_lead(self) -> bool:
         """Whether the passage is a lone sentence of news that another voice follows, as a report's lead is."""
         said = [line.sentence for line in self.passage]
         following = self.pending[0]
         handed_over = said[-1].speaker != following.sentence.speaker and not following.stung
-        return handed_over and len(said) <= 3 and sum(map(_tells_news, said)) == 1
+        return handed_over and len(said) <= 3 and sum(map(tells_news, said)) == 1
 
     def _advance(self, cut: bool) -> None:
         """The oldest pending line joins the passage."""
-        odds = self.odds.pop(0)
+        line = self.pending.pop(0)
         if cut:
-            layouts = self.layouts @ self._transitions * odds[0]
+            layouts = self.layouts @ self._transitions * line.odds[0]
         else:
-            layouts = self.layouts * odds[min(len(self.passage), DEPTHS - 1)]
+            layouts = self.layouts * line.odds[min(len(self.passage), DEPTHS - 1)]
         self.layouts = np.maximum(layouts / layouts.sum(), 1e-9)
-        self.passage.append(self.pending.pop(0))
+        self.passage.append(replace(line, opened=bool(cut)))
 
-    def _emit(self, layouts: np.ndarray) -> None:
-        lines, self.passage = self.passage, []
-        kinds = np.array(list(LAYOUTS.values()))
-        announced = any(map(_announces_filler, lines)) or any(line.stung for line in self.pending[:1])
-        odds = layouts if announced else layouts / np.where(kinds == "filler", UNANNOUNCED_FILLER_ODDS, 1)
-        kind = max(LAYOUTS.values(), key=lambda kind: odds[kinds == kind].sum())
-        if not any(_tells_news(line.sentence) for line in lines):
-            kind = "filler"
-        vectors = np.array([line.vector for line in lines])
-        self.done.append(Passage(kind, tuple(line.sentence for line in lines), vectors))
+    def _emit(self, following: Sequence[Line] = ()) -> None:
+        self.done.append(Draft(tuple(self.passage), tuple(following)))
+        self.passage = []
 
     def _posteriors(self) -> np.ndarray:
         belief = np.zeros((DEPTHS, len(LAYOUTS)))
         belief[min(len(self.passage), DEPTHS) - 1] = self.layouts
-        return lattice.posteriors(belief, np.array(self.odds), self._transitions)[1]
+        return lattice.posteriors(belief, np.array([line.odds for line in self.pending]), self._transitions)[1]
 
 
-def _announces_filler(line: Line) -> bool:
-    cues = phrases.cues(line.sentence.text, line.sentence.language)
-    return line.sentence.background == "music" or not cues.isdisjoint({"headlines", "teaser"})
-
-
-def _tells_news(sentence: Sentence) -> bool:
+def tells_news(sentence: Sentence) -> bool:
     text = phrases.without_preamble(sentence.text, sentence.language)
     return sentences.size(text) >= 5 and not phrases.is_ceremony(text, phrases.cues(text, sentence.language))

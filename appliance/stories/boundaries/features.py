@@ -20,6 +20,7 @@ from appliance.timeline import Floats, Timeline
 
 DEPTHS = 32  # a sentence is compared with fewer than this many before it
 ONE_VOICE_FEATURES = ("early", "depth", "known", "vectors.angle", "words.shared", "style.early_lead")
+LEAD_SENTENCES, INTRODUCTION_SENTENCES = 3, 5  # at most
 THEME_SENTENCES = 150
 MOST_SPEAKERS = 64
 BLIP_MS = 2000  # a voice heard for no longer may be a word that was given to the wrong speaker
@@ -40,9 +41,6 @@ class BoundaryFeatures(Struct, frozen=True):
     manner: dict[str, float]
     opening: dict[str, float]
     cohesion: dict[str, np.ndarray]
-    repetition: np.ndarray  # log odds for carrying on, from the words alone, by the same counts
-    untidiness: float  # how far chat and misheard words make the rest unreliable
-    headline: float  # see headlines.change
 
 
 def extract(
@@ -62,7 +60,7 @@ def extract(
         weight=min(size(text), 20) / 20,
         terms=terms.weighted(text, sentence.language),
         names=tuple(terms.capitalised(text)),
-        cues=tuple(sorted(phrases.cues(text, sentence.language))),
+        cues=_cues(sentence, context),
         styles=styles.scores(text, vector),
         seniority=min(max(sentence.start - voice.first - 60_000, 0) / 180_000, 1),
         presents=voice.presents,
@@ -75,11 +73,24 @@ def extract(
     cohesion = _cohesion(this, recent)
     stumbles = phrases.count("stumble", text, sentence.language) > 0
     stumbling = context.stumbling + (stumbles - context.stumbling) / min(len(recent) + 8, 30)
-    untidiness = _untidiness(this, recent, stumbling)
     cohesion |= _turn_taking(this, recent, cohesion)
     headline = headlines.change(around.screen, recent[0].end if context.recent else this.start, sentence)
-    found = BoundaryFeatures(_manner(this, context), opening, cohesion, _repetition(this, recent), untidiness, headline)
+    opening |= {
+        "style.untidy": _untidiness(this, recent, stumbling),
+        "screen.new_headline": headline > 0,
+        "screen.same_headline": headline < 0,
+    }
+    found = BoundaryFeatures(_manner(this, context), opening, cohesion)
     return _remember(context, this, voice, subject, stumbling), found
+
+
+def _cues(sentence: Sentence, context: Context) -> tuple[str, ...]:
+    """ "I'm Ana Lobo" greets the viewer, unless the voice has been speaking for some time: then it signs off."""
+    cues = phrases.cues(sentence.text, sentence.language)
+    has_spoken = [trace.speaker for trace in context.recent[:LEAD_SENTENCES]] == [sentence.speaker] * LEAD_SENTENCES
+    if sentence.speaker and has_spoken and phrases.count("signature", sentence.text, sentence.language):
+        cues = cues - {"greeting", "personal"} | {"signoff"}
+    return tuple(sorted(cues))
 
 
 def _remember(
@@ -125,6 +136,7 @@ def _wording(this: SentenceTrace, recent: tuple[SentenceTrace, ...]) -> dict[str
         "fragment": this.weight < 0.25,
         **{f"phrase.{cue}": cue in this.cues for cue in phrases.CUES},
         **{f"phrase.after_{cue}": cue in last.cues for cue in phrases.CUES},
+        "phrase.signed_off": "signoff" in last.cues and "thanks" not in this.cues,
         "phrase.soon_after_handover": any("handover" in trace.cues for trace in recent[1:3]),
         "phrase.thanks_after_handover": "thanks" in last.cues and any("handover" in trace.cues for trace in recent[:3]),
         "style.lead": this.styles["lead"],
@@ -221,6 +233,7 @@ def _cohesion(this: SentenceTrace, recent: tuple[SentenceTrace, ...]) -> dict[st
 
     words = shared(this.terms.items())
     total = sum(this.terms.values())
+    is_link = "handover" in this.cues and "greeting" in this.cues
     return {
         "second": count == 1,
         "early": early,
@@ -233,6 +246,7 @@ def _cohesion(this: SentenceTrace, recent: tuple[SentenceTrace, ...]) -> dict[st
         "vectors.nearest": this.weight * np.maximum.accumulate(likeness * np.sqrt(weights)) * 3,
         "words.shared": np.log1p(2 * words),
         "words.share": words / (total + 1) * 3,
+        "words.repeated": _repetition(this, recent),
         "words.expected": math.log1p(total) * np.log1p(said) / 4,
         "names.shared": np.log1p(shared((name, this.terms.get(name, 0)) for name in this.names)),
         "vectors.in_talk": this.weight * towards / lengths * 3 * _talk((this, *recent)),
@@ -241,6 +255,9 @@ def _cohesion(this: SentenceTrace, recent: tuple[SentenceTrace, ...]) -> dict[st
         "style.early_lead": this.styles["lead"] * early,
         "style.second_lead": this.styles["lead"] * ~bare,  # headlines have many, and a story has one
         **{f"phrase.early_{cue}": (cue in this.cues) * early for cue in ("personal", "handover", "greeting", "thanks")},
+        # A greeting to a reporter or a guest belongs to the lead before it. After a whole report, it begins a story.
+        "phrase.link_after_lead": is_link & (count <= LEAD_SENTENCES),
+        "phrase.link_after_report": is_link & (count > INTRODUCTION_SENTENCES),
         **{
             f"phrase.since_{cue}": np.maximum.accumulate([cue in trace.cues for trace in recent])
             for cue in ("signoff", "teaser", "greeting", "headlines")
@@ -277,6 +294,7 @@ def _turn_taking(
         "voice.interviewer_returns": changes & asked & own,
         "voice.another_interviews": changes & asked & opened_by_another,
         "voice.another_hands_over": ("handover" in this.cues) & opened_by_another,
+        "voice.opener_hands_over": ("handover" in this.cues) & alone & (np.arange(len(recent)) < LEAD_SENTENCES),
         "voice.opener_goes_on": (not changes) & own & away,
         "voice.returns": changes & (turns > 0),
         "voice.dialogue": changes & (turns > 1),

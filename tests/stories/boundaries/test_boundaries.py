@@ -86,6 +86,10 @@ def outline(passages):
     return [(passage.sentences[0].start, passage.kind) for passage in passages]
 
 
+def overlaid(passages, later):
+    return [p for p in passages if not later or p.sentences[0].start < later[0].sentences[0].start] + later
+
+
 def between(whole, start, end):
     fields = ("segments", "turns", "shots", "repeats")
     return Timeline(end, **{name: tuple(x for x in getattr(whole, name) if start <= x.start < end) for name in fields})
@@ -185,6 +189,11 @@ def test_a_live_link_belongs_to_its_lead_but_not_to_a_whole_report(said, stories
     assert len(cut(timeline(*report, *link, language="pt", pause=0))) == stories
 
 
+def test_a_presenter_who_ends_with_their_name_keeps_it():
+    whole = timeline(("one", BRIEFS["en"][0] + " I'm Tom Reed."), ("other", BRIEFS["en"][2]))
+    assert outline(cut(whole)) == [(turn.start, "story") for turn in whole.turns]
+
+
 def test_a_repeated_rare_word_speaks_for_the_passages_that_have_it():
     context = Context()
     said = "The zeppelin left Friedrichshafen. Crowds cheered loudly. Fog delayed the zeppelin."
@@ -192,7 +201,7 @@ def test_a_repeated_rare_word_speaks_for_the_passages_that_have_it():
         context, found = features.extract(
             context, sentence, sentences.embed([sentence])[0], Timeline(), styles.shipped()
         )
-    without, within = found.repetition
+    without, within = found.cohesion["words.repeated"]
     assert without < 0 < within
 
 
@@ -211,7 +220,7 @@ def test_a_late_closing_jingle_is_read_alike_in_any_parts(gap):
     jingle = Segment(said.end + gap, said.end + gap + 3000, "jingle", "closing")
     state, early = boundaries.step(boundaries.State(), replace(said, end=jingle.start))
     late = boundaries.step(state, Timeline(jingle.end, segments=(jingle,)), final=True)[1]
-    assert outline(early + late) == outline(cut(replace(said, end=jingle.end, segments=(jingle,))))
+    assert outline(overlaid(early, late)) == outline(cut(replace(said, end=jingle.end, segments=(jingle,))))
 
 
 def test_silence_closes_a_story():
@@ -275,7 +284,7 @@ def test_a_story_comes_out_within_the_look_ahead():
     state, delays = boundaries.State(), []
     for before, turn in pairwise([replace(whole.turns[0], end=-1000), *whole.turns]):
         state, passages = boundaries.step(state, between(whole, before.end, turn.end))
-        delays += [before.end - passage.sentences[-1].end for passage in passages]
+        delays += [before.end - passage.sentences[-1].end for passage in passages[-1:]]
     assert len(delays) > 5
     assert max(delays) <= decoder.LOOK_AHEAD_MS
 
@@ -289,7 +298,7 @@ def test_any_chunking_and_restart_gives_the_same_passages(seed, text, shares):
         packed = wire.pack(state)
         after, ended = boundaries.step(state, between(whole, start, end), final=end > whole.end)
         assert wire.pack(state) == packed
-        state, passages = wire.unpack(wire.pack(after), boundaries.State), passages + ended
+        state, passages = wire.unpack(wire.pack(after), boundaries.State), overlaid(passages, ended)
     assert wire.pack(passages) == wire.pack(cut(whole))
     assert [word for p in passages for s in p.sentences for word in s.words] == whole.words
 
@@ -302,7 +311,7 @@ def test_a_story_that_never_ends_is_cut_and_its_state_stays_small():
             start=now,
         )
         state, ended = boundaries.step(state, part)
-        now, passages, largest = part.end + 400, passages + ended, max(largest, len(wire.pack(state)))
+        now, passages, largest = part.end + 400, overlaid(passages, ended), max(largest, len(wire.pack(state)))
     assert len(passages) >= 2
     assert all(p.sentences[-1].end - p.sentences[0].start <= decoder.LONGEST_PASSAGE_MS for p in passages)
     assert largest < 1_000_000

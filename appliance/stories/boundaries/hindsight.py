@@ -1,0 +1,213 @@
+"""Looking at the decoder's cuts again, with what came after them in view.
+
+The decoder judges a sentence by those before it. Here each place that may be a cut is judged by the whole passages on
+its two sides, and the weakest is dropped until all that are left hold. That joins fragments, moves a cut to a better
+place nearby, and makes one that was missed.
+"""
+
+import functools
+import math
+import tomllib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct, ValidationError, convert
+
+from appliance import hub
+from appliance.errors import NewswatchError
+from appliance.stories import sentences, styles, terms
+from appliance.stories.boundaries import kinds, lattice, scores
+from appliance.stories.boundaries.decoder import LONGEST_PASSAGE_MS, MOST_SENTENCES, Draft, Line
+from appliance.stories.boundaries.features import DEPTHS, BoundaryFeatures
+from appliance.stories.boundaries.scores import LAYOUTS
+from appliance.stories.sentences import Sentence
+from appliance.timeline import StoryKind
+
+WEIGHTS = hub.SHIPPED / "boundaries" / "hindsight.toml"
+MARKS = ("style.lead", "phrase.today", "phrase.handover", "phrase.after_thanks", "voice.same")
+HORIZON_MS = 180_000  # a doubtful cut is settled by the first look that comes so long after it
+POSSIBLE, SURE = 0.05, 0.8  # probabilities at which a place is looked at, and a cut is settled
+TO_KEEP, TO_MAKE = 0.17, 0.45  # a cut of the decoder's, and a new one: second thoughts need good reason
+LEAD_SIZE, BRIEF_SIZE = 3, 6  # in full sentences, at most
+SIDE_SENTENCES = 40  # how many on each side of a cut are compared
+
+Weights = Mapping[str, float]
+
+
+class Passage(Struct, frozen=True):
+    """The sentences between two cuts, each with its vector."""
+
+    kind: StoryKind
+    sentences: tuple[Sentence, ...]
+    vectors: np.ndarray
+
+
+class State(Struct, frozen=True):
+    settled: int = 0  # the passages that end by now will not change
+    layouts: tuple[float, ...] = (1.0,) * len(LAYOUTS)  # the belief in each, for the last of those
+    lines: tuple[Line, ...] = ()  # of the others,
+    given: tuple[tuple[int, StoryKind], ...] = ()  # which were given out with these lengths and kinds
+
+
+class Verdict(Struct, frozen=True):
+    """On a cut before the sentence that starts then."""
+
+    start: int
+    evidence: dict[str, float]
+    probability: float
+
+
+@functools.cache
+def shipped() -> Weights:
+    return tomllib.loads(WEIGHTS.read_text("utf-8"))
+
+
+def load(path: Path | None) -> Weights:
+    """A channel's own weights. Any that it lacks, as after an upgrade, is the shipped one."""
+    try:
+        own = convert(tomllib.loads(path.read_text("utf-8")), dict[str, float]) if path else {}
+    except (OSError, ValueError, ValidationError) as error:
+        raise NewswatchError(f"{path}: {error}. Delete it to go back to the shipped weights") from error
+    return {name: own.get(name, weight) for name, weight in shipped().items()}
+
+
+def marks(found: BoundaryFeatures) -> dict[str, float]:
+    """Those of a sentence's features that count for more or less in real programmes than in synthetic ones."""
+    opening = found.opening
+    is_link = opening["phrase.handover"] and opening["phrase.greeting"]
+    announced = is_link or opening["phrase.signed_off"] or opening["jingle.between"] or opening["screen.new_headline"]
+    return {name: float(opening[name]) for name in MARKS} | {"announced": float(bool(announced))}
+
+
+def revise(state: State, drafts: Iterable[Draft], weights: Weights) -> tuple[State, list[Passage], list[Verdict]]:
+    """The passages that are new or have changed, and the last verdict on each place that was looked at."""
+    passages: list[Passage] = []
+    verdicts: dict[int, Verdict] = {}
+    for draft in drafts:
+        state, changed, judged = _look(state, draft, weights)
+        while passages and passages[-1].sentences[0].start >= changed[0].sentences[0].start:
+            passages.pop()
+        passages += changed
+        verdicts |= {verdict.start: verdict for verdict in judged}
+    return state, passages, list(verdicts.values())
+
+
+def _look(state: State, draft: Draft, weights: Weights) -> tuple[State, list[Passage], list[Verdict]]:
+    """The passages from the first that has changed up to the draft's end, and the verdicts that led to them."""
+    held = state.lines + draft.lines
+    if len(held) > MOST_SENTENCES or held[-1].sentence.end - held[0].sentence.start > LONGEST_PASSAGE_MS:
+        state, held = State(state.lines[-1].sentence.end, state.layouts) if state.lines else state, draft.lines
+    view = _View(held + draft.following, state.layouts)
+    kept, verdicts = view.judge(weights, len(held))
+    edges = [0, *(cut for cut in kept if cut < len(held)), len(held)]
+    layouts = view.layouts([*edges, *kept])
+
+    passages = []
+    for first, end in pairwise(edges):
+        lines, after = held[first:end], view.lines[end : end + 1]
+        said, vectors = tuple(line.sentence for line in lines), np.array([line.vector for line in lines])
+        passages.append(Passage(kinds.choose(lines, layouts[first], after), said, vectors))
+    given = [(len(passage.sentences), passage.kind) for passage in passages]
+    unchanged = next(n for n in range(len(given)) if tuple(given[: n + 1]) != state.given[: n + 1])
+
+    def is_settled(cut: int) -> bool:
+        if cut == len(held):
+            return not draft.following or kept.get(cut, 0) > SURE
+        return kept[cut] > SURE or view.lines[-1].sentence.end - held[cut].sentence.start > HORIZON_MS
+
+    count = max((n for n, cut in enumerate(edges) if n and is_settled(cut)), default=0)
+    if count:
+        last = edges[count] - 1
+        state = State(held[last].sentence.end, tuple(layouts[last].tolist()))
+    return (
+        State(state.settled, state.layouts, held[edges[count] :], tuple(given[count:])),
+        passages[unchanged:],
+        verdicts,
+    )
+
+
+class _View:
+    """A run of lines, of which the first opens a passage."""
+
+    def __init__(self, lines: Sequence[Line], before: Sequence[float]) -> None:
+        self.lines = lines
+        self._before = before
+        self._odds = np.array([line.odds for line in lines], float)
+        self._odds[0, 1:] = 0
+        self._cuts = self._posteriors(self._odds)[:, 0].sum(-1).clip(1e-4, 1 - 1e-4)
+        said = [line.sentence for line in lines]
+        self._sizes = np.array([min(sentences.size(sentence.text), 20) / 20 for sentence in said]) + 0.01
+        self._subjects = np.array([styles.shipped().subject(line.vector) for line in lines]) * self._sizes[:, None]
+        self._terms = [terms.weighted(sentence.text, sentence.language) for sentence in said]
+        self._bag = functools.cache(self._words)
+
+    def judge(self, weights: Weights, end: int) -> tuple[dict[int, float], list[Verdict]]:
+        """The cuts that hold with their probabilities, and the last verdict on each place up to `end`."""
+        places = [n for n, line in enumerate(self.lines) if n and (line.opened or self._cuts[n] > POSSIBLE)]
+        edges, verdicts = [0, *places, len(self.lines)], {}
+
+        def weigh(at: int) -> None:
+            if 0 < at < len(edges) - 1:
+                evidence = self._evidence(*edges[at - 1 : at + 2])
+                score = sum(weights[name] * value for name, value in evidence.items())
+                verdicts[edges[at]] = Verdict(
+                    self.lines[edges[at]].sentence.start, evidence, (1 + math.tanh(score / 2)) / 2
+                )
+
+        def strength(at: int) -> float:
+            return verdicts[edges[at]].probability / (TO_KEEP if self.lines[edges[at]].opened else TO_MAKE)
+
+        for at in range(len(edges)):
+            weigh(at)
+        while len(edges) > 2:
+            weakest = min(range(1, len(edges) - 1), key=strength)
+            if strength(weakest) > 1:
+                break
+            del edges[weakest]
+            weigh(weakest - 1)
+            weigh(weakest)
+        return {cut: verdicts[cut].probability for cut in edges[1:-1]}, [verdicts[n] for n in places if n <= end]
+
+    def layouts(self, cuts: Sequence[int]) -> np.ndarray:
+        """For each line, the probability of each layout, if these are the cuts."""
+        opens = np.isin(np.arange(len(self.lines)), cuts)
+        odds = self._odds.copy()
+        odds[opens, 1:] = odds[~opens, 0] = 0
+        return np.maximum(self._posteriors(odds).sum(1), 1e-9)
+
+    def _evidence(self, first: int, cut: int, end: int) -> dict[str, float]:
+        first, end = max(first, cut - SIDE_SENTENCES), min(end, cut + SIDE_SENTENCES)
+        before, after = self._subjects[first:cut].sum(0), self._subjects[cut:end].sum(0)
+        old, new = self._bag(first, cut), self._bag(cut, end)
+        earlier, later = ({line.sentence.speaker for line in self.lines[a:b]} for a, b in ((first, cut), (cut, end)))
+        lead, rest = self._sizes[first:cut].sum(), self._sizes[cut:end].sum()
+        is_known, is_lead = None not in earlier | later, lead <= LEAD_SIZE
+        marks = dict(self.lines[cut].marks)
+        # A sign-off, a jingle, a strap or a live link may well part two stories on one subject.
+        trust = 0 if marks.pop("announced") and not is_lead else 1
+        return marks | {
+            "any": 1,
+            "decoder": math.log(self._cuts[cut] / (1 - self._cuts[cut])) / 3,
+            "same_subject": 3 * trust * float(before @ after / np.linalg.norm(before) / np.linalg.norm(after)),
+            "same_words": 4 * trust * math.sqrt(sum(weight * new.get(stem, 0) for stem, weight in old.items())),
+            "fragment": 2 * math.exp(-min(lead, rest) / 1.5),
+            "phrase.handover": marks["phrase.handover"] * (-1 if is_lead else 1),  # it stays with its lead
+            "voice.all_new": is_known and not is_lead and earlier.isdisjoint(later),
+            "voice.monologue": is_known and len(earlier | later) == 1 and lead > BRIEF_SIZE,
+        }
+
+    def _words(self, first: int, end: int) -> dict[str, float]:
+        """The stems of some lines, as a vector of about unit length."""
+        uses = Counter(stem for own in self._terms[first:end] for stem in own)
+        rarities = {stem: rarity for own in self._terms[first:end] for stem, rarity in own.items()}
+        bag = {stem: (1 + math.log(count)) * rarities[stem] for stem, count in uses.items()}
+        length = math.hypot(1, *bag.values())
+        return {stem: weight / length for stem, weight in bag.items()}
+
+    def _posteriors(self, odds: np.ndarray) -> np.ndarray:
+        belief = np.zeros((DEPTHS, len(LAYOUTS)))
+        belief[-1] = self._before
+        return lattice.posteriors(belief, odds, scores.transitions())[1]
