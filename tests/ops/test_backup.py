@@ -112,6 +112,8 @@ def test_a_restore_keeps_what_was_hidden_pinned_deleted_or_sent_since(current, t
                 SELECT channel_id, start, "end", '{mark}', '{{}}', '', '2027-01-01' {story}"""
                 for mark in ("withdrawal", "pin")
             ),
+            f"""INSERT INTO archive_hold (channel_id, start, "end", reason, made)
+            SELECT channel_id, start, "end", 'A complaint', '2027-01-01' {story}""",
             "UPDATE accounts_user SET wants_mail = false, role = 'editor', password = 'new', feed_key = 'new'",
             "UPDATE profiles_profile SET paused = true",
             "DELETE FROM accounts_token",
@@ -120,7 +122,7 @@ def test_a_restore_keeps_what_was_hidden_pinned_deleted_or_sent_since(current, t
             "UPDATE alerts_alert SET id = 7, instant = instant + 60000",
         ):
             run(statement)
-        assert "withdrawals and pins: 2; changed accounts: 1; revoked tokens: 1" in box.run(
+        assert "withdrawals and pins: 2; holds: 1; changed accounts: 1; revoked tokens: 1" in box.run(
             "restore", LATEST, "--replace"
         )
         assert run(f"SELECT withdrawn, pinned {story}") == [(True, True)]
