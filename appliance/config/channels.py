@@ -17,6 +17,8 @@ MAX_CHANNELS = 500
 
 def _address(text: str, schemes: tuple[str, ...], info: ValidationInfo) -> str:
     """A network address with one of the schemes, or else a local path."""
+    if re.fullmatch(r"@?(\d+(\.\d+){3}|localhost):\d+", text):
+        raise ValueError(f"say what kind of address it is, as in {schemes[0]}://{text}")
     if not re.match(r"[a-zA-Z][\w+,-]*:", text):
         return str(locate(Path(text), info))
     try:

@@ -124,6 +124,7 @@ def _django(settings: Settings) -> dict[str, Any]:
         "SESSION_COOKIE_SECURE": tls,
         "SECURE_HSTS_SECONDS": 180 * 86400 if tls else 0,
         "DATA_UPLOAD_MAX_MEMORY_SIZE": 4 << 20,
+        "DATA_UPLOAD_MAX_NUMBER_FIELDS": 20_000,  # the edit page has four for each turn, and a debate has hundreds
         "CSRF_FAILURE_VIEW": "appliance.service.pages.common.forbidden",
         "AUTH_USER_MODEL": "accounts.User",
         "AUTH_PASSWORD_VALIDATORS": [

@@ -158,3 +158,7 @@ def test_a_short_password_is_refused_in_portuguese():
     user.save()
     values = {"old_password": "a long old password", "new_password1": "curta", "new_password2": "curta"}
     assert "demasiado curta" in client(user).post("/account/password/", values).text
+
+
+def test_a_debate_of_hundreds_of_turns_can_be_sent(aired):
+    assert "Nothing was changed." in page().press("Save these words", {f"other-{n}": "" for n in range(2000)}).text

@@ -4,8 +4,10 @@ import difflib
 import json
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from ipaddress import ip_address
 from typing import Any, NamedTuple
+from urllib.parse import parse_qs, urlsplit
 
 import yaml
 from django.utils.translation import gettext as _
@@ -122,8 +124,30 @@ def _read(text: str, name: str = "settings") -> dict[str, Channel]:
                 cause = _("the address has changed, so write it in full, with no ***")
                 raise NewswatchError(document.fault(("channels", label, key), cause))
         channels[label] = _with_addresses(channel, *whole)
+    _check_ports(channels, before, document)
     _check_jobs(channels, document)
     return channels
+
+
+def _check_ports(channels: Mapping[str, Channel], before: Mapping[str, Channel], document: YamlDocument) -> None:
+    """A unicast datagram reaches only one listener. A clash that was there already stops no other change."""
+    ports = {name: port for name, channel in channels.items() if (port := _unicast_port(channel))}
+    for name, port in ports.items():
+        others = [other for other in ports if other != name and ports[other] == port]
+        if others and (name not in before or _unicast_port(before[name]) != port):
+            cause = _("%(channel)s listens on this port already; use another port, or multicast")
+            raise NewswatchError(document.fault(("channels", name, "source"), cause % {"channel": others[0]}))
+
+
+def _unicast_port(channel: Channel) -> tuple[int | None, list[str] | None] | None:
+    """With its interface, if the channel listens on one."""
+    if channel.paused or not channel.source.startswith(("udp:", "rtp:")):
+        return None
+    parts = urlsplit(channel.source)
+    with suppress(ValueError):
+        if ip_address(parts.hostname or "").is_multicast:
+            return None
+    return parts.port, parse_qs(parts.query).get("localaddr")
 
 
 def _check_jobs(channels: Mapping[str, Channel], document: YamlDocument) -> None:

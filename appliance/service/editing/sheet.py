@@ -40,14 +40,15 @@ class Sheet:
         return "" if self.story.kind == Story.Kind.OPEN else f"{self.story.start}-{self.story.end}"
 
     def save(self, user: User, action: ActionForm | None) -> list[str]:
-        """Call it in a transaction, so that a refusal saves nothing. Returns what else the editor should know."""
+        """Call it in a transaction, so that a refusal saves nothing. Returns what the editor should know."""
         forms = [form for form in (*self._boxes, action) if form and form.is_bound]
         faults = [*self._strays(), *(fault for form in forms for fault in _faults(form))]
         if action and self._data.get("edges", "") not in ("", self.edges):
             faults.append(_("Somebody has changed this story's boundaries meanwhile. Look at them, and try again."))
         if faults:
             raise ValidationError(faults)
-        editor, story, remarks = StoryEditor(user, self.story.channel), self.story, []
+        editor, story = StoryEditor(user, self.story.channel), self.story
+        remarks = [_("Saved.") if forms else _("Nothing was changed.")]
         for form in forms:
             if remark := form.apply(editor, story, **form.cleaned_data):
                 remarks.append(remark)

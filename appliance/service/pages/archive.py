@@ -17,8 +17,10 @@ from appliance.service.archive.models import Channel, Programme, ScreenText, Sto
 from appliance.service.archive.permissions import Visitor, admitted
 from appliance.service.pages.lanes import Strip
 from appliance.service.publishing import media
+from appliance.service.scheduler import status
 from appliance.service.search import cards, results, syntax
 from appliance.service.search.mentions import StoryText
+from appliance.service.setup import host
 
 WATCH_STEP_MS = 10 * clock.MINUTE
 BEHIND_LIVE_MS = 8 * clock.SECOND
@@ -44,6 +46,7 @@ def day(request: Request, channel: str, when: date) -> HttpResponse:
         "day": when,
         "listings": listings.day(row, when, request.user.is_editor),
         "strip": Strip(Visitor(request.user, row), start, end).programmes().stories().gaps(),
+        "gaps": status.gaps(host(), channel, start, end, clock.now()),
         "previous": listings.latest_day(row, start),
         "next": listings.next_day(row, end),
     }

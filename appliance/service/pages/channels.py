@@ -36,7 +36,11 @@ def overview(request: Request) -> HttpResponse:
     airings = Airing.objects.filter(**only).select_related("channel", "programme__channel")
     context = {
         "problems": problems,
-        "channels": status.all_channels(host(), now),
+        "channels": [
+            one._replace(gaps=status.gaps(host(), one.name, now - clock.DAY, now, now))
+            for one in status.all_channels(host(), now)
+        ],
+        "active": status.active(host()),
         "live": live if live.fresh else None,
         "free_gb": disk.free_bytes(data) / 1e9,
         "hours_left": disk.hours_left(data, now),

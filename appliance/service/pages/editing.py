@@ -36,11 +36,11 @@ def edit(request: Request, channel: str, instant: int) -> HttpResponse:
             sheet = Sheet(visitor.story(instant), request.POST, request.GET.get("box", ""))
             remarks = sheet.save(request.user, _action(request))
     except Unconfirmed as question:
-        return _page(request, sheet, instant, question.message)
+        return _page(request, sheet, instant, str(question.message))
     except ValidationError as error:
         messages.error(request, " ".join([_("Nothing was saved."), *error.messages]))
         return _page(request, sheet, instant)
-    messages.success(request, " ".join([_("Saved."), *remarks]))
+    messages.success(request, " ".join(remarks))
     # Its edges may have moved away from the instant.
     story = sheet.story
     after = Story.at(story.channel, instant) or Story.during(story.channel, story.start, story.end).first() or story

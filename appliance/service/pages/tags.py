@@ -6,10 +6,15 @@ from django import template
 from django.templatetags.static import static
 from django.utils import formats
 from django.utils.html import format_html
+from django.utils.translation import gettext
 
+from appliance.capture import causes
 from appliance.service import clock
+from appliance.service.accounts.models import User
 from appliance.service.archive import thesaurus
 from appliance.timeline import Topic
+
+USUAL_CAUSES = {text for name, text in vars(causes).items() if name.isupper() and isinstance(text, str)}
 
 register = template.Library()
 register.filter("topic_label", thesaurus.label)
@@ -40,6 +45,12 @@ def squeeze(text: str) -> str:
 def length(duration: int) -> str:
     minutes, seconds = divmod(round(duration / 1000), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
+
+
+@register.filter
+def cause(reason: str, reader: User) -> str:
+    """Of a gap. Any but the usual ones may name the source, which is for operators."""
+    return gettext(reason) if reader.is_operator or reason in USUAL_CAUSES else gettext("the source was lost")
 
 
 @register.filter

@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models import Min
 from django.utils.translation import gettext_lazy as _
 
+from appliance.capture.causes import NOT_RUNNING
 from appliance.capture.tape import Gap, Status, Tape
 from appliance.config import Settings
 from appliance.config.channels import Channel
@@ -56,6 +57,25 @@ def all_channels(host: Settings, now: int) -> list[ChannelState]:
         source, gaps = redact(channel.source), tape.gaps(now - DAY)
         found.append(ChannelState(name, channel.title or name, source, state, reason, behind, gaps, opens.get(name)))
     return found
+
+
+def gaps(host: Settings, name: str, start: int, end: int, now: int) -> list[Gap]:
+    """Those on record and the one that is still open, latest first."""
+    tape, channel = Tape(host.data, name), versions.in_force(host).channels.get(name)
+    found, status = tape.gaps(start, end), tape.status()
+    opens = Airing.objects.filter(channel__name=name, closes__gt=now).aggregate(first=Min("opens"))["first"]
+    state = _state(channel, status, opens, now) if channel else None
+    if channel and status.end and state in (State.DOWN, State.STOPPED, State.CONNECTING):
+        since = max(status.end, opens if channel.programmes else 0, *(gap.end for gap in found))
+        if since < min(end, now) and now > start:
+            reason = NOT_RUNNING if state == State.STOPPED else status.reason or NOT_RUNNING
+            found.append(Gap(since, now, reason))
+    return found[::-1]
+
+
+def active(host: Settings) -> set[str]:
+    """The channels that are neither paused nor removed."""
+    return {name for name, channel in versions.in_force(host).channels.items() if not channel.paused}
 
 
 def _state(channel: Channel, status: Status, opens: int | None, now: int) -> State:

@@ -10,10 +10,6 @@ document.addEventListener("click", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
-// On a phone the navigation scrolls sideways.
-const here = document.querySelector(".masthead [aria-current]");
-if (here) here.parentElement.scrollLeft = here.offsetLeft + here.offsetWidth / 2 - innerWidth / 2;
-
 // Leaving a form that has unsaved typing asks first.
 for (const form of document.querySelectorAll("form[data-guarded]")) {
   let isTyped = false;
