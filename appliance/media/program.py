@@ -42,7 +42,7 @@ class Program:
         self.spliced = run.spliced if run else spliced
         self.tracks = tracks(container.streams.audio)
         self.picture = picture(container)
-        self.picture_rate = self.picture and (self.picture.guessed_rate or self.picture.average_rate)
+        self.picture_rate = (self.picture.guessed_rate or self.picture.average_rate) if self.picture else None
         self.subtitles: list[Stream] = list(container.streams.subtitles)
         # Broadcast streams carry the sender's clock. MP4, Matroska, WAV and the like keep a timeline of their own.
         self.may_jump = bool(container.format.flags & DISCONTINUOUS) or container.format.name == "flv"

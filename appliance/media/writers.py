@@ -53,7 +53,8 @@ def frames_of(wanted: Iterable[TimedPacket], pictures: Pictures) -> Iterator[Vid
 
 def look_of(wanted: Iterable[TimedPacket]) -> Look | None:
     """By the first picture that can be decoded, which may come well after the sound."""
-    pictures, rate, is_transport = Pictures(), None, False
+    pictures, is_transport = Pictures(), False
+    rate: Fraction | None = None
 
     def noting_rate() -> Iterator[TimedPacket]:
         nonlocal rate, is_transport
