@@ -25,6 +25,7 @@ LIKELY = 0.5  # over which a step is speech without the detector
 CONFIRMED, SURE = 0.9, 0.95  # which a run must reach somewhere, with the detector and without it
 POSSIBLE = 0.4  # a run that reaches only this is left for the recogniser to judge
 CLEAR_WORDS, CLEAR = 4, 0.97  # how many words it must then find, and how sure of them it must be
+LONGEST_REMARK_MS, REMARK = 6000, 0.6  # less will do for a piece so short that follows speech
 PAUSE_STEPS = 1000 // STEP_MS
 SHORTEST_STEPS = 2
 SWITCH_NATS = 12.0  # what it costs to change between the other kinds
@@ -38,12 +39,18 @@ class Sounds(Struct, frozen=True):
     background: Background = "clean"
     if_spoken: "Sounds | None" = None  # another reading, for a voice in loud music that may be speaking or singing
 
-    def judged(self, words: Sequence[Word]) -> "Sounds":
-        """The reading to keep, given the words found in a doubtful voice. Singing is seldom so clear."""
+    def judged(self, words: Sequence[Word], after_speech: bool) -> "Sounds":
+        """The reading to keep, given the words found in a doubtful voice.
+
+        Singing is seldom clear, and a song is seldom a few seconds that follow straight on from speech.
+        """
         if self.if_spoken is None:
             return self
-        clear = len(words) >= CLEAR_WORDS and np.mean([word.confidence for word in words]) >= CLEAR
-        return self.if_spoken if clear else replace(self, if_spoken=None)
+        confidence = np.mean([word.confidence for word in words] or 0)
+        is_clear = len(words) >= CLEAR_WORDS and confidence >= CLEAR
+        is_brief = self.segments[-1].end - self.segments[0].start <= LONGEST_REMARK_MS
+        is_remark = after_speech and is_brief and confidence >= REMARK
+        return self.if_spoken if is_clear or is_remark else replace(self, if_spoken=None)
 
 
 def classify(piece: Piece, layers: Layers | None = None) -> Sounds:

@@ -41,12 +41,10 @@ def hear(requests: Sequence[Request]) -> list[Heard]:
         for r, c in zip(requests, classes, strict=True)
     ]
     heard = []
-    for request, first, utterance in zip(spoken, classes, recognise(spoken), strict=True):
-        piece, whole, sound = request.piece, not request.words_only, first.judged(utterance.words)
-        if not sound.speech:
-            utterance = Utterance((), utterance.language)
+    for request, sound, utterance in zip(spoken, classes, recognise(spoken), strict=True):
+        piece, whole = request.piece, not request.words_only
         # A voice with no words is a noise that passed for one, unless the piece before heard some running into it.
-        speaks = utterance.words or (sound.speech and piece.before is not None)
+        speaks = utterance.words or (piece.speech and piece.before is not None)
         voice = voices.measure(piece) if whole and speaks else None
         heard.append(
             Heard(piece.start, piece.end, sound, utterance, voice, fingerprints.take(piece) if whole else None)
@@ -61,13 +59,18 @@ def unheard(piece: Piece, language: str) -> Heard:
 
 
 def stitch(seam: Seam, heard: Sequence[Heard]) -> tuple[Seam, list[Heard]]:
-    """The pieces, with each word on a cut given to one of them, and every word inside its piece."""
+    """The pieces, with songs left out, each word on a cut given to one of them, and every word inside its piece."""
     whole = []
     for piece in heard:
-        utterance = piece.utterance
         before = seam if seam.end == piece.start else Seam()
+        sound = piece.sounds.judged(piece.utterance.words, after_speech=bool(before.words))
+        if piece.sounds.if_spoken and not sound.speech:
+            whole.append(replace(piece, sounds=sound, utterance=Utterance((), piece.utterance.language), voice=None))
+            seam = Seam()
+            continue
+        utterance = piece.utterance
         spliced = seams.splice(before.words, before.lookahead, utterance.words)
         words = tuple(seams.fitted(spliced, piece.start, piece.end))
-        whole.append(replace(piece, utterance=replace(utterance, words=words, lookahead=())))
+        whole.append(replace(piece, sounds=sound, utterance=replace(utterance, words=words, lookahead=())))
         seam = Seam(piece.end, tuple(spliced), utterance.lookahead)
     return seam, whole

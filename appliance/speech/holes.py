@@ -5,6 +5,7 @@ of the excerpt may end it. A hole is therefore encoded again on its own, and wha
 """
 
 from collections.abc import Callable, Sequence
+from statistics import fmean
 
 from appliance import intervals
 from appliance.intervals import Span
@@ -16,6 +17,7 @@ SHORTEST_HOLE_MS = 900  # of speech: a drawn-out word or a breath is shorter
 SHORTEST_REMARK_MS = 350  # of speech that stands apart, such as a "yes" in another voice
 RUN_UP_MS = 2000
 MOST_GUESSED_WORDS = 3
+GUESSED = 0.6  # the mean confidence of more words than that
 
 Decode = Callable[[Sequence[Excerpt], Sequence[int]], list[list[Word]]]  # excerpts, and which piece each is from
 
@@ -56,7 +58,10 @@ def _recut_holes(piece: Piece, words: Sequence[Word]) -> list[list[Span]]:
 
 def _is_guess(words: Sequence[Word]) -> bool:
     """Given a noise on its own, the model may write a few doubtful words, such as "Thank you"."""
-    return len(words) <= MOST_GUESSED_WORDS and any(word.confidence < inventions.DOUBTFUL for word in words)
+    confidences = [word.confidence for word in words]
+    if len(words) <= MOST_GUESSED_WORDS:
+        return any(confidence < inventions.DOUBTFUL for confidence in confidences)
+    return fmean(confidences) < GUESSED
 
 
 def _merged(known: list[Word], new: list[Word]) -> list[Word]:

@@ -57,12 +57,16 @@ def test_seven_minutes_with_no_pause_have_no_fault_at_a_seam(tmp_path):
     assert aligned.wer < 0.015  # the model hears "this summer" for "the summer" in every round
 
 
-def test_a_voice_in_loud_music_is_kept_only_if_its_words_are_clear():
+def test_a_voice_in_loud_music_is_kept_only_if_its_words_are_clear_or_a_remark():
     spoken = Sounds((Segment(0, 3000, "speech"),), ((0, 3000),), "music")
     music = Sounds((Segment(0, 3000, "music"),))
     doubtful = replace(music, if_spoken=spoken)
-    assert doubtful.judged([Word("clear", 0, 1, 0.99)] * 6) == spoken
-    assert doubtful.judged([Word("sung", 0, 1, 0.9)] * 6) == doubtful.judged([Word("oh", 0, 1, 0.99)]) == music
+    clear, unclear = [Word("clear", 0, 1, 0.99)], [Word("sung", 0, 1, 0.9)] * 6
+    assert doubtful.judged(clear * 6, after_speech=False) == spoken
+    assert doubtful.judged(unclear, after_speech=False) == doubtful.judged(clear, after_speech=False) == music
+    assert doubtful.judged(unclear, after_speech=True) == spoken
+    song = replace(doubtful, segments=(Segment(0, 15_000, "music"),))
+    assert not song.judged(unclear, after_speech=True).speech
 
 
 def test_a_piece_does_not_depend_on_its_neighbours():
