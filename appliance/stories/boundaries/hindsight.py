@@ -103,13 +103,12 @@ def _look(state: State, draft: Draft, weights: Weights) -> tuple[State, list[Pas
     view = _View(held + draft.following, state.layouts)
     kept, verdicts = view.judge(weights, len(held))
     edges = [0, *(cut for cut in kept if cut < len(held)), len(held)]
-    layouts = view.layouts([*edges, *kept])
 
     passages = []
     for first, end in pairwise(edges):
         lines, after = held[first:end], view.lines[end : end + 1]
         said, vectors = tuple(line.sentence for line in lines), np.array([line.vector for line in lines])
-        passages.append(Passage(kinds.choose(lines, layouts[first], after), said, vectors))
+        passages.append(Passage(kinds.choose(lines, view.layouts[first:end].mean(0), after), said, vectors))
     given = [(len(passage.sentences), passage.kind) for passage in passages]
     unchanged = next(n for n in range(len(given)) if tuple(given[: n + 1]) != state.given[: n + 1])
 
@@ -121,7 +120,7 @@ def _look(state: State, draft: Draft, weights: Weights) -> tuple[State, list[Pas
     count = max((n for n, cut in enumerate(edges) if n and is_settled(cut)), default=0)
     if count:
         last = edges[count] - 1
-        state = State(held[last].sentence.end, tuple(layouts[last].tolist()))
+        state = State(held[last].sentence.end, tuple(view.layouts[last].tolist()))
     return (
         State(state.settled, state.layouts, held[edges[count] :], tuple(given[count:])),
         passages[unchanged:],
@@ -134,10 +133,14 @@ class _View:
 
     def __init__(self, lines: Sequence[Line], before: Sequence[float]) -> None:
         self.lines = lines
-        self._before = before
-        self._odds = np.array([line.odds for line in lines], float)
-        self._odds[0, 1:] = 0
-        self._cuts = self._posteriors(self._odds)[:, 0].sum(-1).clip(1e-4, 1 - 1e-4)
+        belief = np.zeros((DEPTHS, len(LAYOUTS)))
+        belief[-1] = before
+        odds = np.array([line.odds for line in lines], float)
+        odds[0, 1:] = 0
+        states = lattice.posteriors(belief, odds, scores.transitions())[1]
+        # Over all ways to cut: several adverts that are joined would look like a report that roams.
+        self.layouts = np.maximum(states.sum(1), 1e-9)
+        self._cuts = states[:, 0].sum(-1).clip(1e-4, 1 - 1e-4)
         said = [line.sentence for line in lines]
         self._sizes = np.array([min(sentences.size(sentence.text), 20) / 20 for sentence in said]) + 0.01
         self._subjects = np.array([styles.shipped().subject(line.vector) for line in lines]) * self._sizes[:, None]
@@ -171,13 +174,6 @@ class _View:
             weigh(weakest)
         return {cut: verdicts[cut].probability for cut in edges[1:-1]}, [verdicts[n] for n in places if n <= end]
 
-    def layouts(self, cuts: Sequence[int]) -> np.ndarray:
-        """For each line, the probability of each layout, if these are the cuts."""
-        opens = np.isin(np.arange(len(self.lines)), cuts)
-        odds = self._odds.copy()
-        odds[opens, 1:] = odds[~opens, 0] = 0
-        return np.maximum(self._posteriors(odds).sum(1), 1e-9)
-
     def _evidence(self, first: int, cut: int, end: int) -> dict[str, float]:
         first, end = max(first, cut - SIDE_SENTENCES), min(end, cut + SIDE_SENTENCES)
         before, after = self._subjects[first:cut].sum(0), self._subjects[cut:end].sum(0)
@@ -206,8 +202,3 @@ class _View:
         bag = {stem: (1 + math.log(count)) * rarities[stem] for stem, count in uses.items()}
         length = math.hypot(1, *bag.values())
         return {stem: weight / length for stem, weight in bag.items()}
-
-    def _posteriors(self, odds: np.ndarray) -> np.ndarray:
-        belief = np.zeros((DEPTHS, len(LAYOUTS)))
-        belief[-1] = self._before
-        return lattice.posteriors(belief, odds, scores.transitions())[1]
