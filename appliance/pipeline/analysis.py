@@ -43,9 +43,8 @@ def hear(requests: Sequence[Request]) -> list[Heard]:
     heard = []
     for request, sound, utterance in zip(spoken, classes, recognise(spoken), strict=True):
         piece, whole = request.piece, not request.words_only
-        # A voice with no words is a noise that passed for one, unless the piece before heard some running into it.
-        speaks = utterance.words or (piece.speech and piece.before is not None)
-        voice = voices.measure(piece) if whole and speaks else None
+        # Even with no words of its own: it may get some that the piece before heard running into it.
+        voice = voices.measure(piece) if whole and piece.speech else None
         heard.append(
             Heard(piece.start, piece.end, sound, utterance, voice, fingerprints.take(piece) if whole else None)
         )

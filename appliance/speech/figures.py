@@ -11,6 +11,8 @@ from decimal import Decimal
 from itertools import accumulate
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from appliance import numerals
 from appliance.numerals import Numeral
 from appliance.timeline import Word
@@ -74,7 +76,9 @@ def _edited(words: Sequence[Word], text: str, edits: Sequence[tuple[int, int, st
         first, last = bisect_right(starts, start) - 1, bisect_right(starts, end - 1) - 1
         joined = edited[first : last + 1]
         whole = text[starts[first] : start] + new + joined[-1].text[end - starts[last] :]
-        edited[first : last + 1] = [Word(whole, joined[0].start, joined[-1].end, min(w.confidence for w in joined))]
+        since = joined[0].start
+        spots = tuple(replace(spot, duration=spot.duration + w.start - since) for w in joined for spot in w.spots)
+        edited[first : last + 1] = [Word(whole, since, joined[-1].end, min(w.confidence for w in joined), spots)]
     return edited
 
 

@@ -9,7 +9,7 @@ from statistics import fmean
 
 from appliance import intervals
 from appliance.intervals import Span
-from appliance.speech import excerpts, inventions
+from appliance.speech import excerpts, inventions, seams
 from appliance.speech.excerpts import Excerpt
 from appliance.timeline import Piece, Word
 
@@ -69,6 +69,7 @@ def _merged(known: list[Word], new: list[Word]) -> list[Word]:
     taken = intervals.spans_of(known)
     shared = (intervals.length(intervals.within(taken, word.start, word.end)) for word in new)
     fresh = [word for word, ms in zip(new, shared, strict=True) if 2 * ms < word.end - word.start]
+    fresh = [word for word in fresh if seams.twin(word, known) is None]
     return sorted(known + fresh, key=lambda word: (word.start, word.end))
 
 

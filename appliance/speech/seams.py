@@ -38,7 +38,12 @@ def divide(piece: Piece, words: Sequence[Word]) -> tuple[list[Word], list[Word]]
     if piece.after is None:
         return list(words), []
     count = sum(word.start < piece.end - SURELY_BEGUN_MS or _middle(word) < piece.end - EARLY_MS for word in words)
-    return list(words[:count]), list(words[count:])
+    own, lookahead = list(words[:count]), list(words[count:])
+    if own and _is_unfinished_figure(own[-1], lookahead, piece):
+        return own[:-1], []
+    if own and not _is_figure(own[-1]):  # a recogniser that left out what follows may have drawn the last word over it
+        own[-1] = replace(own[-1], end=min(own[-1].end, piece.end + SURELY_BEGUN_MS))
+    return own, lookahead
 
 
 def splice(earlier: Sequence[Word], lookahead: Sequence[Word], later: Sequence[Word]) -> list[Word]:
@@ -47,7 +52,7 @@ def splice(earlier: Sequence[Word], lookahead: Sequence[Word], later: Sequence[W
         return list(later)
     if not later:
         return [word for word in lookahead if word.confidence >= SURE]
-    words = _joined_at_twin(lookahead, later) or _joined_by_time(earlier, lookahead, later)
+    words = _joined_at_twin(earlier[-1], lookahead, later) or _joined_by_time(earlier, lookahead, later)
     if words and ends_sentence(earlier[-1]) and words[0].text.islower():
         words[0] = _with_initial(words[0], words[0].text[0].upper())
     return words
@@ -65,26 +70,49 @@ def fitted(words: Sequence[Word], start: int, end: int) -> list[Word]:
     return placed
 
 
-def _joined_at_twin(lookahead: Sequence[Word], later: Sequence[Word]) -> list[Word]:
-    """Up to the first word that both pieces heard, the earlier one knows best."""
+def _is_figure(word: Word) -> bool:
+    return any(map(str.isdigit, word.text))
+
+
+def _is_unfinished_figure(word: Word, lookahead: Sequence[Word], piece: Piece) -> bool:
+    """A number that may go on past the lookahead, and that the later piece hears from its start."""
+    assert piece.after is not None
+    lookahead_ms = len(piece.after) // SAMPLES_A_MS
+    is_unfinished = _is_figure(word) and len(lookahead) <= 1 and word.end > piece.end + lookahead_ms // 2
+    overlaps = piece.speech[-1][1] > piece.end - EARLY_MS
+    return is_unfinished and overlaps and word.start > piece.end - lookahead_ms // 2
+
+
+def _joined_at_twin(last: Word, lookahead: Sequence[Word], later: Sequence[Word]) -> list[Word]:
+    """Up to the first word that both pieces heard, the earlier one knows best, unless it has clearly missed some."""
     for n, word in enumerate(lookahead):
-        twin = _twin(word, later)
-        if twin is not None:
-            return [*lookahead[:n], _with_initial(later[twin], word.text[0]), *later[twin + 1 :]]
+        place = twin(word, later)
+        if place is not None:
+            ours, theirs = lookahead[:n], _after(last, later[:place])
+            opening = theirs if _right_words(theirs) > _right_words(ours) + 1 else ours
+            return [*opening, _with_initial(later[place], word.text[0]), *later[place + 1 :]]
     return []
 
 
+def _right_words(words: Sequence[Word]) -> float:
+    return sum(word.confidence for word in words)
+
+
 def _joined_by_time(earlier: Sequence[Word], lookahead: Sequence[Word], later: Sequence[Word]) -> list[Word]:
-    last = earlier[-1]
-    repeated = _twin(last, later[:2]) if later[0].start < last.end + EARLY_MS else None
-    rest = later if repeated is None else later[repeated + 1 :]
-    fresh = [word for word in rest if _middle(word) >= last.end - EARLY_MS]
+    fresh = _after(earlier[-1], later)
     if not fresh:
         return []
     missed = [word for word in lookahead if word.confidence >= SURE and _middle(word) < fresh[0].start]
     if _has_stray_capital([*earlier, *missed], fresh):
         fresh[0] = _with_initial(fresh[0], fresh[0].text[0].lower())
     return missed + fresh
+
+
+def _after(last: Word, later: Sequence[Word]) -> list[Word]:
+    """The later piece's words, less those that the earlier one ended with."""
+    repeated = twin(last, later[:2]) if later and later[0].start < last.end + EARLY_MS else None
+    rest = later if repeated is None else later[repeated + 1 :]
+    return [word for word in rest if _middle(word) >= last.end - EARLY_MS]
 
 
 def _has_stray_capital(earlier: Sequence[Word], later: Sequence[Word]) -> bool:
@@ -95,7 +123,7 @@ def _has_stray_capital(earlier: Sequence[Word], later: Sequence[Word]) -> bool:
     return goes_on and phrase(first.text) in plain and not first.text[1:].isupper()
 
 
-def _twin(word: Word, words: Sequence[Word]) -> int | None:
+def twin(word: Word, words: Sequence[Word]) -> int | None:
     """The place of the same word, heard again."""
     apart = [abs(other.start - word.start) for other in words]
     same = [n for n, other in enumerate(words) if apart[n] <= SAME_WORD_MS and phrase(other.text) == phrase(word.text)]

@@ -42,6 +42,14 @@ def test_a_short_remark_that_was_passed_over_is_kept_only_if_it_is_clear(confide
     assert words == [remark] * kept + [sentence]
 
 
+def test_a_word_of_the_run_up_is_not_doubled():
+    piece = Piece(0, np.ones(16 * 3000, "f"), ((900, 2600),))
+    known = [Word("I", 1000, 1080), Word("think", 1080, 1400)]
+    again = [Word("I", 920, 1000), Word("think", 1000, 1400), Word("so.", 1400, 2600)]
+    (words,) = holes.filled([piece], [known], lambda cuts, _: [again for _ in cuts])
+    assert [word.text for word in words] == ["I", "think", "so."]
+
+
 def test_a_pause_is_no_hole():
     words = [Word("a", 0, 1000), Word("b", 5000, 6000)]
     assert holes.find([(0, 1200), (4800, 6000)], words) == []

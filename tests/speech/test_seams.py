@@ -1,5 +1,6 @@
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -31,6 +32,25 @@ def timed(sentence, start):
 def test_a_sentence_reads_on_across_a_cut(earlier, lookahead, later, begins, spliced):
     words = seams.splice(timed(earlier, 0), timed(lookahead, 900), timed(later, begins))
     assert " ".join(word.text for word in words) == spliced
+
+
+def test_words_that_the_lookahead_missed_are_not_lost():
+    later = timed("the prime minister of Spain", 900)
+    assert seams.splice(timed("and he met", 0), [later[3]], later) == later
+
+
+def test_a_number_that_outlasts_the_lookahead_is_left_to_the_later_piece():
+    piece = Piece(0, np.zeros(16 * 900, "f"), ((0, 900),), after=np.zeros(16 * 1200, "f"))
+    own, lookahead = seams.divide(piece, [*timed("foi em", 0), Word("1960", 600, 1750), Word("e", 1750, 2100)])
+    words = own + seams.splice(own, lookahead, [Word("1966", 600, 2300), *timed("que abriu", 2300)])
+    assert " ".join(word.text for word in words) == "foi em 1966 que abriu"
+
+
+def test_a_last_word_drawn_over_the_lookahead_swallows_nothing():
+    piece = Piece(0, np.zeros(16 * 900, "f"), ((0, 900),), after=np.zeros(16 * 1200, "f"))
+    own, lookahead = seams.divide(piece, [Word("ponte.", 600, 2100)])
+    later = timed("O Goberno dixo onte", 950)
+    assert seams.splice(own, lookahead, later) == later
 
 
 @pytest.mark.parametrize("share", [0.3, 0.45, 0.6])

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from appliance.speech import excerpts
 from appliance.speech.utterance import Utterance
 from appliance.speech.vocabulary.entries import phrase
-from appliance.speech.whisper import alignment, recogniser
+from appliance.speech.whisper import alignment, model, recogniser
 from appliance.timeline import RATE, Audio, spell
 from tests import material
 from tests.speech.hearing import errors
@@ -40,6 +40,13 @@ def test_a_long_list_of_names_is_a_prompt_and_is_not_written():
     said = material.sentences("john")[1]
     (words,) = heard([said.samples], "en", [f"Ursula von der Leyen {n}" for n in range(100)])
     assert phrase(spell(words, "en")) == phrase(said.text)
+
+
+def test_a_mark_inside_a_word_does_not_part_it():
+    whisper = model.load(MODEL)
+    text = "«Son 3,5 millóns», o 16 % da COVID-19, ás 12:30."
+    tokens = whisper.tokenizer.encode(f" {text}", add_special_tokens=False).ids
+    assert [written.strip() for written, _, _ in recogniser._grouped(whisper, tokens, "gl")] == text.split()
 
 
 @given(st.integers(0, 2**32 - 1), st.integers(1, 4), st.integers(1, 6))

@@ -109,12 +109,12 @@ def _words(model: Model, wanted: Wanted, text: Hypothesis) -> list[Word]:
     opening = ""
     for written, first, last in groups:
         bare = written.strip()
-        if any(map(str.isalnum, bare)):
+        if any(map(str.isalnum, bare)) or (bare and wanted.language not in UNSPACED):
             start = max(excerpt.instant(starts[first] * FRAME_MS), words[-1].end if words else 0)
             end = max(excerpt.instant(starts[last] * FRAME_MS, ending=True), start)
             words.append(Word(opening + bare, start, end, float(np.exp(-np.array(text.costs[first:last])).mean())))
             opening = ""
-        elif words and not written.startswith(" ") and bare not in "「『（":  # punctuation joins the word beside it
+        elif words and bare not in "「『（":  # punctuation joins the word beside it
             words[-1] = replace(words[-1], text=words[-1].text + bare)
         else:
             opening += bare
@@ -124,19 +124,26 @@ def _words(model: Model, wanted: Wanted, text: Hypothesis) -> list[Word]:
 
 
 def _grouped(model: Model, tokens: Sequence[int], language: str) -> list[tuple[str, int, int]]:
-    """The text of each word or mark, and the places of its tokens. With no spaces, a word is a token's characters."""
-    groups: list[tuple[str, int, int]] = []
+    """The text of each word, and the places of the tokens that stand for its sound.
+
+    In a language with no spaces, each token's characters are a word or a mark.
+    """
+    decode = model.tokenizer.decode
+    groups: list[list[int]] = []
     for n, token in enumerate(tokens):
         if token >= model.end:
             continue
-        written = model.tokenizer.decode([token])
-        before, first, last = groups[-1] if groups else ("", 0, -1)
-        goes_on = language not in UNSPACED and not written.startswith(" ") and any(map(str.isalnum, written))
-        if last == n and (goes_on or before.endswith(UNFINISHED)):
-            groups[-1] = model.tokenizer.decode(list(tokens[first : n + 1])), first, n + 1
+        follows = bool(groups) and groups[-1][-1] == n - 1
+        is_inside = language not in UNSPACED and not decode([token]).startswith(" ")
+        if follows and (is_inside or decode([tokens[k] for k in groups[-1]]).endswith(UNFINISHED)):
+            groups[-1].append(n)
         else:
-            groups.append((written, n, n + 1))
-    return [(written.replace(UNFINISHED, ""), first, last) for written, first, last in groups]
+            groups.append([n])
+    found = []
+    for group in groups:
+        sounded = [n for n in group if any(c.isalnum() or c == UNFINISHED for c in decode([tokens[n]]))] or group
+        found.append((decode([tokens[n] for n in group]).replace(UNFINISHED, ""), sounded[0], sounded[-1] + 1))
+    return found
 
 
 def confidence(probability: float) -> float:
