@@ -2,6 +2,7 @@
 
 import os
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 # These take minutes, mostly waiting on streams in real time. They start first, each on a worker of its own.
@@ -39,3 +40,11 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_setup(item):
     if hasattr(item.config, "workerinput") and not _is_long(item):
         os.nice(max(NICENESS - os.nice(0), 0))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Some tests log file names that are not UTF-8, which xdist cannot send from its workers."""
+    report = yield
+    report.sections = [(title, text.encode(errors="backslashreplace").decode()) for title, text in report.sections]
+    return report
