@@ -10,6 +10,7 @@ import pytest
 from av.stream import Disposition
 
 from appliance.capture.tape import Tape
+from appliance.media import slates
 from appliance.media.clips import Part, cut
 from tests.capture.rack import NOON, TONE, codecs, ffmpeg, gaps_of, heard, lay, record
 from tests.media.broadcast import Sound, air, keeping, seconds_in, whole
@@ -46,7 +47,8 @@ def test_a_picture_that_starts_after_the_connection_is_recorded(tmp_path, announ
     cut([Part(segment.path, segment.start) for segment in tape.segments()], NOON, NOON + 20_000, tmp_path / "clip.mp4")
     with av.open(str(tmp_path / "clip.mp4")) as clip:
         greys = {round(frame.time, 1): frame.to_ndarray(format="rgb24").mean() for frame in clip.decode(video=0)}
-    assert [greys[5.0], greys[13.0], greys[19.0]] == pytest.approx([0, 40 + 65, 40 + 95], abs=4)
+    blank = sum(slates.BACKGROUND) / 3
+    assert [greys[5.0], greys[13.0], greys[19.0]] == pytest.approx([blank, 40 + 65, 40 + 95], abs=4)
     assert seconds_in(heard(tape)) == list(range(20))
 
 
