@@ -14,7 +14,7 @@ from appliance.driver.retry import Retry
 from appliance.errors import Crashed, Unavailable
 from appliance.pipeline import Heard, Request
 
-PASS_MS = 48_000  # of speech: enough to hide the reading of the weights
+PASS_MS = 28_000  # of speech: enough to hide the reading of the weights, and little enough to stay in the cache
 LIVE_PASS_MS = 12_000  # live speech waits for this much company,
 LONGEST_WAIT_S = 2.0  # but no longer than this
 SHORTEST_PASS_MS = 8_000  # worth a core that would be idle

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from appliance import hub, intervals
+from appliance import hub, intervals, processor
 from appliance.errors import NewswatchError
 from appliance.languages import refusal
 from appliance.speech import excerpts, figures, holes, inventions, languages, seams, spelling
@@ -45,6 +45,7 @@ def check(listed: Sequence[str]) -> None:
 
 def prepare(listed: Sequence[str], vocabulary: str | None) -> None:
     """Load what these checked settings need, so that a fault in them shows before any work is done."""
+    processor.keep_freed_memory()
     expected = _expected(listed)
     if vocabulary:
         biasing.load(vocabulary, listed)

@@ -134,7 +134,7 @@ def test_the_demo_goes_from_media_to_an_alert_and_serve_carries_on(settings_file
     with running("serve", "--config", settings_file, until="Serving at") as printed:
         address = printed.split()[-1]
         assert fetch(f"{address}/healthz") == "ok\n"
-        results = json.loads(fetch(f"{address}/api/v1/search?q=earthquake", token))["results"]
+        results = json.loads(fetch(f"{address}/api/v1/search?q=earthquake&mode=meaning", token))["results"]
         assert "sismo" in results[0]["summary"] + results[0]["title"]
 
 
