@@ -9,10 +9,7 @@ from appliance import intervals
 from appliance.intervals import Span
 from appliance.timeline import SAMPLES_A_MS, Audio, Floats
 
-# Kept of a pause before speech and after it, where the detector's spans already hold a tenth of a second.
-# The rest would cost as much as words do; with much less, stops are lost.
-ONSET_MS, DECAY_MS = 120, 60
-RUN_IN_MS, RUN_OUT_MS = 160, 80  # of the sound around speech that is heard on its own
+PAUSE_MARGIN_MS = 160  # kept at each end of a pause. The rest would cost as much as words do; with less, stops are lost
 LEAD_MS, TAIL_MS = 240, 400  # of quiet around the speech. Where sound just stops, the model guesses the next word
 ROOM_TONE_MS = 80
 LOUDEST_ROOM_TONE = 0.02  # of the level: in speech with no pause, the quietest moment is still speech
@@ -38,7 +35,7 @@ def cut(audio: Audio, speech: Sequence[Span]) -> Excerpt:
     """The speech with its long pauses shortened. Room tone makes up the edges that the audio is too short for."""
     first, last = speech[0][0], speech[-1][1]
     edges = [(first - LEAD_MS, first), (last, last + TAIL_MS)]
-    widened = [(start - ONSET_MS, end + DECAY_MS) for start, end in speech]
+    widened = [(start - PAUSE_MARGIN_MS, end + PAUSE_MARGIN_MS) for start, end in speech]
     spans = intervals.within(intervals.merge(edges + widened), audio.start, audio.end)
     samples = np.concatenate([audio.between(*span) for span in spans])
     lead = max(audio.start - (first - LEAD_MS), 0)
@@ -49,8 +46,8 @@ def cut(audio: Audio, speech: Sequence[Span]) -> Excerpt:
 
 def tight(audio: Audio, speech: Sequence[Span]) -> Excerpt:
     """The same with as little as can be of the sound around, which may be other words."""
-    start = max(speech[0][0] - RUN_IN_MS, audio.start)
-    return cut(Audio(start, audio.between(start, speech[-1][1] + RUN_OUT_MS)), speech)
+    start = max(speech[0][0] - PAUSE_MARGIN_MS, audio.start)
+    return cut(Audio(start, audio.between(start, speech[-1][1] + PAUSE_MARGIN_MS // 2)), speech)
 
 
 def _room_tone(samples: Floats, ms: int) -> Floats:
