@@ -30,7 +30,7 @@ def measure(piece: Piece) -> Voice:
     patches = max(-(-len(piece.samples) // patch_samples), 2)
     samples = np.pad(piece.samples, (0, patches * patch_samples - len(piece.samples)))
     runs = [((start - piece.start) // FRAME_MS, -((piece.start - end) // FRAME_MS)) for start, end in piece.speech]
-    frames = np.flatnonzero(changes.spoken(runs, patches).repeat(PATCH_FRAMES))
+    frames = changes.spoken_frames(runs, patches)
     if not len(frames):
         return Voice((), np.zeros((0, scoring.SIZE), np.float32))
     spectra = features.power(samples)

@@ -81,7 +81,8 @@ def shares(form: SpeakingForm) -> list[Share]:
         for counted in _counted(form, channel):
             spoken[counted.name] += counted.ms
             unconfirmed[counted.name] += counted.ms if counted.name and not counted.confirmed else 0
-    found = [Share(name, ms, unconfirmed[name], ms / spoken.total()) for name, ms in spoken.items()]
+    total = spoken.total()
+    found = [Share(name, ms, unconfirmed[name], ms / total) for name, ms in spoken.items()]
     return sorted(found, key=lambda share: (share.name is None, -share.ms, share.name))
 
 
