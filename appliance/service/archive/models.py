@@ -104,9 +104,18 @@ class MediaFile(Interval):
     checksum = models.CharField(max_length=64)
     path = models.CharField(max_length=300, blank=True)  # within the data folder; empty for a transcript
     stored = models.BigIntegerField(default=now)  # 0 if version 0.1.0 stored it
+    house_id = models.CharField(max_length=100, blank=True, db_default="")  # what the broadcaster's own systems call it
+    origin = models.CharField(max_length=64, blank=True, db_default="", db_index=True)  # see `ingest.origin`
+    imported = models.BooleanField(default=False, db_default=False)  # by a command or the API, and not by a folder
 
     class Meta(Interval.Meta):
         constraints = [models.UniqueConstraint(fields=["channel", "checksum"], name="one_file_once")]
+
+    @classmethod
+    def house_id_of(cls, interval: Interval) -> str:
+        """That of the recording which holds a story or a clip, or an empty string."""
+        files = cls.during(interval.channel_id, interval.middle, interval.middle + 1)
+        return files.values_list("house_id", flat=True).last() or ""
 
 
 class Turn(Interval):
