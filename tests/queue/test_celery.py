@@ -5,14 +5,14 @@ import os
 import subprocess
 import sys
 from concurrent.futures import wait
-from contextlib import closing
+from contextlib import closing, suppress
 from types import SimpleNamespace
 
 import pytest
 
 from appliance import pipeline
 from appliance.errors import Crashed, Unavailable
-from appliance.queue.broker import Broker, queue_name
+from appliance.queue.broker import Broker, queue_name, reaching
 from appliance.queue.client import Client
 from tests.capture.rack import until
 from tests.ops.harness import PATIENCE
@@ -41,7 +41,13 @@ def rack(running):
     yield running
     (running.folder / "go").touch()
     assert not wait(running.sent, PATIENCE).not_done
-    until(lambda: [box.tasks for box in Broker(running.server.url).boxes()] == [()], PATIENCE)
+    until(lambda: is_idle(running), PATIENCE)
+
+
+def is_idle(rack):
+    # Celery keeps one pool for the whole process, where a connection that a restart has cut fails once more.
+    with suppress(Unavailable), reaching():
+        return [box.tasks for box in rack.broker.boxes()] == [()]
 
 
 def send(rack, start, live=True):
@@ -52,7 +58,11 @@ def send(rack, start, live=True):
 def hold(rack):
     """Keeps the worker's only core busy."""
     future = send(rack, fragile.WAITS)
-    until(lambda: fragile.heard(rack.folder), PATIENCE)
+    until(lambda: fragile.heard(rack.folder) or future.done(), PATIENCE)
+    if future.done() and isinstance(future.exception(), Unavailable):  # as a sender would, after an outage
+        (rack.folder / "heard").unlink(missing_ok=True)
+        until(lambda: rack.client.boxes() == 1, PATIENCE)
+        return hold(rack)
     return future
 
 
