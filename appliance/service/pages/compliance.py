@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from appliance.errors import NewswatchError
+from appliance.service import spreadsheets
 from appliance.service.accounts.access import Request, requires
 from appliance.service.accounts.models import Role
 from appliance.service.archive.models import Hold
@@ -78,7 +79,7 @@ def _file(request: HttpRequest, export: Export, name: str) -> HttpResponseBase:
         headers = {"Content-Length": str(export.original_bytes)}
         return StreamingHttpResponse(_aside(export.original()), "application/octet-stream", headers=headers)
     if name == "gaps":
-        return HttpResponse(export.gaps_table(), "text/csv; charset=utf-8")
+        return HttpResponse(export.gaps_table(), spreadsheets.CONTENT_TYPE)
     if name == "transcript":
         return HttpResponse(export.transcript(), "text/plain; charset=utf-8")
     with pool.aside():  # hours of HD take minutes to read

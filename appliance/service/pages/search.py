@@ -2,7 +2,7 @@ from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from appliance.service import translations
+from appliance.service import spreadsheets, translations
 from appliance.service.accounts.access import Request
 from appliance.service.search import concordance, counts, dictation, results, trends
 from appliance.service.search.forms import SearchForm
@@ -60,10 +60,8 @@ def trend_csv(request: Request) -> HttpResponse:
     form = SearchForm(request.GET)
     if not form.is_valid():
         return HttpResponse(form.errors.as_text(), "text/plain; charset=utf-8", status=400)
-    text = "\ufeff" + trends.as_csv(trends.daily(form), form.cleaned_data["q"])  # the mark tells Excel that it is UTF-8
-    return HttpResponse(
-        text, "text/csv; charset=utf-8", headers={"Content-Disposition": 'attachment; filename="trend.csv"'}
-    )
+    rows = [(day.date, day.mentions, round(day.airtime / 1000), form.cleaned_data["q"]) for day in trends.daily(form)]
+    return spreadsheets.download("trend", ["date", "mentions", "airtime_seconds", "query"], rows)
 
 
 @require_POST

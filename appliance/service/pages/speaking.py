@@ -6,6 +6,7 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 
+from appliance.service import spreadsheets
 from appliance.service.accounts.access import Request
 from appliance.service.search import speaking
 from appliance.service.search.speaking import SpeakingForm
@@ -28,5 +29,5 @@ def download(request: Request) -> HttpResponse:
     form = SpeakingForm(request.GET)
     if not form.is_valid():
         return render(request, "search/speaking.html", {"form": form}, status=400)
-    headers = {"Content-Disposition": 'attachment; filename="speaking-time.csv"'}
-    return HttpResponse(speaking.as_csv(speaking.shares(form)), "text/csv; charset=utf-8", headers=headers)
+    rows = [(one.name, one.ms / 1000, one.unconfirmed_ms / 1000, round(one.share, 4)) for one in speaking.shares(form)]
+    return spreadsheets.download("speaking-time", ["name", "seconds", "unconfirmed_seconds", "share"], rows)

@@ -1,9 +1,7 @@
 """What aired on a channel in an interval, as files to hand over: see FILES."""
 
-import csv
 import functools
 import hashlib
-import io
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -14,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from appliance.capture.tape import Gap, Tape
 from appliance.intervals import Span, length, overlap, spans_of
-from appliance.service import clock
+from appliance.service import clock, spreadsheets
 from appliance.service.archive.models import MediaFile
 from appliance.service.archive.permissions import Visitor
 from appliance.service.publishing import media
@@ -90,10 +88,8 @@ class Export:
         return "".join(f"[{_time(instant)}] {text}\n" for instant, text in sorted(lines))
 
     def gaps_table(self) -> str:
-        table = io.StringIO()
         rows = [(_time(gap.start), _time(gap.end), (gap.end - gap.start) / 1000, gap.reason) for gap in self.gaps]
-        csv.writer(table).writerows([("start", "end", "seconds", "reason"), *rows])
-        return table.getvalue()
+        return spreadsheets.text(["start", "end", "seconds", "reason"], rows)
 
     def checksums(self) -> str:
         """Of the other files, as `sha256sum -c` reads them."""

@@ -1,8 +1,6 @@
 """A search as one row a mention."""
 
-import csv
-import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,7 +8,7 @@ import numpy as np
 from django.http import StreamingHttpResponse
 from django.utils import timezone
 
-from appliance.formats.tables import inert
+from appliance.service import spreadsheets
 from appliance.service.search import cards, index, matcher, results, schemas
 from appliance.service.search.cards import Card
 from appliance.service.search.forms import SearchForm
@@ -47,24 +45,16 @@ def download(form: SearchForm) -> StreamingHttpResponse:
     """All the rows as CSV, which is written after the view has returned, and so has to be told the reader's zone."""
     ids, zone = results.ordered(form, results.find(form)), timezone.get_current_timezone()
 
-    def lines() -> Iterator[str]:
-        yield "\ufeff" + _line(list(schemas.Mention.model_fields))  # the mark tells Excel that it is UTF-8
+    def cells() -> Iterator[Iterable[object]]:
         for row in _rows(form, ids):
             with timezone.override(zone):
-                values = schemas.describe_mention(*row).model_dump(mode="json").values()
-            yield _line([inert(value) if isinstance(value, str) else value for value in values])
+                described = schemas.describe_mention(*row)
+            yield described.model_dump(mode="json").values()
 
-    headers = {"Content-Disposition": 'attachment; filename="mentions.csv"'}
-    return StreamingHttpResponse(lines(), "text/csv; charset=utf-8", headers=headers)
+    return spreadsheets.stream("mentions", list(schemas.Mention.model_fields), cells())
 
 
 def _rows(form: SearchForm, ids: list[int]) -> Iterator[Row]:
     for at in range(0, len(ids), STORIES_AT_ONCE):
         for card in cards.by_id(ids[at : at + STORIES_AT_ONCE], form.query):
             yield from ((card, mention) for mention in card.mentions)
-
-
-def _line(cells: list[object]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerow(cells)
-    return text.getvalue()

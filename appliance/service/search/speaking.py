@@ -1,8 +1,6 @@
 """Speaking time by person, group or gender. Withdrawn stories do not count."""
 
-import csv
 import functools
-import io
 from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta
@@ -15,7 +13,6 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from appliance import intervals
-from appliance.formats.tables import inert
 from appliance.service import clock
 from appliance.service.archive import transcripts
 from appliance.service.archive.models import Channel, Speaker, Story, Turn
@@ -96,15 +93,6 @@ def turns(form: SpeakingForm, name: str | None) -> Iterator[tuple[Channel, int, 
         for run, label, since, until in rows.values_list("run", "speaker", "start", "end").iterator():
             if (run, label) in voices:
                 yield from ((channel, *span) for span in intervals.gaps(withdrawn, max(since, start), min(until, end)))
-
-
-def as_csv(found: list[Share]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(["name", "seconds", "unconfirmed_seconds", "share"])
-    for row in found:
-        writer.writerow([inert(row.name or ""), row.ms / 1000, row.unconfirmed_ms / 1000, round(row.share, 4)])
-    return "\ufeff" + text.getvalue()  # the mark tells Excel that it is UTF-8
 
 
 def _counted(form: SpeakingForm, channel: Channel) -> Iterator[_Counted]:

@@ -1,7 +1,5 @@
 """Mentions and airtime over time."""
 
-import csv
-import io
 import math
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -10,7 +8,6 @@ from typing import Any
 import numpy as np
 from django.utils import timezone
 
-from appliance.formats.tables import inert
 from appliance.service import clock
 from appliance.service.archive.models import CHANNELS
 from appliance.service.search import index, results
@@ -50,15 +47,6 @@ def _period(form: SearchForm, found: list[date]) -> tuple[date, date]:
     margin = timedelta(MOST_EMPTY_DAYS)
     last = min(last, max(timezone.localdate(), first, *found) + margin)
     return max(first, min([last, *found]) - margin), last
-
-
-def as_csv(days: list[Day], label: str) -> str:
-    label = inert(label)
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(["date", "mentions", "airtime_seconds", "query"])
-    writer.writerows([day.date, day.mentions, round(day.airtime / 1000), label] for day in days)
-    return text.getvalue()
 
 
 def chart(days: list[Day], field: str) -> dict[str, Any]:
