@@ -89,6 +89,7 @@ def _django(settings: Settings) -> dict[str, Any]:
             "django.middleware.csrf.CsrfViewMiddleware",
             "django.contrib.auth.middleware.AuthenticationMiddleware",
             "appliance.service.accounts.access.identify",
+            "appliance.service.archive.permissions.limit_to_channels",
             "appliance.service.pages.common.size_limit",
             "django.contrib.auth.middleware.LoginRequiredMiddleware",
             "django.contrib.messages.middleware.MessageMiddleware",

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from appliance.service.archive import transcripts
+from appliance.service.archive.models import Channel
 from appliance.service.clock import DAY, HOUR
 from appliance.service.editing.corrections import StoryEditor
 from appliance.service.profiles import compiler, history
@@ -70,7 +71,7 @@ def test_what_profiles_match(strike):
         {"names": ["Mário Soares"]},
     ]
     users = {profile(**wishes).user_id: wishes for wishes in yes + no}
-    assert [users[user] for user in sorted(matching(strike))] == yes
+    assert [users[user] for user in sorted(matching(strike, Channel(name="rtp1")))] == yes
 
 
 @pytest.mark.parametrize(
@@ -81,7 +82,8 @@ def test_a_topic_alerts_unless_its_branch_is_far_behind_the_best(best, branch, m
     profile(topics=[teachers])
     told = story(STRIKE)
     topics = Topic(LABOUR, "", best), Topic(EDUCATION, "", branch), Topic(teachers, "", 0.3), Topic("gone", "", 0.1)
-    assert bool(matching(document(replace(told, stories=(replace(told.stories[0], topics=topics),))))) == matches
+    indexed = document(replace(told, stories=(replace(told.stories[0], topics=topics),)))
+    assert bool(matching(indexed, Channel())) == matches
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=200)

@@ -7,7 +7,7 @@ from django.contrib.auth.forms import AuthenticationForm
 from django.utils.translation import gettext_lazy as _
 
 from appliance.service.accounts import throttle
-from appliance.service.accounts.models import Role
+from appliance.service.accounts.models import Role, Team, User
 from appliance.service.versioned import Versioned
 
 TOO_MANY = _("Too many attempts. Wait a few minutes and try again.")
@@ -33,6 +33,16 @@ class AddressForm(forms.Form):
 
 class RoleForm(Versioned, forms.Form):
     role = forms.ChoiceField(required=False, choices=Role.choices)
+
+
+class TeamField(forms.ModelChoiceField):
+    """With whom something is shared. It is hidden from those who are in no team."""
+
+    def __init__(self, user: User) -> None:
+        teams = Team.objects.filter(members=user)
+        super().__init__(teams, required=False, label=_("Shared with"), empty_label=_("Nobody: only mine"))
+        if not teams.exists():
+            self.widget = forms.HiddenInput()
 
 
 class SignInForm(AuthenticationForm):

@@ -1,15 +1,16 @@
-"""Accounts, their API tokens, their recent attempts, and the mail that waits for them."""
+"""Accounts, their teams and API tokens, their recent attempts, and the mail that waits for them."""
 
 import hashlib
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any, ClassVar, Self
 from zoneinfo import ZoneInfo
 
 from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.sessions.models import Session
-from django.db import models
+from django.db import models, transaction
 from django.utils import timezone, translation
 from django.utils.translation import gettext_lazy as _
 
@@ -59,6 +60,7 @@ class User(AbstractBaseUser):
     webhook = models.URLField(_("Webhook address"), max_length=500, blank=True)
     webhook_secret = models.CharField(max_length=64, default=new_key)
     feed_key = models.CharField(max_length=64, default=new_key, unique=True)
+    confined = models.BooleanField(default=False, db_default=False)  # they left a limited team: no team, no channel
 
     objects = Users()
     USERNAME_FIELD = EMAIL_FIELD = "email"
@@ -92,6 +94,21 @@ class User(AbstractBaseUser):
         self.is_active, self.suspended = active, not active
         self.save(update_fields=["is_active", "suspended"])
 
+    @transaction.atomic
+    def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:
+        for team in self.teams.all():
+            team.dismiss(self)
+        return super().delete(*args, **options)
+
+    def channel_names(self) -> frozenset[str] | None:
+        """Those that they may see, or None for all. Losing a team never shows them more."""
+        if self.is_operator:
+            return None
+        limits = [team.channel_names() for team in self.teams.all()]
+        if None in limits or not (limits or self.confined):
+            return None
+        return frozenset(name for limit in limits for name in limit or ())
+
     @property
     def tzinfo(self) -> ZoneInfo:
         return zone_of(self.zone)
@@ -101,6 +118,70 @@ class User(AbstractBaseUser):
         """Texts and times come out in this person's language and zone."""
         with translation.override(self.language or host().web.language), timezone.override(self.tzinfo):
             yield
+
+
+class Team(models.Model):
+    """People who share profiles, reports and clips, and who may be limited to some channels."""
+
+    name = models.CharField(_("Name"), max_length=100, unique=True)
+    members = models.ManyToManyField(User, related_name="teams")  # they leave by `dismiss`
+    limited = models.BooleanField(default=False)
+    channels = models.JSONField(default=list)  # by name, if it is limited
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def channel_names(self) -> frozenset[str] | None:
+        return frozenset(self.channels) if self.limited else None
+
+    @transaction.atomic
+    def dismiss(self, user: User) -> None:
+        """What they shared stays with the team, in another member's name. The last to leave keeps it."""
+        self._confine(self.members.filter(pk=user.pk))
+        self.members.remove(user)
+        heir = self.members.order_by("-is_active", "id").first()
+        for model in Shared.__subclasses__():
+            theirs = model._base_manager.filter(team=self, **{model.OWNER: user})
+            theirs.update(**{model.OWNER: heir} if heir else {"team": None})
+
+    @transaction.atomic
+    def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:
+        """What it shared goes back to each owner."""
+        self._confine(self.members.all())
+        return super().delete(*args, **options)
+
+    def _confine(self, leaving: models.QuerySet[User]) -> None:
+        if self.limited:
+            leaving.update(confined=True)
+
+
+class Shared(models.Model):
+    """What is its owner's alone, or else a team's: then every member may use, change and delete it."""
+
+    OWNER: ClassVar[str] = "user"  # the name of the field that holds its owner
+
+    team = models.ForeignKey(Team, models.SET_NULL, null=True, blank=True, related_name="+", verbose_name=_("Team"))
+
+    team_id: int | None
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def of(cls, user: User) -> models.QuerySet[Self]:
+        """Theirs, or one of their teams'."""
+        own = models.Q(team=None, **{cls.OWNER: user})
+        return cls._default_manager.filter(own | models.Q(team__in=user.teams.order_by().values("pk")))
+
+    def belongs_to(self, user: User) -> bool:
+        return user in self.team.members.all() if self.team else user == getattr(self, self.OWNER)
+
+    def channel_names(self) -> frozenset[str] | None:
+        """A team's has the team's limit, whatever else its owner may see."""
+        return (self.team or getattr(self, self.OWNER)).channel_names()
 
 
 class Token(models.Model):

@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from appliance.service.archive.models import Channel
+from appliance.service.archive.scope import Scoped
 from appliance.service.outbox import Outgoing
 from appliance.service.search.mentions import Mention
 
@@ -20,6 +21,7 @@ class Alert(models.Model):
     relevant = models.BooleanField(default=True, db_default=True)  # until its reader says otherwise
     created = models.DateTimeField(default=timezone.now)
 
+    objects = Scoped["Alert"]()
     channel_id: int
     user_id: int
 

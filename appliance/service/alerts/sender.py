@@ -16,6 +16,7 @@ from appliance.service.accounts.models import User
 from appliance.service.alerts import content, webhooks
 from appliance.service.alerts.content import AlertCard
 from appliance.service.alerts.models import Delivery
+from appliance.service.archive.permissions import may_see
 from appliance.service.outbox import Message, Undeliverable, dispatch
 from appliance.service.profiles.models import Profile
 from appliance.service.setup import host
@@ -40,7 +41,9 @@ def call_webhooks() -> int:
 
 
 def _due(way: str, busy: Collection[int]) -> QuerySet[Delivery]:
-    return Delivery.now_due().filter(way=way).exclude(alert__user__in=busy).select_related("alert__user")
+    return (
+        Delivery.now_due().filter(way=way).exclude(alert__user__in=busy).select_related("alert__user", "alert__channel")
+    )
 
 
 def _wanted(due: QuerySet[Delivery]) -> Iterator[tuple[Delivery, AlertCard]]:
@@ -48,10 +51,13 @@ def _wanted(due: QuerySet[Delivery]) -> Iterator[tuple[Delivery, AlertCard]]:
     deliveries = list(due)
     told = content.gather([delivery.alert for delivery in deliveries])
     ids = {id for delivery in deliveries for id, _ in delivery.alert.profiles}
-    wishes = dict(Profile.objects.filter(id__in=ids, paused=False).values_list("id", "delivery"))
+    rows = Profile.objects.filter(id__in=ids, paused=False).only("delivery", "user", "team")
+    profiles = rows.select_related("user", "team").prefetch_related("user__teams", "team__members").in_bulk()
     for delivery in deliveries:
         alert = delivery.alert
-        if not _is_wanted(delivery, {wishes[id] for id, _ in alert.profiles if id in wishes}):
+        matched = [profiles[id] for id, _ in alert.profiles if id in profiles]
+        wishes = {one.delivery for one in matched if one.belongs_to(alert.user) and may_see(one, alert.channel)}
+        if not _is_wanted(delivery, wishes):
             delivery.settle(Undeliverable("no longer wanted"))
         elif alert.pk in told:
             yield delivery, told[alert.pk]
@@ -62,7 +68,7 @@ def _wanted(due: QuerySet[Delivery]) -> Iterator[tuple[Delivery, AlertCard]]:
 
 
 def _is_wanted(delivery: Delivery, wishes: set[str]) -> bool:
-    """`wishes` are those of its profiles that have been neither paused nor deleted since."""
+    """`wishes` are those of its profiles that have been neither paused, deleted nor cut off from it since."""
     user: User = delivery.alert.user
     if delivery.way == Delivery.Way.WEBHOOK:
         return bool(user.is_active and user.webhook and wishes)

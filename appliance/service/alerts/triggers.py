@@ -14,6 +14,7 @@ from appliance.service import bulk
 from appliance.service.accounts.models import User, zone_of
 from appliance.service.alerts import repeats
 from appliance.service.alerts.models import Alert, Delivery
+from appliance.service.archive import scope
 from appliance.service.archive.models import Channel, Repeat, Sound, Story
 from appliance.service.clock import MINUTE
 from appliance.service.profiles.models import Profile
@@ -25,6 +26,7 @@ LONGEST_BREAK_MS = 10 * MINUTE
 MOST_HITS = 30
 
 
+@scope.unlimited()
 @transaction.atomic
 def alert(channel: Channel, start: int, end: int, settled: int | None = None) -> int:
     """Match the stories of an interval that has just been stored, and the words of the one still on air.
@@ -45,7 +47,7 @@ def alert(channel: Channel, start: int, end: int, settled: int | None = None) ->
 def _alert_story(story: Story, unsettled: Span | None) -> int:
     finished = story.kind != Story.Kind.OPEN
     (text,) = mentions.read([story])
-    matches = matching(text.document, finished)
+    matches = matching(text.document, story.channel, finished)
     told = repeats.told(story) if matches else set()
     if unsettled and matches:
         others = Alert.objects.filter(channel=story.channel_id, instant__range=unsettled)

@@ -19,6 +19,8 @@ from msgspec import convert
 
 from appliance import timeline
 from appliance.intervals import overlap
+from appliance.service.accounts.models import Shared
+from appliance.service.archive.scope import Scoped
 from appliance.service.clock import DAY, HOUR, MINUTE, SECOND, now
 
 CHANNELS = 1 << 16  # a story's id is its start times this, plus its channel: ids run in the order of airing
@@ -39,6 +41,8 @@ class Channel(models.Model):
     language = models.CharField(max_length=64, default="pt")  # as last known: the settings in force come first
     unheard = models.BigIntegerField(default=0)  # milliseconds of speech left without words, in all
 
+    objects = Scoped["Channel"]()
+
     class Meta:
         ordering = ["name"]
 
@@ -57,7 +61,7 @@ class Interval(models.Model):
     start = models.BigIntegerField()
     end = models.BigIntegerField()
 
-    objects: ClassVar[models.Manager[Self]]
+    objects: ClassVar[models.Manager[Self]] = Scoped()
     channel_id: int
 
     class Meta:
@@ -143,6 +147,7 @@ class Speaker(models.Model):
     corrected = models.JSONField(default=dict)  # its name and gender by the latest correction, whose id is under "by"
     last_heard = models.BigIntegerField(default=0)
 
+    objects = Scoped["Speaker"]()
     channel_id: int
 
     class Meta:
@@ -292,9 +297,10 @@ class Hold(Interval):
         Hold.objects.filter(pk=self.pk, released=None).update(released=timezone.now(), released_by=editor)
 
 
-class Clip(Interval):
-    """An interval that a user has chosen. It is theirs alone, unless they give someone its link."""
+class Clip(Interval, Shared):
+    """An interval that a user has chosen. It is theirs or their team's, unless they give someone its link."""
 
+    OWNER = "owner"
     LONGEST_MS = 30 * MINUTE
     IN_USE_MS = 30 * DAY
 

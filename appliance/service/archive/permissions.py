@@ -1,14 +1,18 @@
-"""Who may see which story: any user, or whoever holds an unexpired key to it. Withdrawn ones are for editors."""
+"""Who may see which story: users, on their teams' channels, and whoever holds an unexpired key to it.
+
+Withdrawn stories are for editors.
+"""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.views.decorators.http import require_safe
@@ -16,14 +20,58 @@ from django.views.decorators.http import require_safe
 from appliance import intervals
 from appliance.intervals import Span
 from appliance.service.accounts import links
-from appliance.service.accounts.models import User
-from appliance.service.archive import transcripts
+from appliance.service.accounts.models import Shared, Team, User
+from appliance.service.archive import scope, transcripts
 from appliance.service.archive.models import Channel, Clip, Correction, Story
 from appliance.service.clock import MINUTE
 from appliance.service.threads import Busy
 from appliance.timeline import Timeline
 
 LONGEST_CLIP_MS = 3 * MINUTE  # of a clip that is not a story's
+
+
+def channels_of(viewer: User | Team | Shared) -> scope.Channels:
+    """The ids of the channels that a user, a team, or a profile or report may see, or None for all."""
+    names = viewer.channel_names()
+    if names is None:
+        return None
+    with scope.unlimited():
+        return frozenset(Channel.objects.filter(name__in=names).values_list("id", flat=True))
+
+
+def may_see(viewer: User | Team | Shared, channel: Channel) -> bool:
+    names = viewer.channel_names()
+    return names is None or channel.name in names
+
+
+def seen_by(viewer: User | Team | Shared) -> AbstractContextManager[None]:
+    """Within it, the archive has only their channels."""
+    return scope.limited(channels_of(viewer))
+
+
+def limit_to_channels(respond: Callable[[HttpRequest], HttpResponseBase]) -> Callable[[HttpRequest], HttpResponseBase]:
+    """Middleware. A request sees its user's channels, also while its answer is streamed."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        user = request.bearer or request.user  # type: ignore[attr-defined]
+        channels = channels_of(user) if isinstance(user, User) else None
+        with scope.limited(channels):
+            response = respond(request)
+        if isinstance(response, StreamingHttpResponse) and not isinstance(response, FileResponse):
+            response.streaming_content = _streamed(response.streaming_content, channels)  # type: ignore[arg-type]
+        return response
+
+    return middleware
+
+
+def _streamed(content: Iterable[bytes], channels: scope.Channels) -> Iterator[bytes]:
+    chunks = iter(content)
+    while True:
+        with scope.limited(channels):
+            chunk = next(chunks, None)
+        if chunk is None:
+            return
+        yield chunk
 
 
 class SignInRequired(Exception):
@@ -121,7 +169,8 @@ def admitted(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespons
     def guarded(request: HttpRequest, channel: str, **path: Any) -> HttpResponseBase:
         try:
             visitor = _visitor(request, channel)
-            with timezone.override(visitor.user.tzinfo):
+            with timezone.override(visitor.user.tzinfo), seen_by(visitor.user):
+                get_object_or_404(Channel, pk=visitor.channel.pk)  # a key opens no more than its owner may see now
                 return view(request, visitor, **path)
         except SignInRequired:
             return redirect_to_login(request.get_full_path())

@@ -4,6 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from appliance.capture.schedule import Slot
 from appliance.service.archive.models import Channel, Programme
+from appliance.service.archive.scope import Scoped
 from appliance.timeline import Span
 
 
@@ -63,6 +64,7 @@ class Airing(models.Model):
     detail = models.TextField(blank=True)
     behind = models.BigIntegerField(default=0)  # the most that processing was behind air
 
+    objects = Scoped["Airing"]()
     channel_id: int
 
     class Meta:

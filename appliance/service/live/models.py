@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from appliance.capture.tape import END_OF_TIME
 from appliance.service.archive.models import Channel, Interval, MediaFile, Programme
+from appliance.service.archive.scope import Scoped
 from appliance.service.channels.models import Airing
 from appliance.service.clock import HOUR
 from appliance.timeline import Span
@@ -36,6 +37,7 @@ class Cursor(models.Model):
     commits = models.BigIntegerField(default=0)
     deaths = models.IntegerField(default=0)  # starts on a file that neither stored anything nor stopped cleanly
 
+    objects = Scoped["Cursor"]()
     channel_id: int
 
     class Meta:
@@ -90,6 +92,8 @@ class Provenance(models.Model):
     start = models.BigIntegerField()
     made_with = models.JSONField()
 
+    objects = Scoped["Provenance"]()
+
     @classmethod
     def note(cls, channel: Channel, start: int, end: int | None, made_with: dict[str, str]) -> None:
         """Adds a row if that is news. Past the `end` of a backlog, what held before holds again."""
@@ -123,6 +127,8 @@ class WatchedFile(models.Model):
     reason = models.CharField(max_length=16, choices=Reason, blank=True)
     detail = models.TextField(blank=True)
     attempts = models.IntegerField(default=0)
+
+    objects = Scoped["WatchedFile"]()
 
     class Meta:
         ordering = ["seen", "id"]

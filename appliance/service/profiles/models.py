@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from appliance import wire
 from appliance.service import bulk
-from appliance.service.accounts.models import User
+from appliance.service.accounts.models import Shared, User
 from appliance.service.archive.models import Story
 from appliance.service.directory.models import key_of
 from appliance.service.events import ranking
@@ -23,7 +23,7 @@ from appliance.service.search.syntax import BadQuery
 MOST_PROFILES = 100
 
 
-class Profile(models.Model):
+class Profile(Shared):
     class Join(models.TextChoices):
         ANY = "any", _("any of them")
         ALL = "all", _("all of them")

@@ -7,8 +7,8 @@ import numpy as np
 from django.db import connection, transaction
 from numpy.typing import NDArray
 
-from appliance.service.archive import transcripts
-from appliance.service.archive.models import ALL_IDS, IdRange, Story
+from appliance.service.archive import scope, transcripts
+from appliance.service.archive.models import ALL_IDS, CHANNELS, IdRange, Story
 from appliance.service.search import document, indexer, matcher, query, terms
 from appliance.service.search.document import Document
 from appliance.service.search.models import Entry, Meaning, Unindexed
@@ -102,15 +102,16 @@ def newest(tree: Query, ids: IdRange = ALL_IDS, limit: int = 20) -> list[int]:
 
 def latest(ids: IdRange, limit: int) -> list[int]:
     """The latest stories of any kind."""
-    rows = Entry.objects.filter(story__gte=ids[0], story__lt=ids[1]).order_by("-story")
-    return list(rows.values_list("story", flat=True)[:limit])
+    sql = f"SELECT story_id FROM search_entry WHERE story_id >= %s AND story_id < %s{_in_scope('story_id')}"
+    return [id for (id,) in _rows(f"{sql} ORDER BY 1 DESC LIMIT {limit:d}", *ids)]
 
 
 def documents(ids: Sequence[int], at_once: int = BATCH) -> Iterator[tuple[int, Document]]:
     """In the order asked for, but for those that have gone."""
     for at in range(0, len(ids), at_once):
         batch = list(ids[at : at + at_once])
-        rows = dict(_rows(f"SELECT story_id, document FROM search_entry WHERE {_dialect().listed}", str(batch)))
+        wanted = _dialect().listed + _in_scope("story_id")
+        rows = dict(_rows(f"SELECT story_id, document FROM search_entry WHERE {wanted}", str(batch)))
         yield from ((id, document.unpack(rows[id])) for id in batch if id in rows)
 
 
@@ -135,7 +136,7 @@ def _filed_under(tree: Query, ids: IdRange, limit: int | None = None) -> Ids:
     if tree == NOTHING or ids[0] >= ids[1]:
         return _numbers("")
     dialect = _dialect()
-    select = f"SELECT {dialect.id} AS id {dialect.matching}"
+    select = f"SELECT {dialect.id} AS id {dialect.matching}{_in_scope(dialect.id)}"
     is_sqlite = connection.vendor == "sqlite"
     sql, parameters = (select, [_written(tree), *ids]) if is_sqlite else _in_parts(tree, select, ids)
     sql += f" ORDER BY 1 DESC LIMIT {limit:d}" if limit else ""
@@ -147,6 +148,12 @@ def _filed_under(tree: Query, ids: IdRange, limit: int | None = None) -> Ids:
         ((found,),) = _rows(sql, *parameters)
         cursor.execute("SET LOCAL enable_seqscan = DEFAULT")  # the caller's transaction may go on
     return np.sort(_numbers(found))[::-1]
+
+
+def _in_scope(id: str) -> str:
+    """A further condition on a story's id, whose last bits are its channel."""
+    channels = scope.channels()
+    return "" if channels is None else f" AND (({id}) & {CHANNELS - 1}) IN ({', '.join(map(str, [-1, *channels]))})"
 
 
 def _in_parts(tree: Query, select: str, ids: IdRange) -> tuple[str, list[Any]]:

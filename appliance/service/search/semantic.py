@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from appliance.native import mlp
-from appliance.service.archive.models import ALL_IDS, IdRange, unpack_vector
+from appliance.service.archive import scope
+from appliance.service.archive.models import ALL_IDS, CHANNELS, IdRange, unpack_vector
 from appliance.service.search.models import Meaning
 from appliance.timeline import Floats
 
@@ -43,6 +44,9 @@ class VectorIndex:
             return []
         ids = np.concatenate([ids for ids, _ in blocks])
         scores = np.concatenate([score(vector[None])[0] for _, score in blocks])
+        if (channels := scope.channels()) is not None:
+            seen = np.isin(ids % CHANNELS, list(channels))
+            ids, scores = ids[seen], scores[seen]
         if allowed:
             kept = allowed(ids)
             ids, scores = ids[kept], scores[kept]
