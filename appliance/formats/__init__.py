@@ -5,12 +5,13 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
+from appliance.formats.source import Broadcast, Source
 from appliance.timeline import Timeline
 
 
-def _write(module: str, timeline: Timeline, source_name: str) -> str:
+def _write(module: str, timeline: Timeline, source_name: str, broadcast: Broadcast | None = None) -> str:
     name = source_name.encode(errors="replace").decode()  # a file's name need not be valid Unicode
-    return import_module(f"{__name__}.{module}").write(timeline, name)
+    return import_module(f"{__name__}.{module}").write(timeline, Source(name, broadcast))
 
 
 def _read(module: str, path: Path, language: str) -> Timeline:
@@ -34,10 +35,11 @@ _SUFFIXES = {
     "trs": ".trs",
     "ebuttd": ".ttml",
     "ninjs": ".ninjs.json",
+    "ebucore": ".ebucore.xml",
 }
 
-# name: (suffix, write(timeline, source_name))
-WRITERS: dict[str, tuple[str, Callable[[Timeline, str], str]]] = {
+# name: (suffix, write(timeline, source_name, broadcast=None))
+WRITERS: dict[str, tuple[str, Callable[..., str]]] = {
     name: (suffix, partial(_write, name)) for name, suffix in _SUFFIXES.items()
 }
 

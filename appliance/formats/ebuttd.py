@@ -3,6 +3,7 @@
 from lxml import etree
 
 from appliance.formats.markup import LANG, child, serialise
+from appliance.formats.source import Source
 from appliance.formats.subtitles import clock, subtitles
 from appliance.timeline import Timeline
 
@@ -10,15 +11,16 @@ NAMESPACES = {
     None: "http://www.w3.org/ns/ttml",
     "ttp": "http://www.w3.org/ns/ttml#parameter",
     "tts": "http://www.w3.org/ns/ttml#styling",
+    "ttm": "http://www.w3.org/ns/ttml#metadata",
     "ebuttm": "urn:ebu:tt:metadata",
     "ebutts": "urn:ebu:tt:style",
 }
-TT, TTP, TTS, EBUTTM, EBUTTS = (f"{{{uri}}}" for uri in NAMESPACES.values())
+TT, TTP, TTS, TTM, EBUTTM, EBUTTS = (f"{{{uri}}}" for uri in NAMESPACES.values())
 ID = "{http://www.w3.org/XML/1998/namespace}id"
 COLOURS = ("#FFFFFF", "#FFFF00", "#00FFFF", "#00FF00")  # by convention, a change of colour is a change of speaker
 
 
-def write(timeline: Timeline, source_name: str) -> str:
+def write(timeline: Timeline, source: Source) -> str:
     language = timeline.turns[0].language if timeline.turns else ""
     root = etree.Element(
         f"{TT}tt", {f"{TTP}timeBase": "media", f"{TTP}cellResolution": "32 15", LANG: language}, NAMESPACES
@@ -26,6 +28,10 @@ def write(timeline: Timeline, source_name: str) -> str:
     head = child(root, f"{TT}head")
     metadata = child(child(head, f"{TT}metadata"), f"{EBUTTM}documentMetadata")
     child(metadata, f"{EBUTTM}conformsToStandard", text="urn:ebu:tt:distribution:2014-01")
+    if source.broadcast:
+        child(metadata, f"{EBUTTM}documentIdentifier", text=source.broadcast.url)
+        child(metadata, f"{EBUTTM}documentPublisher", text=source.broadcast.channel_title)
+        child(head[0], f"{TTM}desc", text="\n".join(source.broadcast.lines()))
     styling = child(head, f"{TT}styling")
     line = {f"{TTS}textAlign": "center", f"{TTS}fontFamily": "sansSerif", f"{TTS}lineHeight": "120%"}
     child(styling, f"{TT}style", {ID: "line", **line, f"{EBUTTS}linePadding": "0.5c"})

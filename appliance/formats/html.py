@@ -6,6 +6,7 @@ from pathlib import Path
 
 import jinja2
 
+from appliance.formats.source import Source
 from appliance.formats.words import passages, shown_with
 from appliance.timeline import Story, Timeline, Turn, Word, spell
 
@@ -19,6 +20,7 @@ PORTUGUESE = {
     "speech": "fala", "music": "música", "noise": "ruído", "silence": "silêncio", "jingle": "separador",
     "filler": "continuidade", "advert": "publicidade", "anchor": "pivô", "reporter": "repórter",
     "person": "pessoa", "place": "lugar", "organisation": "organização",
+    "Channel": "Canal", "Programme": "Programa", "Aired": "Emissão", "House id": "Código interno",
     "On screen": "No ecrã", "Subtitles": "Legendas", "read from the screen": "lido no ecrã",
     "headline": "título", "name": "nome", "ticker": "rodapé", "other": "outro",
 }  # fmt: skip
@@ -28,7 +30,7 @@ _templates = jinja2.Environment(
 )
 
 
-def write(timeline: Timeline, source_name: str) -> str:
+def write(timeline: Timeline, source: Source) -> str:
     spoken: Counter[str] = Counter()
     for turn in timeline.turns:
         spoken[turn.language] += len(turn.words)
@@ -41,7 +43,8 @@ def write(timeline: Timeline, source_name: str) -> str:
     length = max(timeline.end, 1)
     return _templates.get_template("report.html").render(
         timeline=timeline,
-        source=source_name,
+        source=source.name,
+        broadcast=source.broadcast,
         language=language,
         page_language="pt" if labels else "en",
         words=spoken.total(),

@@ -4,19 +4,21 @@ from typing import Any
 
 import msgspec
 
+from appliance.formats.source import Source
 from appliance.timeline import Segment, Shot, Speaker, Story, Timeline, Turn, Word
 
 FORMAT = 1
 
 
-def write(timeline: Timeline, source_name: str) -> str:
-    return msgspec.json.format(msgspec.json.encode(document(timeline, source_name)), indent=1).decode() + "\n"
+def write(timeline: Timeline, source: Source) -> str:
+    return msgspec.json.format(msgspec.json.encode(document(timeline, source)), indent=1).decode() + "\n"
 
 
-def document(timeline: Timeline, source_name: str) -> dict[str, Any]:
+def document(timeline: Timeline, source: Source) -> dict[str, Any]:
     return {
         "format": FORMAT,
-        "source": source_name,
+        "source": source.name,
+        **({"broadcast": source.broadcast.fields()} if source.broadcast else {}),
         "duration": timeline.end / 1000,
         "segments": [_segment(segment) for segment in timeline.segments],
         "speakers": [_speaker(speaker) for speaker in timeline.speakers],

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
+from appliance.formats.source import Broadcast, Source
 from appliance.formats.words import passages, shown_with
 from appliance.timeline import Caption, ScreenText, Story, Timeline, Topic, Turn
 
@@ -12,19 +13,32 @@ STANDARD = {"name": "ninjs", "version": "3.1", "schema": "http://www.iptc.org/st
 LISTS = {"person": "people", "place": "places", "organisation": "organisations"}
 
 
-def write(timeline: Timeline, source_name: str) -> str:
-    uri = f"urn:newswatch:{quote(source_name, safe='')}"
+def write(timeline: Timeline, source: Source) -> str:
+    uri = f"urn:newswatch:{quote(source.name, safe='')}"
     stories = [story for story in timeline.stories if story.kind == "story"]
     said = passages(timeline.turns, [(story.start, story.end) for story in stories])
-    items = (_item(story, turns, timeline, uri) for story, turns in zip(stories, said, strict=True))
+    aired = _aired(source.broadcast) if source.broadcast else {}
+    items = (_item(story, turns, timeline, uri) | aired for story, turns in zip(stories, said, strict=True))
     document = {
         "uri": uri,
         "standard": STANDARD,
         "type": "composite",
-        "title": source_name,
+        "title": source.name,
+        **aired,
         "associations": [{"name": f"story{n}"} | item for n, item in enumerate(items, 1)],
     }
     return json.dumps(document, ensure_ascii=False, indent=1) + "\n"
+
+
+def _aired(broadcast: Broadcast) -> dict[str, Any]:
+    sources = [{"name": broadcast.channel_title, "role": "channel", "literal": broadcast.channel}]
+    sources += [{"name": broadcast.programme, "role": "programme"}] if broadcast.programme else []
+    return {
+        "contentCreated": broadcast.fields()["aired"],
+        "infoSources": sources,
+        "renditions": [{"name": "page", "href": broadcast.url, "contentType": "text/html"}],
+        **({"altIds": [{"role": "house", "value": broadcast.house_id}]} if broadcast.house_id else {}),
+    }
 
 
 def _item(story: Story, turns: list[Turn], timeline: Timeline, recording: str) -> dict[str, Any]:
@@ -54,16 +68,19 @@ def _item(story: Story, turns: list[Turn], timeline: Timeline, recording: str) -
     return {key: value for key, value in item.items() if value}
 
 
-def _subject(topic: Topic) -> dict[str, Any]:
+def topic_uri(topic: Topic) -> str | None:
     scheme, _, code = topic.id.partition(":")
     if scheme == "medtop":
-        identity = {"uri": f"http://cv.iptc.org/newscodes/mediatopic/{quote(code)}"}
-    else:
-        identity = {"uri" if scheme in ("http", "https") else "literal": topic.id}
+        return f"http://cv.iptc.org/newscodes/mediatopic/{quote(code)}"
+    return topic.id if scheme in ("http", "https") else None
+
+
+def _subject(topic: Topic) -> dict[str, Any]:
+    uri = topic_uri(topic)
     return {
         "name": topic.label,
         "rel": "about",
-        **identity,
+        **({"uri": uri} if uri else {"literal": topic.id}),
         "creator": "Newswatch",
         "confidence": round(100 * topic.score),
     }

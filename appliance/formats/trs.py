@@ -11,6 +11,7 @@ from appliance.errors import NewswatchError, naming
 from appliance.formats import packing
 from appliance.formats.flaws import Flaws
 from appliance.formats.markup import LANG, Element, child, decode, legal, mend, serialise
+from appliance.formats.source import Source
 from appliance.formats.subtitles import SENTENCE_END
 from appliance.formats.words import passages, split, spread
 from appliance.timeline import Background, Gender, Segment, Speaker, Story, Timeline, Turn, Word, spell
@@ -21,11 +22,15 @@ BACKGROUNDS = {"clean": ("other", "off"), "music": ("music", "high"), "noise": (
 GENDERS: dict[str | None, Gender] = {"female": "female", "male": "male"}
 
 
-def write(timeline: Timeline, source_name: str) -> str:
-    root = etree.Element("Trans", scribe="Newswatch", audio_filename=legal(PurePath(source_name).stem), version="1")
+def write(timeline: Timeline, source: Source) -> str:
+    root = etree.Element("Trans", scribe="Newswatch", audio_filename=legal(PurePath(source.name).stem), version="1")
     if timeline.turns:
         root.set(LANG, timeline.turns[0].language)
     topics, speakers, episode = (child(root, tag) for tag in ("Topics", "Speakers", "Episode"))
+    if broadcast := source.broadcast:
+        episode.set("program", legal(", ".join(filter(None, [broadcast.programme, broadcast.channel_title]))))
+        episode.set("air_date", broadcast.fields()["aired"])
+        root.insert(0, etree.Comment(re.sub("-(?=-)", "- ", legal("\n".join(["", *broadcast.lines(), ""])))))
     ids = {speaker.id: f"spk{number}" for number, speaker in enumerate(timeline.speakers, 1)}
     for speaker in timeline.speakers:
         attributes = {"id": ids[speaker.id], "name": speaker.name or speaker.id, "type": speaker.gender or "unknown"}

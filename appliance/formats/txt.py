@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from appliance.errors import NewswatchError
+from appliance.formats.source import Source
 from appliance.formats.text import read_text
 from appliance.formats.words import saying_time, split, spread
 from appliance.timeline import Segment, Timeline, Turn
@@ -11,8 +12,9 @@ from appliance.timeline import Segment, Timeline, Turn
 MAX_BYTES = 4 << 20
 
 
-def write(timeline: Timeline, source_name: str) -> str:
-    paragraphs = (" ".join(turn.text.split()) for turn in timeline.turns)
+def write(timeline: Timeline, source: Source) -> str:
+    heading = "\n".join(source.broadcast.lines()) if source.broadcast else ""
+    paragraphs = [heading, *(" ".join(turn.text.split()) for turn in timeline.turns)]
     return "\n".join(f"{paragraph}\n" for paragraph in paragraphs if paragraph)
 
 

@@ -7,6 +7,7 @@ from lxml import etree
 
 from appliance.formats.json import document
 from appliance.formats.markup import Element, child, legal, serialise
+from appliance.formats.source import Source
 from appliance.timeline import Timeline
 
 SCHEMA = Path(__file__).with_name("newswatch.xsd")
@@ -20,9 +21,9 @@ ITEMS = {
 }
 
 
-def write(timeline: Timeline, source_name: str) -> str:
+def write(timeline: Timeline, source: Source) -> str:
     root = etree.Element(f"{{{NAMESPACE}}}recording", nsmap={None: NAMESPACE})
-    _fill(root, document(timeline, source_name))
+    _fill(root, document(timeline, source))
     return serialise(root)
 
 
@@ -32,6 +33,8 @@ def _fill(element: Element, record: dict[str, Any]) -> None:
             items = child(element, f"{{{NAMESPACE}}}{key}")
             for item in value:
                 _fill(child(items, f"{{{NAMESPACE}}}{ITEMS.get(key, key[:-1])}"), item)
+        elif isinstance(value, dict):
+            _fill(child(element, f"{{{NAMESPACE}}}{key}"), value)
         elif key in ("title", "summary"):
             child(element, f"{{{NAMESPACE}}}{key}", text=value)
         elif key == "text":

@@ -1,11 +1,14 @@
 """Timelines for the writers' tests."""
 
+from datetime import datetime
 from itertools import pairwise
 
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
+from appliance.formats.source import Broadcast
 from appliance.formats.words import split, spread
-from appliance.timeline import Entity, Repeat, Segment, Shot, Speaker, Story, Timeline, Topic, Turn, Word
+from appliance.timeline import Entity, Repeat, Segment, Shot, Speaker, Story, Timeline, Topic, Turn, Word, shifted
 
 NASTY = '<script>alert(1)</script> & "x" --> =1+1\x01\n'
 
@@ -33,6 +36,19 @@ def bulletin(title="Sismo no Algarve"):
         repeats=(Repeat(13_000, 19_000, 1000),),
         unheard=((19_000, 19_900),),
     )  # fmt: skip
+
+
+def broadcast(programme="Telejornal"):
+    aired = datetime.fromisoformat("1998-05-22T20:01:02.500+01:00")
+    return Broadcast("rtp1", "RTP 1", programme, aired, "https://news.example.org/stories/rtp1/7/", "LX98-0042")
+
+
+def archived(title="Sismo no Algarve"):
+    """One story, as the archive exports it."""
+    whole = bulletin(title)
+    return shifted(
+        replace(whole, end=12_000, turns=whole.turns[:2], stories=whole.stories[:1], segments=(), repeats=()), -2000
+    )
 
 
 @st.composite

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from lxml import etree
 
-from appliance.formats import WRITERS, xml
+from appliance.formats import TRANSCRIPTS, WRITERS, ebucore, xml
 from appliance.formats.words import passages
 from appliance.timeline import Timeline
-from tests.formats.building import NASTY, bulletin, timelines, turn
+from tests.formats.building import NASTY, archived, broadcast, bulletin, timelines, turn
 
 
-def written(name, timeline, source="jornal das 8.ts"):
-    return WRITERS[name][1](timeline, source)
+def written(name, timeline, source="jornal das 8.ts", aired=None):
+    return WRITERS[name][1](timeline, source, aired)
 
 
 def test_json_has_the_public_shape_in_seconds():
@@ -36,16 +36,56 @@ def test_json_has_the_public_shape_in_seconds():
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_every_format_takes_odd_input_and_leaks_no_voiceprint(name):
-    for timeline in (Timeline(), bulletin(NASTY)):
-        text = written(name, timeline, "caf\udce9 <1>.ts").encode()
+    for timeline, aired in ((Timeline(), None), (bulletin(NASTY), None), (archived(NASTY), broadcast(NASTY))):
+        text = written(name, timeline, "caf\udce9 <1>.ts", aired).encode()
         assert b"123456" not in text and b"654321" not in text
-        if name in ("xml", "trs", "ebuttd"):
+        if name in ("xml", "trs", "ebuttd", "ebucore"):
             assert not etree.fromstring(text).xpath("//*[local-name()='script']")
 
 
 @pytest.mark.parametrize("timeline", [Timeline(), bulletin(), bulletin(NASTY)])
-def test_xml_is_valid(timeline):
-    etree.XMLSchema(file=str(xml.SCHEMA)).assertValid(etree.fromstring(written("xml", timeline).encode()))
+@pytest.mark.parametrize("aired", [None, broadcast()])
+def test_xml_is_valid(timeline, aired):
+    etree.XMLSchema(file=str(xml.SCHEMA)).assertValid(etree.fromstring(written("xml", timeline, aired=aired).encode()))
+
+
+@pytest.mark.parametrize("name", sorted(WRITERS.keys() - {"srt"}))  # SubRip has no room
+def test_an_archived_story_says_where_and_when_it_aired(name):
+    text = written(name, archived(), aired=broadcast())
+    assert all(fact in text for fact in ("RTP 1", "Telejornal", "1998-05-22", "20:01:02", "LX98-0042", broadcast().url))
+
+
+@pytest.mark.parametrize("name", ["vtt", "trs"])
+def test_where_it_aired_is_not_read_back_as_speech(name, tmp_path):
+    path = tmp_path / f"story.{name}"
+    path.write_text(written(name, archived(), aired=broadcast("A\n\n00:01.000 --> 00:02.000\nB --")))
+    assert [word.text for word in TRANSCRIPTS[path.suffix](path, "pt").words] == [w.text for w in archived().words]
+
+
+def ebucore_values(timeline, aired=None):
+    (core,) = etree.fromstring(written("ebucore", timeline, aired=aired).encode())
+    return lambda path: core.xpath(path.replace("e:", "ebucore:"), namespaces=ebucore.NAMESPACES)
+
+
+def test_ebucore_has_a_part_for_each_story_of_a_recording():
+    values = ebucore_values(bulletin())
+    assert values("e:title/dc:title/text()") == values("e:format/e:fileName/text()") == ["jornal das 8.ts"]
+    assert values("e:part/e:type/dc:type/text()") == ["story", "filler"]
+    assert values("e:part/e:partStartTime/e:offsetNormalPlayTime/text()") == ["PT2.000S", "PT13.000S"]
+    assert values("e:part/e:partDuration/e:normalPlayTime/text()") == ["PT10.000S", "PT6.000S"]
+    assert values("e:part/e:subject/e:subjectCode/text()") == ["http://cv.iptc.org/newscodes/mediatopic/03000000"]
+    assert values("e:part[1]/e:contributor/e:role/@typeLabel") == ["anchor", "speaker"]
+    assert values("e:part[1]/e:description[@typeLabel='transcript']/*/text()")[0].endswith(
+        "\nS2: It was a terrible fright."
+    )
+
+
+def test_ebucore_describes_an_archived_story_as_the_asset_itself():
+    values = ebucore_values(archived(), broadcast())
+    assert values("e:title/dc:title/text()") == ["Sismo no Algarve"] and not values("e:part")
+    assert values("e:identifier[@typeLabel='house id']/dc:identifier/text()") == ["LX98-0042"]
+    published = values("e:publicationHistory/e:publicationEvent/*/text()")
+    assert published == ["1998-05-22", "20:01:02.500+01:00", "PT10.000S", "RTP 1"]
 
 
 def test_xml_has_every_value_of_the_json():

@@ -24,6 +24,10 @@ EXPORT_FORMATS = {
     "json": _("Metadata (JSON)"),
     "xml": _("Metadata (XML)"),
     "ninjs": _("Metadata (ninjs)"),
+    "ebucore": _("Metadata (EBUCore)"),
+    "html": _("Report (HTML)"),
+    "trs": "Transcriber",
+    "rttm": "RTTM",
 }
 
 

@@ -7,7 +7,6 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.templatetags.static import static
 from django.utils.http import content_disposition_header
-from msgspec.structs import replace
 from whitenoise.middleware import WhiteNoiseMiddleware
 from whitenoise.responders import StaticFile
 
@@ -15,9 +14,8 @@ from appliance import formats
 from appliance.errors import NewswatchError
 from appliance.service import clock
 from appliance.service.archive import player, transcripts
-from appliance.service.archive.models import Channel
 from appliance.service.archive.permissions import SignInRequired, Visitor, admitted
-from appliance.service.publishing import media
+from appliance.service.publishing import exports, media
 from appliance.timeline import shifted
 
 log = logging.getLogger(__name__)
@@ -29,7 +27,7 @@ CACHE_BRIEFLY = "private, max-age=600"
 def clip(request: HttpRequest, visitor: Visitor, start: int, end: int, name: str) -> HttpResponseBase:
     visitor.admit(start, end)
     if name == "captions.vtt":
-        transcript = shifted(transcripts.read(visitor.channel, start, end), -start)
+        transcript = exports.labelled(shifted(transcripts.read(visitor.channel, start, end), -start))
         return HttpResponse(formats.WRITERS["vtt"][1](transcript, name), "text/vtt; charset=utf-8")
     size = next((size for size in media.SIZES if name == f"{size}.mp4"), None)
     if not size and name != "subtitled.mp4":
@@ -39,7 +37,7 @@ def clip(request: HttpRequest, visitor: Visitor, start: int, end: int, name: str
     except NewswatchError as error:
         log.warning("no clip of %s at %s: %s", visitor.channel.name, start, error)
         raise Http404 from error
-    return ranged(request, path, f"{_stem(visitor.channel, start)}.mp4")
+    return ranged(request, path, f"{exports.stem(visitor.channel, start)}.mp4")
 
 
 @admitted
@@ -81,22 +79,16 @@ def _jpeg(jpeg: bytes) -> HttpResponseBase:
 
 @admitted
 def export(request: HttpRequest, visitor: Visitor, instant: int, format: str) -> HttpResponseBase:
-    """Its times are those of the story's clip."""
     story = visitor.story(instant)
     if format not in player.EXPORT_FORMATS:
         raise Http404
-    timeline = replace(transcripts.read(story.channel, story.start, story.end), stories=(story.record,))
-    stem, (suffix, write) = _stem(story.channel, story.start), formats.WRITERS[format]
+    stem, (suffix, _) = exports.stem(story.channel, story.start), formats.WRITERS[format]
     kind = {".json": "application/json", ".xml": "application/xml", ".vtt": "text/vtt"}.get(Path(stem + suffix).suffix)
     return HttpResponse(
-        write(shifted(timeline, -story.start), f"{stem}.mp4"),
+        exports.write(story, format, f"{stem}.mp4"),
         f"{kind or 'text/plain'}; charset=utf-8",
         headers={"Content-Disposition": content_disposition_header(True, stem + suffix)},
     )
-
-
-def _stem(channel: Channel, start: int) -> str:
-    return f"{channel.name}-{clock.local(start):%Y%m%d-%H%M%S}"
 
 
 def ranged(request: HttpRequest, path: Path, name: str) -> HttpResponseBase:
