@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from appliance import phonetics
 from appliance.service.alerts import content
 from appliance.service.profiles import compiler, history
-from appliance.service.search import analyser, concordance, phonetics, results, trends
+from appliance.service.search import analyser, concordance, results, trends
 from appliance.service.search.forms import SearchForm
 from appliance.timeline import Spot
 from tests.service.builders import PACE, air, profile, story

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from appliance import dictionary
+from appliance import dictionary, phonetics
 from appliance.intervals import Span
-from appliance.service.search import analyser, indexer, phonetics
+from appliance.service.search import analyser, indexer
 from appliance.service.search.indexer import Placed
 from appliance.timeline import Timeline
 

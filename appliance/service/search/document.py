@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct, msgpack
 
-from appliance.service.search.phonetics import Spoken, Trust
+from appliance.phonetics import Spoken, Trust
 from appliance.service.search.query import KEY_CHARACTERS
 
 BREAK = "|"  # a token between two sources, across which nothing matches

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 
-from appliance import dictionary, numerals
-from appliance.service.search import analyser, inflections, orthography, phonetics
+from appliance import dictionary, numerals, phonetics
+from appliance.service.search import analyser, inflections, orthography
 from appliance.service.search.analyser import Token
 from appliance.service.search.indexer import (
     LONGEST_ACRONYM_LETTERS,

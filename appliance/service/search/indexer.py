@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from appliance import dictionary
+from appliance import dictionary, phonetics
 from appliance.formats.words import split, spread
+from appliance.phonetics import Trust
 from appliance.service.archive import thesaurus
 from appliance.service.archive.models import Story
-from appliance.service.search import analyser, inflections, phonetics
+from appliance.service.search import analyser, inflections
 from appliance.service.search.analyser import Token
 from appliance.service.search.document import BREAK, Document
-from appliance.service.search.phonetics import Trust
 from appliance.service.search.query import EVERYTHING, Mark, key
 from appliance.timeline import Caption, Entity, Timeline, Word
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, repeat, starmap, takewhile
 from typing import NamedTuple
 
-from appliance.service.search import phonetics
+from appliance import phonetics
+from appliance.phonetics import Spoken
 from appliance.service.search.document import BREAK, Document, spoken
-from appliance.service.search.phonetics import Spoken
 from appliance.service.search.query import All, Any, Facet, Mark, Near, Not, Phrase, Query, Slot, Sound, key
 
 DOUBTFUL_LIKELIHOOD = 0.4

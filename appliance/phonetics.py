@@ -145,7 +145,7 @@ def likelihood(name: tuple[Spoken, ...], heard: tuple[Spoken, ...]) -> float:
         if trust == Trust.KNOWN or not (shared or len(said) >= _FEWEST_ALONE[Trust.UNKNOWN]):
             return 0.0
         budget /= 2
-    cost = _distance(said, heard, budget)
+    cost = distance(said, heard, budget)
     return round(BEST_LIKELIHOOD - 0.5 * cost / max(budget, NEAR_COST), 2) if cost <= budget + 1e-6 else 0.0
 
 
@@ -159,7 +159,7 @@ def joined(words: Iterable[str]) -> str:
 
 
 @functools.lru_cache(maxsize=1 << 12)
-def _distance(said: str, heard: tuple[Spoken, ...], budget: float) -> float:
+def distance(said: str, heard: tuple[Spoken, ...], budget: float) -> float:
     """An edit distance across word breaks, in which each edit weighs as much as the word that it falls in.
 
     It gives up past the budget.
