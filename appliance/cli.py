@@ -27,6 +27,7 @@ COMMANDS = {
     "directory": "add a table of people and organisations, with their other names",
     "enrol": "learn a voice, so that the archive names it",
     "user": "manage accounts",
+    "team": "manage teams, and the channels that they see",
     "probe": "list a source's services and audio tracks",
     "schedule": "print what will be recorded",
     "doctor": "say what is wrong with this installation, and what to do",

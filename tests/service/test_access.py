@@ -9,7 +9,7 @@ from django.core import signing
 from django.urls import URLResolver, get_resolver, reverse
 
 from appliance.service.accounts import links
-from appliance.service.accounts.models import Token
+from appliance.service.accounts.models import Team, Token
 from appliance.service.archive.models import Clip, Correction
 from appliance.service.clock import HOUR
 from appliance.service.directory.models import Record
@@ -25,6 +25,7 @@ LEAST = {
     "subscriber": """home search trend trend-csv listen events events-of event archive day programme story picture
         export clip profiles new-profile profile delete-profile topics account keys password delete-account sign-out
         clips own-clip api:clips api:add_clip api:own_clip api:delete_clip api:share_clip api:revoke_link
+        api:change_clip
         slice still watch watch-now compliance recording api:recording
         speaking speaking-csv api:speaking_time
         live live-channel mentions mentions-csv alerts api:mentions api:mentions_csv api:judge_alert
@@ -34,7 +35,8 @@ LEAST = {
     "editor": """hold release-hold api:holds api:add_hold api:release_hold
         corrections undo known edit mark-jingle api:add_text directory new-record record import-directory
         api:records api:add_record api:change_record api:delete_record""",
-    "operator": """people person channels airing-again fault-again file-again
+    "operator": """people person teams team api:teams api:add_team api:change_team api:delete_team
+        channels airing-again fault-again file-again
         lineup lineup-channel lineup-pause lineup-text lineup-version api:settings api:replace_settings
         api:check_settings api:change_channel api:remove_channel api:settings_versions api:settings_version
         api:restore_settings""",
@@ -77,6 +79,8 @@ def test_each_role_reaches_what_it_may_and_nothing_else(role):
         "api:delete_clip": clip.pk,
         "record": Record.objects.create(name="Ana Sá").pk,
         "person": person().pk,
+        "team": Team.objects.create(name="Desk").pk,
+        "api:change_clip": clip.pk,
     }
     samples = {"channel": "rtp1", "instant": row.middle, "start": row.start, "end": row.end, "when": date(2026, 1, 1)}
     samples |= {"format": "json", "name": "captions.vtt"}

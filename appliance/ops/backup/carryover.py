@@ -16,7 +16,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Max, QuerySet
 
 from appliance.ops.backup.snapshot import ROWS_AT_ONCE
-from appliance.service.accounts.models import Notice, Role, Token, User
+from appliance.service.accounts.models import Notice, Role, Team, Token, User
 from appliance.service.alerts.models import Alert, Delivery
 from appliance.service.archive.models import Channel, Clip, Correction, Hold, KnownVoice
 from appliance.service.editing import voices
@@ -50,6 +50,8 @@ class Carryover:
             outcome.unread["accounts"] = str(error)
             return outcome
         if related:
+            if Team._meta.db_table in self._tables():
+                self._attempt("limits of teams", self._teams, outcome)
             self._attempt("deleted accounts", lambda: _delete(self._deleted(User)), outcome)
             self._attempt("changed accounts", self._accounts, outcome)
             self._attempt("revoked tokens", lambda: _delete(self._deleted(Token)), outcome)
@@ -148,6 +150,28 @@ class Carryover:
             if any(getattr(user, name) != value for name, value in wanted.items()):
                 count += User.objects.filter(pk=user.pk).update(**wanted)
         return count
+
+    def _teams(self) -> int:
+        """Nobody comes back to a team, or to a channel, that they have lost since."""
+        count = 0
+        for team in self._deleted(Team):
+            team.delete()
+            count += 1
+        for later in self._rows(Team).values("id", "limited", "channels"):
+            if not (team := Team.objects.filter(pk=later["id"]).first()):
+                continue
+            channels = [name for name in later["channels"] if team.may_see(name)]
+            if later["limited"] and team.channel_names() != frozenset(channels):
+                team.limited, team.channels = True, channels
+                team.save()
+                count += 1
+            members = set(self._rows(User).filter(teams=team.pk).values_list("id", flat=True))
+            for user in team.members.exclude(pk__in=members):
+                team.dismiss(user)
+                count += 1
+        limited = self._rows(User).filter(models.Q(confined=True) | models.Q(teams__limited=True))
+        ids = self._users & set(limited.values_list("id", flat=True))
+        return count + User.objects.filter(pk__in=ids, teams=None, confined=False).update(confined=True)
 
     def _sessions(self) -> int:
         ended = set(Session.objects.values_list("pk", flat=True)) - set(

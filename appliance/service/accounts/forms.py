@@ -1,4 +1,6 @@
 import functools
+import re
+from collections.abc import Mapping
 from typing import Any
 from zoneinfo import available_timezones
 
@@ -43,6 +45,58 @@ class TeamField(forms.ModelChoiceField):
         super().__init__(teams, required=False, label=_("Shared with"), empty_label=_("Nobody: only mine"))
         if not teams.exists():
             self.widget = forms.HiddenInput()
+
+
+class TeamForm(Versioned, forms.Form):
+    name = forms.CharField(max_length=100, label=_("Name"))
+    sees = forms.ChoiceField(
+        choices=[("some", _("Only the channels ticked below")), ("all", _("All channels, new ones too"))],
+        label=_("It sees"),
+        widget=forms.RadioSelect,
+    )
+    channels = forms.MultipleChoiceField(required=False, label=_("Channels"), widget=forms.CheckboxSelectMultiple)
+
+    def __init__(self, data: Any, team: Team, titles: Mapping[str, str]) -> None:
+        """`titles` are those of the site's channels, by name."""
+        sees = "some" if team.limited or not team.pk else "all"
+        super().__init__(data, initial={"name": team.name, "sees": sees, "channels": sorted(team.channels)})
+        self.team = team
+        choices = {name: name for name in team.channels} | dict(titles)
+        self.fields["channels"].choices = sorted(choices.items())  # type: ignore[attr-defined]
+
+    def clean_name(self) -> str:
+        name = " ".join(self.cleaned_data["name"].split())
+        if Team.named(name) not in (None, self.team):
+            raise forms.ValidationError(_("There is already a team of that name."))
+        return name
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("sees") == "all" and self.cleaned_data.get("channels"):
+            self.add_error("channels", _("A team that sees all channels needs none ticked."))
+
+    def save(self) -> Team:
+        team, given = self.team, self.cleaned_data
+        team.name, team.limited, team.channels = given["name"], given["sees"] == "some", sorted(given["channels"])
+        team.save()
+        return team
+
+
+class MembersForm(forms.Form):
+    members = forms.CharField(
+        max_length=20_000,
+        label=_("Add members"),
+        help_text=_("The email addresses of their accounts, which may still be waiting for approval."),
+        widget=forms.Textarea({"rows": 2}),
+    )
+
+    def clean_members(self) -> list[User]:
+        """As typed, or as pasted from a mail program or a spreadsheet, with names between them."""
+        found = [word for word in re.split(r'[\s,;:<>()"]', self.cleaned_data["members"].lower()) if "@" in word]
+        addresses = {address.strip("'.") for address in found} or {self.cleaned_data["members"][:100]}
+        users = User.objects.filter(verified=True).in_bulk(addresses, field_name="email")
+        if unknown := sorted(addresses - users.keys()):
+            raise forms.ValidationError(_("These have no account: %(names)s.") % {"names": ", ".join(unknown[:20])})
+        return list(users.values())
 
 
 class SignInForm(AuthenticationForm):

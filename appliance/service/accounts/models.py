@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any, ClassVar, Self
 from zoneinfo import ZoneInfo
 
+from django.apps import apps
 from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.sessions.models import Session
@@ -34,6 +35,18 @@ class Role(models.TextChoices):
     OPERATOR = "operator", _("Operator")
 
 
+class Viewer:
+    """Whoever or whatever may be limited to some channels."""
+
+    def channel_names(self) -> frozenset[str] | None:
+        """Those that it may see, or None for all."""
+        raise NotImplementedError
+
+    def may_see(self, channel: str) -> bool:
+        names = self.channel_names()
+        return names is None or channel in names
+
+
 class Users(BaseUserManager["User"]):
     def get_by_natural_key(self, username: str | None) -> "User":
         return self.get(email=(username or "").strip().lower())
@@ -46,7 +59,7 @@ class Users(BaseUserManager["User"]):
         return user
 
 
-class User(AbstractBaseUser):
+class User(AbstractBaseUser, Viewer):
     email = models.EmailField(_("Email address"), unique=True)
     role = models.CharField(max_length=16, choices=Role, default=Role.SUBSCRIBER)
     verified = models.BooleanField(default=False)
@@ -101,7 +114,7 @@ class User(AbstractBaseUser):
         return super().delete(*args, **options)
 
     def channel_names(self) -> frozenset[str] | None:
-        """Those that they may see, or None for all. Losing a team never shows them more."""
+        """Those of all their teams. Leaving a limited team never shows them more."""
         if self.is_operator:
             return None
         limits = [team.channel_names() for team in self.teams.all()]
@@ -120,7 +133,7 @@ class User(AbstractBaseUser):
             yield
 
 
-class Team(models.Model):
+class Team(models.Model, Viewer):
     """People who share profiles, reports and clips, and who may be limited to some channels."""
 
     name = models.CharField(_("Name"), max_length=100, unique=True)
@@ -134,6 +147,12 @@ class Team(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @classmethod
+    def named(cls, name: str) -> Self | None:
+        """In any letter case, which SQLite knows only for ASCII."""
+        wanted = name.casefold().split()
+        return next((team for team in cls.objects.all() if team.name.casefold().split() == wanted), None)
+
     def channel_names(self) -> frozenset[str] | None:
         return frozenset(self.channels) if self.limited else None
 
@@ -143,7 +162,7 @@ class Team(models.Model):
         self._confine(self.members.filter(pk=user.pk))
         self.members.remove(user)
         heir = self.members.order_by("-is_active", "id").first()
-        for model in Shared.__subclasses__():
+        for model in (model for model in apps.get_models() if issubclass(model, Shared)):
             theirs = model._base_manager.filter(team=self, **{model.OWNER: user})
             theirs.update(**{model.OWNER: heir} if heir else {"team": None})
 
@@ -158,7 +177,7 @@ class Team(models.Model):
             leaving.update(confined=True)
 
 
-class Shared(models.Model):
+class Shared(models.Model, Viewer):
     """What is its owner's alone, or else a team's: then every member may use, change and delete it."""
 
     OWNER: ClassVar[str] = "user"  # the name of the field that holds its owner
@@ -175,6 +194,12 @@ class Shared(models.Model):
         """Theirs, or one of their teams'."""
         own = models.Q(team=None, **{cls.OWNER: user})
         return cls._default_manager.filter(own | models.Q(team__in=user.teams.order_by().values("pk")))
+
+    def hand_to(self, team: Team | None, by: User) -> None:
+        """Whoever moves it becomes its owner, so that the owner is always one of its team. It is not saved."""
+        if team != self.team:
+            self.team = team
+            setattr(self, self.OWNER, by)
 
     def belongs_to(self, user: User) -> bool:
         return user in self.team.members.all() if self.team else user == getattr(self, self.OWNER)

@@ -77,6 +77,17 @@ class Account(Settings):
     role: str
     webhook_secret: str
     feed: str
+    teams: list[str]
+    channels: list[str] | None = Field(description="Those that you may see, or null for all.")
+
+    @staticmethod
+    def resolve_teams(user: User) -> list[str]:
+        return [team.name for team in user.teams.all()]
+
+    @staticmethod
+    def resolve_channels(user: User) -> list[str] | None:
+        names = user.channel_names()
+        return None if names is None else sorted(names)
 
     @staticmethod
     def resolve_feed(user: User) -> str:

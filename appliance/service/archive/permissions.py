@@ -20,7 +20,7 @@ from django.views.decorators.http import require_safe
 from appliance import intervals
 from appliance.intervals import Span
 from appliance.service.accounts import links
-from appliance.service.accounts.models import Shared, Team, User
+from appliance.service.accounts.models import User, Viewer
 from appliance.service.archive import scope, transcripts
 from appliance.service.archive.models import Channel, Clip, Correction, Story
 from appliance.service.clock import MINUTE
@@ -30,7 +30,7 @@ from appliance.timeline import Timeline
 LONGEST_CLIP_MS = 3 * MINUTE  # of a clip that is not a story's
 
 
-def channels_of(viewer: User | Team | Shared) -> scope.Channels:
+def channels_of(viewer: Viewer) -> scope.Channels:
     """The ids of the channels that a user, a team, or a profile or report may see, or None for all."""
     names = viewer.channel_names()
     if names is None:
@@ -39,22 +39,20 @@ def channels_of(viewer: User | Team | Shared) -> scope.Channels:
         return frozenset(Channel.objects.filter(name__in=names).values_list("id", flat=True))
 
 
-def may_see(viewer: User | Team | Shared, channel: Channel) -> bool:
-    names = viewer.channel_names()
-    return names is None or channel.name in names
+def may_see(viewer: Viewer, channel: Channel) -> bool:
+    return viewer.may_see(channel.name)
 
 
-def seen_by(viewer: User | Team | Shared) -> AbstractContextManager[None]:
+def seen_by(viewer: Viewer) -> AbstractContextManager[None]:
     """Within it, the archive has only their channels."""
     return scope.limited(channels_of(viewer))
 
 
 def limit_to_channels(respond: Callable[[HttpRequest], HttpResponseBase]) -> Callable[[HttpRequest], HttpResponseBase]:
-    """Middleware. A request sees its user's channels, also while its answer is streamed."""
+    """Middleware. A request sees its user's channels, also while its answer is streamed. A stranger sees none."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        user = request.bearer or request.user  # type: ignore[attr-defined]
-        channels = channels_of(user) if isinstance(user, User) else None
+        channels = _channels_of_request(request)
         with scope.limited(channels):
             response = respond(request)
         if isinstance(response, StreamingHttpResponse) and not isinstance(response, FileResponse):
@@ -62,6 +60,15 @@ def limit_to_channels(respond: Callable[[HttpRequest], HttpResponseBase]) -> Cal
         return response
 
     return middleware
+
+
+def _channels_of_request(request: HttpRequest) -> scope.Channels:
+    """One with both a session and somebody else's token sees what both may."""
+    users = {user for user in (request.user, request.bearer) if isinstance(user, User)}  # type: ignore[attr-defined]
+    limits = [limit for limit in map(channels_of, users) if limit is not None]
+    if not users:
+        return frozenset()
+    return frozenset.intersection(*limits) if limits else None
 
 
 def _streamed(content: Iterable[bytes], channels: scope.Channels) -> Iterator[bytes]:
@@ -133,6 +140,8 @@ class Visitor:
 
     def hidden(self, start: int, end: int) -> list[Span]:
         """What they may not see of an interval of channel time, having been withdrawn."""
+        if not scope.has(self.channel.pk):  # its withdrawals could not be read
+            return [(start, end)]
         if self.sees_withdrawn:
             return []
         stories = Story.during(self.channel, start, end).filter(withdrawn=True).values_list("start", "end")
@@ -170,7 +179,6 @@ def admitted(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespons
         try:
             visitor = _visitor(request, channel)
             with timezone.override(visitor.user.tzinfo), seen_by(visitor.user):
-                get_object_or_404(Channel, pk=visitor.channel.pk)  # a key opens no more than its owner may see now
                 return view(request, visitor, **path)
         except SignInRequired:
             return redirect_to_login(request.get_full_path())
@@ -190,4 +198,5 @@ def _visitor(request: HttpRequest, channel: str) -> Visitor:
     if not holder:
         raise SignInRequired
     user, instant = holder
-    return Visitor(user, get_object_or_404(Channel, name=channel), key, instant)
+    with seen_by(user):  # a key opens no more than its owner may see now
+        return Visitor(user, get_object_or_404(Channel, name=channel), key, instant)

@@ -21,6 +21,11 @@ def channels() -> Channels:
     return _channels.get()
 
 
+def has(channel: int) -> bool:
+    ids = channels()
+    return ids is None or channel in ids
+
+
 @contextmanager
 def limited(to: Channels) -> Iterator[None]:
     """It replaces the scope around it."""

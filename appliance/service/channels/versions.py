@@ -13,6 +13,7 @@ from appliance.config.channels import Channel
 from appliance.config.loader import parse, read_channels, read_stored, text_of, write_channels
 from appliance.errors import NewswatchError
 from appliance.service import setup
+from appliance.service.archive import models as archive
 from appliance.service.channels.models import Version
 
 _read = functools.lru_cache(4)(read_stored)
@@ -64,6 +65,11 @@ def adopt(host: Settings) -> None:
         with lock(host):
             channels = _merged(_latest()[1], host)
             _add(channels, Version.Origin.FILE, str(host.file), filed=write_channels(host.channels))
+
+
+def titles() -> dict[str, str]:
+    """By name, every channel that is in the settings or in the archive."""
+    return {name: name for name in _latest()[1]} | {row.name: str(row) for row in archive.Channel.objects.all()}
 
 
 def lock(host: Settings) -> filelock.BaseFileLock:

@@ -15,7 +15,7 @@ from appliance import intervals
 from appliance.formats.words import split as split_words
 from appliance.languages import UNSPACED
 from appliance.service.accounts.models import User
-from appliance.service.archive import transcripts
+from appliance.service.archive import scope, transcripts
 from appliance.service.archive.models import SLIVER_MS, Channel, Correction, Story, Turn
 from appliance.service.clock import HOUR, MINUTE, SECOND
 from appliance.service.publishing import duplicates, media, publisher
@@ -95,15 +95,17 @@ class StoryEditor:
             raise ValidationError(_("Nothing was recorded there, so the edge cannot move that far."))
 
     def withdraw(self, story: Story) -> int:
-        """Its other airings follow as they are made again. Returns how many of those that the archive has now did."""
+        """Its other airings follow as they are made again. Returns how many did, on the editor's channels."""
         terms = duplicates.terms_of(transcripts.read_many([story])[0])
         self.record(Kind.WITHDRAWAL, story.start, story.end, {}, story.title)
-        worded = list(Story.objects.filter(pk__in=duplicates.candidates(story, terms)).select_related("channel"))
+        with scope.unlimited():
+            worded = list(Story.objects.filter(pk__in=duplicates.candidates(story, terms)).select_related("channel"))
+            alike = list(compress(worded, duplicates.alike(terms, worded)))
         heard = Story.during(self.channel, story.end, story.end + duplicates.WINDOW_MS).filter(
             repeat_of__range=(story.start, story.end - 1), withdrawn=False
         )
-        others = {*compress(worded, duplicates.alike(terms, worded)), *heard}
-        return sum(new.withdrawn for old in others for new in publisher.publish(old.channel, old.start, old.end))
+        made = [new for old in {*alike, *heard} for new in publisher.publish(old.channel, old.start, old.end)]
+        return sum(new.withdrawn and scope.has(new.channel_id) for new in made)
 
     @transaction.atomic
     def unmark(self, story: Story, kind: str) -> None:
@@ -124,6 +126,7 @@ class StoryEditor:
         self._write(kind, start, end, change, before)
         publisher.publish(self.channel, start, end)
 
+    @scope.unlimited()
     @transaction.atomic
     def undo(self, correction: Correction, with_airings: bool = True) -> None:
         """The airings that were withdrawn with a story come back with it, and boundaries take later ones along."""

@@ -4,11 +4,12 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from appliance.intervals import IntervalSet, Span
 from appliance.service.accounts.models import User
+from appliance.service.archive import scope
 from appliance.service.archive.models import Correction, KnownVoice, Speaker, Story, Turn
 from appliance.service.clock import DAY
 from appliance.service.directory.models import Record
@@ -62,6 +63,16 @@ def other_stories(speaker: Speaker, story: Story) -> list[Story]:
     return [one for one in stories.select_related("channel") if spoken.overlaps(one.start, one.end)]
 
 
+def known() -> QuerySet[KnownVoice]:
+    """An editor who is limited to some channels knows only of the voices that have spoken there."""
+    if scope.channels() is None:
+        return KnownVoice.objects.all()
+    names = {name for pair in Speaker.objects.values_list("name", "corrected__name").distinct() for name in pair}
+    enrolled = set(KnownVoice.objects.values_list("name", flat=True))
+    return KnownVoice.objects.filter(name__in=enrolled & names)
+
+
+@scope.unlimited()
 def forget(name: str) -> None:
     """Delete every voiceprint of a person. Their name stays on what they have said."""
     KnownVoice.objects.filter(name=name).delete()

@@ -87,7 +87,7 @@ def delete(request: Request) -> HttpResponse:
     user = request.user
     if request.method != "POST" or user.is_last_operator:
         return render(request, "accounts/delete.html")
-    User.objects.filter(pk=user.pk).delete()
+    user.delete()
     auth.logout(request)
     return common.message(request, _("Your account is deleted"), _("So are its profiles, alerts and tokens."))
 
@@ -95,7 +95,9 @@ def delete(request: Request) -> HttpResponse:
 @requires(Role.OPERATOR)
 def people(request: Request) -> HttpResponse:
     users = User.objects.filter(verified=True, email__contains=request.GET.get("q", "").strip().lower())
-    page = Paginator(users.order_by("is_active", "email"), 50).get_page(request.GET.get("page"))
+    page = Paginator(users.order_by("is_active", "email").prefetch_related("teams"), 50).get_page(
+        request.GET.get("page")
+    )
     bounces = dict(Delivery.bounces().filter(alert__user__in=list(page)).values_list("alert__user", "error"))
     for user in page:
         user.bounce = bounces.get(user.pk)  # type: ignore[attr-defined]
@@ -115,6 +117,8 @@ def person(request: Request, id: int) -> HttpResponse:
         else:
             user.delete()
         return redirect("people")
+    if action == "unconfine":
+        User.objects.filter(pk=id).update(confined=False)
     if action == "suspend":  # whatever else has changed
         user.set_active(False)
     form = RoleForm(request.POST, initial={"role": user.role})

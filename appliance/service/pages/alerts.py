@@ -15,6 +15,8 @@ from appliance.service.accounts.access import Request
 from appliance.service.accounts.models import User
 from appliance.service.alerts import content
 from appliance.service.alerts.models import Alert
+from appliance.service.archive import scope
+from appliance.service.archive.permissions import seen_by
 from appliance.service.search.forms import cursor
 from appliance.service.setup import host
 
@@ -35,7 +37,8 @@ def listing(request: Request) -> HttpResponse:
 
 @login_not_required
 def feedback(request: HttpRequest, key: str) -> HttpResponse:
-    alert = get_object_or_404(Alert, pk=links.alert_of(key), user__is_active=True)
+    with scope.unlimited():  # the page shows nothing of the story
+        alert = get_object_or_404(Alert, pk=links.alert_of(key), user__is_active=True)
     if request.method == "POST":
         alert.relevant = "relevant" in request.POST
         alert.save(update_fields=["relevant"])
@@ -60,7 +63,7 @@ def unsubscribe(request: HttpRequest, key: str) -> HttpResponse:
 def feed(request: HttpRequest, key: str) -> HttpResponse:
     user = get_object_or_404(User, feed_key=key, is_active=True)
     web = host().web
-    with user.localised():
+    with user.localised(), seen_by(user):
         atom = Atom1Feed(
             web.name, web.address, "", get_language(), feed_guid=f"{web.address}/#{user.pk}", author_name=web.name
         )

@@ -11,11 +11,12 @@ from django.views.decorators.http import require_safe
 
 from appliance.service import clock
 from appliance.service.accounts.access import Request
+from appliance.service.accounts.models import User
 from appliance.service.archive import player
 from appliance.service.archive.models import Clip
-from appliance.service.archive.permissions import Visitor
+from appliance.service.archive.permissions import Visitor, seen_by
 from appliance.service.publishing import media
-from appliance.service.publishing.forms import ClipForm, LinkForm
+from appliance.service.publishing.forms import ClipForm, ClipTeamForm, LinkForm
 from appliance.service.setup import host
 
 
@@ -26,14 +27,18 @@ def listing(request: Request) -> HttpResponse:
     if form.is_bound:  # the player's times, as the fields show them
         times = {name: clock.local(at) for name in ("since", "until") if (at := form.cleaned_data.get(name))}
         form.data = {**request.POST.dict(), **times}
-    clips = Clip.objects.filter(owner=request.user).select_related("channel").order_by("-id")
+    clips = Clip.of(request.user).select_related("channel", "team").order_by("-id")
     return render(request, "archive/clips.html", {"clips": clips, "form": form})
 
 
 def own(request: Request, id: int) -> HttpResponse:
-    clip = get_object_or_404(Clip, pk=id, owner=request.user)
+    clip = get_object_or_404(Clip.of(request.user), pk=id)
     action = request.POST.get("action")
     form = LinkForm(request.POST if action == "share" else None)
+    team_form = ClipTeamForm(request.POST if action == "team" else None, clip, request.user)
+    if team_form.is_valid():
+        messages.success(request, _("Saved."))
+        return redirect(team_form.save())
     if action == "delete":
         clip.delete()
         messages.success(request, _("The clip is deleted."))
@@ -46,7 +51,7 @@ def own(request: Request, id: int) -> HttpResponse:
         clip.share(form.cleaned_data["days"])
         return redirect(clip)
     clip.use()
-    context = {"form": form, "link": clip.link and host().web.address + clip.link}
+    context = {"form": form, "team_form": team_form, "link": clip.link and host().web.address + clip.link}
     context |= {"withdrawn": bool(Visitor.holding(clip).hidden(clip.start, clip.end))}
     return render(request, "archive/clip.html", context | _shown(clip, Visitor(request.user, clip.channel)))
 
@@ -55,9 +60,12 @@ def own(request: Request, id: int) -> HttpResponse:
 @require_safe
 def shared(request: HttpRequest, key: str) -> HttpResponse:
     clip = Clip.opened_by(key)
-    if not clip or Visitor.holding(clip).hidden(clip.start, clip.end):
+    if not clip:
         raise Http404
-    return render(request, "archive/clip.html", _shown(clip, Visitor.holding(clip)))
+    with seen_by(request.user if isinstance(request.user, User) else clip):
+        if Visitor.holding(clip).hidden(clip.start, clip.end):
+            raise Http404
+        return render(request, "archive/clip.html", _shown(clip, Visitor.holding(clip)))
 
 
 def _shown(clip: Clip, visitor: Visitor) -> dict[str, Any]:

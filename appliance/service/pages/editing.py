@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from appliance.service.accounts.access import Request, requires
 from appliance.service.accounts.models import Role
 from appliance.service.archive import player
-from appliance.service.archive.models import Channel, Correction, KnownVoice, Programme, Speaker, Story
+from appliance.service.archive.models import Channel, Correction, Programme, Speaker, Story
 from appliance.service.archive.permissions import Visitor
 from appliance.service.editing import forms, jingles, voices
 from appliance.service.editing.corrections import StoryEditor, Unconfirmed, neighbour, resting_on
@@ -74,16 +74,15 @@ def undo(request: Request, id: int) -> HttpResponse:
 @for_editors
 def known(request: Request) -> HttpResponse:
     if request.method == "POST":
-        if name := request.POST.get("voice", "").replace("\0", ""):
+        name = request.POST.get("voice", "").replace("\0", "")
+        if voices.known().filter(name=name).exists():
             voices.forget(name)
         for jingle in list(jingles.marked()):
             if request.POST.get("jingle") == f"{jingle.channel.name}/{jingle.path.name}":
                 jingle.path.unlink()
         messages.success(request, _("Deleted."))
         return redirect("known")
-    enrolled = (
-        KnownVoice.objects.values("name").annotate(samples=Count("id"), enrolled=Max("enrolled")).order_by("name")
-    )
+    enrolled = voices.known().values("name").annotate(samples=Count("id"), enrolled=Max("enrolled")).order_by("name")
     return render(request, "editing/known.html", {"voices": enrolled, "jingles": list(jingles.marked())})
 
 

@@ -18,6 +18,7 @@ USUAL_CAUSES = {text for name, text in vars(causes).items() if name.isupper() an
 
 register = template.Library()
 register.filter("topic_label", thesaurus.label)
+register.filter("sorted", lambda items: sorted(items))
 
 
 @register.filter

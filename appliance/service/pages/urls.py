@@ -22,6 +22,7 @@ from appliance.service.pages import (
     search,
     sign_in,
     speaking,
+    teams,
 )
 
 register_converter(converters.Number, "number")
@@ -42,6 +43,8 @@ urlpatterns = [
     path("account/delete/", accounts.delete, name="delete-account"),
     path("people/", accounts.people, name="people"),
     path("people/<number:id>/", accounts.person, name="person"),
+    path("people/teams/", teams.listing, name="teams"),
+    path("people/teams/<number:id>/", teams.edit, name="team"),
     path("archive/", archive.channels, name="archive"),
     path("archive/<channel>/<day:when>/", archive.day, name="day"),
     path("archive/<channel>/programmes/<number:instant>/", archive.programme, name="programme"),

@@ -10,7 +10,8 @@ from django.utils.translation import gettext_lazy as _
 
 from appliance.intervals import length
 from appliance.service import clock
-from appliance.service.accounts.models import User
+from appliance.service.accounts.forms import TeamField
+from appliance.service.accounts.models import Team, User
 from appliance.service.archive.models import Channel, Clip, Hold
 from appliance.service.archive.permissions import Visitor
 from appliance.service.publishing import media
@@ -70,12 +71,14 @@ class ClipForm(IntervalForm):
     def __init__(self, data: Any, owner: User) -> None:
         super().__init__(data)
         self.owner = owner
+        self.fields["team"] = TeamField(owner)
 
     def clean(self) -> None:
         super().clean()
         if self.errors:
             return
         channel, (start, end) = self.cleaned_data["channel"], self.interval
+        _check_team(self.cleaned_data["team"], channel)
         if not clock.SECOND // 2 <= end - start <= Clip.LONGEST_MS:
             raise forms.ValidationError(_("A clip lasts from half a second to 30 minutes."))
         if length(media.gaps(channel, start, end)) == end - start:
@@ -94,12 +97,34 @@ class ClipForm(IntervalForm):
         channel.lock()
         same = {
             "owner": self.owner,
+            "team": self.cleaned_data["team"],
             "channel": channel,
             "start": start,
             "end": end,
             "title": self.cleaned_data["title"],
         }
         return Clip.objects.filter(**same).first() or Clip.objects.create(**same)
+
+
+class ClipTeamForm(forms.Form):
+    def __init__(self, data: Any, clip: Clip, user: User) -> None:
+        super().__init__(data, initial={"team": clip.team_id})
+        self.clip, self.user = clip, user
+        self.fields["team"] = TeamField(user)
+
+    def clean_team(self) -> Team | None:
+        _check_team(self.cleaned_data["team"], self.clip.channel)
+        return self.cleaned_data["team"]
+
+    def save(self) -> Clip:
+        self.clip.hand_to(self.cleaned_data["team"], self.user)
+        self.clip.save(update_fields=["team", "owner"])
+        return self.clip
+
+
+def _check_team(team: Team | None, channel: Channel) -> None:
+    if team and not team.may_see(channel.name):
+        raise forms.ValidationError(_("That team does not see this channel."))
 
 
 class LinkForm(forms.Form):

@@ -10,7 +10,7 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from appliance import intervals, timeline
-from appliance.service.archive import screen, thesaurus, transcripts
+from appliance.service.archive import scope, screen, thesaurus, transcripts
 from appliance.service.archive.models import (
     CHANNELS,
     SLIVER_MS,
@@ -35,6 +35,7 @@ OPEN_PAUSE_MS = MINUTE  # words with no finished story stay together across a pa
 LONGEST_OPEN_MS = 30 * MINUTE  # and for this long at most
 
 
+@scope.unlimited()  # events and withdrawals cross channels, whoever is editing
 @transaction.atomic
 def publish(channel: Channel, start: int, end: int) -> list[Story]:
     """Make every story that touches the interval again, and index it."""
