@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from appliance.stories import boundaries, headlines, names, sentences, spellings, summaries, topics
 from appliance.stories.boundaries import Passage, hindsight
+from appliance.stories.names import misheard
 from appliance.timeline import Story, StoryKind, Timeline, Turn, latest, respelt
 
 __all__ = ["Indexer", "State", "step"]
@@ -62,6 +63,7 @@ class Indexer:
         labels = language if self.language == "auto" else self.language
         found = self.classifier.assign([sentence.words for sentence in said], passage.vectors, labels)
         entities = names.find("\n".join(sentence.text for sentence in said), language)
+        entities = misheard.placed(entities, (word for sentence in said for word in sentence.words), language)
         subject = self.classifier.subject(found, language)
         title, summary, vector = summaries.summarise(said, passage.vectors, entities, subject, strap)
         return Story(

@@ -72,6 +72,11 @@ def is_country(id: str) -> bool:
     return len(id) == 2 and id != "EU"
 
 
+def fame(id: str, language: str) -> float:
+    """About log10 of a place's people, and more if it lies near the language's audience."""
+    return float(_places()[id].weight) + sum(HOME_BONUSES.get(language, {}).get(outer, 0) for outer in within(id))
+
+
 def resolve(names: Sequence[str], language: str) -> list[tuple[str, ...]]:
     """`within` for each of one story's names, or () if unknown. Namesakes are told apart by the other names."""
     candidates = [[within(id) for id in lookup(name)] for name in names]
@@ -82,14 +87,13 @@ def resolve(names: Sequence[str], language: str) -> list[tuple[str, ...]]:
 
 def _choose(chains: list[tuple[str, ...]], language: str, others: list[tuple[str, ...]]) -> tuple[str, ...]:
     def score(chain: tuple[str, ...]) -> float:
-        country = _country(chain)
-        compatriots = [other for other in others if country and _country(other) == country]
-        local = [other for other in compatriots if other[0] != country]
+        own = country(chain)
+        compatriots = [other for other in others if own and country(other) == own]
+        local = [other for other in compatriots if other[0] != own]
         return (
-            float(_places()[chain[0]].weight)
-            + sum(HOME_BONUSES.get(language, {}).get(id, 0) for id in chain)
+            fame(chain[0], language)
             + NESTED_BONUS * any(other[0] in chain or chain[0] in other for other in local)
-            + COUNTRY_NAMED_BONUS * any(other[0] == country for other in compatriots)
+            + COUNTRY_NAMED_BONUS * any(other[0] == own for other in compatriots)
             + SAME_COUNTRY_BONUS * bool(local)
         )
 
@@ -102,7 +106,7 @@ def _choose(chains: list[tuple[str, ...]], language: str, others: list[tuple[str
     return max((chain for chain in chains if best[0] in chain), key=len)
 
 
-def _country(chain: tuple[str, ...]) -> str | None:
+def country(chain: tuple[str, ...]) -> str | None:
     return next(filter(is_country, chain), None)
 
 
