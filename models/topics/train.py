@@ -73,7 +73,7 @@ def blank(centre: Floats) -> Weights:
 
 
 def mean(runs: Sequence[Weights]) -> Weights:
-    """With the first run's calibration."""
+    """With the first run's calibration and exemplars."""
     pairs = np.concatenate([run.terms.astype(np.int64) << 16 | run.classes for run in runs])
     distinct, which = np.unique(pairs, return_inverse=True)
     strengths = np.bincount(which, np.concatenate([run.strengths for run in runs])) / len(runs)

@@ -18,7 +18,7 @@ _MAIN, _SECOND, _LOWER = range(3)
 _THRESHOLDS = np.array([0.28, 0.35], np.float32)  # at the top level, and below it
 _RECALL_WORTH = 2.0
 _LEAST_FOR_BEST = 0.18  # a story's best topic needs only this
-_LEAST_GIVEN_TOP = 0.62  # a subtopic's share of its top-level topic's score: better none than a wrong one
+_LEAST_GIVEN_TOP = 0.5  # a subtopic's share of its top-level topic's score: it must be likelier than not
 _TRUSTED_STORIES = 100  # with so many, a topic's own threshold outweighs the common one
 
 

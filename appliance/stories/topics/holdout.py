@@ -12,7 +12,7 @@ from appliance.formats.tables import plain
 from appliance.stories.topics import calibration
 from appliance.stories.topics.classifier import Classifier
 from appliance.stories.topics.features import TextFeatures
-from appliance.stories.topics.learner import Sample, learn
+from appliance.stories.topics.learner import Sample, learn, with_exemplars
 from appliance.stories.topics.weights import Weights
 
 Part = Literal["learn", "calibrate", "test"]
@@ -40,9 +40,11 @@ def train(start: Weights, samples: Sequence[Sample], spare: Sequence[Sample]) ->
     """Calibrates on the spare samples with weights that have not met them, and then learns from all."""
     if len(spare) >= _LEAST_TO_CALIBRATE:
         stories = list(_stories(spare))
-        fitted = calibration.fit(learn(start, samples), stories[: _MOST_TO_CALIBRATE // len(start.ids)])
+        unspoilt = with_exemplars(learn(start, samples), samples)
+        fitted = calibration.fit(unspoilt, stories[: _MOST_TO_CALIBRATE // len(start.ids)])
         start = replace(start, calibration=fitted.calibration, thresholds=fitted.thresholds)
-    return learn(start, [*samples, *spare])
+    every = [*samples, *spare]
+    return with_exemplars(learn(start, every), every)
 
 
 def measure(classifier: Classifier, samples: Sequence[Sample]) -> Accuracy:

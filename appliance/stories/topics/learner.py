@@ -11,6 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from appliance.stories.topics import exemplars
 from appliance.stories.topics.embeddings import VIEWS, unit
 from appliance.stories.topics.features import TextFeatures
 from appliance.stories.topics.hierarchy import Hierarchy
@@ -25,6 +26,7 @@ _DROPOUT = 0.25
 _LEAST_SHARE = 0.05  # of a term's texts, for it to be evidence for a class
 _FINER_THAN_SUBTOPIC = 0.03  # whoever wrote "football" would have written "futsal" had it been that
 _LEAST_STRENGTH = 0.1
+_EXEMPLAR_TERMS = 12  # at least: a keyword or a label resembles no story
 
 
 class Sample(NamedTuple):
@@ -72,6 +74,19 @@ def learn(start: Weights, samples: Sequence[Sample]) -> Weights:
     return replace(
         start, shifts=shifts, biases=biases, terms=terms[kept], classes=classes[kept], strengths=strengths[kept]
     )
+
+
+def with_exemplars(weights: Weights, samples: Sequence[Sample]) -> Weights:
+    """The weightiest of the samples take the place of any earlier exemplars; of equals, the later ones."""
+    texts = [sample for sample in samples if sum(len(hashes) for hashes, _ in sample.features.terms) >= _EXEMPLAR_TERMS]
+    texts = sorted(texts, key=lambda sample: sample.weight)[-exemplars.MOST :]
+    if not texts:
+        return weights
+    vectors = unit(np.stack([sample.features.whole()[0] for sample in texts]) - weights.centre)
+    importance = np.array([sample.weight for sample in texts], np.float32)
+    tree = Hierarchy(weights.ids, weights.parents)
+    opinions = exemplars.fit(tree, vectors, [sample.classes for sample in texts], importance)
+    return replace(weights, exemplars=vectors, opinions=opinions)
 
 
 def _error(tree: Hierarchy, logits: Floats, labels: Sequence[tuple[int, ...]]) -> Floats:

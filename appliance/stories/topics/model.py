@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from appliance.stories.topics import exemplars
 from appliance.stories.topics.embeddings import unit
 from appliance.stories.topics.features import TextFeatures
 from appliance.stories.topics.hierarchy import Hierarchy
@@ -50,12 +51,11 @@ class TopicModel:
         A second subject is drowned in the whole, but keeps its share.
         """
         if len(features.terms) == 1:
-            return self.tree.upwards(softmax(self.logits(features.vectors, features.terms))).repeat(2, axis=1)
+            return self.tree.upwards(softmax(self._whole(*features.whole()))).repeat(2, axis=1)
         passes = [slice(at, at + _SENTENCES_A_PASS) for at in range(0, len(features.terms), _SENTENCES_A_PASS)]
         logits = [self.logits(features.vectors[part], features.terms[part]) for part in passes]
         relevance = np.concatenate([_relevance(softmax(part)) for part in logits])
-        vector, terms = features.whole(relevance / relevance.max())
-        whole = self.logits(vector[None], [terms])
+        whole = self._whole(*features.whole(relevance / relevance.max()))
         weights = features.weights * relevance + 1e-9
         shares = sum(
             softmax(own + _CONTEXT_SHARE * whole) @ weights[part] for own, part in zip(logits, passes, strict=True)
@@ -64,6 +64,14 @@ class TopicModel:
         # It is about nothing only if every sentence is.
         probabilities[0] = min(softmax(part)[0].min() for part in logits)
         return probabilities
+
+    def _whole(self, vector: Floats, terms: Terms) -> Floats:
+        """The logits of a whole text, which is also compared with the exemplars."""
+        weights, opinion = self.weights, np.zeros((len(self.tree), 1), np.float32)
+        if len(weights.exemplars):
+            likeness = exemplars.likeness(weights.exemplars @ unit(vector - weights.centre))
+            opinion[self.tree.depths == 0, 0] = exemplars.SCALE * weights.opinions @ likeness
+        return self.logits(vector[None], [terms]) + self.tree.downwards(opinion)
 
 
 def _relevance(probabilities: Floats) -> Floats:

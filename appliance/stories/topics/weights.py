@@ -6,12 +6,18 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from msgspec import Struct, json
+from msgspec import Struct, field, json
 from msgspec.structs import asdict
 from numpy.typing import NDArray
 
 from appliance.errors import NewswatchError
 from appliance.timeline import Floats
+
+_ROUNDED = ("names", "shifts", "exemplars")  # stored in a byte a number
+
+
+def _none() -> Floats:
+    return np.zeros((0, 0), np.float32)
 
 
 class Weights(Struct, frozen=True):
@@ -29,12 +35,14 @@ class Weights(Struct, frozen=True):
     strengths: Floats
     calibration: Floats  # [main topic | other top-level topics | lower levels, feature]
     thresholds: Floats
+    exemplars: Floats = field(default_factory=_none)  # [text, dimension]: the vectors of some labelled texts
+    opinions: Floats = field(default_factory=_none)  # [top-level class, text]
 
     def pack(self) -> bytes:
         fields = asdict(self)
         arrays = {"about": np.frombuffer(json.encode([fields.pop("thesaurus"), fields.pop("ids")]), np.uint8)}
-        for name in ("names", "shifts"):
-            scale = np.abs(fields[name]).max(axis=1, keepdims=True) / 127 + 1e-12
+        for name in _ROUNDED:
+            scale = np.abs(fields[name]).max(axis=1, keepdims=True, initial=0) / 127 + 1e-12
             arrays |= {name: np.rint(fields.pop(name) / scale).astype(np.int8), f"{name}_scale": scale}
         arrays["strengths"] = fields.pop("strengths").astype(np.float16)
         file = io.BytesIO()
@@ -45,7 +53,7 @@ class Weights(Struct, frozen=True):
     def unpack(cls, data: bytes) -> "Weights":
         fields = dict(np.load(io.BytesIO(data)))
         fields["thesaurus"], fields["ids"] = json.decode(fields.pop("about").tobytes())
-        for name in ("names", "shifts"):
+        for name in fields.keys() & _ROUNDED:
             fields[name] = fields[name] * fields.pop(f"{name}_scale").astype(np.float32)
         return cls(**fields | {"strengths": fields["strengths"].astype(np.float32)})
 

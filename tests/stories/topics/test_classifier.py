@@ -168,3 +168,21 @@ def test_the_shipped_weights_and_examples_belong_to_the_shipped_thesaurus():
     weights = Weights.read(topics.SHIPPED)
     assert weights.thesaurus == thesaurus.load().digest
     assert {id for example in examples.texts() + examples.keywords() for id in example.topics} <= set(weights.ids)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Arsenal have bought a new striker for a record fee. He scored twenty goals in the league last season.",
+        "The holders are out of the cup. They had a defender sent off, and lost to a header in stoppage time.",
+    ],
+)
+def test_football_is_known_without_being_named(text):
+    assert FOOTBALL in ids(text)
+
+
+def test_weights_that_were_trained_without_exemplars_still_serve(tmp_path):
+    with np.load(topics.SHIPPED) as saved:
+        earlier = {name: saved[name] for name in saved if not name.startswith(("exemplars", "opinions"))}
+    np.savez(tmp_path / "topics.npz", **earlier)
+    assert ids(QUAKE, topics.load(None, tmp_path / "topics.npz"))[0] == DISASTER
