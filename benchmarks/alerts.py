@@ -77,7 +77,8 @@ def subscribe() -> None:
 
     for name, wishes in SCRIPTS["profiles"].items():
         typed = {"name": name, "topics_join": "any", "join": "all", "delivery": "immediate"} | wishes
-        ProfileForm(typed, instance=Profile(user=User.objects.add(f"{name}@example.org"))).save()
+        user = User.objects.add(f"{name}@example.org")
+        ProfileForm(typed, instance=Profile(user=user), user=user).save()
 
 
 def letters(folder: Path) -> Iterator[tuple[str, int]]:

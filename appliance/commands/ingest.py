@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
 
     with database_outages(), closing(open_batcher(settings, args.threads)) as batcher:
         succeeded = _ingest_all(args, settings, batcher)
-        while args.alert and sender.send_mail() + sender.call_webhooks():
+        while args.alert and sender.send_mail() + sender.call_webhooks() + sender.fill_folders():
             pass  # whatever fails now waits for `newswatch serve`
     return int(not succeeded)
 

@@ -40,6 +40,8 @@ class Settings(ServiceSettings, Lineup):
     """Programs, with their arguments, that write a transport stream. Channels name them as command:NAME."""
     folders: tuple[LocalPath, ...] = ()
     """Where channels that are set from afar may read: watched folders, guides, jingles and vocabularies."""
+    drop_folders: tuple[LocalPath, ...] = ()
+    """Where profiles may put clips and their EBUCore, for an asset manager."""
     certificates: LocalPath | None = None
     """A PEM file of the authorities to trust for https sources and guides, in place of Mozilla's list.
     Mail and webhooks trust them beside the system's."""

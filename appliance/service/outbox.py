@@ -30,6 +30,14 @@ class Unreachable(Exception):
     """The server that all the messages go through takes no more connections."""
 
 
+class Postponed(Exception):
+    """The other side has said how long to wait."""
+
+    def __init__(self, reason: str, wait: timedelta) -> None:
+        super().__init__(reason)
+        self.wait = wait
+
+
 def authorities() -> ssl.SSLContext:
     """The system's, and the site's own: a broadcaster's mail relay and webhooks seldom have public certificates."""
     context = ssl.create_default_context()
@@ -60,10 +68,11 @@ class Outgoing(models.Model):
 
     def settle(self, error: BaseException | None = None) -> None:
         """Record an attempt. After a failure, the wait doubles."""
+        pause = max(_pause(self.attempts), error.wait if isinstance(error, Postponed) else timedelta())
         type(self)._default_manager.filter(pk=self.pk).update(
             attempts=self.attempts + 1,
             sent=None if error else timezone.now(),
-            due=timezone.now() + _pause(self.attempts) if error and not isinstance(error, Undeliverable) else None,
+            due=timezone.now() + pause if error and not isinstance(error, Undeliverable) else None,
             error=(str(error) or type(error).__name__).replace("\0", "")[:300] if error else "",
         )
 
@@ -73,7 +82,7 @@ def _pause(attempts: int) -> timedelta:
 
 
 class Message(NamedTuple):
-    recipient: int  # a user's id
+    recipient: int  # a user's id, or a destination's negated
     rows: Sequence[Outgoing]  # a digest has many
     prepare: Callable[[], Callable[[], None]]  # reads the database, and gives the call that sends, which does not
 
@@ -122,7 +131,8 @@ def _start(message: Message, pool: ThreadPoolExecutor) -> Future[None]:
     try:
         return pool.submit(message.prepare())
     except Exception as error:  # one message that cannot be written must not hold up the others
-        log.exception("a message could not be written")
+        if not isinstance(error, Undeliverable):
+            log.exception("a message could not be written")
         failed: Future[None] = Future()
         failed.set_exception(error)
         return failed

@@ -62,6 +62,7 @@ class Server:
         chores = [
             (sender.send_mail, 0.5),
             (sender.call_webhooks, 0.5),
+            (sender.fill_folders, 2),
             (logs.expire_web_records, 3600),
             (reindex, 60),
             (warm, 6 * 3600),

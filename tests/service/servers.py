@@ -79,7 +79,10 @@ def smtp(port=None, answers=None, security="none", context=None, password="heron
 
 @contextmanager
 def receiver(*statuses, context=None, hold=None):
-    """A webhook that answers with these statuses and then with 200. Gives its address and its calls."""
+    """A webhook that answers with these statuses and then with 200. Gives its address and its calls.
+
+    A status may come with headers and a body.
+    """
     calls, answers = [], iter(statuses)
 
     class Handler(BaseHTTPRequestHandler):
@@ -87,9 +90,13 @@ def receiver(*statuses, context=None, hold=None):
             calls.append((self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
             if hold:
                 hold.wait(PATIENCE_S)
-            self.send_response(next(answers, 200))
-            self.send_header("Location", "/moved")
+            answer = next(answers, 200)
+            status, headers, body = (answer, {"Location": "/moved"}, b"") if isinstance(answer, int) else answer
+            self.send_response(status)
+            for header in headers.items():
+                self.send_header(*header)
             self.end_headers()
+            self.wfile.write(body)
 
         def log_message(self, *_):
             pass

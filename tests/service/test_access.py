@@ -10,6 +10,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from appliance.service.accounts import links
 from appliance.service.accounts.models import Team, Token
+from appliance.service.alerts.models import Destination
 from appliance.service.archive.models import Clip, Correction
 from appliance.service.clock import HOUR
 from appliance.service.directory.models import Record
@@ -21,11 +22,13 @@ ROLES = ["stranger", "subscriber", "editor", "operator"]
 LEAST = {
     # Those with a key in their address check it themselves.
     "stranger": """health sign-in sign-in-link sign-up forgot-password choose-password language unsubscribe feed
-        feedback shared-clip api:openapi-json api:api-root""",
+        recipient-confirm recipient-leave feedback shared-clip api:openapi-json api:api-root""",
     "subscriber": """home search trend trend-csv listen events events-of event archive day programme story picture
         export clip profiles new-profile profile delete-profile topics account keys password delete-account sign-out
         clips own-clip api:clips api:add_clip api:own_clip api:delete_clip api:share_clip api:revoke_link
         api:change_clip
+        destinations destination test-destination remove-destination review api:destinations api:add_destination
+        api:change_destination api:remove_destination api:test_destination api:held_alerts api:decide
         slice still watch watch-now compliance recording api:recording
         speaking speaking-csv api:speaking_time
         live live-channel mentions mentions-csv alerts api:mentions api:mentions_csv api:judge_alert
@@ -74,6 +77,7 @@ def test_each_role_reaches_what_it_may_and_nothing_else(role):
         "api:timeline": row.event,
         "api:follow": row.event,
         "undo": pin.pk,
+        "destination": Destination.objects.create(profile_id=mine, kind="mail", address=user.email).pk,
         "own-clip": clip.pk,
         "api:own_clip": clip.pk,
         "api:delete_clip": clip.pk,

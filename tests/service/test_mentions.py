@@ -25,7 +25,7 @@ def verdict(asked, said, language="pt", field="text", only_sure=False, **options
     assert form.is_valid(), form.errors
     views = [
         results.page(form, results.find(form)).cards,
-        history.last_week(mine.query).cards,
+        history.last_week(mine).cards,
         history.of_user(mine.user).cards,
         [told.card for told in content.latest(mine.user, None)[0]],
     ]

@@ -17,7 +17,7 @@ from django.db.models import Max, QuerySet
 
 from appliance.ops.backup.snapshot import ROWS_AT_ONCE
 from appliance.service.accounts.models import Notice, Role, Team, Token, User
-from appliance.service.alerts.models import Alert, Delivery
+from appliance.service.alerts.models import Alert, Delivery, Destination
 from appliance.service.archive.models import Channel, Clip, Correction, Hold, KnownVoice
 from appliance.service.editing import voices
 from appliance.service.profiles.models import Profile
@@ -59,6 +59,8 @@ class Carryover:
                 self._attempt("revoked links to clips", self._clip_links, outcome)
             self._attempt("ended sessions", self._sessions, outcome)
             self._attempt("deleted or quietened profiles", self._profiles, outcome)
+            if Destination._meta.db_table in self._tables():
+                self._attempt("removed or unsubscribed destinations", self._destinations, outcome)
             self._attempt("deleted voiceprints", self._voiceprints, outcome)
             self._attempt("alerts already sent", self._alerts, outcome)
         return outcome
@@ -186,6 +188,19 @@ class Carryover:
                 count += Profile.objects.filter(pk=id, created=created).exclude(**change).update(**change)
         return count
 
+    def _destinations(self) -> int:
+        """With what was decided of the alerts that were held for them."""
+        count = _delete(self._deleted(Destination))
+        left = {"consent": Destination.Consent.WITHDRAWN}
+        for secret in self._rows(Destination).filter(**left).values_list("secret", flat=True):
+            count += Destination.objects.filter(secret=secret).exclude(**left).update(**left)
+        for row in self._rows(Profile).filter(review=True).values("id", "created"):
+            Profile.objects.filter(**row).update(review=True)
+        for row in Alert.objects.filter(review=Alert.Review.HELD).values("id", "created"):
+            if verdict := self._rows(Alert).filter(**row).values("review").first():
+                Alert.objects.filter(**row).update(**verdict)
+        return count
+
     def _voiceprints(self) -> int:
         deleted = self._deleted(KnownVoice)
         names = set(deleted.values_list("name", flat=True))
@@ -214,10 +229,14 @@ class Carryover:
         later = self._rows(Alert).filter(pk__gt=Alert.objects.aggregate(last=Max("id", default=0))["last"])
         waiting = set(self._rows(Delivery).exclude(due=None).values_list("alert_id", flat=True))
         channels = dict(Channel.objects.values_list("name", "id"))
-        fields = ("id", "user_id", "channel__name", "instant", "heard", "profiles", "hits", "created")
+        fields: tuple[str, ...] = ("id", "user_id", "channel__name", "instant", "heard", "profiles", "hits", "created")
+        profiles = set(Profile.objects.values_list("id", flat=True))
+        if Destination._meta.db_table in self._tables():
+            fields += ("profile_id", "review")
         for row in later.values(*fields).iterator(ROWS_AT_ONCE):
             channel = channels.get(row.pop("channel__name"))
-            if channel and row["user_id"] in self._users and row["id"] not in waiting:
+            has_reader = row["user_id"] in self._users or row.get("profile_id") in profiles
+            if channel and has_reader and row["id"] not in waiting:
                 yield Alert(channel_id=channel, **row)
 
 

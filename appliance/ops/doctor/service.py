@@ -106,14 +106,14 @@ def mail(host: Settings) -> Iterator[Diagnosis]:
         yield fault(
             f"{host.mail.host}: {error}", "Check mail.port, security, user and password. Alerts wait meanwhile."
         )
-    failed = Delivery.objects.filter(due__isnull=False, attempts__gt=0).exclude(way=Delivery.Way.WEBHOOK)
+    failed = Delivery.objects.filter(due__isnull=False, attempts__gt=0, way__in=Delivery.BY_MAIL)
     if _is_usable(host) and (last := failed.last()):
         yield doubt(
             f"{failed.count()} alerts wait to be sent again: {last.error}", "They go once the server takes them."
         )
     if _is_usable(host) and (last := Delivery.bounces().last()):
         yield doubt(
-            f"mail to {last.alert.user.email} was refused: {last.error}", "The Accounts page shows each such address."
+            f"mail to {last.target.address} was refused: {last.error}", "The Accounts page shows each such address."
         )
 
 

@@ -92,11 +92,13 @@ def alerts(host: Settings, now: int) -> Iterator[Sample]:
         found = waiting.filter(way=way).aggregate(count=Count("pk"), oldest=Min(since, default=moment))
         yield "alerts_unsent", (way,), found["count"]
         yield "alerts_unsent_age_seconds", (way,), max((moment - found["oldest"]).total_seconds(), 0)
-    yield "mail_stuck_readers", (), waiting.filter(way=Delivery.Way.MAIL).values("alert__user").distinct().count()
+    stuck = waiting.filter(way=Delivery.Way.MAIL).values("alert__user", "destination")
+    yield "mail_stuck_readers", (), stuck.distinct().count()
 
     # Files are ingested long after they aired, and a subscriber's webhook is down through no fault of ours.
     live = set(Cursor.objects.filter(end=None).values_list("channel", flat=True))
-    latest = Delivery.objects.order_by("-pk").values_list("way", "sent", "alert__channel", "alert__heard")
+    own = Delivery.objects.filter(destination=None)  # a destination's may have waited for review
+    latest = own.order_by("-pk").values_list("way", "sent", "alert__channel", "alert__heard")
     delays = [
         (clock.instant(sent) - heard) / 1000
         for way, sent, channel, heard in latest[:MOST_DELIVERIES]

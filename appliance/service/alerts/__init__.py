@@ -1,1 +1,1 @@
-"""Telling subscribers: by mail, digest, webhook and feed."""
+"""Telling subscribers: by mail, digest, webhook and feed, and at their profiles' destinations."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.urls import reverse
+from django.utils.translation import gettext
 from pydantic import BaseModel, Field
 
 from appliance.service.accounts import links
@@ -44,7 +45,20 @@ class AlertCard:
 
     @property
     def key(self) -> str:
-        return f"?key={links.story_key(self.alert.user, self.card.story.channel.name, self.alert.instant)}"
+        """A destination's is given in the name of someone who has the profile."""
+        holder = self.alert.profile.keeper if self.alert.profile else self.alert.user
+        return f"?key={links.story_key(holder, self.card.story.channel.name, self.alert.instant)}" if holder else ""
+
+    @property
+    def subject(self) -> str:
+        story = self.card.story
+        subject = f"{story.channel}: {story.title}"
+        if story.kind == story.Kind.OPEN:
+            words = ", ".join(self.card.matched or self.card.guessed) or story.title
+            subject = gettext("On air now on %(channel)s: %(words)s") % {"channel": story.channel, "words": words}
+        if self.alert.news or self.card.is_possible:
+            return f"[{gettext('Update') if self.alert.news else gettext('Possible mention')}] {subject}"
+        return subject
 
     @property
     def link(self) -> str:

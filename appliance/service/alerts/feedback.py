@@ -34,9 +34,9 @@ def hit_rates(user: User) -> dict[int, HitRate]:
     return {id: HitRate(verdicts[id, True] + verdicts[id, False], verdicts[id, False]) for id, _ in verdicts}
 
 
-def suggestions(profile: Profile) -> list[str]:
+def suggestions(profile: Profile, user: User) -> list[str]:
     """Words of the stories that were not relevant, which none of the other stories says."""
-    own = [(id, relevant) for id, ids, relevant in _verdicts(profile.user) if profile.pk in ids]
+    own = [(id, relevant) for id, ids, relevant in _verdicts(user) if profile.pk in ids]
     rejected = _cards([id for id, relevant in own if not relevant])
     if not rejected:
         return []

@@ -3,13 +3,13 @@
 import functools
 from collections import defaultdict
 from collections.abc import Collection
-from itertools import compress
+from itertools import compress, starmap
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
 from appliance import intervals
 from appliance.intervals import Span
-from appliance.service.alerts.models import Alert
+from appliance.service.alerts.models import Alert, Reader
 from appliance.service.archive import screen, transcripts
 from appliance.service.archive.models import Repeat, ScreenText, Story
 from appliance.service.publishing import changes, duplicates
@@ -20,17 +20,21 @@ from appliance.timeline import Timeline
 MOST_COMPARED = 40
 
 
-def told(story: Story) -> set[int]:
+def readers(alerts: QuerySet[Alert]) -> set[Reader]:
+    return set(starmap(Reader, alerts.values_list("user", "profile")))
+
+
+def told(story: Story) -> set[Reader]:
     alerts = Alert.objects.filter(channel=story.channel_id, instant__range=(story.start, story.end - 1))
-    return set(alerts.values_list("user", flat=True))
+    return readers(alerts)
 
 
-def news(story: Story, said: Timeline, users: Collection[int]) -> dict[int, list[Span]]:
-    """For each of the users who was told of another airing, the sentences with new facts. A true repeat has none."""
+def news(story: Story, said: Timeline, among: Collection[Reader]) -> dict[Reader, list[Span]]:
+    """For each reader who was told of another airing, the sentences with new facts. A true repeat has none."""
     airings = defaultdict(list)
     for airing in _alerted_airings(story, duplicates.terms_of(said)):
-        for user in told(airing).intersection(users):
-            airings[user].append(airing)
+        for reader in told(airing).intersection(among):
+            airings[reader].append(airing)
 
     @functools.cache
     def since(earlier: tuple[Story, ...]) -> list[Span]:
@@ -41,17 +45,18 @@ def news(story: Story, said: Timeline, users: Collection[int]) -> dict[int, list
         ]
         return changes.news(said, transcripts.read_many(earlier), intervals.spans_of(replayed))
 
-    return {user: since(tuple(earlier)) for user, earlier in airings.items()}
+    return {reader: since(tuple(earlier)) for reader, earlier in airings.items()}
 
 
-def told_by_ticker(story: Story, user: int, hits: Collection[Mention]) -> bool:
-    """Whether these are all in ticker items that alerted the user at an earlier lap, in what proved to be no story."""
+def told_by_ticker(story: Story, reader: Reader, hits: Collection[Mention]) -> bool:
+    """Whether these are all in ticker items that alerted them at an earlier lap, in what proved to be no story."""
     if not hits or any(hit.source != SCREEN for hit in hits):
         return False
     laps = ScreenText.during(story.channel, story.start, story.end).filter(counted__in=[hit.start for hit in hits])
     if {lap.counted for lap in laps} != {hit.start for hit in hits}:
         return False
-    alerts = Alert.objects.filter(user=user, channel=story.channel_id, instant__gt=story.start - screen.SAME_ITEM_MS)
+    theirs = Alert.objects.filter(**reader._asdict())
+    alerts = theirs.filter(channel=story.channel_id, instant__gt=story.start - screen.SAME_ITEM_MS)
     told_at = [mention.start for alert in alerts for mention in alert.mentions if mention.source == SCREEN]
     return all(any(earlier.covers(at) for earlier in screen.earlier_laps(lap) for at in told_at) for lap in laps)
 

@@ -1,7 +1,8 @@
 """Deciding who is told of what. Nothing is sent from here: alerts are rows, stored with their stories."""
 
+import functools
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
@@ -11,9 +12,9 @@ from msgspec import to_builtins
 
 from appliance.intervals import Span
 from appliance.service import bulk
-from appliance.service.accounts.models import User, zone_of
+from appliance.service.accounts.models import User
 from appliance.service.alerts import repeats
-from appliance.service.alerts.models import Alert, Delivery
+from appliance.service.alerts.models import Alert, Delivery, Destination, Reader
 from appliance.service.archive import scope
 from appliance.service.archive.models import Channel, Repeat, Sound, Story
 from appliance.service.clock import MINUTE
@@ -47,40 +48,63 @@ def alert(channel: Channel, start: int, end: int, settled: int | None = None) ->
 def _alert_story(story: Story, unsettled: Span | None) -> int:
     finished = story.kind != Story.Kind.OPEN
     (text,) = mentions.read([story])
-    matches = matching(text.document, story.channel, finished)
+    matches = _by_reader(matching(text.document, story.channel, finished))
     told = repeats.told(story) if matches else set()
     if unsettled and matches:
         others = Alert.objects.filter(channel=story.channel_id, instant__range=unsettled)
-        waiting = set(others.values_list("user", flat=True)) - told
-        matches = {user: found for user, found in matches.items() if user not in waiting}
+        waiting = repeats.readers(others) - told
+        matches = {reader: found for reader, found in matches.items() if reader not in waiting}
     if not finished:
-        matches = {user: found for user, found in matches.items() if user not in told}
+        matches = {reader: found for reader, found in matches.items() if reader not in told}
     news = repeats.news(story, text.transcript, matches) if matches else {}
-    matches = {user: found for user, found in matches.items() if news.get(user, True)}  # a true repeat has none
-    if told_on_air := {user: matches.pop(user) for user in told & matches.keys()}:
+    matches = {reader: found for reader, found in matches.items() if news.get(reader, True)}  # a true repeat has none
+    if told_on_air := {reader: matches.pop(reader) for reader in told & matches.keys()}:
         _complete(story, told_on_air)
 
     queries = {match.query for found in matches.values() for match in found}
     said_at = {query: text.mentions(query)[:MOST_HITS] for query in queries}
     aired_before = [] if finished or not matches else list(Repeat.during(story.channel, story.start, story.end))
     rows = []
-    for user, found in matches.items():
+    for reader, found in matches.items():
         hits = _likeliest(mention for match in found for mention in said_at[match.query])
-        if repeats.told_by_ticker(story, user, hits):
+        if repeats.told_by_ticker(story, reader, hits):
             continue
         instant = max(hits[0].start, story.start) if hits else story.middle
         # Words on air that were aired before may well be an advert, which only the finished story will show.
         if finished or (hits and not any(repeat.covers(instant) for repeat in aired_before)):
             profiles = sorted([match.profile, match.name] for match in found)
             heard = story.end if finished else instant
-            told_of = {"profiles": profiles, "hits": to_builtins(hits), "news": news.get(user, [])}
-            rows.append({"user": user, "instant": instant, "heard": heard, **told_of})
+            told_of = {"profiles": profiles, "hits": to_builtins(hits), "news": news.get(reader, [])}
+            rows.append({**reader._asdict(), "instant": instant, "heard": heard, **told_of})
     if rows:
         now = timezone.now()
         bulk.insert(Alert, rows, channel=story.channel_id, created=now)
         new = Alert.objects.filter(channel=story.channel, instant__range=(story.start, story.end), created=now)
-        bulk.insert(Delivery, list(_deliveries(new, matches, now)), created=now)
+        bulk.insert(Delivery, list(_deliveries(new.filter(profile=None), matches, now)), created=now)
+        if any(row["profile"] for row in rows):
+            new.filter(profile__review=True).update(review=Alert.Review.HELD)
+            pass_on(new.filter(profile__review=False))
     return len(rows)
+
+
+def pass_on(alerts: QuerySet[Alert]) -> None:
+    """To their profiles' destinations."""
+    now = timezone.now()
+    rows = [
+        {"alert": id, "destination": destination.pk, "way": destination.way, "due": destination.next_due(now)}
+        for id, profile in alerts.values_list("id", "profile")
+        for destination in Destination.objects.filter(profile=profile, consent=Destination.Consent.GIVEN)
+    ]
+    bulk.insert(Delivery, rows, created=now)
+
+
+def _by_reader(by_user: dict[int, list[Match]]) -> dict[Reader, list[Match]]:
+    if not by_user:
+        return {}
+    heeded = Destination.objects.filter(consent=Destination.Consent.GIVEN).order_by()
+    passing_on = set(heeded.values_list("profile", flat=True).distinct())
+    own = {Reader(None, one.profile): [one] for found in by_user.values() for one in found if one.profile in passing_on}
+    return {Reader(user): found for user, found in by_user.items()} | own
 
 
 def _likeliest(found: Iterable[Mention]) -> list[Mention]:
@@ -88,15 +112,16 @@ def _likeliest(found: Iterable[Mention]) -> list[Mention]:
     return sorted({(one.start, one.source): one for one in sorted(found, key=lambda one: one.likelihood)}.values())
 
 
-def _complete(story: Story, matches: dict[int, list[Match]]) -> None:
+def _complete(story: Story, matches: dict[Reader, list[Match]]) -> None:
     """An alert raised on air by a profile that asks for a digest, or for no mail, must not silence the others."""
-    alerts = Alert.objects.filter(channel=story.channel, instant__range=(story.start, story.end - 1))
+    alerts = Alert.objects.filter(channel=story.channel, instant__range=(story.start, story.end - 1), profile=None)
     settled = Q(way=Delivery.Way.MAIL) | Q(way=Delivery.Way.DIGEST, due=None)
     mailed = Delivery.objects.filter(settled, alert__in=alerts).values("alert__user")
     now = timezone.now()
     for alert in {alert.user_id: alert for alert in alerts.exclude(user__in=mailed)}.values():
         known = {id for id, _ in alert.profiles}
-        if later := sorted([m.profile, m.name] for m in matches.get(alert.user_id, ()) if m.profile not in known):
+        found = matches.get(Reader(alert.user_id), ())
+        if later := sorted([m.profile, m.name] for m in found if m.profile not in known):
             own = Alert.objects.filter(pk=alert.pk)
             own.update(profiles=alert.profiles + later)
             for row in _deliveries(own, matches, now):
@@ -116,14 +141,14 @@ def _may_be_adverts(story: Story) -> bool:
     return opened is not None and story.end - opened < LONGEST_BREAK_MS
 
 
-def _deliveries(alerts: QuerySet[Alert], matches: dict[int, list[Match]], now: datetime) -> Iterator[dict[str, Any]]:
+def _deliveries(alerts: QuerySet[Alert], matches: dict[Reader, list[Match]], now: datetime) -> Iterator[dict[str, Any]]:
     fields = ("id", "user", "user__wants_mail", "user__webhook", "user__zone", "user__digest_hour")
     for id, user, wants_mail, webhook, zone, hour in alerts.values_list(*fields):
-        wishes = {match.delivery for match in matches[user]}
+        wishes = {match.delivery for match in matches[Reader(user)]}
         if wants_mail and Profile.Delivery.AT_ONCE in wishes:
             yield {"alert": id, "way": "mail", "due": now}
         elif wants_mail and Profile.Delivery.DIGEST in wishes:
-            yield {"alert": id, "way": "digest", "due": _next(hour, now.astimezone(zone_of(zone)))}
+            yield {"alert": id, "way": "digest", "due": _next_digest(hour, zone, now)}
         if webhook:
             yield {"alert": id, "way": "webhook", "due": now}
 
@@ -132,9 +157,9 @@ def move_digests(user: User) -> None:
     """Those that are waiting go at the hour that the user has now."""
     now = timezone.now()
     waiting = Delivery.objects.filter(alert__user=user, way=Delivery.Way.DIGEST, due__gt=now, attempts=0)
-    waiting.update(due=_next(user.digest_hour, now.astimezone(user.tzinfo)))
+    waiting.update(due=_next_digest(user.digest_hour, user.zone, now))
 
 
-def _next(hour: int, now: datetime) -> datetime:
-    today = now.replace(hour=hour, minute=0, second=0, microsecond=0)
-    return today if today > now else today + timedelta(days=1)
+@functools.lru_cache(256)  # thousands of readers share a few hours and zones
+def _next_digest(hour: int, zone: str, now: datetime) -> datetime:
+    return Destination(schedule=Destination.Schedule.DAILY, hour=hour, zone=zone).next_due(now)

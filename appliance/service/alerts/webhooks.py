@@ -1,23 +1,39 @@
-"""Signed calls to subscribers' own servers, which reach no private address unless the operator allows it."""
+"""Calls to addresses that users give, which reach no private address unless the operator allows it."""
 
-import hmac
+import re
 import socket
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import closing, suppress
+from datetime import timedelta
 from http.client import HTTPException
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
+from django.utils.translation import gettext_noop as _
+from urllib3 import BaseHTTPResponse
 from urllib3.connection import HTTPConnection, HTTPSConnection
-from urllib3.exceptions import HTTPError
-from urllib3.util import parse_url
+from urllib3.exceptions import HTTPError, InvalidHeader
+from urllib3.util import Retry, parse_url
 
-from appliance.service.outbox import Undeliverable, authorities
+from appliance.service.outbox import Postponed, Undeliverable, authorities
 from appliance.service.setup import host
 
 TIMEOUT_S = 10
 FAILURES = (OSError, HTTPError, HTTPException, ValueError)
 _CARRY_IPV4 = [ip_network(network) for network in ("::ffff:0:0/96", "64:ff9b::/96", "::/96")]
+LONGEST_WAIT_S = 3600
+PRIVATE = _("That is a private address, which the operator has not allowed.")
+SLOW_DOWN = _("It has asked for fewer messages. They go later.")
+
+_free_at: dict[str, float] = {}  # when each address may next be called
+_lock = threading.Lock()
+
+
+class Refused(ConnectionError):
+    def __init__(self, status: int, code: str) -> None:
+        super().__init__(f"HTTP {status} {code}".strip())
+        self.status = status
 
 
 def is_allowed(address: IPv4Address | IPv6Address) -> bool:
@@ -31,11 +47,26 @@ def is_allowed(address: IPv4Address | IPv6Address) -> bool:
     return address.is_global and not address.is_multicast
 
 
-def signature(secret: str, timestamp: int, body: bytes) -> str:
-    return "sha256=" + hmac.new(secret.encode(), f"{timestamp}.".encode() + body, "sha256").hexdigest()
+def post(address: str, body: bytes, headers: Mapping[str, str] = {}, apart_s: float = 0) -> None:
+    """Post JSON, at least `apart_s` after the last call to this address, and not while it has asked us to wait."""
+    with _lock:
+        now = time.monotonic()
+        for passed in [other for other, free in _free_at.items() if free <= now]:
+            del _free_at[passed]
+        wait = _free_at.get(address, now) - now
+        if wait > TIMEOUT_S / 2:
+            raise Postponed(SLOW_DOWN, timedelta(seconds=wait))
+        _free_at[address] = now + wait + apart_s
+    time.sleep(wait)
+    try:
+        _call(address, body, headers)
+    except Postponed as asked:
+        with _lock:
+            _free_at[address] = time.monotonic() + asked.wait.total_seconds()
+        raise
 
 
-def call(address: str, secret: str, id: str, body: bytes) -> None:
+def _call(address: str, body: bytes, headers: Mapping[str, str]) -> None:
     """The name is resolved once, and the address that was checked is the one called. Redirects are not followed."""
     url = parse_url(address)
     name, tls = (url.host or "").strip("[]"), url.scheme == "https"
@@ -43,21 +74,13 @@ def call(address: str, secret: str, id: str, body: bytes) -> None:
     found = [str(info[4][0]) for info in socket.getaddrinfo(name, port, type=socket.SOCK_STREAM)]
     allowed = sorted((ip for ip in found if is_allowed(ip_address(ip))), key=lambda ip: ":" in ip)
     if not allowed:
-        raise Undeliverable("this is a private address, which the operator has not allowed")
+        raise Undeliverable(PRIVATE)
     connection = (
         HTTPSConnection(allowed[0], port, timeout=TIMEOUT_S, server_hostname=name, ssl_context=authorities())
         if tls
         else HTTPConnection(allowed[0], port, timeout=TIMEOUT_S)
     )
-    timestamp = int(time.time())
-    headers = {
-        "Host": url.netloc or name,
-        "Content-Type": "application/json",
-        "User-Agent": "Newswatch",
-        "Newswatch-Id": id,
-        "Newswatch-Timestamp": str(timestamp),
-        "Newswatch-Signature": signature(secret, timestamp, body),
-    }
+    headers = {"Host": url.netloc or name, "Content-Type": "application/json", "User-Agent": "Newswatch", **headers}
     with closing(connection):
         connection.connect()
         alarm = threading.Timer(TIMEOUT_S, _cut, [connection.sock])  # a timeout alone lets an answer trickle for ever
@@ -66,9 +89,22 @@ def call(address: str, secret: str, id: str, body: bytes) -> None:
             connection.request("POST", url.request_uri, body, headers, preload_content=False)
             with closing(connection.getresponse()) as response:
                 if not 200 <= response.status < 300:
-                    raise ConnectionError(f"it answered with status {response.status}")
+                    raise _failure(response)
         finally:
             alarm.cancel()
+
+
+def _failure(response: BaseHTTPResponse) -> Exception:
+    """Of the body, only a code such as Slack's `channel_is_archived` is shown: it may be a private server's page."""
+    if response.status == 429 or (response.status == 503 and "Retry-After" in response.headers):
+        wait = 0.0
+        with suppress(InvalidHeader, ValueError, OverflowError):
+            wait = Retry().get_retry_after(response) or 0
+        return Postponed(SLOW_DOWN, timedelta(seconds=min(wait, LONGEST_WAIT_S)))
+    code = b""
+    with suppress(*FAILURES):
+        code = response.read(64, decode_content=False).strip()
+    return Refused(response.status, code.decode() if re.fullmatch(rb"[a-z_]{1,50}", code) else "")
 
 
 def _cut(link: socket.socket) -> None:

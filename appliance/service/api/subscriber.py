@@ -2,9 +2,11 @@
 
 from typing import Any, Literal
 
+from django.core.exceptions import ValidationError
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
+from django.utils.translation import gettext
 from ninja import PatchDict, Schema, Status
 from ninja.errors import HttpError
 from pydantic import ConfigDict, Field
@@ -17,7 +19,7 @@ from appliance.service.alerts.models import Alert
 from appliance.service.api.archive import Cursor, Number, stories
 from appliance.service.api.router import Paged, api, next_page, valid
 from appliance.service.events import ranking
-from appliance.service.profiles import compiler, history, topics
+from appliance.service.profiles import history, topics
 from appliance.service.profiles.forms import ProfileForm
 from appliance.service.profiles.models import Profile
 from appliance.service.search.schemas import Story, describe
@@ -41,6 +43,8 @@ class Wishes(Schema):
     channels: list[str] = []
     delivery: Literal["immediate", "digest", "none"] = "immediate"
     paused: bool = False
+    team: str | None = Field(None, description="The name of one of your teams, whose members all get its alerts.")
+    review: bool = Field(False, description="Hold its alerts for review before they go to its destinations.")
 
 
 class SavedProfile(Wishes):
@@ -53,6 +57,10 @@ class SavedProfile(Wishes):
     @staticmethod
     def resolve_name(profile: Profile) -> str:
         return profile.title
+
+    @staticmethod
+    def resolve_team(profile: Profile) -> str | None:
+        return profile.team.name if profile.team else None
 
 
 class Verdict(Schema):
@@ -96,31 +104,31 @@ class Account(Settings):
 
 @api.get("profiles", response=Paged[SavedProfile], tags=["profiles"])
 def profiles(request: Request) -> dict[str, Any]:
-    return {"results": _rated(request, *Profile.objects.filter(user=request.user).defer("compiled", "cues"))}
+    return {"results": _rated(request, *Profile.of(request.user).defer("compiled", "cues"))}
 
 
 @api.post("profiles", response={201: SavedProfile}, tags=["profiles"])
 def add_profile(request: Request, wishes: Wishes) -> Status[Profile]:
-    return Status(201, valid(ProfileForm(wishes.dict(), instance=Profile(user=request.user))).save())
+    return Status(201, _form(request, wishes.dict(), Profile(user=request.user)).save())
 
 
 @api.post("profiles/preview", response=Preview, tags=["profiles"])
 def preview(request: Request, wishes: Wishes) -> dict[str, Any]:
     """What a profile would have matched last week. Nothing is saved."""
-    form = valid(ProfileForm(wishes.dict(), instance=Profile(user=request.user)))
-    total, cards = history.last_week(compiler.query_of(form.instance))
+    form = _form(request, wishes.dict(), Profile(user=request.user))
+    total, cards = history.last_week(form.instance)
     return {"total": total, "results": [describe(card) for card in cards]}
 
 
 @api.get("profiles/{id}", response=SavedProfile, tags=["profiles"])
 def profile(request: Request, id: Number) -> Profile:
-    return _rated(request, get_object_or_404(Profile, pk=id, user=request.user))[0]
+    return _rated(request, get_object_or_404(Profile.of(request.user), pk=id))[0]
 
 
 @api.patch("profiles/{id}", response=SavedProfile, tags=["profiles"])
 def change_profile(request: Request, id: Number, changes: PatchDict[Wishes]) -> Profile:
     row = profile(request, id)
-    return valid(ProfileForm({**SavedProfile.from_orm(row).dict(), "name": row.name, **changes}, instance=row)).save()
+    return _form(request, {**SavedProfile.from_orm(row).dict(), "name": row.name, **changes}, row).save()
 
 
 @api.delete("profiles/{id}", response={204: None}, tags=["profiles"])
@@ -179,6 +187,13 @@ def delete_account(request: Request) -> Status[None]:
         raise HttpError(409, "Make someone else an operator first.")
     request.user.delete()
     return Status(204, None)
+
+
+def _form(request: Request, wishes: dict[str, Any], row: Profile) -> ProfileForm:
+    team = request.user.teams.filter(name=wishes["team"].replace("\0", "")).first() if wishes["team"] else None
+    if wishes["team"] and not team:
+        raise ValidationError(gettext("You are in no team of that name."))
+    return valid(ProfileForm({**wishes, "team": team and team.pk}, instance=row, user=request.user))
 
 
 def _rated(request: Request, *own: Profile) -> list[Profile]:

@@ -1,7 +1,18 @@
 from django.contrib.auth.decorators import login_not_required
 from django.urls import path
 
-from appliance.service.api import archive, clips, compliance, directory, lineup, speaking, subscriber, teams, texts  # noqa: F401  (each adds its routes)
+from appliance.service.api import (  # noqa: F401  (each adds its routes)
+    archive,
+    clips,
+    compliance,
+    destinations,
+    directory,
+    lineup,
+    speaking,
+    subscriber,
+    teams,
+    texts,
+)
 from appliance.service.api.router import api
 
 _urls = api.urls

@@ -5,7 +5,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from appliance.service.accounts.access import Request
-from appliance.service.alerts import feedback
+from appliance.service.alerts import feedback, review
+from appliance.service.alerts.models import Destination
 from appliance.service.archive import thesaurus
 from appliance.service.profiles import compiler, history, topics
 from appliance.service.profiles.forms import UNTICKED, ProfileForm
@@ -18,24 +19,31 @@ def home(request: Request) -> HttpResponse:
     profiles = _own(request)
     page = history.of_user(request.user, cursor(request))
     latest = [] if page.cards or page.cursor else results.latest(query.facet("kind", "story"), size=6).cards
-    return render(request, "profiles/home.html", {"page": page, "profiles": profiles, "latest": latest})
+    context = {"page": page, "profiles": profiles, "latest": latest, "held": review.held(request.user).count()}
+    return render(request, "profiles/home.html", context)
 
 
 def listing(request: Request) -> HttpResponse:
     rates = feedback.hit_rates(request.user)
-    return render(request, "profiles/list.html", {"profiles": [(one, rates.get(one.pk)) for one in _own(request)]})
+    profiles = _own(request)
+    context = {
+        "profiles": [(one, rates.get(one.pk)) for one in profiles],
+        "held": review.held(request.user).count(),
+        "reviews": any(one.review for one in profiles),
+    }
+    return render(request, "profiles/list.html", context)
 
 
 def edit(request: Request, id: int | None = None) -> HttpResponse:
     """Of its buttons, only Save saves: the others look for topics and show the preview."""
-    profile = get_object_or_404(Profile, pk=id, user=request.user) if id else Profile(user=request.user)
+    profile = get_object_or_404(Profile.of(request.user), pk=id) if id else Profile(user=request.user)
     if request.method != "POST":
-        form = ProfileForm(instance=profile, initial={} if id else _from_search(request))
-        preview = history.last_week(profile.query) if id else None
+        form = ProfileForm(instance=profile, user=request.user, initial={} if id else _from_search(request))
+        preview = history.last_week(profile) if id else None
     else:
         posted = request.POST.copy()
         posted["exclude"] = ", ".join(filter(None, [posted.get("exclude"), *posted.getlist("suggested")]))
-        form = ProfileForm(posted, instance=profile)
+        form = ProfileForm(posted, instance=profile, user=request.user)
         form.fields["name"].required &= "save" in request.POST
         is_unticked = posted.get("subject", "").strip() and set(posted.getlist("topics")) <= set(profile.topics)
         if form.is_valid() and "save" in request.POST and is_unticked:
@@ -44,7 +52,7 @@ def edit(request: Request, id: int | None = None) -> HttpResponse:
             form.save()
             messages.success(request, _("The profile is saved."))
             return redirect("profile", profile.pk)
-        preview = history.last_week(compiler.query_of(profile)) if form.is_valid() else None
+        preview = history.last_week(profile) if form.is_valid() else None
     chosen = [topics.choice(id) for id in form["topics"].value() or ()]
     subject = request.POST.get("subject", "").strip()
     offered = [choice for choice in topics.suggested(subject) if choice not in chosen] if subject else []
@@ -56,14 +64,14 @@ def edit(request: Request, id: int | None = None) -> HttpResponse:
         "offered": offered,
         "subject": subject,
         "rate": feedback.hit_rates(request.user).get(id) if id else None,
-        "suggestions": feedback.suggestions(profile) if id else [],
+        "suggestions": feedback.suggestions(profile, request.user) if id else [],
     }
     return render(request, "profiles/edit.html", context)
 
 
 @require_POST
 def delete(request: Request, id: int) -> HttpResponse:
-    get_object_or_404(Profile, pk=id, user=request.user).delete()
+    get_object_or_404(Profile.of(request.user), pk=id).delete()
     messages.success(request, _("The profile is deleted."))
     return redirect("profiles")
 
@@ -76,7 +84,13 @@ def topic_choices(request: Request) -> HttpResponse:
 
 
 def _own(request: Request) -> list[Profile]:
-    return list(Profile.objects.filter(user=request.user).defer("compiled", "cues"))
+    """Each with how many destinations it has, and whether one of them fails."""
+    profiles = list(Profile.of(request.user).select_related("team").defer("compiled", "cues"))
+    outcomes = list(Destination.with_outcomes().filter(profile__in=profiles).values_list("profile", "last_error"))
+    for profile in profiles:
+        errors = [error for id, error in outcomes if id == profile.pk]
+        profile.destination_count, profile.is_failing = len(errors), any(errors)  # type: ignore[attr-defined]
+    return profiles
 
 
 def _from_search(request: Request) -> dict[str, object]:

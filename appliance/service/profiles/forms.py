@@ -6,6 +6,8 @@ from django import forms
 from django.core.validators import ProhibitNullCharactersValidator
 from django.utils.translation import gettext_lazy as _
 
+from appliance.service.accounts.forms import TeamField
+from appliance.service.accounts.models import User
 from appliance.service.archive import thesaurus
 from appliance.service.archive.models import Channel
 from appliance.service.channels import versions
@@ -83,6 +85,8 @@ class ProfileForm(Versioned, forms.ModelForm):
             "only_sure",
             "channels",
             "delivery",
+            "review",
+            "team",
             "paused",
         ]
         labels = {
@@ -91,15 +95,20 @@ class ProfileForm(Versioned, forms.ModelForm):
             "join": _("Of topics, names, places and words, a story must match"),
             "only_sure": _("Leave out possible mentions"),
             "delivery": _("Email"),
+            "review": _("Hold alerts for review before they go to its destinations"),
             "paused": _("Pause this profile"),
         }
         widgets = {"delivery": forms.RadioSelect}
 
-    def __init__(self, *args: Any, **options: Any) -> None:
+    def __init__(self, *args: Any, user: User, **options: Any) -> None:
         super().__init__(*args, **options)
+        self.user = user
+        self.fields["team"] = TeamField(user)
         configured = {name: channel.title or name for name, channel in versions.in_force().channels.items()}
         self.fields["name"].required = not self.instance.event
         known = {channel.name: str(channel) for channel in Channel.objects.all()}
+        if (allowed := user.channel_names()) is not None:
+            configured = {name: title for name, title in configured.items() if name in allowed}
         self.fields["channels"].choices = sorted({**known, **configured}.items())  # type: ignore[attr-defined]
 
     def clean_text(self) -> str:
@@ -112,8 +121,15 @@ class ProfileForm(Versioned, forms.ModelForm):
         subjects = ("topics", "names", "places", "text", "channels")
         if not (self.errors.keys() - {"name"} or self.instance.event or any(map(self.cleaned_data.get, subjects))):
             raise forms.ValidationError(_("Say what to look for: a topic, a name, a place, some words or a channel."))
-        if not self.instance.pk:
-            Profile.check_room(self.instance.user)
+        team = self.cleaned_data.get("team", self.instance.team)
+        if not self.instance.pk or (team != self.instance.team and self.user != self.instance.user):
+            Profile.check_room(self.user)
+            self.instance.user = self.user  # its owner has to be in its team
+        hidden = set(self.cleaned_data.get("channels", ())) - set(team.channels) if team and team.limited else ()
+        if hidden:
+            self.add_error(
+                "channels", _("That team does not see %(channels)s.") % {"channels": ", ".join(sorted(hidden))}
+            )
 
     @staticmethod
     def _searchable(text: str) -> str:

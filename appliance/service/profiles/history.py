@@ -6,6 +6,7 @@ from typing import NamedTuple
 from appliance.service import clock
 from appliance.service.accounts.models import User
 from appliance.service.archive.models import ALL_IDS, Story, id_range
+from appliance.service.archive.permissions import seen_by
 from appliance.service.profiles import compiler
 from appliance.service.profiles.models import Profile
 from appliance.service.search import cards, index, matcher, query, results
@@ -31,7 +32,7 @@ def of_user(user: User, cursor: int | None = None, size: int = results.PAGE) -> 
 
     Profiles that are too large to ask for are only tried on the stories, and a page may then be short.
     """
-    rows = Profile.objects.filter(user=user, paused=False).values_list("cues", "compiled")
+    rows = Profile.of(user).filter(paused=False).values_list("cues", "compiled")
     profiles = [(cues, bytes(compiled)) for cues, compiled in rows]
     can_ask = sum(len(compiled) for _, compiled in profiles) <= MOST_ASKED_BYTES
     most = RECENT_STORIES if can_ask else MOST_READ_STORIES
@@ -47,9 +48,12 @@ def of_user(user: User, cursor: int | None = None, size: int = results.PAGE) -> 
     return results.Page(cards.by_id(shown, found), shown[-1] if len(found) > size else reached)
 
 
-def last_week(tree: Query) -> Preview:
-    ids = index.matching(query.all_of([tree, _NEWS]), id_range(clock.now() - 7 * clock.DAY, clock.now() + clock.DAY))
-    return Preview(len(ids), cards.by_id(ids[:PREVIEWED].tolist(), tree))
+def last_week(profile: Profile) -> Preview:
+    """It need not be saved."""
+    tree, week = compiler.query_of(profile), id_range(clock.now() - 7 * clock.DAY, clock.now() + clock.DAY)
+    with seen_by(profile):
+        ids = index.matching(query.all_of([tree, _NEWS]), week)
+        return Preview(len(ids), cards.by_id(ids[:PREVIEWED].tolist(), tree))
 
 
 def _tried(profiles: list[tuple[str, bytes]], ids: list[int], wanted: int) -> tuple[dict[int, Query], int | None]:

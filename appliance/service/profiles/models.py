@@ -47,6 +47,7 @@ class Profile(Shared):
     event = models.BigIntegerField(null=True)
     delivery = models.CharField(max_length=16, choices=Delivery, default=Delivery.AT_ONCE)
     paused = models.BooleanField(default=False)
+    review = models.BooleanField(default=False, db_default=False)  # its destinations get only what someone sends on
     created = models.DateTimeField(default=timezone.now)
     compiled = models.BinaryField()  # empty after an upgrade, until it is compiled again
     cues = models.TextField(default="", db_default="")  # those of its keys, with spaces between them
@@ -105,6 +106,13 @@ class Profile(Shared):
         """An event's is looked up each time, so that a title that is withdrawn goes from here too."""
         opening = ranking.opening(self.event) if self.event and not self.name else None
         return self.name or (opening and opening.title[:100]) or gettext("An event that you follow")
+
+    @property
+    def keeper(self) -> User | None:
+        """In whose name its destinations' links are given: its owner, or while they are suspended, another member."""
+        if self.user.is_active:
+            return self.user
+        return self.team.members.filter(is_active=True).order_by("id").first() if self.team else None
 
     @property
     def query(self) -> Query:
