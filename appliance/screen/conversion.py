@@ -2,9 +2,13 @@
 
 Most of the recogniser's work is in its feed-forward pairs and its last layer, which the int8 engine does several times
 faster. So its graph is cut at those, and what lies between them stays ONNX, with the channels last.
+
+The mean over a line's rows is left to the caller, so that a line may have any height. The Latin characters are put
+first, and get a small last layer of their own.
 """
 
 import shutil
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,18 +20,25 @@ from appliance.native import mlp
 
 PAIR = ["Conv", "Add", "Div", "Erf", "Add", "Mul", "Mul", "Conv", "Add"]  # widen, GELU, narrow
 HEAD_NODES = 3  # product, bias, softmax
+ALL = slice(None)
 
 
 def ppocr(downloads: Path, target: Path) -> None:
     shutil.copy(next(downloads.rglob("*_det_small.onnx")), target / "detector.onnx")
     model = onnx.load(next(downloads.rglob("*_rec_small.onnx")))
-    (characters,) = (entry.value for entry in model.metadata_props if entry.key == "character")
-    (target / "characters.txt").write_text(characters, "utf-8")
+    (listed,) = (entry.value for entry in model.metadata_props if entry.key == "character")
+    characters = ["", *listed.split("\n"), " "]
+    order = sorted(range(len(characters)), key=lambda n: (not _is_latin(characters[n]), characters[n]))
+    (target / "characters.txt").write_text("\n".join(characters[n] for n in order), "utf-8")
     weights = {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
     nodes = list(_without_identities(model))
+    for attribute in next(node for node in nodes if node.op_type == "AveragePool").attribute:
+        if attribute.name in ("kernel_shape", "strides"):
+            attribute.ints[0] = 1
 
-    def save(name: str, weight: np.ndarray, add: onnx.NodeProto) -> None:
-        np.save(target / f"{name}.npy", mlp.pack(weight.reshape(len(weight), -1), weights[add.input[1]].ravel()))
+    def save(name: str, weight: np.ndarray, add: onnx.NodeProto, outputs: slice | list[int] = ALL) -> None:
+        bias = weights[add.input[1]].ravel()
+        np.save(target / f"{name}.npy", mlp.pack(weight.reshape(len(weight), -1)[outputs], bias[outputs]))
 
     kinds = [node.op_type for node in nodes]
     pairs = [at for at in range(len(nodes)) if kinds[at : at + len(PAIR)] == PAIR]
@@ -40,7 +51,13 @@ def ppocr(downloads: Path, target: Path) -> None:
         adds_input = len(narrow) == widen.shape[1]
         first, channels = at + len(PAIR) + adds_input, len(narrow)
     onnx.save(_stage(model, nodes[first:-HEAD_NODES], channels, [0, 1, 2]), target / f"stage{len(pairs)}.onnx")
-    save("head", weights[nodes[-3].input[1]].T, nodes[-2])
+    save("head", weights[nodes[-3].input[1]].T, nodes[-2], order)
+    save("latin", weights[nodes[-3].input[1]].T, nodes[-2], order[: sum(map(_is_latin, characters))])
+
+
+def _is_latin(character: str) -> bool:
+    """Or a figure, a mark or nothing."""
+    return character < "\u0250" or unicodedata.category(character[0])[0] == "P"
 
 
 def _without_identities(model: onnx.ModelProto) -> Iterator[onnx.NodeProto]:

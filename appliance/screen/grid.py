@@ -17,6 +17,7 @@ WORD_EDGES = 9  # of each sign in a word's cells: two strokes
 LINE_CELLS = 15
 LINE_EDGES = 33  # of each sign in so many cells, somewhere along any line of text
 TALLEST_LINE_CELLS = 8
+NEIGHBOUR_CELLS = 5
 
 
 class Box(NamedTuple):
@@ -150,6 +151,16 @@ def lines(possible: np.ndarray, seeds: np.ndarray) -> list[Box]:
     bridged = along(possible, 5) > 0
     has_seed = np.any(seeds, axis=1, keepdims=True)
     return regions([run for run in runs(bridged & has_seed) if seeds[run[0], run[1] : run[2]].any()])
+
+
+def stacks(possible: np.ndarray, seeds: np.ndarray, new: np.ndarray) -> list[Box]:
+    """Those lines, and new ones just above or below a low one that are too short for a seed, as a role may be."""
+    boxes = lines(possible, seeds)
+    near = np.zeros_like(seeds)
+    for box in filter(is_low, boxes):
+        near[box.grown(NEIGHBOUR_CELLS, 0).slices] = True
+    short = near & (along(new, 5) == 5)
+    return lines(possible, seeds | short) if short.any() else boxes
 
 
 def pixels(luma: np.ndarray, box: Box) -> np.ndarray:

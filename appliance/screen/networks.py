@@ -13,11 +13,12 @@ from appliance.screen import grid
 from appliance.screen.grid import Box
 
 MODEL = "ppocr"
-LINE_PIXELS = 48  # the height that the recogniser takes
-STEP_PIXELS = 8  # it gives a character, or none, for each
+STEP_PIXELS = 8  # the recogniser gives a character, or none, for each
 WIDEST_PIXELS = 2400
 SPACE_BONUS = 1.5  # over no character at all, in log odds: spaces are the first to go in a squeezed line
 SURE_OF_TEXT = 0.6
+SURE_OF_LATIN = 18  # a score that no Latin character gets in the place of any other
+NOTHING, SPACE = 0, 1
 
 
 class Letter(Struct, frozen=True, array_like=True):
@@ -43,11 +44,11 @@ def find_lines(image: np.ndarray, height: int, width: int) -> list[Box]:
     return [box.scaled(len(image) / height, image.shape[1] / width) for box in found]
 
 
-def spell(image: np.ndarray, width: int) -> list[Letter]:
-    """The letters of one line, which is stretched or squeezed to a width."""
+def spell(image: np.ndarray, height: int, width: int) -> list[Letter]:
+    """The letters of one line, which is stretched or squeezed to a size. Its cost is its area."""
     stages, layers, characters = _recogniser()
     steps = min(max(width, 4 * STEP_PIXELS), WIDEST_PIXELS) // STEP_PIXELS
-    x = np.repeat(_centred(grid.resize(image, LINE_PIXELS, steps * STEP_PIXELS))[None, :, :, None], 3, axis=3)
+    x = np.repeat(_centred(grid.resize(image, height, steps * STEP_PIXELS))[None, :, :, None], 3, axis=3)
     for number, stage in enumerate(stages[:-1]):
         (x,) = stage.run(None, {"input": x})
         rows = x.reshape(-1, x.shape[-1])
@@ -55,15 +56,19 @@ def spell(image: np.ndarray, width: int) -> list[Letter]:
         if mixed.shape == rows.shape:
             mixed += rows
         x = mixed.reshape(*x.shape[:-1], -1)
-    scores = layers["head"](stages[-1].run(None, {"input": x})[0][0])
-    scores[:, -1] += SPACE_BONUS * (scores.argmax(axis=1) == 0)
-    best = scores.argmax(axis=1)
-    places = np.flatnonzero((best > 0) & (np.diff(best, prepend=0) != 0))
-    confidences = 1 / np.exp(scores[places] - scores[places, best[places], None]).sum(axis=1)
-    return [
-        Letter(characters[best[place]], (place + 0.5) / steps, confidence)
-        for place, confidence in zip(places.tolist(), confidences.tolist(), strict=True)
-    ]
+    rows = stages[-1].run(None, {"input": x.mean(axis=1, keepdims=True)})[0][0]
+    scores = layers["latin"](rows)
+    best, confidences = _choose(scores)
+    if (is_unsure := scores.max(axis=1) < SURE_OF_LATIN).any():
+        best[is_unsure], confidences[is_unsure] = _choose(layers["head"](rows[is_unsure]))
+    places = np.flatnonzero((best != NOTHING) & (np.diff(best, prepend=NOTHING) != 0)).tolist()
+    return [Letter(characters[best[place]], (place + 0.5) / steps, float(confidences[place])) for place in places]
+
+
+def _choose(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each step's character, and its chance."""
+    scores[:, SPACE] += SPACE_BONUS * (scores.argmax(axis=1) == NOTHING)
+    return scores.argmax(axis=1), 1 / np.exp(scores - scores.max(axis=1, keepdims=True)).sum(axis=1)
 
 
 def _centred(image: np.ndarray) -> np.ndarray:
@@ -75,4 +80,4 @@ def _recogniser() -> _Recogniser:
     folder = hub.prepared(MODEL)
     stages = [session(folder / f"stage{number}.onnx") for number in range(len(list(folder.glob("stage*.onnx"))))]
     layers = {name: Linear(packed) for name, packed in hub.arrays(folder).items()}
-    return _Recogniser(stages, layers, ["", *(folder / "characters.txt").read_text("utf-8").split("\n"), " "])
+    return _Recogniser(stages, layers, (folder / "characters.txt").read_text("utf-8").split("\n"))

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import fmean, median
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -13,27 +14,45 @@ from msgspec.structs import replace
 from appliance.screen import grid, networks
 from appliance.screen.crawls import Strip
 from appliance.screen.grid import Box
-from appliance.screen.networks import LINE_PIXELS, Letter
+from appliance.screen.networks import Letter
 from appliance.screen.watcher import Crop, Look
 
 CELL_PIXELS = 6, 6.4  # the size at which lines are looked for: a whole picture would be 768 by 432
 MOST_LINES = 12  # of a crop, or else it is a page of text and only its first lines are read
 LEGIBLE = 0.85  # a line's mean confidence
-STILL_STROKE_PIXELS = 11  # a line is squeezed until its strokes are this far apart, since its cost is its width
-CRAWL_STROKE_PIXELS = 9.5
+DOUBTFUL = 0.6  # a letter's
+LETTER_PIXELS = 48  # the height at which a line would be read in its own proportions
 PLATE_STEP = 30  # in levels of luma
 WIDE_GAP = 3.6  # times the usual distance between letters
+PARTING_GAP, PARTING_BLANK = 2.4, 1.5  # less will do, if so much of it is seen to be blank
 
-_RUN_TOGETHER = "(?<=[A-ZÀ-Þ]{3}|[a-zà-ÿ]{3})(?=[A-ZÀ-Þ][a-zà-ÿ]{3})"  # a role that is set close to its name
+# Spaces that a squeezed line loses: between a name and its role, or after a short word.
+_RUN_TOGETHER = r"(?:(?<=[A-ZÀ-Þ]{3}|[a-zà-ÿ]{3})|(?<= [a-z]{2}))(?=[A-ZÀ-Þ][a-zà-ÿ]{3})"
+_ZERO_AS_O = re.compile(r"^0(?= [^\W\d])|(?<=[A-ZÀ-Þ]{2})0(?=[A-ZÀ-Þ])")
+_SIDE_OF_PLATE = re.compile(r"[1Il|\[][A-ZÀ-Þ][a-zà-ÿ]")
 # In type without serifs, only their neighbours tell these two letters apart.
 _STROKE_AS_I = re.compile(r"(?<=[A-ZÀ-Þ]{2})l(?![a-zà-ÿ])|l(?=[A-ZÀ-Þ]{2})|\bl(?=[bcdgmnrstvz][a-zà-ÿ])")
 _STROKE_AS_L = re.compile(r"(?<=[a-zà-ÿ]{2})I(?![A-Z])")
+# Nor do some kanji differ from katakana.
+_KANA_TWINS = str.maketrans("口力工卜夕一", "ロカエトター")
+_KANJI_AS_KANA = re.compile("(?<=[ァ-ー])[口力工卜夕一](?=[ァ-ー])")
+
+
+class Size(NamedTuple):
+    """At which a line is read, in pixels."""
+
+    height: int
+    stroke: float  # it is squeezed until its strokes are this far apart
+
+
+STILL = Size(48, 11)  # at less, accents on capitals are lost
+CRAWL = Size(32, 9.5)
 
 
 class Line(Struct, frozen=True):
     text: str
     box: Box  # of its small letters or capitals
-    shade: int  # of what lies behind it
+    shade: int | None  # of its plate, if it has an even one
     since: int
     until: int | None = None
 
@@ -65,7 +84,7 @@ def read_subtitle(image: np.ndarray) -> tuple[str, ...]:
     for start, end in [(start, end) for start, end in rows if end - start > max(tallest / 2, 5)][:4]:
         columns = np.flatnonzero(_strokes(image[start:end]).any(axis=0))
         box = Box(start, end, columns[0], columns[-1]).grown(0.1 * tallest, 0.4 * tallest)
-        lines.append(text_of(_spell(image[box.slices], STILL_STROKE_PIXELS)))
+        lines.append(text_of(_spell(image[box.slices], STILL)))
     return tuple(filter(None, lines))
 
 
@@ -74,20 +93,14 @@ def text_of(letters: Sequence[Letter]) -> str:
     text = re.sub("[０-９Ａ-Ｚａ-ｚ]+", lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
     text = re.sub(_RUN_TOGETHER, " ", text)
     text = _STROKE_AS_I.sub("I", _STROKE_AS_L.sub("l", text))
+    text = _ZERO_AS_O.sub("O", text.strip())
+    text = _KANJI_AS_KANA.sub(lambda kanji: kanji[0].translate(_KANA_TWINS), text)
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def is_legible(letters: Sequence[Letter]) -> bool:
     confidences = [letter.confidence for letter in letters if letter.text.isalnum()]
     return len(confidences) > 1 and fmean(confidences) >= LEGIBLE
-
-
-def wide_gaps(letters: Sequence[Letter]) -> list[int]:
-    """The letters that come after more room than a space takes."""
-    inked = [(number, letter.place) for number, letter in enumerate(letters) if not letter.text.isspace()]
-    distances = [(after - before, number) for (_, before), (number, after) in pairwise(inked)]
-    usual = fmean(sorted(d for d, _ in distances)[: len(distances) * 4 // 5 + 1]) if distances else 0
-    return [number for distance, number in distances if distance > WIDE_GAP * usual]
 
 
 def _lines(crop: Crop) -> Iterator[Line]:
@@ -103,16 +116,44 @@ def _lines(crop: Crop) -> Iterator[Line]:
         pixels = image[box.slices]
         top, bottom = _body(pixels)
         above, below = (round(share * max(bottom - top, len(pixels) / 4)) for share in (0.85, 0.65))  # accents, tails
-        letters = _spell(pixels[max(top - above, 0) : bottom + below], STILL_STROKE_PIXELS)
-        for first, last in pairwise(
-            sorted({0, *wide_gaps(letters), *_new_plate(pixels[max(top - 2, 0) : bottom + 2], letters), len(letters)})
-        ):
-            if is_legible(part := letters[first:last]):
+        letters = _spell(pixels[max(top - above, 0) : bottom + below], STILL)
+        rows = pixels[max(top - 2, 0) : bottom + 2]
+        for first, last in pairwise(sorted({0, *_gaps(rows, letters), *_new_plate(rows, letters), len(letters)})):
+            if is_legible(part := _trimmed(letters[first:last])):
                 left, right = (box.left + letter.place * box.width for letter in (part[0], part[-1]))
                 body = Box(box.top + top, box.top + bottom, left, right).grown(0, (bottom - top) / 3)
                 placed = body.scaled(*to_cells).moved(whole.top, whole.left)
-                shade = int(np.median(image[body.grown(1, 0).slices]))
-                yield Line(text_of(part), placed, shade, crop.since, crop.until)
+                yield Line(text_of(part), placed, _shade(image[body.grown(1, 0).slices]), crop.since, crop.until)
+
+
+def _trimmed(letters: list[Letter]) -> list[Letter]:
+    """Without what the side of a plate was taken for."""
+    head = "".join(letter.text for letter in letters[:3])
+    is_doubtful = len(head) == 3 and letters[0].confidence < DOUBTFUL and (head[1] == " " or head[1:].istitle())
+    return letters[1:] if (is_doubtful and head[0] not in "AEO0ÀÉY") or _SIDE_OF_PLATE.match(head) else letters
+
+
+def _shade(line: np.ndarray) -> int | None:
+    """Of the columns between letters."""
+    contrast = np.ptp(line, axis=0)
+    shades = np.sort(line[:, contrast <= np.sort(contrast)[len(contrast) // 5]], axis=None)
+    dark, middle, light = (int(shades[len(shades) * tenths // 10]) for tenths in (1, 5, 9))
+    return middle if light - dark < PLATE_STEP else None
+
+
+def _gaps(body: np.ndarray, letters: Sequence[Letter]) -> list[int]:
+    """The letters that come after more room than a space takes, or after a mark that was not read."""
+    inked = [(n, letter.place * body.shape[1]) for n, letter in enumerate(letters) if not letter.text.isspace()]
+    distances = sorted(after - before for (_, before), (_, after) in pairwise(inked))
+    usual = fmean(distances[: len(distances) * 4 // 5 + 1]) if distances else 0
+    is_blank = np.ptp(body, axis=0) < PLATE_STEP
+    gaps = []
+    for (_, before), (number, after) in pairwise(inked):
+        is_parted = after - before > PARTING_GAP * usual and not letters[number].text.islower()
+        blank = is_blank[round(before) : round(after)].sum() if is_parted else 0
+        if after - before > WIDE_GAP * usual or blank > PARTING_BLANK * usual:
+            gaps.append(number)
+    return gaps
 
 
 def _new_plate(body: np.ndarray, letters: Sequence[Letter]) -> list[int]:
@@ -122,13 +163,19 @@ def _new_plate(body: np.ndarray, letters: Sequence[Letter]) -> list[int]:
     is_blank = np.ptp(body, axis=0) < PLATE_STEP  # the columns between letters
     columns, shades = np.flatnonzero(is_blank), body[:, is_blank].mean(axis=0)
     places = np.array([letter.place for letter in letters]) * body.shape[1]
-    for number in np.argsort(-np.diff(places))[:4] + 1:
+    words = [n for n in range(1, len(letters)) if _may_open_word(letters[n - 1].text, letters[n].text)]
+    for number in sorted(words, key=lambda n: places[n - 1 - (letters[n - 1].text == " ")] - places[n])[:4]:
         before, after = np.sort(shades[columns < places[number - 1]]), np.sort(shades[columns > places[number]])
         if min(len(before), len(after)) >= 8:
             quartiles = np.array([[side[len(side) // 4], side[len(side) * 3 // 4]] for side in (before, after)])
             if np.ptp(quartiles.mean(axis=1)) > PLATE_STEP + 3 * np.ptp(quartiles, axis=1).sum():
                 return [int(number)]
     return []
+
+
+def _may_open_word(before: str, letter: str) -> bool:
+    """One that begins a line of its own."""
+    return letter.isalnum() and not letter.islower() and not (before.isupper() and letter.isupper())
 
 
 def _side_by_side(cores: list[Box]) -> list[Box]:
@@ -153,9 +200,21 @@ def _stretch(strip: Strip) -> Stretch:
         pixels = _fields_in_step(strip.pixels)
         top, bottom = _body(pixels)
         line = pixels[max(round(top - 0.55 * (bottom - top)), 0) : round(bottom + 0.45 * (bottom - top))]
-        letters = _spell(line, CRAWL_STROKE_PIXELS)
+        letters = _with_bars(pixels[bottom + 1 : round(bottom + 1 + 0.2 * (bottom - top))], _spell(line, CRAWL))
+        for number in reversed(_gaps(pixels[max(top - 2, 0) : bottom + 2], letters)):
+            letters.insert(number, Letter("|", (letters[number - 1].place + letters[number].place) / 2, 1))
     placed = [replace(letter, place=strip.left + letter.place * (strip.right - strip.left)) for letter in letters]
     return Stretch(replace(strip, pixels=strip.pixels[:0]), tuple(placed) if is_legible(placed) else ())
+
+
+def _with_bars(below: np.ndarray, letters: list[Letter]) -> list[Letter]:
+    """A bar between items may be read as a letter, but it reaches below the line."""
+    text = "".join(letter.text[:1] for letter in letters)
+    for match in re.finditer(r"(?<= )[Il1](?= )", text) if len(below) else ():
+        left, right = (round(letters[match.start() + side].place * below.shape[1]) for side in (-1, 1))
+        if np.ptp(below[:, left : right + 1].mean(axis=0)) > grid.CONTRAST:
+            letters[match.start()] = replace(letters[match.start()], text="|")
+    return letters
 
 
 def _fields_in_step(pixels: np.ndarray) -> np.ndarray:
@@ -168,14 +227,14 @@ def _fields_in_step(pixels: np.ndarray) -> np.ndarray:
     return woven
 
 
-def _spell(pixels: np.ndarray, stroke_pixels: float) -> list[Letter]:
+def _spell(pixels: np.ndarray, size: Size) -> list[Letter]:
     strokes = _strokes(pixels)
     busiest = strokes[strokes.sum(axis=1).argmax()]
     distances = np.diff(np.flatnonzero(busiest))
-    natural = pixels.shape[1] * LINE_PIXELS / len(pixels)
+    natural = pixels.shape[1] * LETTER_PIXELS / len(pixels)
     apart = distances[distances <= 3 * median(distances)].mean() if len(distances) > 3 else np.inf
-    width = np.clip(pixels.shape[1] * stroke_pixels / apart, 0.6 * natural, 1.3 * natural)
-    return networks.spell(pixels, round(width))
+    width = np.clip(pixels.shape[1] * size.stroke / apart, 0.6 * natural, 1.3 * natural)
+    return networks.spell(pixels, size.height, round(width))
 
 
 def _strokes(pixels: np.ndarray) -> np.ndarray:

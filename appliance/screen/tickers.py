@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from statistics import median
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -24,7 +25,9 @@ LONGEST_WORD = 16
 SEAM_SAMPLES = 12  # how far two readings may differ on a letter's place
 
 # A dash is a pause within an item.
-_SEPARATOR = re.compile(r"[•●○◦■□▪▫◆◇♦★☆▶►▸▲▼|｜│¦◎※]+|·(?= )|(?<= )·|(?<!\S)[·・/*+>»#~]+(?!\S)|[+*/>]{2,}| [.] ")
+_SEPARATOR = re.compile(
+    r"[•●○◦■□▪▫◆◇♦★☆▶►▸▲▼|｜│¦◎※]+|[·・](?= )|(?<= )[·・]|(?<!\S)[·・/*+>»#~]+(?!\S)|[+*/>]{2,}| [.] "
+)
 
 
 class Crawl(Struct, frozen=True):
@@ -73,6 +76,7 @@ def _extend(crawl: Crawl, stretch: Stretch) -> tuple[Crawl, list[tuple[ScreenTex
     """The items that a strip ends, each with whether it may be cut off."""
     strip = stretch.strip
     letters = _spliced(crawl.letters, stretch.letters, strip.left)
+    is_blank_after = bool(letters) and strip.right - letters[-1].place > 6 * SEAM_SAMPLES
     letters = _whole_words(letters, strip, crawl.is_cut and not crawl.letters)
 
     def item(first: int, last: int, began: int) -> ScreenText:
@@ -80,10 +84,11 @@ def _extend(crawl: Crawl, stretch: Stretch) -> tuple[Crawl, list[tuple[ScreenTex
         part = letters[first:last]
         entered, left = (strip.time - round((strip.right - part[n].place) / strip.speed) for n in (0, -1))
         start = began if first == 0 else min(max(entered, began), strip.time)
-        return ScreenText(start, max(left, strip.time, start + SHORTEST_MS), "ticker", ocr.text_of(part).strip(" ,-–—"))
+        return ScreenText(
+            start, max(left, strip.time, start + SHORTEST_MS), "ticker", ocr.text_of(part).strip(" ,-–—・")
+        )
 
     *ended, (first, last) = _items(letters, strip.is_last)
-    is_blank_after = bool(letters) and strip.right - letters[-1].place > 6 * SEAM_SAMPLES
     items = [(item(a, b, crawl.began), crawl.is_cut and a == 0) for a, b in ended if a < b]
     is_cut = crawl.is_cut and not ended
     if first < last and (strip.is_last or last - first > MOST_LETTERS):
@@ -121,13 +126,16 @@ def _spliced(old: Sequence[Letter], new: Sequence[Letter], left: int) -> list[Le
         _, i, j = min(seams)
         return [*old[:i], *new[j:]]
     rest = [letter for letter in new if letter.place > old[-1].place + SEAM_SAMPLES / 2]
-    return [*old, *[replace(letter, text=" ") for letter in rest[:1]], *rest]
+    old, rest = old[: len(old) - (old[-1].text == " " and len(old) > 1)], rest[bool(rest) and rest[0].text == " " :]
+    usual = median(b.place - a.place for a, b in pairwise([*old, *rest])) if rest else 0
+    mark = "|" if rest and rest[0].place - old[-1].place > ocr.WIDE_GAP * usual else " "
+    return [*old, *[replace(letter, text=mark) for letter in rest[:1]], *rest]
 
 
 def _items(letters: Sequence[Letter], is_last: bool) -> Iterator[tuple[int, int]]:
     """From and to which letter each item runs. The last goes on, and may be empty."""
     text = "".join(letter.text[:1] for letter in letters)
-    breaks = sorted([match.span() for match in _SEPARATOR.finditer(text)] + [(n, n) for n in ocr.wide_gaps(letters)])
+    breaks = [match.span() for match in _SEPARATOR.finditer(text)]
     # What is near the end may be misread, and the next strip shows it again.
     sure = [(start, end) for start, end in breaks if is_last or end < len(text) - 8]
     for (_, first), (last, _) in pairwise([(0, 0), *sure, (len(text), 0)]):

@@ -26,6 +26,9 @@ LONGEST_FLIP_MS = 10_500  # of a ticker that shows one item at a time
 FLIPS = 3
 FOOT_ROWS = 0.9 * grid.ROWS  # such a ticker reaches below this
 MOST_LINES = 60
+MOST_NAMES = 4
+
+Names = tuple[tuple[Line, ...], ...]
 
 
 class Shown(Struct, frozen=True):
@@ -41,6 +44,7 @@ class State(Struct, frozen=True):
     shown: tuple[Shown, ...] = ()
     flips: tuple[tuple[Box, ScreenText], ...] = ()  # the last brief headlines at the foot of the picture
     ticker: tickers.State = field(default_factory=tickers.State)
+    names: Names = ()  # the lines of the last name straps with a known role
 
 
 def step(state: State, readings: Iterable[Reading], language: str) -> tuple[State, tuple[ScreenText, ...]]:
@@ -50,12 +54,13 @@ def step(state: State, readings: Iterable[Reading], language: str) -> tuple[Stat
         shown = [_after(entry, look) for entry in state.shown]
         for line in reading.lines:
             shown = _with(shown, line, look)
-        shown = _outlasting(_sorted(shown, look, language), look)
+        shown, names = _sorted(shown, look, language, state)
+        shown = _outlasting(shown, look)
         shown, flips, flipped = _flipping([_lasted(entry, look) for entry in shown], state.flips, look)
         ticker, items = tickers.step(state.ticker, reading.stretches, look.time, look.is_last)
         told += [*(entry.text for entry in shown if entry.text), *flipped, *items]
         kept = [_renewed(entry) for entry in shown if entry.gone is None or not _is_over(entry, look)]
-        state = State(tuple(kept[-MOST_LINES:]), flips, ticker)
+        state = State(tuple(kept[-MOST_LINES:]), flips, ticker, names)
     return state, latest(told)
 
 
@@ -78,8 +83,10 @@ def _with(shown: list[Shown], line: Line, look: Look) -> list[Shown]:
         is_in_place = shared.height > 0.4 * min(old.box.height, line.box.height) and shared.width > 0
         if is_in_place and likeness.same(old.text, line.text) and entry.is_sorted:
             new = replace(entry, gone=line.until)
-        elif is_in_place and _is_remnant(line, old):
+        elif (is_in_place and _is_remnant(line, old)) or _is_passing(line, old):
             return shown
+        elif not entry.is_sorted and _is_passing(old, line):
+            new = replace(new, line=replace(line, since=min(old.since, line.since)))
         elif shared.height > 0 and not entry.is_sorted and likeness.contains(line.text, old.text[1:-1]):
             if shared.width > 0 or entry.gone is not None:
                 new = replace(new, line=replace(line, since=min(old.since, line.since)))
@@ -92,6 +99,14 @@ def _with(shown: list[Shown], line: Line, look: Look) -> list[Shown]:
     return [*others, new]
 
 
+def _is_passing(glimpsed: Line, line: Line) -> bool:
+    """Whether one is only the other as it moved or faded, on its way in or out."""
+    if glimpsed.until is None or not glimpsed.box.grown(grid.TALLEST_LINE_CELLS, 0).touches(line.box):
+        return False
+    is_lesser = line.until is None or glimpsed.box.top > line.box.top + 1  # straps come from below
+    return is_lesser and likeness.contains(line.text, glimpsed.text)
+
+
 def _is_remnant(line: Line, whole: Line) -> bool:
     """Whether it is what is left of a line that is being wiped or slid off."""
     box, was, rest = line.box, whole.box, likeness.key(line.text)
@@ -100,7 +115,7 @@ def _is_remnant(line: Line, whole: Line) -> bool:
     return len(line.text) < len(whole.text) and (is_head or (is_tail and likeness.contains(whole.text, rest[1:-1])))
 
 
-def _sorted(shown: list[Shown], look: Look, language: str) -> list[Shown]:
+def _sorted(shown: list[Shown], look: Look, language: str, state: State) -> tuple[list[Shown], Names]:
     """Gives a kind to the lines that are done waiting, and to any that came with them."""
     waiting = [entry for entry in shown if not entry.is_sorted]
     fresh = [entry.line for entry in waiting if entry.read == look.time and not look.is_last]
@@ -110,13 +125,19 @@ def _sorted(shown: list[Shown], look: Look, language: str) -> list[Shown]:
         if entry.line not in fresh and not any(_came_together(entry.line, line) for line in fresh)
     ]
     if not ready:
-        return shown
-    texts = {}
+        return shown, state.names
+    texts, names = {}, state.names
     ended = {replace(entry.line, until=entry.gone): entry.line for entry in waiting if entry.line in ready}
-    for kind, text, lines in straps.sort(list(ended), language):
+    # An item of a ticker may come with a strap by chance.
+    items = [line for line in ended if sum(box.touches(line.box) for box, _ in state.flips) > 1]
+    groups = items, [line for line in ended if line not in items]
+    for kind, text, lines in (strap for group in groups for strap in straps.sort(group, language, state.names)):
         start = min(line.since for line in lines)
         texts[ended[lines[0]]] = ScreenText(start, start, kind, text)
-    return [replace(one, is_sorted=True, text=texts.get(one.line)) if one.line in ready else one for one in shown]
+        if kind == "name" and straps.is_role(text.partition("\n")[2]):
+            names = (*names, lines)[-MOST_NAMES:]
+    shown = [replace(one, is_sorted=True, text=texts.get(one.line)) if one.line in ready else one for one in shown]
+    return shown, names
 
 
 def _outlasting(shown: list[Shown], look: Look) -> list[Shown]:

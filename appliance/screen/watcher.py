@@ -46,13 +46,14 @@ class Glimpse(Struct, frozen=True):
 
     box: Box
     band: Band
+    since: int
 
-    def crop(self, since: int, until: int) -> Crop:
+    def crop(self, until: int | None) -> Crop:
         whole = self.box.grown(*MARGIN_CELLS).meet(SCREEN)
         fresh = np.zeros((grid.ROWS, grid.COLUMNS), bool)
         fresh[self.box.slices] = True
         pixels = self.band.between(whole.left * grid.CELL_WIDTH, whole.right * grid.CELL_WIDTH)
-        return Crop(whole, pixels, fresh[whole.slices].copy(), np.zeros_like(fresh[whole.slices]), since, until)
+        return Crop(whole, pixels, fresh[whole.slices].copy(), np.zeros_like(fresh[whole.slices]), self.since, until)
 
 
 class State(Struct):
@@ -62,6 +63,7 @@ class State(Struct):
     known: np.ndarray | None = None  # edges
     glimpses: tuple[Glimpse, ...] = ()
     crawls: tuple[Crawl, ...] = ()
+    doubts: tuple[Glimpse, ...] = ()  # each has begun a crawl, or else was a strap that has slid off
     allowance: float = MOST_CELLS_SAVED
 
 
@@ -76,7 +78,8 @@ def step(state: State, time: int, luma: np.ndarray) -> tuple[State, list[Look]]:
     strips = watch.follow_crawls()
     crops = watch.crop_at_rest() + watch.crop_gone()
     look = Look(time, watch.changed, np.packbits(lost).tobytes() if lost.any() else b"", tuple(crops), tuple(strips))
-    after = State(time, watch.changed, edges, watch.known, watch.glimpse(), tuple(watch.crawls), watch.allowance)
+    after = State(time, watch.changed, edges, watch.known, watch.glimpse(), tuple(watch.crawls))
+    after.doubts, after.allowance = tuple(watch.doubts), watch.allowance
     return after, [*ended, look]
 
 
@@ -85,8 +88,22 @@ def finish(state: State, end: int) -> list[Look]:
     if state.edges is None:
         return []
     end = max(min(end, state.time + 2 * SPARSE_MS), state.time)
-    crops = tuple(glimpse.crop(state.changed, end) for glimpse in state.glimpses if end - state.changed > SPARSE_MS)
+    crops = tuple(glimpse.crop(end) for glimpse in state.glimpses if end - state.changed > SPARSE_MS)
     return [Look(end, end, b"", crops, tuple(crawls.cut(crawl, is_last=True) for crawl in state.crawls), is_last=True)]
+
+
+def _edges_in(edges: np.ndarray, box: Box) -> int:
+    rows, columns = box.scaled(CELL_HEIGHT, 1).slices
+    return int(np.bitwise_count(edges[:, rows, columns]).sum())
+
+
+def _is_placed(box: Box) -> bool:
+    return grid.is_low(box) or (grid.is_at_edge(box) and box.left > 1 and box.right < grid.COLUMNS - 1)
+
+
+def _is_foot_line(box: Box) -> bool:
+    """Such a one may be a strap though it has no plate."""
+    return grid.is_low(box) and box.height <= 4 and box.width >= 5 * box.height
 
 
 class _Watch:
@@ -99,6 +116,7 @@ class _Watch:
         self.changed = (state.time + time) // 2
         self.allowance = min(state.allowance + CELLS_A_SECOND * (time - state.time) / 1000, MOST_CELLS_SAVED)
         self.crawls: list[Crawl] = []
+        self.doubts: list[Glimpse] = []
         strokes = grid.counts(edges)
         self.possible, self.dense = grid.lettering(strokes)
         self.still = edges & self.before
@@ -114,7 +132,7 @@ class _Watch:
 
     def follow_crawls(self) -> list[Strip]:
         strips: list[Strip] = []
-        fixed = self.at_rest & self.possible & (grid.total(self.known) > 0)
+        fixed = self.at_rest & self.possible & ((grid.total(self.known) > 0) | (grid.along(self.at_rest, 9) == 9))
         for crawl in self.state.crawls:
             moved = crawls.motion(self.before, self.edges, crawl.box, fixed)
             if moved and crawl.keeps_pace(moved[0], self.time):
@@ -146,35 +164,44 @@ class _Watch:
         if not seeds.any():
             return []
         moving = self.dense & ~self.at_rest
-        found = [(grid.plainness(grid.pixels(self.luma, box)), box) for box in grid.lines(possible, seeds)]
+        boxes = grid.stacks(possible, seeds, fresh & possible)
+        found = [(grid.plainness(grid.pixels(self.luma, box)), box) for box in boxes]
         crops = []
         for plainness, box in sorted(found, key=lambda pair: -pair[0] * pair[1].width):
             whole = box.grown(*MARGIN_CELLS).meet(SCREEN)
             if self._afford(whole, plainness >= PLATE_SHARE and grid.is_at_edge(box)):
-                pixels = grid.pixels(self.luma, whole).copy()
-                crops.append(
-                    Crop(whole, pixels, fresh[whole.slices].copy(), moving[whole.slices].copy(), self.state.changed)
-                )
+                pixels, at = grid.pixels(self.luma, whole).copy(), whole.slices
+                crop = Crop(whole, pixels, fresh[at].copy(), moving[at].copy(), self.state.changed)
+                fuller = next((one for one in self.state.glimpses if self._is_leaving(one, box)), None)
+                crops.append(fuller.crop(None) if fuller else crop)
                 rows, columns = box.grown(1, 0).scaled(CELL_HEIGHT, 1).slices
                 self.known[:, rows, columns] = self.still[:, rows, columns]
         return crops
 
     def crop_gone(self) -> list[Crop]:
         """Straps that stayed for one look only, where looks are far apart."""
-        crops = []
+        gone = [(glimpse, self.state.changed) for glimpse in self.state.doubts if not self._crawls_in(glimpse.box)]
         for glimpse in self.state.glimpses if self.time - self.state.time > SPARSE_MS else ():
-            box = glimpse.box
-            stayed = self.still_counts[box.slices].sum() > 0.5 * grid.total(self.before)[box.slices].sum()
-            if not stayed and not self._crawls_in(box) and self._afford(box.grown(*MARGIN_CELLS), True):
-                crops.append(glimpse.crop(self.state.changed, self.changed))
-        return crops
+            if self._crawls_in(glimpse.box):
+                self.doubts.append(glimpse)
+            elif _edges_in(self.still, glimpse.box) <= 0.5 * _edges_in(self.before, glimpse.box):
+                gone.append((glimpse, self.changed))
+        return [glimpse.crop(until) for glimpse, until in gone if self._afford(glimpse.box.grown(*MARGIN_CELLS), True)]
 
     def glimpse(self) -> tuple[Glimpse, ...]:
-        boxes = [box for box in self.arrivals if grid.is_at_edge(box) and not self._crawls_in(box)]
+        boxes = grid.stacks(self.possible, self.dense & ~self.at_rest, self.possible & ~self.at_rest)
+        boxes = [box for box in boxes if _is_placed(box) and not self._crawls_in(box)]
         widest = sorted(boxes, key=lambda box: -box.width)[: 3 * MOST_GLIMPSES]
         plated = [box for box in widest if box.height <= TALLEST_STRAP_CELLS]
-        plated = [box for box in plated if grid.plainness(grid.pixels(self.luma, box)) >= PLATE_SHARE]
-        return tuple(Glimpse(box, Band.of(self.luma, self.time, box)) for box in plated[:MOST_GLIMPSES])
+        plated = [
+            box for box in plated if grid.plainness(grid.pixels(self.luma, box)) >= PLATE_SHARE or _is_foot_line(box)
+        ]
+        return tuple(Glimpse(box, Band.of(self.luma, self.time, box), self.changed) for box in plated[:MOST_GLIMPSES])
+
+    def _is_leaving(self, glimpse: Glimpse, box: Box) -> bool:
+        """Whether what is at rest in a box is already being wiped or faded off, so that the glimpse had more of it."""
+        is_within = glimpse.box.grown(1, 2).meet(box) == box and box.width > glimpse.box.width / 2
+        return is_within and _edges_in(self.edges, glimpse.box) < 0.92 * _edges_in(self.before, glimpse.box)
 
     def _advance(self, crawl: Crawl, shift: int, window: Box) -> list[Strip]:
         crawl, strips = crawls.advance(crawl, shift, window, self.luma, self.time)
