@@ -54,7 +54,10 @@ def addresses(made, stories, profile: int) -> dict[str, Callable[[], str]]:
     def day() -> str:
         return str(clock.local(story().start).date())
 
-    year = clock.local(clock.now() - 365 * clock.DAY).date()
+    def five() -> str:
+        return "&".join(f"q={word(500, 5000)}" for _ in range(5))
+
+    month, year = (clock.local(clock.now() - days * clock.DAY).date() for days in (30, 365))
     return {
         "search: common word": lambda: f"/search/?q={common()}",
         "search: usual word": lambda: f"/search/?q={word(100, 5000)}",
@@ -78,9 +81,10 @@ def addresses(made, stories, profile: int) -> dict[str, Callable[[], str]]:
         "search: meaning": lambda: f"/search/?mode=meaning&q={' '.join(made.text(3))}",
         "search: meaning and place": lambda: f"/search/?mode=meaning&q={' '.join(made.text(3))}&place=Portugal",
         "search: API": lambda: f"/api/v1/search?q={word(0, 1000)}",
-        "trend: common word, 30 days": lambda: f"/search/trend/?q={common()}",
-        "trend: usual word, a year": lambda: f"/search/trend/?q={word(100, 5000)}&since={year}",
-        "trend: common word, a year": lambda: f"/search/trend/?q={common()}&since={year}",
+        "coverage: five words, 30 days": lambda: f"/search/coverage/?since={month}&{five()}",
+        "coverage: five words, a year": lambda: f"/search/coverage/?since={year}&{five()}",
+        "coverage: common word, 30 days": lambda: f"/search/coverage/?q={common()}&since={month}",
+        "trend: common word, a year": lambda: f"/api/v1/trend?q={common()}&since={year}",
         "home": lambda: "/",
         "story": lambda: story().get_absolute_url(),
         "editing a story": lambda: f"/editing{story().get_absolute_url()}",

@@ -30,6 +30,7 @@ LEAST = {
         destinations destination test-destination remove-destination review api:destinations api:add_destination
         api:change_destination api:remove_destination api:test_destination api:held_alerts api:decide
         slice still watch watch-now compliance recording api:recording
+        coverage coverage-csv api:compare api:compare_csv
         speaking speaking-csv api:speaking_time
         live live-channel mentions mentions-csv alerts api:mentions api:mentions_csv api:judge_alert
         api:search api:trend api:listen api:story api:channels api:programmes api:programme_stories api:events

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from appliance import phonetics
 from appliance.service.alerts import content
 from appliance.service.profiles import compiler, history
-from appliance.service.search import analyser, concordance, results, trends
+from appliance.service.search import analyser, concordance, coverage, results
 from appliance.service.search.forms import SearchForm
 from appliance.timeline import Spot
 from tests.service.builders import PACE, air, profile, story
@@ -31,8 +31,9 @@ def verdict(asked, said, language="pt", field="text", only_sure=False, **options
     ]
     found = [[card.mentions for card in cards] for cards in views]
     assert found == found[:1] * len(views)
-    assert sum(day.mentions for day in trends.daily(form)) == len(found[0])
-    assert concordance.page(form).total == sum(map(len, found[0]))
+    (counted,) = coverage.Coverage([form]).total().figures
+    assert counted.values["stories"] == len(found[0])
+    assert concordance.page(form).total == counted.values["mentions"] == sum(map(len, found[0]))
     return (POSSIBLE if views[0][0].is_possible else SURE) if views[0] else NO
 
 

@@ -240,7 +240,7 @@ def test_the_trend_counts_mentions_and_airtime_by_the_reader_s_days():
 
     assert rows("UTC") == [("1", "7"), ("1", "7")]
     assert rows("America/New_York") == [("2", "14"), ("0", "0")]
-    assert client("subscriber").get("/search/trend/", asked).text.count("<title>" + str(day)) == 2
+    assert client("subscriber").get("/search/trend/", asked).text.count(f"<title>{day.day} ") == 1
 
 
 def test_meaning_is_offered_when_words_find_nothing_and_is_labelled(monkeypatch):
@@ -270,7 +270,7 @@ def test_the_chart_has_the_stories_of_the_search_beside_it(asked, monkeypatch):
     reader = api()
     days = reader.get(f"/api/v1/trend?{asked}").json()["results"]
     assert sum(day["mentions"] for day in days) == reader.get(f"/api/v1/search?{asked}").json()["total"] == 3
-    assert reader.get(f"/search/trend/?{asked}").context["mentions"]["total"] == 3
+    assert sum(bar["cell"]["value"] for bar in reader.get(f"/search/trend/?{asked}&show=stories").context["bars"]) == 3
 
 
 def test_what_an_upgrade_left_waiting_is_indexed_latest_first_and_profiles_are_compiled():

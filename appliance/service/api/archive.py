@@ -18,7 +18,7 @@ from appliance.service.archive import models as archive
 from appliance.service.archive.models import ALL_IDS, id_range
 from appliance.service.archive.permissions import Visitor
 from appliance.service.events import ranking
-from appliance.service.search import cards, concordance, counts, dictation, query, results, trends
+from appliance.service.search import cards, concordance, counts, dictation, query, results
 from appliance.service.search.counts import Counts
 from appliance.service.search.forms import SearchForm
 from appliance.service.search.schemas import Mention, Story, describe, describe_mention
@@ -28,8 +28,7 @@ Number = Annotated[int, Path(ge=0, lt=10**13)]
 Cursor = Annotated[int | None, Query(ge=0, le=ALL_IDS[1])]
 
 
-class Search(Schema):
-    q: str = Field("", description='Words, "phrases", prefix*, AND, OR, NOT, NEAR/n and brackets.')
+class Filters(Schema):
     mode: Literal["words", "meaning"] | None = Field(None, description="By default words.")
     topic: str = Field("", description="An id or a label.")
     name: str = ""
@@ -42,6 +41,10 @@ class Search(Schema):
     after: str = Field("", description="A time of day, such as 19:00.")
     before: str = Field("", description="A time of day.")
     only_sure: bool = Field(False, description="Leave out possible mentions.")
+
+
+class Search(Filters):
+    q: str = Field("", description='Words, "phrases", prefix*, AND, OR, NOT, NEAR/n and brackets.')
     sort: Literal["newest", "oldest", "relevance"] | None = Field(
         None, description="By default the newest first, or by meaning, the nearest."
     )
@@ -57,12 +60,6 @@ class Found(Paged[Story]):
 
 class Mentions(Paged[Mention]):
     total: int
-
-
-class Day(BaseModel):
-    date: date
-    mentions: int
-    airtime: float
 
 
 class Word(BaseModel):
@@ -142,13 +139,6 @@ def mentions(request: Request, asked: Query[Search]) -> dict[str, Any]:
 def mentions_csv(request: Request, asked: Query[Search]) -> StreamingHttpResponse:
     """All of those rows at once."""
     return concordance.download(valid(SearchForm(asked.dict())))
-
-
-@api.get("trend", response=Paged[Day], tags=["search"])
-def trend(request: Request, asked: Query[Search]) -> dict[str, Any]:
-    """For each day, the stories that the search finds and their seconds on air."""
-    days = trends.daily(valid(SearchForm(asked.dict())))
-    return {"results": [Day(date=day.date, mentions=day.mentions, airtime=day.airtime / 1000) for day in days]}
 
 
 @api.post("listen", tags=["search"], openapi_extra={"requestBody": {"content": {"audio/*": {}}}})

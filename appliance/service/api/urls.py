@@ -5,6 +5,7 @@ from appliance.service.api import (  # noqa: F401  (each adds its routes)
     archive,
     clips,
     compliance,
+    coverage,
     destinations,
     directory,
     lineup,

@@ -2,9 +2,9 @@ from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from appliance.service import spreadsheets, translations
+from appliance.service import translations
 from appliance.service.accounts.access import Request
-from appliance.service.search import concordance, counts, dictation, results, trends
+from appliance.service.search import concordance, counts, dictation, results
 from appliance.service.search.forms import SearchForm
 from appliance.service.search.models import Unindexed
 from appliance.service.search.syntax import BadQuery
@@ -45,23 +45,6 @@ def mentions_csv(request: Request) -> HttpResponseBase:
     if not form.is_valid():
         return HttpResponse(form.errors.as_text(), "text/plain; charset=utf-8", status=400)
     return concordance.download(form)
-
-
-def trend(request: Request) -> HttpResponse:
-    form = SearchForm(request.GET)
-    if not form.is_valid():
-        return render(request, "search/trend.html", {"form": form}, status=400)
-    days = trends.daily(form)
-    charts = {field: trends.chart(days, field) for field in ("mentions", "airtime")}
-    return render(request, "search/trend.html", {"form": form, "first": days[0], "last": days[-1], **charts})
-
-
-def trend_csv(request: Request) -> HttpResponse:
-    form = SearchForm(request.GET)
-    if not form.is_valid():
-        return HttpResponse(form.errors.as_text(), "text/plain; charset=utf-8", status=400)
-    rows = [(day.date, day.mentions, round(day.airtime / 1000), form.cleaned_data["q"]) for day in trends.daily(form)]
-    return spreadsheets.download("trend", ["date", "mentions", "airtime_seconds", "query"], rows)
 
 
 @require_POST

@@ -13,6 +13,7 @@ from appliance.service.search import cards, index, matcher, results, schemas
 from appliance.service.search.cards import Card
 from appliance.service.search.forms import SearchForm
 from appliance.service.search.mentions import Mention
+from appliance.service.search.query import EVERYTHING, Query
 
 PAGE = 30
 STORIES_AT_ONCE = 30
@@ -26,12 +27,18 @@ class Page(NamedTuple):
     cursor: int | None  # how many rows come before the next page
 
 
+def counts(query: Query, ids: list[int]) -> dict[int, int]:
+    """How many mentions each story has, in the order given."""
+    if query == EVERYTHING:
+        return {}
+    return {id: len(matcher.hits(query, document)) for id, document in index.documents(ids)}
+
+
 def page(form: SearchForm) -> Page:
     """Every story that is found has to be read, for the total."""
-    ids = results.ordered(form, results.find(form))
-    counts = {id: len(matcher.hits(form.query, document)) for id, document in index.documents(ids)}
-    ids = [id for id, count in counts.items() if count]
-    before = np.cumsum([0, *(counts[id] for id in ids)])
+    found = counts(form.query, results.ordered(form, results.find(form)))
+    ids = [id for id, count in found.items() if count]
+    before = np.cumsum([0, *(found[id] for id in ids)])
     offset, total = form.cleaned_data["cursor"] or 0, int(before[-1])
     if offset >= total:
         return Page([], total, None)

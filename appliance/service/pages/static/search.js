@@ -37,7 +37,7 @@ speak.addEventListener("click", async () => {
     const { text, error } = await (await fetch(speak.dataset.url, request)).json();
     status.textContent = text ? "" : (error ?? speak.dataset.failed);
     if (text) {
-      form.q.value = text;
+      form.querySelector("[name=q]").value = text;
       form.submit();
     }
   } catch {
