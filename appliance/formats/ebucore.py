@@ -42,8 +42,9 @@ def _story(parent: Element, story: Story, turns: list[Turn], timeline: Timeline)
     _dublin_core(parent, "title", story.title, language=language)
     _dublin_core(parent, "type", story.kind)
     _dublin_core(parent, "description", story.summary, "summary", language)
-    for label, written in zip(("screen", "subtitles"), shown_with(timeline, story), strict=True):
-        _dublin_core(parent, "description", "\n".join(one.text for one in written), label, language)
+    screen, captions = shown_with(timeline, story)
+    _dublin_core(parent, "description", "\n".join(text.text for text in screen), "screen", language)
+    _dublin_core(parent, "description", "\n".join(caption.text for caption in captions), "subtitles", language)
     for topic in story.topics:
         subject = child(parent, f"{EBU}subject", {"typeLabel": "topic"})
         child(subject, f"{DC}subject", text=topic.label or topic.id)

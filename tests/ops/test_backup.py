@@ -1,5 +1,7 @@
 """Backups, restores and upgrades, by the real commands, on the installations that earlier versions stored."""
 
+import hmac
+import json
 import sqlite3
 import threading
 import zipfile
@@ -13,6 +15,7 @@ import pytest
 from appliance.capture.tape import Tape
 from tests.capture.rack import until
 from tests.ops.harness import PATIENCE, newswatch, sql
+from tests.service import servers
 from tests.service.live.boxes import Installation, postgresql
 
 STORED = sorted(Path(__file__).with_name("stored").glob("*.zip"))
@@ -132,6 +135,32 @@ def test_a_restore_keeps_what_was_hidden_pinned_deleted_or_sent_since(current, t
         assert run("SELECT paused FROM profiles_profile") == [(True,)]
         assert run("SELECT id FROM accounts_token UNION SELECT id FROM archive_knownvoice") == []
         assert run("SELECT id FROM alerts_alert ORDER BY id") == [(1,), (7,)]
+
+
+def test_a_released_webhook_is_still_called_and_a_restore_mails_nobody_who_has_left(current, tmp_path):
+    with restored(tmp_path, current, "sqlite") as (box, run), servers.receiver() as (address, calls):
+        box.change(webhooks={"allow": ["127.0.0.1/32"]})
+        run(f"UPDATE accounts_user SET webhook = '{address}'")
+        run("UPDATE alerts_delivery SET way = 'webhook', due = created, sent = NULL")
+        with box.start("serve"):
+            until(lambda: calls and box.serves(), PATIENCE)
+            secret = box.api(TOKEN, "account")["webhook_secret"]
+            for name in ("removed", "left", "stays"):
+                box.api(TOKEN, "profiles/1/destinations", {"kind": "mail", "address": f"{name}@example.org"})
+        _, headers, body = calls[0]
+        signed = hmac.new(secret.encode(), f"{headers['Newswatch-Timestamp']}.".encode() + body, "sha256")
+        assert headers["Newswatch-Signature"] == f"sha256={signed.hexdigest()}" and json.loads(body)["id"] == 1
+
+        run("UPDATE alerts_destination SET consent = 'given'")
+        run("UPDATE alerts_alert SET user_id = NULL, profile_id = 1, review = 'held'")
+        box.run("backup", tmp_path / "before.zip")
+        run("UPDATE alerts_alert SET review = 'dropped'")
+        run("DELETE FROM alerts_delivery")
+        run("DELETE FROM alerts_destination WHERE id = 1")
+        run("UPDATE alerts_destination SET consent = 'withdrawn' WHERE id = 2")
+        box.run("restore", tmp_path / "before.zip", "--replace")
+        assert run("SELECT id, consent FROM alerts_destination ORDER BY id") == [(2, "withdrawn"), (3, "given")]
+        assert run("SELECT review FROM alerts_alert") == [("dropped",)]
 
 
 def test_a_deleted_account_stays_deleted_unless_the_restore_is_exact(current, tmp_path):

@@ -190,6 +190,19 @@ def test_each_kind_has_the_address_guard(site, kind):
     assert not calls and Destination.objects.count() == 1
 
 
+@pytest.mark.parametrize(
+    ("address", "cause"),
+    [
+        ("https://127.0.0.1:99999/hook", "valid URL"),
+        ("https://me:secret@127.0.0.1/hook", "name and password"),
+        ("http://chat.invalid/hook", "has to start with https"),
+        ("ftp://127.0.0.1/hook", "valid URL"),
+    ],
+)
+def test_an_address_that_cannot_work_is_refused_with_its_cause(address, cause):
+    assert cause in add(shared(), "slack", address).text and not Destination.objects.exists()
+
+
 def test_a_folder_gets_the_clip_and_its_ebucore_once_the_story_has_settled(site, tmp_path):
     (allowed := tmp_path / "mam").mkdir()
     site(drop_folders=[allowed])
@@ -388,8 +401,9 @@ def test_a_team_shares_a_profile_and_others_reach_none_of_it():
     assert api(colleague)("delete", f"destinations/{new['id']}").status_code == 204 and not mailbox()
 
 
-def test_the_keyboard_adds_and_tests_a_room_on_a_phone(site):
-    row = shared()
+def test_the_keyboard_adds_and_tests_a_room_on_a_phone(site, tmp_path):
+    site(drop_folders=[tmp_path])
+    row = profile(person("editor"), text="sismo")  # who is offered every kind
     with (
         servers.receiver() as (hook, calls),
         desk.serving(site) as address,

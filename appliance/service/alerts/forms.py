@@ -14,6 +14,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
+from urllib3.util import parse_url
 
 from appliance.service import threads
 from appliance.service.accounts.forms import TOO_MANY, zones
@@ -179,6 +180,10 @@ class NewDestinationForm(DestinationForm):
 
     def _webhook(self, address: str) -> list[str]:
         parts = urlsplit(_not_private(address))
+        try:
+            parse_url(address)
+        except ValueError:  # at a call, its message would show the whole address
+            raise forms.ValidationError(URLValidator.message) from None
         if parts.username is not None:
             raise forms.ValidationError(_("Leave the name and password out of the address."))
         if self.instance.kind != Kind.WEBHOOK and parts.scheme != "https":

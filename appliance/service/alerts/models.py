@@ -198,6 +198,6 @@ class Delivery(Outgoing):
         """A user's own mailbox and webhook, which their account holds, are destinations of all their profiles."""
         if self.destination:
             return self.destination
-        user: User = self.alert.user  # type: ignore[union-attr, assignment]
+        user: User = self.alert.user  # type: ignore[union-attr]
         address = user.webhook if self.way == self.Way.WEBHOOK else user.email
         return Destination(address=address, secret=user.webhook_secret, language=user.language, zone=user.zone)

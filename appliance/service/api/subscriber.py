@@ -12,7 +12,7 @@ from ninja.errors import HttpError
 from pydantic import ConfigDict, Field
 
 from appliance.service.accounts.access import Request
-from appliance.service.accounts.models import User
+from appliance.service.accounts.models import Team, User
 from appliance.service.alerts import content, feedback
 from appliance.service.alerts.forms import SettingsForm
 from appliance.service.alerts.models import Alert
@@ -190,7 +190,7 @@ def delete_account(request: Request) -> Status[None]:
 
 
 def _form(request: Request, wishes: dict[str, Any], row: Profile) -> ProfileForm:
-    team = request.user.teams.filter(name=wishes["team"].replace("\0", "")).first() if wishes["team"] else None
+    team = next((one for one in Team.objects.filter(members=request.user) if one.name == wishes["team"]), None)
     if wishes["team"] and not team:
         raise ValidationError(gettext("You are in no team of that name."))
     return valid(ProfileForm({**wishes, "team": team and team.pk}, instance=row, user=request.user))

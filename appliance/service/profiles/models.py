@@ -65,6 +65,11 @@ class Profile(Shared):
             bulk.insert(Key, [{"term": cue} for cue in cues], profile=self.pk)
 
     @classmethod
+    def in_force(cls) -> models.QuerySet["Profile"]:
+        """A team's outlasts its owner's suspension."""
+        return cls.objects.filter(models.Q(user__is_active=True) | models.Q(team__isnull=False), paused=False)
+
+    @classmethod
     def compile_again(cls, names: Collection[str]) -> None:
         """Those that may hold one of these keys of the directory."""
         rows = cls.objects.values_list("id", "names", "text", "exclude") if names else ()

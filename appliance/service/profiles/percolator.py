@@ -27,11 +27,7 @@ def matching(document: Document, channel: Channel, finished: bool = True) -> dic
 
     A story that is still on air can yet say what a profile excludes, so those wait.
     """
-    candidates = Profile.objects.filter(
-        Q(user__is_active=True) | Q(team__isnull=False),
-        id__in=Key.objects.filter(term__in=document.cues).values("profile"),
-        paused=False,
-    )
+    candidates = Profile.in_force().filter(id__in=Key.objects.filter(term__in=document.cues).values("profile"))
     found = defaultdict(list)
     verdicts: dict[bytes, query.Query | None] = {}  # many people ask for the same
     members = functools.cache(lambda team: _members(team, channel))

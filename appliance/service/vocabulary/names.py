@@ -23,7 +23,7 @@ RARE_LETTERS = 9  # a shorter word in lower case is likely to be a common one, m
 
 def known(listings: Iterable[Listing]) -> list[Entry]:
     """In a fixed order, so that the same names give the same graph."""
-    profiles = Profile.objects.filter(paused=False, user__is_active=True).only("names", "places", "text", "only_sure")
+    profiles = Profile.in_force().only("names", "places", "text", "only_sure")
     records = list(Record.objects.order_by("id"))
     directory = [Entry(record.name, tuple(record.spoken)) for record in records]
     directory += [Entry(alias) for record in records for alias in record.aliases]
