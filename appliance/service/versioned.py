@@ -7,6 +7,8 @@ from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
+CONFLICT = "conflict"  # the code of that error
+
 Shown = dict[str, Any]  # each field's value, as JSON can hold it
 
 
@@ -25,15 +27,15 @@ class Versioned(forms.BaseForm):
         super().full_clean()
         for name, value in conflicts.items():
             text = _("Somebody has changed this meanwhile, to “%(value)s”. Save again to put yours in its place.")
-            self.add_error(name, text % {"value": self.worded(name, value)})
+            self.add_error(name, forms.ValidationError(text % {"value": self.worded(name, value)}, CONFLICT))
 
     def worded(self, name: str, value: Any) -> str:
         labels = {str(key): label for key, label in getattr(self.fields[name], "choices", ())}
         return ", ".join(str(labels.get(one, one)) for one in (value if isinstance(value, list) else [value]))
 
-    def is_touched(self) -> bool:
-        seen = read_seen(self.data, self.add_prefix("seen"))
-        return any(self._differs(name, value) for name, value in seen.items() if name in self.fields)
+    def combined(self, name: str, seen: Any, present: Any) -> Any:
+        """A value that holds both people's changes of a field, if there is one."""
+        return None
 
     def _merge(self) -> Shown:
         """Returns the present values of the fields that both changed."""
@@ -47,6 +49,8 @@ class Versioned(forms.BaseForm):
             if not self._differs(name, seen[name]):
                 value = self.fields[name].prepare_value(present)
                 merged.setlist(self.add_prefix(name), value if isinstance(value, list) else [str(value)])
+            elif (both := self.combined(name, seen[name], present)) is not None:
+                merged[self.add_prefix(name)] = both
             elif self._differs(name, present):
                 conflicts[name] = present
         self.data = merged

@@ -11,7 +11,7 @@ from django.urls import URLResolver, get_resolver, reverse
 from appliance.service.accounts import links
 from appliance.service.accounts.models import Team, Token
 from appliance.service.alerts.models import Destination
-from appliance.service.archive.models import Clip, Correction
+from appliance.service.archive.models import Clip, Correction, Speaker
 from appliance.service.clock import HOUR
 from appliance.service.directory.models import Record
 from appliance.service.publishing import storage
@@ -31,12 +31,14 @@ LEAST = {
         api:change_destination api:remove_destination api:test_destination api:held_alerts api:decide
         slice still watch watch-now compliance recording api:recording
         coverage coverage-csv api:compare api:compare_csv
-        speaking speaking-csv api:speaking_time
+        speaking speaking-csv api:speaking_time api:speaking_turns
         live live-channel mentions mentions-csv alerts api:mentions api:mentions_csv api:judge_alert
         api:search api:trend api:listen api:story api:channels api:programmes api:programme_stories api:events
         api:timeline api:follow api:profiles api:add_profile api:preview api:profile api:change_profile
         api:delete_profile api:find_topics api:matching api:alerts api:account api:change_account api:delete_account""",
     "editor": """hold release-hold api:holds api:add_hold api:release_hold
+        confirm-turns api:change_story api:correct_words api:name_turn api:voice_reach api:name_voice api:split_story
+        api:merge_stories api:move_edges api:corrections api:undo_correction
         corrections undo known edit mark-jingle api:add_text directory new-record record import-directory
         api:records api:add_record api:change_record api:delete_record""",
     "operator": """people person teams team api:teams api:add_team api:change_team api:delete_team
@@ -79,6 +81,8 @@ def test_each_role_reaches_what_it_may_and_nothing_else(role):
         "api:follow": row.event,
         "undo": pin.pk,
         "destination": Destination.objects.create(profile_id=mine, kind="mail", address=user.email).pk,
+        "api:voice_reach": Speaker.objects.get().pk,
+        "api:name_voice": Speaker.objects.get().pk,
         "own-clip": clip.pk,
         "api:own_clip": clip.pk,
         "api:delete_clip": clip.pk,

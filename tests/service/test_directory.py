@@ -10,6 +10,7 @@ from appliance.service.archive.models import KnownVoice, Speaker
 from appliance.service.clock import HOUR
 from appliance.service.directory.models import Record
 from appliance.service.editing import directory, voices
+from appliance.service.editing.corrections import StoryEditor
 from appliance.service.search import filters, index, syntax
 from appliance.service.vocabulary import names
 from appliance.speech.vocabulary.entries import Entry
@@ -59,7 +60,9 @@ def test_it_names_stories_and_voices_and_feeds_the_vocabulary():
         ("Partido Socialista", "organisation", ("PS",)),
     ]
     assert index.newest(filters.speaker("Pedro Nuno Santos")) == [told.pk]
-    voices.correct(person("editor"), Speaker.objects.get(), told, "pedro nuno", None, enrol=True)
+    voices.correct(
+        StoryEditor(person("editor"), told.channel), Speaker.objects.get(), told, "pedro nuno", None, enrol=True
+    )
     assert KnownVoice.objects.get().name == "Pedro Nuno Santos"
     assert Entry("Partido Socialista", ("pê esse",)) in names.known(())
 

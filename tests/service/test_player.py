@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
+from playwright.sync_api import expect
 
 from appliance.capture.tape import Status, Tape
 from appliance.media import clips
@@ -17,6 +18,7 @@ from appliance.service.setup import host
 from tests.capture.rack import PATIENCE_S, until
 from tests.service.builders import QUAKE, T0, air, client, person, story
 from tests.service.desk import body, heard, is_slate, page_of, pictures, serving, tape, withdraw
+from tests.service.test_browser import aside
 
 
 def slice_at(second, name="copy", origin=T0):
@@ -81,7 +83,7 @@ def test_the_site_answers_while_eight_people_wait_for_one_clip(site, monkeypatch
         assert [heard(one.result().content) for one in waiting] == [[0, 1]] * 8 and len(cuts) == 1
 
 
-def test_a_browser_plays_across_codecs_and_a_gap_and_to_a_story_s_end(site):
+def test_a_browser_plays_across_codecs_and_a_gap_and_past_a_story_s_end_to_the_next_gap(site):
     tape(0, 4, picture="libx264")
     tape(10)
     (row,) = air(story(QUAKE, T0 + 500))
@@ -92,9 +94,42 @@ def test_a_browser_plays_across_codecs_and_a_gap_and_to_a_story_s_end(site):
         assert page.evaluate("player.error?.message") is None
         page.goto(row.get_absolute_url())
         page.locator(".strip svg").first.click()
-        page.wait_for_function("() => player.ended || player.error")
-        assert page.evaluate("player.currentTime") == pytest.approx(row.duration / 1000, abs=0.3)
-        assert page.locator("#transcript .now").inner_text() == "destruídas."
+        page.wait_for_function("() => (player.ended && player.currentTime > 7.2) || player.error")
+        assert page.evaluate("player.currentTime") == pytest.approx(7.5, abs=0.3)
+
+
+def test_a_story_runs_on_into_the_next_and_past_what_was_withdrawn(site):
+    tape(0, 4, 8)
+    (row,) = air(story("Um sismo abalou a ilha", T0))
+    withdraw(*air(story("Nome que não se diz aqui nem em mais lado nenhum", T0 + 2000)))
+    air(story(" ".join(["Greve"] * 13), T0 + 6400, title="Greve nas escolas"))
+    reader = client("subscriber")
+    assert "Nome" not in reader.get(row.get_absolute_url()).text
+    with serving(site) as address, page_of(reader, address) as page:
+        page.set_viewport_size({"width": 375, "height": 740})
+        page.goto(row.get_absolute_url())
+        page.wait_for_function("() => player.textTracks[0].cues?.length")
+        assert page.evaluate("player.textTracks[0].cues[0].line") > 90  # at the foot of a phone's picture
+        page.evaluate("times = []; player.addEventListener('timeupdate', () => times.push(player.currentTime))")
+        page.locator("#transcript [data-at]").first.click()
+        page.wait_for_function("() => (player.ended && player.currentTime > 11) || player.error")
+        assert page.evaluate("player.error?.message") is None
+        assert not [time for time in page.evaluate("times") if 2.5 < time < 6.3]
+
+
+def test_the_page_of_the_live_edge_gains_what_is_heard(site, monkeypatch):
+    tape(0)
+    monkeypatch.setattr(media, "now", lambda: T0 + 7000)
+    reader = client("subscriber")
+    with serving(site) as address, page_of(reader, address) as page:
+        page.clock.install()
+        page.goto(f"/watch/rtp1/{T0}/")
+        page.evaluate("player.isTheSame = true")
+        aside(lambda: air(story(QUAKE, name="Ana Sá")))
+        page.clock.fast_forward(10_000)
+        for part in ("#transcript", "#running", "#strip"):
+            expect(page.locator(part)).to_contain_text("Um sismo")
+        assert page.evaluate("player.isTheSame")
 
 
 def test_the_timeline_and_stills_show_what_there_is_and_nothing_withdrawn():

@@ -11,6 +11,7 @@ from appliance.service.archive import transcripts
 from appliance.service.archive.models import KnownVoice, Speaker
 from appliance.service.archive.models import ScreenText as Row
 from appliance.service.editing import voices
+from appliance.service.editing.corrections import StoryEditor
 from appliance.service.live import ingest
 from appliance.service.publishing import storage
 from appliance.service.retention import text as retention
@@ -97,7 +98,9 @@ def test_a_name_from_a_strap_is_enrolled_only_by_an_editor_and_joins_the_vocabul
     assert "Iolanda Queirós saiu" in transcripts.text(said())
     assert said().speakers[0].on_screen and not KnownVoice.objects.exists()
     assert "Iolanda Queirós" in [entry.text for entry in names.known([])]
-    voices.correct(person("editor"), Speaker.objects.get(), quake, "Iolanda Queirós", None, enrol=True)
+    voices.correct(
+        StoryEditor(person("editor"), quake.channel), Speaker.objects.get(), quake, "Iolanda Queirós", None, enrol=True
+    )
     assert not said().speakers[0].on_screen and KnownVoice.objects.get().name == "Iolanda Queirós"
     retention.expire(quake.channel, quake.end + 1)
     assert not Row.objects.exists()

@@ -1,11 +1,16 @@
+import random
+from urllib.parse import urlencode
+
 import pytest
 
 from appliance.service import clock
 from appliance.service.accounts.models import Token
-from appliance.service.archive.models import Speaker, Story
+from appliance.service.archive.models import Correction, Speaker, Story
 from appliance.service.clock import MINUTE
 from appliance.service.directory.models import Record
-from tests.service.builders import MATCH, PACE, QUAKE, STRIKE, T0, air, client, person, story
+from appliance.service.search import speaking
+from tests.service.builders import MATCH, PACE, QUAKE, STRIKE, T0, air, bulletin, client, person, story
+from tests.service.forms import Form
 
 
 def seconds(*texts):
@@ -68,3 +73,45 @@ def test_the_unidentified_open_their_turns_and_the_csv_holds_no_formula(aired):
 )
 def test_a_bad_period_is_refused(asked):
     assert counted(**asked).status_code == 422
+
+
+def turns_page(holding, **asked):
+    return Form(client("editor"), f"/archive/speaking-time/?{urlencode(asked)}", holding)
+
+
+def unconfirmed(**asked):
+    return {row["name"]: row["unconfirmed_seconds"] for row in counted(**asked).json()["results"]}
+
+
+def test_confirming_a_turn_vouches_for_that_turn_and_for_what_was_counted(aired):
+    turns_page("Confirm<", of="Ana Sá").press("Confirm")
+    assert unconfirmed()["Ana Sá"] == seconds(MATCH) and totals()["Ana Sá"] == seconds(QUAKE, MATCH)
+    assert unconfirmed(by="gender") == {"female": seconds(QUAKE, STRIKE, MATCH)}
+    assert "Turns: 1 " in client("editor").get("/archive/speaking-time/", {"of": "Ana Sá", "unconfirmed": "on"}).text
+    turns_page("Confirm all", by="gender", of="female").press("Confirm all on this page")
+    assert unconfirmed(by="gender") == {"female": 0}
+
+
+def test_a_turn_that_was_moved_meanwhile_is_not_confirmed_back(aired):
+    older = turns_page("Confirm all", of="Ana Sá")
+    turns_page('value="voice"', of="Ana Sá").press("Name this turn only", name="Rui Paz", gender="male")
+    assert "are not confirmed: 1" in older.press("Confirm all on this page").text
+    assert totals() == {"Ana Sá": seconds(MATCH), "Rui Paz": seconds(QUAKE), None: seconds(STRIKE)}
+    assert totals(by="gender")["male"] == seconds(QUAKE)
+
+
+def test_every_figure_is_the_sum_of_the_turns_that_it_opens():
+    chance, timeline = random.Random(3), bulletin(QUAKE, STRIKE, MATCH, QUAKE, name="Ana Sá")
+    channel = air(timeline)[0].channel
+    Story.objects.filter(start=timeline.stories[2].start).update(withdrawn=True)
+    for _ in range(8):
+        start = chance.randrange(T0, timeline.end)
+        change = chance.choice([{"name": "Rui Paz"}, {"name": ""}, {"gender": "male"}, {"name": "Ana Sá"}])
+        Correction.objects.create(channel=channel, start=start, end=start + 4000, kind="turn", change=change)
+        form = speaking.SpeakingForm(
+            {"by": chance.choice(["person", "gender"]), "since": clock.local(T0 + 1000).isoformat()}
+        )
+        assert form.is_valid()
+        for share in (shares := speaking.shares(form)):
+            assert sum(turn.end - turn.start for turn in speaking.turns(form, share.name)) == share.ms
+        assert sum(share.ms for share in shares) / 1000 + 1 == seconds(QUAKE, STRIKE, QUAKE)

@@ -67,10 +67,14 @@ class Word(BaseModel):
     start: float
     end: float
     confidence: float
+    instant: int = Field(description="Its start in channel time, at which a story can be split.")
 
 
 class Turn(BaseModel):
     speaker: str | None
+    since: int = Field(description="Its start in channel time, by which it is corrected.")
+    until: int
+    text: str
     language: str
     words: list[Word]
 
@@ -84,7 +88,7 @@ class Speaker(BaseModel):
 
 class WholeStory(Story):
     speakers: list[Speaker]
-    turns: list[Turn] = Field(description="Times are seconds from the start of the story.")
+    turns: list[Turn] = Field(description="A word's start and end are seconds from the start of the story.")
     related: list[Story]
     downloads: dict[str, str]
 
@@ -154,12 +158,22 @@ def story(request: Request, channel: str, instant: Number) -> WholeStory:
 
     def word(word: Any) -> Word:
         start, end = ((time - row.start) / 1000 for time in (word.start, word.end))
-        return Word(text=word.text, start=start, end=end, confidence=word.confidence)
+        return Word(text=word.text, start=start, end=end, confidence=word.confidence, instant=word.start)
 
     return WholeStory(
         **dict(describe(cards.of([row])[0])),
         speakers=[Speaker(id=s.id, name=s.name, gender=s.gender, role=s.role) for s in said.speakers],
-        turns=[Turn(speaker=t.speaker, language=t.language, words=list(map(word, t.words))) for t in said.turns],
+        turns=[
+            Turn(
+                speaker=t.speaker,
+                since=t.start,
+                until=t.end,
+                text=t.text,
+                language=t.language,
+                words=list(map(word, t.words)),
+            )
+            for t in said.turns
+        ],
         related=[describe(card) for card in results.related(row)],
         downloads={
             f: host().web.address + reverse("export", args=[channel, instant, f]) for f in player.EXPORT_FORMATS

@@ -1,15 +1,18 @@
 """Speaking time by person, group or gender."""
 
 from datetime import datetime
-from typing import Literal
+from itertools import islice
+from typing import Any, Literal
 
 from ninja import Query, Schema
 from pydantic import BaseModel, Field
 
 from appliance.service import clock
 from appliance.service.accounts.access import Request
-from appliance.service.api.router import api, valid
+from appliance.service.api.router import Paged, api, next_page, valid
 from appliance.service.search import speaking
+
+PAGE = 500
 
 
 class Count(Schema):
@@ -32,6 +35,21 @@ class SpeakingTime(BaseModel):
     results: list[Speech]
 
 
+class Figure(Count):
+    of: str = Field("", description="A name in the results. Empty for the unidentified.")
+    unconfirmed: bool = False
+    cursor: int = Field(0, ge=0, le=10**9)
+
+
+class SpokenTurn(BaseModel):
+    channel: str
+    since: int = Field(description="Channel time, as `PUT stories/CHANNEL/INSTANT/turn` takes it.")
+    until: int
+    start: datetime
+    seconds: float
+    confirmed: bool
+
+
 @api.get("speaking-time", response=SpeakingTime, tags=["archive"])
 def speaking_time(request: Request, count: Query[Count]) -> SpeakingTime:
     form = valid(speaking.SpeakingForm(count.model_dump()))
@@ -41,3 +59,22 @@ def speaking_time(request: Request, count: Query[Count]) -> SpeakingTime:
         for row in speaking.shares(form)
     ]
     return SpeakingTime(start=clock.local(start), end=clock.local(end), results=results)
+
+
+@api.get("speaking-time/turns", response=Paged[SpokenTurn], tags=["archive"])
+def speaking_turns(request: Request, figure: Query[Figure]) -> dict[str, Any]:
+    """What one figure counts."""
+    turns = speaking.turns(valid(speaking.SpeakingForm(figure.model_dump())), figure.of or None, figure.unconfirmed)
+    found = list(islice(turns, figure.cursor, figure.cursor + PAGE + 1))
+    results = [
+        SpokenTurn(
+            channel=channel.name,
+            since=start,
+            until=end,
+            start=clock.local(start),
+            seconds=(end - start) / 1000,
+            confirmed=confirmed,
+        )
+        for channel, start, end, confirmed in found[:PAGE]
+    ]
+    return {"results": results, "next": next_page(request, figure.cursor + PAGE if len(found) > PAGE else None)}

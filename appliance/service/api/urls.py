@@ -8,6 +8,7 @@ from appliance.service.api import (  # noqa: F401  (each adds its routes)
     coverage,
     destinations,
     directory,
+    editing,
     lineup,
     speaking,
     subscriber,

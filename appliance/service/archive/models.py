@@ -251,6 +251,7 @@ class Correction(Interval):
         BOUNDARIES = "boundaries", _("Boundaries")  # {"edges", "act", "with": its details}: just the stories between
         DETAILS = "details", _("Details")  # any of a story's kind, title, summary, topics and entities
         VOICE = "voice", _("Voice")  # {"name", "gender", "enrolled": a known voice} of whoever speaks then
+        TURN = "turn", _("Turn")  # {"name", "gender"}, or one of them, of this interval's speaker alone
         PIN = "pin", _("Pinned")
         WITHDRAWAL = "withdrawal", _("Withdrawn")  # {"of": the withdrawal of another airing}, if it follows one
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from django.urls import reverse
 from django.utils.html import escape
@@ -13,7 +14,7 @@ from appliance.languages import UNSPACED
 from appliance.service.archive.models import Channel, Interval, Story
 from appliance.service.archive.permissions import LONGEST_CLIP_MS
 from appliance.service.clock import SECOND
-from appliance.timeline import Speaker, Timeline, Turn, Word
+from appliance.timeline import Speaker, Timeline, Turn
 
 SHORTEST_CLIP_MS = SECOND // 2
 EXPORT_FORMATS = {
@@ -49,16 +50,12 @@ class ClipLink:
         return {"start": self.start, "end": self.end, "slices": slices, **files}
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(NamedTuple):
     turn: Turn
     speaker: Speaker | None
     number: int  # of the speaker, within the story
     html: SafeString
-
-    @property
-    def doubtful(self) -> list[Word]:
-        return [word for word in self.turn.words if word.confidence < DOUBTFUL]
+    boxes: tuple[Any, ...] = ()  # an editor's forms for its speaker and its words
 
 
 def story_clip(story: Story, at: int, suffix: str = "") -> ClipLink:

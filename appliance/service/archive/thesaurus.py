@@ -69,3 +69,9 @@ def _problem(path: Path, _changed_ns: int | None) -> str:
     except NewswatchError as error:
         return str(error)
     return ""
+
+
+def with_ancestors(ids: list[str]) -> list[str]:
+    """Each once. One that is not known stays, for a form to refuse."""
+    terms = load()
+    return list(dict.fromkeys(one for id in ids for one in (id, *(terms.ancestors(id) if id in terms else ()))))

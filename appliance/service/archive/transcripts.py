@@ -2,6 +2,7 @@
 
 import functools
 import operator
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, starmap
 
@@ -12,6 +13,7 @@ from msgspec.structs import astuple, replace
 from appliance import timeline
 from appliance.formats.words import spread
 from appliance.service.archive import screen
+from appliance.service.archive.attributions import Attributions, Said
 from appliance.service.archive.models import Channel, Correction, Interval, ScreenText, Speaker, Turn
 from appliance.service.setup import host
 from appliance.timeline import Spot, Timeline, Word
@@ -35,7 +37,7 @@ def unpack(data: bytes | memoryview, origin: int) -> tuple[Word, ...]:
 
 
 def read(channel: Channel, start: int, end: int) -> Timeline:
-    """The words whose middle is in the interval. A speaker's id is the key of its row."""
+    """The words whose middle is in the interval. A speaker's id is the key of its row, if it has one."""
     return read_many([Turn(channel=channel, start=start, end=end)])[0]
 
 
@@ -64,6 +66,11 @@ def text(transcript: Timeline) -> str:
     return " ".join(turn.text for turn in transcript.turns)
 
 
+def longest_turn(transcript: Timeline) -> tuple[timeline.Turn, timeline.Speaker | None]:
+    turn = max(transcript.turns, key=lambda turn: turn.end - turn.start)
+    return turn, next((speaker for speaker in transcript.speakers if speaker.id == turn.speaker), None)
+
+
 def any_of(conditions: Iterable[Q]) -> Q:
     return functools.reduce(operator.or_, conditions, Q(pk__in=[]))
 
@@ -72,7 +79,9 @@ def _read(intervals: Sequence[Interval]) -> Iterator[Timeline]:
     spans = [(interval.channel_id, interval.start, interval.end) for interval in intervals]
     rows = sorted(Turn.objects.filter(any_of(Turn.overlapping(*span) for span in spans)), key=lambda row: row.start)
     corrections = Correction.objects.filter(
-        any_of(Correction.overlapping(*span) for span in spans), kind=Correction.Kind.WORDS, undone=None
+        any_of(Correction.overlapping(*span) for span in spans),
+        kind__in=[Correction.Kind.WORDS, Correction.Kind.TURN],
+        undone=None,
     ).order_by("id")
     speakers = {
         (speaker.channel_id, speaker.run, speaker.label): speaker
@@ -92,11 +101,13 @@ def _read(intervals: Sequence[Interval]) -> Iterator[Timeline]:
                 words = unpack(row.words, row.start)
                 label = str(speaker.pk) if speaker else None
                 turns.append(timeline.Turn(row.start, row.end, label, row.language, words, row.background))  # type: ignore[arg-type]
-        for correction in corrections:
-            if correction.channel_id == channel and correction.start < end and correction.end > start:
+        own = [one for one in corrections if one.channel_id == channel and one.start < end and one.end > start]
+        for correction in own:
+            if correction.kind == Correction.Kind.WORDS:
                 turns = _corrected(turns, correction)
+        said = _attributed(Timeline(speakers=records, turns=tuple(turns)), Attributions(own))
         written = screen.within((row for row in texts if row.channel_id == channel), start, end)
-        yield timeline.join([between(Timeline(speakers=records, turns=tuple(turns)), start, end), written])
+        yield timeline.join([between(said, start, end), written])
 
 
 def as_said(row: Speaker) -> timeline.Speaker:
@@ -128,6 +139,35 @@ def _corrected(turns: list[timeline.Turn], correction: Correction) -> list[timel
             turn = replace(turn, start=min(turn.start, start), end=max(turn.end, end))
         result.append(replace(turn, words=tuple(words)))
     return result
+
+
+def _attributed(heard: Timeline, attributions: Attributions) -> Timeline:
+    """A turn that is given to somebody else joins their voice, if they speak here too."""
+    if not attributions.rows:
+        return heard
+    speaking = {turn.speaker for turn in heard.turns}
+    speakers = {speaker.id: speaker for speaker in heard.speakers if speaker.id in speaking}
+    turns = []
+    for turn in heard.turns:
+        parts = list(attributions.cut(turn.start, turn.end))
+        inner = [start for start, _, _ in parts[1:]]
+        for number, (start, end, said) in enumerate(parts):
+            words = tuple(word for word in turn.words if bisect_right(inner, _middle(word)) == number)
+            id = _identify(speakers, turn.speaker, said, f"turn-{start}") if said else turn.speaker
+            turns.append(replace(turn, start=start, end=end, speaker=id, words=words))
+    return Timeline(speakers=tuple(speakers.values()), turns=tuple(turns))
+
+
+def _identify(speakers: dict[str, timeline.Speaker], voice: str | None, said: Said, new_id: str) -> str:
+    """Adds a speaker if it must."""
+    heard = speakers.get(voice or "", timeline.Speaker(new_id))
+    name = said.get("name", heard.name) or None
+    gender = said.get("gender", heard.gender) or None if host().gender else None
+    for known in (heard, *(speakers.values() if name else ())):
+        if known.id in speakers and (known.name, known.gender) == (name, gender):
+            return known.id
+    speakers[new_id] = convert({"id": new_id, "name": name, "gender": gender}, timeline.Speaker)
+    return new_id
 
 
 def _middle(word: Word) -> int:

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate, compress, pairwise
 from typing import Any
 
@@ -24,10 +24,7 @@ Kind = Correction.Kind
 SHORTEST_STORY_MS = SECOND
 LONGEST_STORY_MS = 2 * HOUR
 NEIGHBOURS_WITHIN_MS = 10 * MINUTE
-
-
-class Unconfirmed(ValidationError):
-    """Its message is a question, to which the editor has yet to say yes."""
+UNCONFIRMED = "unconfirmed"  # the code of a refusal that asks a question, to which the editor has yet to say yes
 
 
 @dataclass(frozen=True)
@@ -36,6 +33,7 @@ class StoryEditor:
 
     user: User
     channel: Channel
+    written: list[Correction] = field(default_factory=list)  # so far, for whoever wants to undo it all
 
     @transaction.atomic
     def reword(self, start: int, end: int, text: str) -> None:
@@ -52,15 +50,16 @@ class StoryEditor:
         for was, now in _differences(old, new):
             first, last = words[was][0], words[was][-1]
             until = max(last.end, last.start + 1)
-            self._write(Kind.WORDS, first.start, until, {"text": " ".join(new[now])}, " ".join(old[was]))
+            self.write(Kind.WORDS, first.start, until, {"text": " ".join(new[now])}, " ".join(old[was]))
         publisher.publish(self.channel, start, end)
 
     def describe(self, story: Story, **details: Any) -> None:
-        if changed := {field: value for field, value in details.items() if value != getattr(story, field)}:
+        if changed := {name: value for name, value in details.items() if value != getattr(story, name)}:
             self.record(Kind.DETAILS, story.start, story.end, changed, story.title)
 
     def split(self, story: Story, at: int) -> None:
-        self._cut(story, "split", story.start, at, story.end)
+        if at != story.start:  # or it is done already
+            self._cut(story, "split", story.start, at, story.end)
 
     @transaction.atomic
     def merge(self, story: Story, later: bool) -> None:
@@ -70,7 +69,7 @@ class StoryEditor:
         start, end = min(story.start, other.start), max(story.end, other.end)
         more: dict[str, Any] = {}
         if joined := self._joined_details(story, other):
-            more["with"] = self._write(Kind.DETAILS, start, end, joined, story.title).pk
+            more["with"] = self.write(Kind.DETAILS, start, end, joined, story.title).pk
         self._cut(story, "merge", start, end, **more)
 
     def nudge(self, story: Story, end: bool, by: int, sure: bool = False) -> None:
@@ -96,6 +95,9 @@ class StoryEditor:
 
     def withdraw(self, story: Story) -> int:
         """Its other airings follow as they are made again. Returns how many did, on the editor's channels."""
+        marks = Correction.in_force(self.channel, story.start, story.end).filter(kind=Kind.WITHDRAWAL)
+        if story.withdrawn and marks.filter(start__lte=story.start, end__gte=story.end).exists():
+            return 0
         terms = duplicates.terms_of(transcripts.read_many([story])[0])
         self.record(Kind.WITHDRAWAL, story.start, story.end, {}, story.title)
         with scope.unlimited():
@@ -112,24 +114,24 @@ class StoryEditor:
         """Take back a pin or a withdrawal from this story alone: after a split, the other parts keep it."""
         marks = Correction.in_force(self.channel, story.start, story.end).filter(kind=kind)
         if kind == Kind.WITHDRAWAL and story.withdrawn and not any(mark.concerns(story) for mark in marks):
-            self._write(kind, story.start, story.end, {}, story.title)  # hidden on air, with no mark yet to take back
+            self.write(kind, story.start, story.end, {}, story.title)  # hidden on air, with no mark yet to take back
         for correction in marks.all():
             if correction.concerns(story):
                 others = Story.during(self.channel, correction.start, correction.end).exclude(pk=story.pk)
                 parts = list(filter(correction.concerns, others))
                 for part in parts:
-                    self._write(kind, part.start, part.end, {}, part.title)
+                    self.write(kind, part.start, part.end, {}, part.title)
                 self.undo(correction, with_airings=not parts)
 
     @transaction.atomic
     def record(self, kind: str, start: int, end: int, change: dict[str, Any], before: str = "") -> None:
-        self._write(kind, start, end, change, before)
+        self.write(kind, start, end, change, before)
         publisher.publish(self.channel, start, end)
 
     @scope.unlimited()
     @transaction.atomic
     def undo(self, correction: Correction, with_airings: bool = True) -> None:
-        """The airings that were withdrawn with a story come back with it, and boundaries take later ones along."""
+        """The airings that were withdrawn with a story come back with it, and what rests on it goes too."""
         undone = [correction, *resting_on(correction)]
         undone += Correction.objects.filter(pk__in=[one.change.get("with", 0) for one in undone], undone=None)
         if with_airings and correction.kind == Kind.WITHDRAWAL:
@@ -151,9 +153,8 @@ class StoryEditor:
         stories = Story.during(self.channel, start, end).filter(withdrawn=True)
         if hidden := intervals.within(intervals.merge(intervals.spans_of([*marks, *stories])), start, end):
             words = transcripts.text(transcripts.read(self.channel, hidden[0][0], hidden[-1][1]))
-            raise Unconfirmed(
-                _("This would publish a part of a withdrawn story: “%(words)s”") % {"words": words or "…"}
-            )
+            question = _("This would publish a part of a withdrawn story: “%(words)s”") % {"words": words or "…"}
+            raise ValidationError(question, UNCONFIRMED)
 
     def _has_aired(self, story: Story, edge: int, is_end: bool) -> bool:
         """Whether there is a recording just inside the edge or, for a story that has none, words nearby."""
@@ -170,9 +171,9 @@ class StoryEditor:
             for edit in Correction.in_force(self.channel, half.start, half.end).filter(kind=Kind.DETAILS)
         ]
         return {
-            field: list({item[key]: item for half in halves for item in getattr(half, field)}.values())
-            for field, key in (("topics", "id"), ("entities", "text"))
-            if any(field in edit.change for edit in edits)
+            name: list({item[key]: item for half in halves for item in getattr(half, name)}.values())
+            for name, key in (("topics", "id"), ("entities", "text"))
+            if any(name in edit.change for edit in edits)
         }
 
     def _cut(self, story: Story, act: str, *edges: int, released: tuple[int, ...] = (), **more: Any) -> None:
@@ -185,10 +186,13 @@ class StoryEditor:
         change = {"edges": edges, "act": act, **more}
         self.record(Kind.BOUNDARIES, min(edges + released), max(edges + released), change, story.title)
 
-    def _write(self, kind: str, start: int, end: int, change: dict[str, Any], before: str) -> Correction:
-        return Correction.objects.create(
+    def write(self, kind: str, start: int, end: int, change: dict[str, Any], before: str) -> Correction:
+        """Without making the stories again."""
+        correction = Correction.objects.create(
             channel=self.channel, start=start, end=end, kind=kind, change=change, before=before, editor=self.user
         )
+        self.written.append(correction)
+        return correction
 
 
 def neighbour(story: Story, later: bool) -> Story | None:
@@ -198,9 +202,9 @@ def neighbour(story: Story, later: bool) -> Story | None:
 
 
 def resting_on(correction: Correction) -> list[Correction]:
-    """The later boundaries that were drawn over these, and would hold them in place."""
+    """The later boundaries or words that were put over these, and would hold them, or a part of them, in place."""
     found: list[Correction] = []
-    waiting = [correction] if correction.kind == Kind.BOUNDARIES else []
+    waiting = [correction] if correction.kind in (Kind.BOUNDARIES, Kind.WORDS) else []
     while waiting:
         under = waiting.pop()
         later = Correction.in_force(under.channel, under.start, under.end).filter(kind=under.kind, pk__gt=under.pk)

@@ -1,20 +1,23 @@
-"""One form for each thing that an editor can do to a story."""
+"""One form for each thing that an editor can do to a story. The page and the API both send them."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, Self
 
 from django import forms
 from django.core.validators import ProhibitNullCharactersValidator
+from django.db import transaction
+from django.http import QueryDict
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from msgspec import to_builtins
 
-from appliance.service.archive import thesaurus
+from appliance.service.archive import thesaurus, transcripts
 from appliance.service.archive.models import Correction, Speaker, Story
-from appliance.service.editing import jingles, voices
-from appliance.service.editing.corrections import StoryEditor
+from appliance.service.editing import jingles, merges, voices
+from appliance.service.editing.corrections import LONGEST_STORY_MS, StoryEditor
 from appliance.service.profiles.forms import UNTICKED, Topics
 from appliance.service.setup import host
-from appliance.service.versioned import Versioned
+from appliance.service.versioned import CONFLICT, Versioned
 from appliance.stories import places
 from appliance.timeline import Entity, Topic
 
@@ -24,8 +27,8 @@ GENDERS = [("", _("Unknown")), ("female", _("Female")), ("male", _("Male"))]
 
 
 class InstantField(forms.IntegerField):
-    def __init__(self) -> None:
-        super().__init__(min_value=0, max_value=10**13)
+    def __init__(self, required: bool = True) -> None:
+        super().__init__(min_value=0, max_value=10**13, required=required, widget=forms.HiddenInput)
 
 
 class Lines(forms.CharField):
@@ -47,17 +50,72 @@ class Lines(forms.CharField):
 
 
 class ActionForm(Versioned, forms.Form):
+    story: Story
+
+    @classmethod
+    def sent(cls, story: Story, data: QueryDict) -> Self:
+        """Make it with the channel locked, and save it before the lock is let go."""
+        form = cls(data, initial=cls.present(story, data))
+        form.story = story
+        return form
+
+    @classmethod
+    def present(cls, story: Story, data: QueryDict) -> dict[str, Any]:
+        """The values that the form would show now."""
+        return {}
+
+    def save(self, editor: StoryEditor) -> list[str]:
+        """All or nothing. A refusal is left in `errors`. Returns what else the editor should know."""
+        try:
+            if self.is_valid():
+                with transaction.atomic():
+                    return list(filter(None, [self.apply(editor, self.story, **self.cleaned_data)]))
+        except forms.ValidationError as error:
+            self.add_error(None, error)
+        return []
+
+    def faults(self) -> Iterator[str]:
+        for name, errors in self.errors.items():
+            label = self.fields[name].label if name in self.fields else None
+            yield from (f"{label}: {error}" if label else str(error) for error in errors)
+
     def apply(self, editor: StoryEditor, story: Story, **values: Any) -> str | None:
-        """Returns what else the editor should know, if anything."""
         raise NotImplementedError
 
 
-class WordsForm(ActionForm):
+class SpanForm(forms.Form):
+    """Names a turn by its time, which holds even if somebody has cut the story elsewhere meanwhile."""
+
     start, end = InstantField(), InstantField()
+
+    def clean(self) -> None:
+        start, end = self.cleaned_data.get("start"), self.cleaned_data.get("end")
+        if (start, end) != (None, None) and not 0 < (end or 0) - (start or 0) <= LONGEST_STORY_MS:
+            raise forms.ValidationError(gettext("A turn ends after it starts, and lasts at most two hours."))
+
+    @staticmethod
+    def span_of(data: QueryDict) -> dict[str, int]:
+        """Empty if they give none."""
+        form = SpanForm(data)
+        return form.cleaned_data if form.is_valid() else {}
+
+
+class WordsForm(ActionForm, SpanForm):
     text = forms.CharField(required=False, max_length=10_000, label=_("Words"))
+    split = InstantField(required=False)  # where a new story starts, if one does
+
+    @classmethod
+    def present(cls, story: Story, data: QueryDict) -> dict[str, Any]:
+        span = cls.span_of(data)
+        return {**span, "text": transcripts.text(transcripts.read(story.channel, **span))} if span else {}
+
+    def combined(self, name: str, seen: Any, present: Any) -> Any:
+        return merges.merge(str(seen), self[name].data or "", present) if name == "text" else None
 
     def apply(self, editor: StoryEditor, story: Story, **values: Any) -> None:
-        editor.reword(max(values["start"], story.start), min(values["end"], story.end), values["text"])
+        editor.reword(values["start"], values["end"], values["text"])
+        if values["split"] is not None:
+            editor.split(Story.at(story.channel, values["split"]) or story, values["split"])
 
 
 class DetailsForm(ActionForm):
@@ -70,8 +128,8 @@ class DetailsForm(ActionForm):
     organisation = Lines(_("Organisations"))
     place = Lines(_("Places"))
 
-    @staticmethod
-    def values_of(story: Story) -> dict[str, Any]:
+    @classmethod
+    def present(cls, story: Story, data: QueryDict | None = None) -> dict[str, Any]:
         names = {
             type: [e.text for e in story.record.entities if e.type == type]
             for type in ("person", "organisation", "place")
@@ -94,7 +152,7 @@ class DetailsForm(ActionForm):
     def apply(self, editor: StoryEditor, story: Story, **values: Any) -> None:
         terms, old = thesaurus.load(), story.record
         scored = {topic.id: topic for topic in old.topics}
-        ids = dict.fromkeys(id for chosen in values["topics"] for id in (chosen, *terms.ancestors(chosen)))
+        ids = thesaurus.with_ancestors(values["topics"])
         topics = [scored.get(id) or Topic(id, terms.label(id, story.language), 1.0) for id in ids]
         known = {(entity.text, entity.type): entity for entity in old.entities}
         entities = [
@@ -119,14 +177,25 @@ class SplitForm(ActionForm):
         editor.split(story, values["at"])
 
 
-class MergeForm(ActionForm):
+class WholeStoryForm(ActionForm):
+    """It acts on the story as the editor saw it cut, or not at all."""
+
+    edges = forms.CharField(required=False)
+
+    def clean_edges(self) -> None:
+        if self.cleaned_data["edges"] not in ("", edges_of(self.story)):
+            text = gettext("Somebody has changed this story's boundaries meanwhile. Look at them, and try again.")
+            raise forms.ValidationError(text, CONFLICT)
+
+
+class MergeForm(WholeStoryForm):
     later = forms.BooleanField(required=False)
 
     def apply(self, editor: StoryEditor, story: Story, **values: Any) -> None:
         editor.merge(story, values["later"])
 
 
-class NudgeForm(ActionForm):
+class NudgeForm(WholeStoryForm):
     end = forms.BooleanField(required=False)
     seconds = forms.FloatField(min_value=-600, max_value=600, label=_("Seconds"))
     sure = forms.BooleanField(required=False)
@@ -135,7 +204,7 @@ class NudgeForm(ActionForm):
         editor.nudge(story, values["end"], round(1000 * values["seconds"]), values["sure"])
 
 
-class MarkForm(ActionForm):
+class MarkForm(WholeStoryForm):
     mark = forms.ChoiceField(required=False, choices=MARKS)
     unmark = forms.ChoiceField(required=False, choices=MARKS)
 
@@ -148,21 +217,51 @@ class MarkForm(ActionForm):
         return None
 
 
-class VoiceForm(ActionForm):
-    speaker = forms.ModelChoiceField(Speaker.objects)
+class VoiceForm(ActionForm, SpanForm):
+    """Names a whole voice, or with `only`, the turn from `start` to `end`."""
+
+    start, end = InstantField(required=False), InstantField(required=False)
+    speaker = forms.ModelChoiceField(
+        Speaker.objects,
+        required=False,
+        error_messages={"invalid_choice": _("That voice is no longer in this story. Try again.")},
+    )
     name = forms.CharField(required=False, max_length=200, label=_("Name"))
     gender = forms.ChoiceField(required=False, label=_("Gender"), choices=GENDERS)
     enrol = forms.BooleanField(required=False)
+    only = forms.BooleanField(required=False)
+
+    @classmethod
+    def present(cls, story: Story, data: QueryDict) -> dict[str, Any]:
+        span = cls.span_of(data)
+        shown = voices.speaker_of(story.channel, **span) if span else None
+        return {**span, **(shown or {}), "speaker": data.get("speaker"), "enrol": True}
 
     def apply(self, editor: StoryEditor, story: Story, **values: Any) -> str | None:
-        gender = values["gender"] if host().gender else None
-        voices.correct(editor.user, values["speaker"], story, values["name"], gender, values["enrol"])
-        if values["enrol"] and values["name"] and not values["speaker"].voiceprint:
+        start, end, name, speaker = (values[key] for key in ("start", "end", "name", "speaker"))
+        gender = self._gender(name, values["gender"]) if host().gender else None
+        said = voices.as_listed(name, gender)
+        if values["only"] and end:
+            voices.attribute(editor, start, end, said)
+            return None
+        if not speaker:
+            raise forms.ValidationError(gettext("That voice is no longer in this story. Try again."))
+        voices.correct(editor, speaker, story, name, gender, values["enrol"])
+        if end and any(voices.attributed(story.channel, start, end)):  # or this very turn would keep its name
+            voices.attribute(editor, start, end, said)
+        if values["enrol"] and name and not speaker.voiceprint:
             return gettext("There is no voiceprint of this voice, so later programmes will not recognise it.")
         return None
 
+    def _gender(self, name: str, chosen: str) -> str:
+        """A turn that goes to another of the story's speakers takes their gender, unless the editor chose one."""
+        if self.cleaned_data["only"] and name != self.initial.get("name") and chosen == self.initial.get("gender"):
+            others = transcripts.read_many([self.story])[0].speakers
+            return next((one.gender or "" for one in others if one.name == name), chosen)
+        return chosen
 
-ACTIONS = {
+
+ACTIONS: dict[str, type[ActionForm]] = {
     "words": WordsForm,
     "details": DetailsForm,
     "split": SplitForm,
@@ -177,6 +276,11 @@ class JingleForm(forms.Form):
     kind = forms.ChoiceField(choices=jingles.KINDS.items())
     start = forms.FloatField(min_value=-3600, max_value=90_000)  # seconds into the programme
     end = forms.FloatField(min_value=-3600, max_value=90_000)
+
+
+def edges_of(story: Story) -> str:
+    """Empty while they still move by themselves."""
+    return "" if story.kind == Story.Kind.OPEN else f"{story.start}-{story.end}"
 
 
 def _within(place: str) -> tuple[str, ...]:

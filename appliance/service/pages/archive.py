@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import date, datetime
+from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -15,6 +16,7 @@ from appliance.service.accounts.access import Request
 from appliance.service.archive import listings, player, transcripts
 from appliance.service.archive.models import Channel, Programme, ScreenText, Story
 from appliance.service.archive.permissions import Visitor, admitted
+from appliance.service.pages import boxes
 from appliance.service.pages.lanes import Strip
 from appliance.service.publishing import media
 from appliance.service.scheduler import status
@@ -24,6 +26,7 @@ from appliance.service.setup import host
 
 WATCH_STEP_MS = 10 * clock.MINUTE
 BEHIND_LIVE_MS = 8 * clock.SECOND
+SETTLED_AFTER_MS = 10 * clock.MINUTE  # until then, words and stories are still being added
 
 
 def channels(request: Request) -> HttpResponse:
@@ -83,23 +86,43 @@ def story(request: HttpRequest, visitor: Visitor, instant: int) -> HttpResponse:
         if words := request.GET.get("q"):
             mentions += StoryText(row, transcript).mentions(syntax.parse(words))
     hits = {word.start for word, _ in cards.Card(row, None, mentions, transcript).hits}
+    paragraphs = player.paragraphs(transcript, hits)
+    clip = player.story_clip(row, at or instant, visitor.suffix) if media.playable(row) else None
     context = {
         "card": cards.of([row])[0],
         "story": row,
         "strip": Strip(visitor, row.start, row.end).speakers(transcript).sounds().hits(spans_of(mentions)).gaps(),
         "visitor": visitor,
         "day": clock.local(row.start).date(),
-        "clips": [player.story_clip(row, at or instant, visitor.suffix).files] if media.playable(row) else [],
+        "clips": [clip.files] if clip else [],
         "at": at,
         "autoplay": bool(at or "key" in request.GET),
-        "paragraphs": player.paragraphs(transcript, hits),
+        "paragraphs": paragraphs,
         "speakers": transcript.speakers,
         "screen": [(shown, ScreenText.Kind(shown.kind).label) for shown in transcript.screen],
         "captions": transcript.captions,
         "related": [] if visitor.key else results.related(row),
         "formats": player.EXPORT_FORMATS,
     }
+    if clip and not visitor.key:
+        context |= _sequel(row.channel, clip.end)
+    if visitor.sees_withdrawn:
+        context |= boxes.of_story(request, row, paragraphs)
     return render(request, "archive/story.html", context)
+
+
+def _sequel(channel: Channel, start: int) -> dict[str, Any]:
+    """What a story's player runs on into, up to the first gap. After that, the channel's own page takes over."""
+    end = start + WATCH_STEP_MS
+    missing = media.gaps(channel, start, end)
+    is_broken = bool(missing) and not media.is_on_air(channel, missing[0][0])
+    end = missing[0][0] if is_broken else end
+    stories = Story.during(channel, start, end).filter(withdrawn=False, start__gte=start)
+    return {
+        "sequel": [clip.files for clip in player.programme_clips(Programme(channel=channel, start=start, end=end))],
+        "following": stories.select_related("channel").defer("summary", "topics", "entities"),
+        "onward": "" if is_broken else reverse("watch", args=[channel.name, end]),
+    }
 
 
 def watch(request: Request, channel: str, instant: int | None = None) -> HttpResponse:
@@ -132,5 +155,6 @@ def watch(request: Request, channel: str, instant: int | None = None) -> HttpRes
         "stories": [story for story in stories if request.user.is_editor or not story.withdrawn],
         "clips": [clip.files for clip in player.programme_clips(hour)],
         "onward": reverse("watch", args=[channel, hour.end]),
+        "is_growing": hour.end > edge - SETTLED_AFTER_MS,
     }
     return render(request, "archive/watch.html", context)

@@ -1,74 +1,99 @@
+"""Where editors' forms are sent, and the pages under Editing."""
+
+from typing import Annotated, Literal
+
+import msgspec
 from django.contrib import messages
-from django.core.exceptions import ValidationError
+from django.core.exceptions import BadRequest, ValidationError
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Count, Max
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from appliance.service.accounts.access import Request, requires
 from appliance.service.accounts.models import Role
-from appliance.service.archive import player
-from appliance.service.archive.models import Channel, Correction, Programme, Speaker, Story
+from appliance.service.archive.models import Channel, Correction, Programme, Story, Turn
 from appliance.service.archive.permissions import Visitor
-from appliance.service.editing import forms, jingles, voices
-from appliance.service.editing.corrections import StoryEditor, Unconfirmed, neighbour, resting_on
-from appliance.service.editing.sheet import Sheet
-from appliance.service.profiles import topics
-from appliance.service.publishing import media
-from appliance.service.setup import host
-from appliance.stories import sentences
+from appliance.service.editing import forms, jingles, log, voices
+from appliance.service.editing.corrections import UNCONFIRMED, StoryEditor
+from appliance.service.pages import archive, boxes
+
+MOST_AT_ONCE = 1000  # turns to confirm, or corrections to undo
+TYPED_IN = ("words", "voice", "details", "nudge")  # these come back when they are refused
+
+Instant = Annotated[int, msgspec.Meta(ge=0, lt=10**13)]
+Name = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*$")]
+Claim = tuple[Name, Instant, Instant, Literal["name", "gender"], Name]  # of a channel's turn: what was shown of it
 
 for_editors = requires(Role.EDITOR)
 
 
 @for_editors
-def edit(request: Request, channel: str, instant: int) -> HttpResponse:
-    """A refused page comes back with all that was typed."""
-    visitor = Visitor(request.user, get_object_or_404(Channel, name=channel))
+def edit(request: Request, channel: str, instant: int) -> HttpResponseBase:
+    """An editor works in the story's own page, whose forms come here."""
     if request.method != "POST":
-        return _page(request, Sheet(visitor.story(instant), request.POST), instant)
-    try:
-        with transaction.atomic():
-            visitor.channel.lock()
-            sheet = Sheet(visitor.story(instant), request.POST, request.GET.get("box", ""))
-            remarks = sheet.save(request.user, _action(request))
-    except Unconfirmed as question:
-        return _page(request, sheet, instant, str(question.message))
-    except ValidationError as error:
-        messages.error(request, " ".join([_("Nothing was saved."), *error.messages]))
-        return _page(request, sheet, instant)
-    messages.success(request, " ".join(remarks))
+        return archive.story(request, channel, instant=instant)
+    action = request.POST.get("action", "")
+    if action not in forms.ACTIONS:
+        raise Http404
+    visitor = Visitor(request.user, get_object_or_404(Channel, name=channel))
+    editor = StoryEditor(request.user, visitor.channel)
+    with transaction.atomic():
+        visitor.channel.lock()
+        story = visitor.story(instant)
+        form = forms.ACTIONS[action].sent(story, request.POST)
+        remarks = form.save(editor)
+    if form.errors and action in TYPED_IN:
+        context = {"box": boxes.refused(form), "action": action, "asks": form.has_error("__all__", UNCONFIRMED)}
+        return render(request, "editing/refused.html", context)
+    if form.errors:
+        messages.error(request, " ".join([_("Nothing was saved."), *form.faults()]))
+    else:
+        _tell(request, editor.written, remarks)
     # Its edges may have moved away from the instant.
-    story = sheet.story
     after = Story.at(story.channel, instant) or Story.during(story.channel, story.start, story.end).first() or story
-    return redirect("edit", channel, after.middle)
+    return _back(request, after.get_absolute_url())
 
 
 @for_editors
-def log(request: Request) -> HttpResponse:
-    corrections = Correction.objects.select_related("editor", "undone_by", "channel").order_by("-id")
-    return render(request, "editing/log.html", {"page": Paginator(corrections, 50).get_page(request.GET.get("page"))})
+@require_POST
+def confirm(request: Request) -> HttpResponse:
+    """Turns, from a page of speaking time."""
+    try:
+        claims = [msgspec.json.decode(text, type=Claim) for text in request.POST.getlist("turn")[:MOST_AT_ONCE]]
+    except msgspec.DecodeError as error:
+        raise BadRequest from error
+    written, changed = [], 0
+    for channel, start, end, field, value in claims:
+        editor = StoryEditor(request.user, get_object_or_404(Channel, name=channel))
+        with transaction.atomic():
+            editor.channel.lock()
+            changed += not (0 < end - start <= Turn.LONGEST_MS and voices.confirm(editor, start, end, {field: value}))
+        written += editor.written
+    remark = _("Turns that somebody has changed meanwhile, and are not confirmed: %(count)d.") % {"count": changed}
+    _tell(request, written, [remark] if changed else [])
+    return _back(request, reverse("speaking"))
+
+
+@for_editors
+def corrections(request: Request) -> HttpResponse:
+    page = Paginator(log.latest(Correction.objects.all()), 50).get_page(request.GET.get("page"))
+    return render(request, "editing/log.html", {"page": page})
 
 
 @for_editors
 @require_POST
 def undo(request: Request, id: int) -> HttpResponse:
-    correction = get_object_or_404(Correction, pk=id)
-    if correction.undone:
-        messages.info(request, _("That correction was undone already."))
-        return redirect("corrections")
-    if later := resting_on(correction):
-        text = _("Later changes of these boundaries that are undone with it: %(count)d.")
-        messages.info(request, text % {"count": len(later)})
-    if correction.kind == Correction.Kind.VOICE:
-        voices.undo(request.user, correction)
-    else:
-        StoryEditor(request.user, correction.channel).undo(correction)
-    messages.success(request, _("The correction is undone."))
-    return redirect("corrections")
+    """With the others that the same form made."""
+    ids = [text for text in request.POST.getlist("with")[:MOST_AT_ONCE] if text.isdecimal() and len(text) < 10]
+    chosen = {get_object_or_404(Correction, pk=id), *Correction.objects.filter(pk__in=ids)}
+    messages.success(request, " ".join(log.undo(request.user, chosen)))
+    return _back(request, reverse("corrections"))
 
 
 @for_editors
@@ -104,38 +129,12 @@ def mark_jingle(request: Request, channel: str, instant: int) -> HttpResponse:
     return redirect(programme)
 
 
-def _action(request: Request) -> forms.ActionForm | None:
-    """A button has only one name and value, so the page's buttons say the rest in the query."""
-    data = {**request.POST.dict(), **request.GET.dict()}
-    if "action" not in data:
-        return None
-    if data["action"] not in forms.ACTIONS:
-        raise Http404
-    return forms.ACTIONS[str(data["action"])](data if "action" in request.GET else request.POST)
+def _tell(request: Request, written: list[Correction], remarks: list[str]) -> None:
+    request.session[boxes.SAVED] = [correction.pk for correction in written]
+    messages.success(request, " ".join([_("Saved.") if written else _("Nothing was changed."), *remarks]))
 
 
-def _page(request: Request, sheet: Sheet, instant: int, question: str = "") -> HttpResponse:
-    story, transcript = sheet.story, sheet.transcript
-    rows = Speaker.objects.defer("voiceprint").in_bulk([int(one.id) for one in transcript.speakers])
-    elsewhere = [voices.other_stories(rows[int(one.id)], story) for one in transcript.speakers]
-    chosen = [topics.choice(id) for id in sheet.details["topics"].value() or ()]
-    subject = request.POST.get("subject", "").strip()
-    context = {
-        "story": story,
-        "sheet": sheet,
-        "question": question,
-        "clips": [player.story_clip(story, instant).files] if media.playable(story) else [],
-        "paragraphs": list(zip(player.paragraphs(transcript), sheet.words, strict=True)),
-        "speakers": list(zip(transcript.speakers, sheet.voices, elsewhere, map(len, elsewhere), strict=True)),
-        "chosen": chosen,
-        "subject": subject,
-        "offered": [choice for choice in topics.suggested(subject) if choice not in chosen] if subject else [],
-        "sentences": [(s.words[0].start, s.text) for s in sentences.split(transcript.turns)][1:],
-        "earlier": neighbour(story, later=False),
-        "later": neighbour(story, later=True),
-        "genders": forms.GENDERS if host().gender else [],
-        "corrections": Correction.during(story.channel, story.start, story.end)
-        .select_related("editor", "undone_by", "channel")
-        .order_by("-id"),
-    }
-    return render(request, "editing/story.html", context)
+def _back(request: Request, otherwise: str) -> HttpResponse:
+    """To the page that the form was in, if it says which."""
+    page = request.POST.get("next", "")
+    return redirect(page if page.startswith("/") and url_has_allowed_host_and_scheme(page, None) else otherwise)

@@ -85,8 +85,18 @@ def gaps(channel: Channel, start: int, end: int) -> list[Span]:
 
 def live_edge(channel: Channel) -> int:
     """After this instant, what is not recorded may yet be."""
+    return _recording_at(channel) or now()
+
+
+def is_on_air(channel: Channel, instant: int) -> bool:
+    """Whether the recorder is at work, and has yet to pass the instant."""
+    edge = _recording_at(channel)
+    return edge is not None and instant >= edge
+
+
+def _recording_at(channel: Channel) -> int | None:
     status = Tape(host().data, channel.name).status()
-    return status.end if status.state == "recording" and status.end > now() - LATEST_SEGMENT_MS else now()
+    return status.end if status.state == "recording" and status.end > now() - LATEST_SEGMENT_MS else None
 
 
 def is_to_come(channel: Channel, instant: int) -> bool:

@@ -1,6 +1,7 @@
 """Speaking time by person, group or gender. Withdrawn stories do not count."""
 
 import functools
+import heapq
 from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta
@@ -15,13 +16,17 @@ from django.utils.translation import gettext_lazy as _
 from appliance import intervals
 from appliance.service import clock
 from appliance.service.archive import transcripts
-from appliance.service.archive.models import Channel, Speaker, Story, Turn
+from appliance.service.archive.attributions import Attributions
+from appliance.service.archive.models import Channel, Correction, Speaker, Story, Turn
 from appliance.service.directory.models import Record
 from appliance.service.search.forms import DayOrTime, period
+from appliance.service.setup import host
 
 USUAL_PERIOD = timedelta(days=7)
 LONGEST_PERIOD_MS = 400 * clock.DAY
+COLUMNS = ("start", "end", "run", "speaker")
 
+Row = tuple[int, int, str, str]
 Voice = tuple[str, str]  # a run of the pipeline, and a speaker's label within it
 
 
@@ -63,10 +68,17 @@ class Share(NamedTuple):
     share: float
 
 
-class _Counted(NamedTuple):
-    voice: Voice
+class Spoken(NamedTuple):
+    """A turn, or the part of one that a figure counts."""
+
+    channel: Channel
+    start: int
+    end: int
+    confirmed: bool
+
+
+class _Heading(NamedTuple):
     name: str | None
-    ms: int
     confirmed: bool
 
 
@@ -75,60 +87,75 @@ def shares(form: SpeakingForm) -> list[Share]:
     spoken: Counter[str | None] = Counter()
     unconfirmed: Counter[str | None] = Counter()
     for channel in form.channels:
-        for counted in _counted(form, channel):
-            spoken[counted.name] += counted.ms
-            unconfirmed[counted.name] += counted.ms if counted.name and not counted.confirmed else 0
+        for heading, ms in _Tally(form, channel).totals().items():
+            spoken[heading.name] += ms
+            unconfirmed[heading.name] += ms if heading.name and not heading.confirmed else 0
     total = spoken.total()
     found = [Share(name, ms, unconfirmed[name], ms / total) for name, ms in spoken.items()]
     return sorted(found, key=lambda share: (share.name is None, -share.ms, share.name))
 
 
-def turns(form: SpeakingForm, name: str | None) -> Iterator[tuple[Channel, int, int]]:
+def turns(form: SpeakingForm, name: str | None, only_unconfirmed: bool = False) -> Iterator[Spoken]:
     """What one figure counts, channel by channel and in order."""
-    start, end = form.interval
     for channel in form.channels:
-        voices = {counted.voice for counted in _counted(form, channel) if counted.name == name}
-        withdrawn = _withdrawn(channel, start, end)
-        rows = Turn.during(channel, start, end).filter(speaker__in={label for _, label in voices})
-        for run, label, since, until in rows.values_list("run", "speaker", "start", "end").iterator():
-            if (run, label) in voices:
-                yield from ((channel, *span) for span in intervals.gaps(withdrawn, max(since, start), min(until, end)))
+        for start, end, heading in _Tally(form, channel).turns(name):
+            if not (only_unconfirmed and heading.confirmed):
+                yield Spoken(channel, start, end, heading.confirmed)
 
 
-def _counted(form: SpeakingForm, channel: Channel) -> Iterator[_Counted]:
-    start, end = form.interval
-    spoken = _spoken(channel, start, end)
-    for span in _withdrawn(channel, start, end):
-        spoken -= _spoken(channel, *span)
-    runs = Turn.during(channel, start, end).order_by().values("run")
-    rows = Speaker.objects.defer("voiceprint").filter(channel=channel, run__in=runs)
-    speakers = {(row.run, row.label): row for row in rows}
-    listed = functools.cache(Record.named)
-    for voice, ms in (+spoken).items():
-        row = speakers.get(voice)
-        said = transcripts.as_said(row) if row else None
-        if not (row and said):
-            yield _Counted(voice, None, ms, False)
-        elif form.cleaned_data["by"] == "gender":
-            yield _Counted(voice, said.gender, ms, bool(row.corrected.get("gender")))
-        else:
-            name = _heading(listed(said.name) if said.name else None, said.name, form.cleaned_data["by"])
-            yield _Counted(voice, name, ms, bool(row.corrected.get("name")))
+class _Tally:
+    """Of one channel. The database sums the turns by voice, and the few that editors have touched are read singly."""
 
+    def __init__(self, form: SpeakingForm, channel: Channel) -> None:
+        self.by = form.cleaned_data["by"]
+        self.start, self.end = start, end = form.interval
+        self.rows = Turn.during(channel, start, end)
+        self.attributions = Attributions(Correction.in_force(channel, start, end).filter(kind=Correction.Kind.TURN))
+        withdrawn = list(Story.during(channel, start, end).filter(withdrawn=True).values_list("start", "end"))
+        self.withdrawn = intervals.merge(withdrawn)
+        spans = intervals.merge([*withdrawn, *intervals.spans_of(self.attributions.rows)])
+        self.touched: set[Row] = set()
+        for at in range(0, len(spans), transcripts.AT_ONCE):
+            near = transcripts.any_of(Turn.overlapping(channel, *span) for span in spans[at : at + transcripts.AT_ONCE])
+            self.touched.update(Turn.objects.filter(near, start__lt=end, end__gt=start).values_list(*COLUMNS))
+        runs = self.rows.order_by().values("run")
+        rows = Speaker.objects.defer("voiceprint").filter(channel=channel, run__in=runs)
+        self.speakers = {(row.run, row.label): row for row in rows}
+        self._listed = functools.cache(Record.named)
+        self._heading = functools.cache(self._find_heading)
 
-def _heading(record: Record | None, name: str | None, by: str) -> str | None:
-    """The directory joins a person's aliases, and knows their group."""
-    if by == "group":
-        return (record.group or None) if record else None
-    return record.name if record else name
+    def totals(self) -> Counter[_Heading]:
+        length = Sum(Least("end", self.end) - Greatest("start", self.start), output_field=BigIntegerField())
+        totals: Counter[_Heading] = Counter()
+        for run, label, ms in self.rows.order_by().values_list("run", "speaker").annotate(ms=length):
+            totals[self._heading((run, label))] += int(ms)
+        for row in self.touched:
+            totals[self._heading(row[2:])] -= min(row[1], self.end) - max(row[0], self.start)
+            for start, end, heading in self._parts(row):
+                totals[heading] += end - start
+        return +totals
 
+    def turns(self, name: str | None) -> Iterator[tuple[int, int, _Heading]]:
+        labels = {voice[1] for voice in self.speakers if self._heading(voice).name == name}
+        rows = self.rows.filter(speaker__in=labels) if name else self.rows
+        untouched = (row for row in rows.values_list(*COLUMNS).iterator() if row not in self.touched)
+        for row in heapq.merge(untouched, sorted(self.touched)):
+            yield from (part for part in self._parts(row) if part[2].name == name)
 
-def _spoken(channel: Channel, start: int, end: int) -> Counter[Voice]:
-    rows = Turn.during(channel, start, end).order_by().values_list("run", "speaker")
-    totals = rows.annotate(ms=Sum(Least("end", end) - Greatest("start", start), output_field=BigIntegerField()))
-    return Counter({(run, label): int(ms) for run, label, ms in totals})
+    def _parts(self, row: Row) -> Iterator[tuple[int, int, _Heading]]:
+        for start, end, said in self.attributions.cut(*row[:2]):
+            heading = self._heading(row[2:], **said)
+            for span in intervals.within([(start, end)], self.start, self.end):
+                yield from ((*shown, heading) for shown in intervals.gaps(self.withdrawn, *span))
 
-
-def _withdrawn(channel: Channel, start: int, end: int) -> list[intervals.Span]:
-    spans = Story.during(channel, start, end).filter(withdrawn=True).values_list("start", "end")
-    return intervals.within(spans, start, end)
+    def _find_heading(self, voice: Voice, **said: str) -> _Heading:
+        field = "gender" if self.by == "gender" else "name"
+        row = self.speakers.get(voice)
+        value = said.get(field, row and getattr(transcripts.as_said(row), field))
+        if not value or (field == "gender" and not host().gender):
+            return _Heading(None, False)
+        confirmed = bool(field in said or (row and row.corrected.get(field)))
+        record = self._listed(value) if field == "name" else None  # the directory joins aliases, and knows groups
+        if self.by == "group":
+            return _Heading((record and record.group) or None, confirmed)
+        return _Heading(record.name if record else value, confirmed)

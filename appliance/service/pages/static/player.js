@@ -4,9 +4,12 @@ import { canStream, stream } from "./stream.js";
 
 const video = document.getElementById("player");
 const clips = JSON.parse(document.getElementById("clips").textContent);
-const size = matchMedia("(max-width: 40rem)").matches || navigator.connection?.saveData ? "small" : "normal";
+const sequel = JSON.parse(document.getElementById("sequel")?.textContent ?? "[]"); // what follows a story
+const isPhone = matchMedia("(max-width: 40rem)").matches;
+const size = isPhone || navigator.connection?.saveData ? "small" : "normal";
 const transcript = document.getElementById("transcript");
-export const words = [...document.querySelectorAll("#transcript [data-at]")];
+const findWords = () => [...document.querySelectorAll("#transcript [data-at]")];
+export let words = findWords();
 const LEAD = 1500; // a link to a word starts a little before it
 const track = video.querySelector("track");
 const clock = document.getElementById("channel-time");
@@ -14,6 +17,7 @@ export const timeOfDay = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium",
 const unplayable = document.getElementById("unplayable");
 const warn = () => (unplayable.hidden = false);
 const start = clips[0].start;
+const endOfWords = clips.at(-1).end;
 let current, spoken, opened;
 
 // Without a Media Source, each clip is a file with a time 0 of its own.
@@ -57,27 +61,43 @@ function follow() {
   for (const story of document.querySelectorAll("[data-from]")) {
     story.classList.toggle("now", story.dataset.from <= instant && instant < story.dataset.to);
   }
-  const word = words.findLast((word) => word.dataset.at <= instant + 50);
+  const word = instant > endOfWords + 500 ? undefined : words.findLast((word) => word.dataset.at <= instant + 50);
   if (word === spoken) return;
   spoken?.classList.remove("now");
   spoken = word;
   word?.classList.add("now");
-  const below = word ? word.offsetTop - transcript.scrollTop : 0;
-  if (below < 0 || below > transcript.clientHeight * 0.75) transcript.scrollTop += below - transcript.clientHeight / 4;
+  if (transcript?.querySelector("form:focus-within")) return; // somebody is typing there
+  const below = word?.offsetParent ? word.offsetTop - transcript.scrollTop : 0;
+  if (below < 0 || below > transcript?.clientHeight * 0.75) transcript.scrollTop += below - transcript.clientHeight / 4;
 }
 
+// Whoever is correcting a story, or marking a clip, stays with it.
+const isAtWork = () => document.querySelector(".box[open], #marks [name=since][value]:not([value=''])");
 const next = () => clips[clips.indexOf(current) + 1];
 
 track.addEventListener("load", () => {
   const shift = (current.start - origin()) / 1000;
   for (const cue of [...track.track.cues]) {
-    cue.line = -5; // above the names and headlines in the picture
+    // In per cent, or the controls would push them up over the face. Where there is room, they clear the straps.
+    Object.assign(cue, { snapToLines: false, lineAlign: "end", line: isPhone ? 97 : 76 });
     cue.endTime += shift;
     cue.startTime += shift;
   }
 });
+document.addEventListener("parts", () => {
+  words = findWords();
+  follow();
+  const address = new URL(current.captions, location); // they may have been corrected, or have grown
+  address.searchParams.set("as-of", Date.now());
+  track.src = address;
+});
 video.addEventListener("timeupdate", follow);
 video.addEventListener("ended", () => {
+  if (!next() && isAtWork()) return;
+  if (!next() && sequel.length) {
+    clips.push(...sequel.splice(0));
+    opened = false;
+  }
   if (next()) play(next().start);
   else if (video.dataset.onward) location.assign(video.dataset.onward);
 });

@@ -9,11 +9,3 @@ document.addEventListener("click", (event) => {
   const question = event.target.closest("[data-confirm]")?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
-
-// Leaving a form that has unsaved typing asks first.
-for (const form of document.querySelectorAll("form[data-guarded]")) {
-  let isTyped = false;
-  form.addEventListener("input", ({ target }) => (isTyped ||= Boolean(target.name)));
-  form.addEventListener("submit", () => (isTyped = false));
-  addEventListener("beforeunload", (event) => isTyped && event.preventDefault());
-}

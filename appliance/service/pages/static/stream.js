@@ -18,7 +18,7 @@ export async function stream(video, start, end, size, address, warn) {
   const source = new Source();
   video.disableRemotePlayback = true; // or an iPhone does not open the source
   video.preload = "auto";
-  video.src = URL.createObjectURL(source);
+  const own = (video.src = URL.createObjectURL(source));
   await next(source, "sourceopen");
   source.duration = (end - start) / 1000;
   const buffer = source.addSourceBuffer('video/mp4; codecs="avc1.640028, mp4a.40.2"');
@@ -59,7 +59,7 @@ export async function stream(video, start, end, size, address, warn) {
     }
   }
 
-  while (!video.error) {
+  while (!video.error && video.src === own) {
     const number = wanted();
     if (number === undefined) {
       const isAtEnd = loaded.has(count - 1) && here() + AHEAD >= count - 1 && source.readyState === "open";

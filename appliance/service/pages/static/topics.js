@@ -16,7 +16,13 @@ export function suggest(input, url, show) {
   return ask;
 }
 
-for (const picker of document.querySelectorAll(".picker")) {
+// A picker may come into the page at any time, so each is made ready when it is first used.
+const ready = new WeakSet();
+
+function prepare({ target }) {
+  const picker = target.closest?.(".picker");
+  if (!picker || ready.has(picker)) return;
+  ready.add(picker);
   const [chosen, offered, input] = [".chosen", ".offered", "[type=search]"].map((part) => picker.querySelector(part));
   const isNew = (item) => !chosen.querySelector(`[value="${CSS.escape(item.querySelector("input").value)}"]`);
   const ask = suggest(input, picker.dataset.url, (items) => offered.replaceChildren(...items.filter(isNew)));
@@ -32,3 +38,5 @@ for (const picker of document.querySelectorAll(".picker")) {
     target.focus();
   });
 }
+
+for (const name of ["click", "input", "keydown"]) document.addEventListener(name, prepare, { capture: true });
