@@ -44,7 +44,7 @@ class Details(Strict):
     title: str | None = None
     summary: str | None = None
     kind: Literal["story", "filler", "advert"] | None = None
-    topics: list[str] | None = Field(None, description="Ids. Their broader topics are added.")
+    topics: list[str] | None = Field(default=None, description="Ids. Their broader topics are added.")
     people: list[str] | None = None
     organisations: list[str] | None = None
     places: list[str] | None = None

@@ -63,7 +63,7 @@ class Turns:
         key = id, near // (voices.REACH_MS // 12)
         if key not in self._reaches:
             speaker = Speaker.objects.defer("voiceprint").filter(pk=id).first() if id.isdecimal() else None
-            self._reaches[key] = speaker and voices.reach(speaker, near)
+            self._reaches[key] = voices.reach(speaker, near) if speaker else None
         return self._reaches[key]
 
 
@@ -90,7 +90,9 @@ def refused(form: forms.ActionForm) -> Box:
     box = _whole(form, form.story)
     if isinstance(form, forms.SpanForm) and (span := form.span_of(form.data)):  # type: ignore[arg-type]
         speaker = form.cleaned_data.get("speaker")
-        return box._replace(**span, reach=speaker and voices.reach(speaker, span["start"]))
+        return box._replace(
+            start=span["start"], end=span["end"], reach=speaker and voices.reach(speaker, span["start"])
+        )
     return box
 
 
