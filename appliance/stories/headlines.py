@@ -1,16 +1,13 @@
 """What headline straps say about stories: where one begins, and what it is called."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from appliance.intervals import overlap
-from appliance.phrases import ends_sentence, fold
 from appliance.stories import names, terms, vectors
-from appliance.stories.names.truecasing import capitalise
-from appliance.stories.names.words import PARTICLES, usual_case
+from appliance.stories.names import truecasing
 from appliance.stories.sentences import Sentence
 from appliance.timeline import ScreenText
 
@@ -63,51 +60,10 @@ def title(screen: Iterable[ScreenText], said: Sequence[Sentence], meanings: np.n
         is_banner = outside[text] > OUTSIDE_MS
         if relatedness >= (2 * SURELY_RELATED if is_banner else RELATED):
             merits[text] = inside[text] * min(relatedness, SURELY_RELATED) ** 3 * (0.01 if is_banner else 1)
-    return sentence_case(max(merits, key=merits.__getitem__), said, language) if merits else None
-
-
-def sentence_case(text: str, said: Sequence[Sentence], language: str) -> str:
-    """A headline in capitals, or with one on each word, as a sentence. What is said shows which words keep theirs."""
-    long_words = re.findall(r"[^\W\d_]{4,}", text)
-    if text == text.lower() or not long_words or not all(word[0].isupper() for word in long_words):
-        return text
-    if not text.isupper() and (language != "en" or len(text.split()) < 3):
-        return text
-    spoken = _spoken_forms(said)
-    named = {
-        word.lower(): word
-        for entity in names.find(text.upper(), language)
-        for word in re.findall(r"[^\W_]+", capitalise(entity.text, entity.type))
-    }
-
-    def cased(match: re.Match[str]) -> str:
-        word = match[0].lower()
-        if not text.isupper() and not match[0].istitle():
-            return match[0]
-        if any(map(str.isdigit, word)) and word[0].isalpha():  # G7, A1
-            return word.upper()
-        if form := spoken.get(fold(word)):
-            return word if form.islower() else form if fold(form) != form or fold(word) == word else word.capitalize()
-        usual, odds = usual_case(word)
-        is_acronym = (usual.isupper() and 1 < len(word) <= 5) or not re.search("[aeiouy]|^.$", fold(word))
-        if is_acronym and word not in PARTICLES and word.isalpha():
-            return word.upper()
-        return named.get(word, usual if odds > 2 and len(word) > 3 else word)
-
-    cased_text = re.sub(r"[^\W_\u3040-\u9fff]+", cased, text)
-    return re.sub(r"^(\W*)(\w)", lambda first: first[1] + first[2].upper(), cased_text)
-
-
-def _spoken_forms(said: Sequence[Sentence]) -> dict[str, str]:
-    """How each word is most often written inside a sentence."""
-    forms = Counter[str]()
-    for sentence in said:
-        if not sentence.text.isupper():
-            inner = [
-                b.text for a, b in zip(sentence.words, sentence.words[1:], strict=False) if not ends_sentence(a.text)
-            ]
-            forms.update(re.findall(r"[^\W_]+", " ".join(inner)))
-    return {fold(form.lower()): form for form, _ in reversed(forms.most_common())}
+    if not merits:
+        return None
+    best = max(merits, key=merits.__getitem__)
+    return truecasing.restore([best], names.find(best.upper(), language), language, [s.text for s in said])[0]
 
 
 def _key(text: str) -> frozenset[str]:

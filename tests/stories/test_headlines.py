@@ -1,7 +1,8 @@
 import pytest
 
 from appliance.formats.words import spread
-from appliance.stories import headlines, sentences, spellings
+from appliance.stories import headlines, names, sentences, spellings
+from appliance.stories.names import truecasing
 from appliance.stories.sentences import Sentence
 from appliance.timeline import Caption, ScreenText, Timeline, respelt
 
@@ -40,7 +41,7 @@ def test_a_strap_is_the_title_unless_it_stands_or_is_about_something_else():
     ],
 )
 def test_sentence_case(text, language, cased):
-    assert headlines.sentence_case(text, said(QUAKE), language) == cased
+    assert truecasing.restore([text], names.find(text.upper(), language), language, QUAKE) == [cased]
 
 
 def test_only_a_new_headline_speaks_for_a_cut():

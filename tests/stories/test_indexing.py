@@ -37,7 +37,7 @@ def test_a_story_is_described_without_its_greetings_and_hand_overs(indexer):
 def test_a_misheard_sentence_gives_way_to_a_sure_one(indexer):
     first, *rest = turns(LEAD, *BODY, language="pt")
     doubtful = replace(first, words=tuple(replace(word, confidence=0.3) for word in first.words))
-    assert indexer.index([doubtful, *rest]).title + "." in BODY
+    assert indexer.index([doubtful, *rest]).title == "Ovar: o fogo obrigou a evacuar dez casas junto ao armazém"
 
 
 def test_stumbles_and_studio_talk_are_left_out_though_the_summary_is_then_short(indexer):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from appliance.stories import indexing
-from appliance.stories.summaries import clauses
+from appliance.stories.summaries import clauses, repairs
 from tests.stories.scripts import turns
 
 WORDS = 'o a de que e se , ( " -- Ovar foi diz says the of killed 3 hoje 、 は …'
@@ -14,7 +14,7 @@ def told(language, *said):
 
 
 def safe(language, sentence):
-    return [clause.text for clause in clauses.of(sentence, language, 90) if clause.risk < 1]
+    return [clause.text for clause in clauses.of(sentence, language)]
 
 
 @pytest.mark.parametrize(
@@ -71,9 +71,10 @@ def test_a_japanese_title_keeps_its_subject_and_its_verb():
     ("language", "sentence", "needed"),
     [
         ("pt", "A oposição diz que o ministro mentiu ao Parlamento.", "diz"),
-        ("pt", "Segundo a acusação, o autarca recebeu dinheiro de um empreiteiro.", "Segundo"),
+        ("pt", "Segundo a acusação, o autarca recebeu dinheiro de um empreiteiro.", "segundo"),
         ("pt", "Os pilotos vão fazer greve no Natal se a empresa não subir os salários.", " se "),
         ("pt", "Não é possível baixar os impostos sem um orçamento aprovado.", "sem"),
+        ("en", "If the talks fail, the port will close and the ferries will stop.", "if"),
         ("en", "Prosecutors say the mayor took bribes from a builder.", "say"),
         ("en", "The plant will close in March unless a buyer is found.", "unless"),
     ],
@@ -86,17 +87,99 @@ def test_no_cut_turns_a_claim_or_a_condition_into_a_fact(language, sentence, nee
     ("language", "sentence"),
     [
         ("pt", "A associação garante que pelo menos em trinta praias."),
-        ("pt", "Porque os bombeiros chegaram tarde."),
-        ("en", "Where soldiers stormed the roadblock and."),
+        ("pt", "Tem residência em Viseu."),
+        ("pt", "Ele recusou a proposta."),
+        ("pt", "O ministro mentiu ao Parlamento?"),
+        ("en", "If soldiers stormed the roadblock and."),
+        ("en", "We have seen a lot of rain."),
     ],
 )
 def test_a_broken_sentence_gives_no_clause(language, sentence):
     assert safe(language, sentence) == []
 
 
+@pytest.mark.parametrize(
+    ("language", "sentence", "stated"),
+    [
+        ("pt", "O dia ficou marcado por uma greve que parou os comboios.", "uma greve parou os comboios"),
+        ("pt", "Dados oficiais indicam que o desemprego subiu no Algarve.", "o desemprego subiu no Algarve"),
+        ("en", "We are at the bank where a gunman took three hostages.", "a gunman took three hostages"),
+    ],
+)
+def test_a_fact_is_taken_out_of_its_frame(language, sentence, stated):
+    assert stated in safe(language, sentence)
+
+
+@pytest.mark.parametrize(
+    ("language", "sentence", "unstated"),
+    [
+        ("en", "The general sent a warning that an attack is imminent.", "an attack is imminent"),
+        ("en", "Police did not confirm that the driver was drunk.", "the driver was drunk"),
+        ("pt", "A empresa nega uma fuga que poluiu o rio.", "uma fuga poluiu o rio"),
+    ],
+)
+def test_what_is_warned_of_or_denied_stays_in_its_frame(language, sentence, unstated):
+    assert unstated not in safe(language, sentence)
+
+
+@pytest.mark.parametrize(
+    ("language", "said", "title"),
+    [
+        (
+            "en",  # an anchor's greeting, and a hand-over
+            ["Good evening, I'm Ann Price.", "A ferry has run aground near Dover.", "Tom Reed is live at the port.",
+             "It was dark.", "The crew were asleep."],
+            "A ferry has run aground near Dover",
+        ),
+        (
+            "en",  # no sentence stands alone
+            ["Let's talk about the housing shortage in Leeds.", "What can you tell us?",
+             "Well, I think we have to build, because the housing shortage is hurting us.",
+             "You see it all over Leeds."],
+            "Leeds: housing shortage",
+        ),
+        (
+            "pt",  # the place is said in a part that is cut
+            ["Na Grécia o dia ficou marcado por uma greve geral que paralisou grande parte dos transportes "
+             "e das escolas."],
+            "Grécia: uma greve geral paralisou grande parte dos transportes e das escolas",
+        ),
+        (
+            "pt",
+            ["Duzentos e trinta e cinco operários foram despedidos de de uma fábrica de Ovar."],
+            "235 operários foram despedidos de uma fábrica de Ovar",
+        ),
+    ],
+)  # fmt: skip
+def test_a_title_stands_alone(language, said, title):
+    assert told(language, *said).title == title
+
+
+@pytest.mark.parametrize(
+    ("said", "meant"),
+    [
+        ("The preparati preparations for the the parade", "The preparations for the parade"),
+        ("A fire in D Dubai", "A fire in Dubai"),
+        ("The theatre had had a bad year in Walla Walla", "The theatre had had a bad year in Walla Walla"),
+        ("Plan B backers take vitamin C capsules", "Plan B backers take vitamin C capsules"),
+    ],
+)
+def test_restarts_are_dropped(said, meant):
+    assert repairs.without_restarts(said, "en") == meant
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "is_doubted"),
+    [("pt", "O Governo promete quinze casas", False), ("gl", "Hoxe abre na vila", False),
+     ("en", "Five attack wrers planned to strike", True)],
+)  # fmt: skip
+def test_only_a_word_that_is_no_word_is_doubted(language, text, is_doubted):
+    assert bool(repairs.doubts(text, language, repairs.uses([text]))) == is_doubted
+
+
 def test_no_cut_falls_inside_a_noun_phrase():
     found = safe("en", "Two students have built a small solar-powered flying machine.")
-    assert found == ["Two students have built a small solar-powered flying machine"]
+    assert found == ["two students have built a small solar-powered flying machine"]
 
 
 def test_with_no_fit_sentence_the_title_is_names_and_a_subject():
@@ -120,8 +203,8 @@ def test_a_summary_never_just_repeats_the_title():
     st.sampled_from(["pt", "en", "es", "gl", "ja", "fr"]),
     st.lists(st.sampled_from(WORDS.split())),
 )
-def test_clauses_are_short_and_add_no_word(language, words):
+def test_clauses_and_noun_phrases_add_no_word(language, words):
     sentence = " ".join(words)
-    for text, _ in clauses.of(sentence, language, 30):
-        assert 0 < len(text) <= 30
+    for text, risk in clauses.of(sentence, language) + clauses.noun_phrases(sentence, language):
+        assert text and 0 <= risk < 1
         assert set(text.lower()) <= set(sentence.lower())

@@ -2,9 +2,12 @@
 
 import functools
 import re
+import string
+from collections import Counter
 from collections.abc import Sequence
 
 from appliance import dictionary
+from appliance.languages import UNSPACED
 from appliance.stories import places
 from appliance.stories.names.features import names_in
 from appliance.stories.names.words import PARTICLES, usual_case
@@ -16,32 +19,60 @@ _ALWAYS_CAPITAL = re.compile(  # in English
     "|christmas|republicans?|democrats?|congress|senate"
 )
 _TITLE = re.compile(
-    r"\b((president|governor|senator|mayor|pope|king|queen|princes*|prime minister)(?= [A-Z])|[Nn]ew year)"
+    r"\b((president|governor|senator|mayor|pope|king|queen|princes*|prime minister|north|south)(?= [A-Z])"
+    r"|[Nn]ew [Yy]ear('s (eve|day))?)"
 )
 
 
-def restore(sentences: Sequence[str], entities: Sequence[Entity], language: str) -> list[str]:
-    """A story's sentences, with those in capitals put in sentence case. Names are spelt as its entities are."""
-    if not any(map(_is_shouted, sentences)):
-        return list(sentences)
+def restore(texts: Sequence[str], entities: Sequence[Entity], language: str, context: Sequence[str] = ()) -> list[str]:
+    """Sentences or headlines, with those in capitals or in English title case put in sentence case.
+
+    Names are spelt as the entities are, and other words as the sentences of `context` have them.
+    """
+    if language in UNSPACED or not any(_lacks_case(text, language) for text in texts):
+        return list(texts)
     forms = {form.lower(): form for entity in entities for form in (entity.text, *entity.variants)}
     longest_first = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
     names = re.compile(rf"(?<!\w)(?:{longest_first or '$^'})(?!\w)", re.IGNORECASE)
+    written = _written_forms([text for text in context if not _lacks_case(text, language)])
 
-    def cased(sentence: str) -> str:
-        text = _WORD.sub(lambda word: _word_case(word[0].lower(), language), sentence)
+    def cased(text: str) -> str:
+        is_shouted = _is_shouted(text)
+        text = _WORD.sub(lambda w: _word_case(w[0].lower(), language) if is_shouted or w[0].istitle() else w[0], text)
         text = names.sub(lambda name: forms.get(name[0].lower(), name[0]), text)
+        text = _WORD.sub(lambda word: _as_written(word[0], written), text)
         text = re.sub(r"(?<=\w['’])[A-Z]{1,2}\b", lambda ending: ending[0].lower(), text)
-        text = _TITLE.sub(lambda title: title[0].title(), text)
+        text = _TITLE.sub(lambda title: string.capwords(title[0]), text)
         return re.sub(r"\w", lambda first: first[0].upper(), text, count=1)
 
-    return [cased(sentence) if _is_shouted(sentence) else sentence for sentence in sentences]
+    return [cased(text) if _lacks_case(text, language) else text for text in texts]
 
 
-def _is_shouted(sentence: str) -> bool:
+def _lacks_case(text: str, language: str) -> bool:
+    """A sentence that is all names has its full stop, and a headline has none."""
+    long_words = re.findall(r"[^\W\d_]{4,}", text)
+    is_headline = language == "en" and len(text.split()) > 2 and text[-1] not in ".,"
+    return _is_shouted(text) or (is_headline and bool(long_words) and all(word[0].isupper() for word in long_words))
+
+
+def _is_shouted(text: str) -> bool:
     """Captions leave a few letters small: "Reporter: McCAIN SAID…"."""
-    words = re.findall(r"[^\W\d_]+", sentence)
-    return len(words) > 1 and sum(map(str.isupper, words)) > 0.7 * len(words)
+    words = re.findall(r"[^\W\d_]+", text)
+    return sum(map(str.isupper, words)) > 0.7 * len(words)
+
+
+def _written_forms(sentences: Sequence[str]) -> dict[str, str]:
+    """How each word is most often written inside a sentence."""
+    forms = Counter(word for sentence in sentences for word in _WORD.findall(sentence)[1:])
+    return {dictionary.fold(form): form for form, _ in reversed(forms.most_common())}
+
+
+def _as_written(word: str, written: dict[str, str]) -> str:
+    """A name also gets the accents that capitals are often typed without. Other words keep theirs: "é" is not "e"."""
+    form = written.get(dictionary.fold(word), word)
+    if form.islower():
+        return word.lower()
+    return word.capitalize() if form.isascii() and not word.isascii() else form
 
 
 def _word_case(word: str, language: str) -> str:
@@ -57,8 +88,8 @@ def _word_case(word: str, language: str) -> str:
         # English gives a capital to "Russian", which the dictionary may also hold without one.
         is_proper = (
             language == "en"
-            and odds > 2
-            and word.endswith(("an", "ese", "ish", "i"))
+            and odds > 0
+            and word.endswith(("an", "ans", "ese", "ish", "nch", "i", "is", "lim", "lims", "lic"))
             and any(form.text.istitle() for form in forms)
         )
         return word.capitalize() if is_proper else word

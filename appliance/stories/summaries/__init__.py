@@ -10,6 +10,7 @@ from appliance.languages import UNSPACED
 from appliance.stories.sentences import Sentence, size
 from appliance.stories.summaries import titles
 from appliance.stories.summaries.candidates import Candidate, rate
+from appliance.stories.summaries.gist import Gist
 from appliance.timeline import Entity, Floats
 
 SUMMARY_WORDS, SUMMARY_SENTENCES = 65, 3
@@ -37,11 +38,12 @@ def summarise(
         candidates[0], worded = candidates[0]._replace(text=sentences[0].text), [0]
     eligible = [n for n in worded if not candidates[n].ceremony and candidates[n].words >= 4] or worded
     lead = max(eligible, key=lambda n: candidates[n].leads - candidates[n].flaws)
-    title = titles.Title(strap, None) if strap else titles.choose(candidates, worded, entities)
-    title = title or titles.fallback(candidates, lead, entities, subject)
+    gist = Gist(candidates, weights, entities)
+    title = titles.Title(strap, None) if strap else titles.choose(candidates, gist, subject)
     lead = lead if title.source is None else title.source
     own = candidates[lead]
-    adds = own.words - size(title.text) >= LEAST_ADDED_WORDS and own.flaws < MOST_FLAWS and not own.ceremony
+    is_sound = own.flaws < MOST_FLAWS and not own.ceremony
+    adds = is_sound and own.words - size(title.text) >= max(LEAST_ADDED_WORDS, own.words / 3)
     chosen = _summary(candidates, eligible, lead, repeat=adds or (title.source is None and not own.ceremony))
     gap = "" if sentences[0].language in UNSPACED else " "
     vector = weights @ vectors

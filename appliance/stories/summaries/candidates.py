@@ -9,9 +9,11 @@ from appliance import phrases
 from appliance.stories import styles, terms
 from appliance.stories.names import truecasing
 from appliance.stories.sentences import Sentence, size
+from appliance.stories.summaries import repairs
 from appliance.timeline import Entity, Floats
 
 PENALTIES = {"personal": 0.6, "question": 1, "teaser": 1}
+LEAST_CONFIDENCE = 0.5
 OPENING_BONUS = 0.8  # shared by the sentences: a brief opens with its news, and has too few for their centre to tell
 
 
@@ -19,9 +21,11 @@ class Candidate(NamedTuple):
     text: str  # without its preamble, and not in capitals
     language: str
     words: float
+    position: float  # in full sentences before it
     stems: dict[str, float]
     merit: float  # in a summary
     flaws: float
+    unsure: frozenset[str]  # the words that the recogniser doubted, in lower case
     leads: float  # how well it tells the news with nothing before it
     depends: bool  # on the sentence before it, as "He denied it" does
     ceremony: bool
@@ -32,7 +36,8 @@ def rate(sentences: Sequence[Sentence], vectors: Floats, entities: Sequence[Enti
     """Also gives each sentence's share in the story's meaning."""
     probes = styles.shipped()
     cased = truecasing.restore([sentence.text for sentence in sentences], entities, sentences[0].language)
-    texts = [phrases.without_preamble(text, s.language) for text, s in zip(cased, sentences, strict=True)]
+    fluent = [repairs.without_restarts(text, s.language) for text, s in zip(cased, sentences, strict=True)]
+    texts = [phrases.without_preamble(text, s.language) for text, s in zip(fluent, sentences, strict=True)]
     cues = [phrases.cues(text, sentence.language) for text, sentence in zip(texts, sentences, strict=True)]
     manners = [probes.scores(text, vector) for text, vector in zip(texts, vectors, strict=True)]
     subjects = np.array([probes.subject(vector) for vector in vectors])
@@ -44,11 +49,12 @@ def rate(sentences: Sequence[Sentence], vectors: Floats, entities: Sequence[Enti
     # Each counts for little in its own favour: the stray end of the story before must not vouch for itself.
     others = weights @ subjects - 0.8 * weights[:, None] * subjects
     centrality = np.einsum("ij,ij->i", subjects, others) / np.linalg.norm(others, axis=1)
+    uses = repairs.uses(texts)
     candidates = []
     for n, (sentence, text, manner) in enumerate(zip(sentences, texts, manners, strict=True)):
         words, stems = size(text), terms.weighted(text, sentence.language)
         doubt = 3 * (1 - float(np.mean([word.confidence for word in sentence.words])))
-        flaws = doubt + faults(text, sentence.language, cues[n])
+        flaws = doubt + faults(text, sentence.language, cues[n]) + 0.5 * repairs.doubts(text, sentence.language, uses)
         worth = float(2 * centrality[n] + 0.8 / (1 + position[n] / 4) - 0.5 * manner["talk"])
         worth -= 4 * max(0.2 - sum(stems.values()) / max(words, 1), 0)  # little but small words
         merit = worth - flaws - 0.1 * max(8 - words, 0) - 0.03 * max(words - 32, 0)
@@ -57,11 +63,13 @@ def rate(sentences: Sequence[Sentence], vectors: Floats, entities: Sequence[Enti
         leads -= 1.5 * max(manner["advert"], 0) + ("selling" in cues[n])  # the cut before a break may come late
         leads -= 0.5 * ceremony[n]
         leads += OPENING_BONUS / len(texts) * (position[n] < 0.2)
+        unsure = frozenset(repairs.uses(word.text for word in sentence.words if word.confidence < LEAST_CONFIDENCE))
         candidates.append(
             Candidate(
-                text, sentence.language, words, stems, merit, flaws, float(leads), depends, ceremony[n], subjects[n]
+                text, sentence.language, words, float(position[n]), stems, merit, flaws, unsure, float(leads),
+                depends, ceremony[n], subjects[n],
             )
-        )
+        )  # fmt: skip
     return candidates, weights
 
 
