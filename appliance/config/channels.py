@@ -1,10 +1,13 @@
 """The settings that are versioned in the database: channels and their schedules."""
 
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import timedelta
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Self
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
@@ -140,11 +143,34 @@ class Channel(Section):
         """The watched folder, if that is the source."""
         return Path(self.source) if self.source.startswith("/") else None
 
+    @property
+    def listener(self) -> tuple[int | None, str] | None:
+        """The port on which it listens for unicast, if it does, and the interface, which is empty for all."""
+        if self.paused or not self.source.startswith(("udp:", "rtp:")):
+            return None
+        parts = urlsplit(self.source)
+        with suppress(ValueError):
+            if ip_address(parts.hostname or "").is_multicast:
+                return None
+        return parts.port, parse_qs(parts.query).get("localaddr", [""])[-1]
+
     def paths(self) -> dict[str, Path]:
         """Everything on this machine that the channel reads, by the key that names it."""
         guide = Path(self.guide.source) if self.guide and self.guide.source.startswith("/") else None
         named = {"source": self.folder, "guide": guide, "jingles": self.jingles, "vocabulary": self.vocabulary}
         return {key: path for key, path in named.items() if path}
+
+
+def port_clashes(channels: Mapping[str, Channel]) -> Iterator[tuple[str, str]]:
+    """A unicast datagram reaches only one listener. Gives each channel whose port an earlier one has, and why."""
+    taken: dict[int | None, list[tuple[str, str]]] = {}
+    for name, channel in channels.items():
+        if listener := channel.listener:
+            port, interface = listener
+            earlier = taken.setdefault(port, [])
+            if others := [other for other, its in earlier if its == interface or "" in (its, interface)]:
+                yield name, f"{others[0]} listens on this port already; use another port, or multicast"
+            earlier.append((name, interface))
 
 
 class Lineup(Section):

@@ -41,6 +41,10 @@ class YamlDocument:
         dotted = ".".join(str(part + 1 if isinstance(part, int) else part) for part in key)
         return f"{self.name}, line {line}: {dotted}: {cause}" if key else f"{self.name}: {cause}"
 
+    def keys_by_line(self) -> dict[int, Key]:
+        """The outermost key that starts on each line."""
+        return {line: key for key, line in sorted(self._lines.items(), key=lambda item: -len(item[0])) if key}
+
     def _read(self, node: yaml.Node, key: Key) -> Any:
         self._lines.setdefault(key, node.start_mark.line + 1)
         self._count += 1

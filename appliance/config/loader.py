@@ -9,7 +9,7 @@ import yaml
 from pydantic import ValidationError
 
 from appliance import languages
-from appliance.config.channels import Channel, Lineup
+from appliance.config.channels import Channel, Lineup, port_clashes
 from appliance.config.document import MAX_BYTES, YamlDocument
 from appliance.config.settings import Settings
 from appliance.config.values import NAME_RULE
@@ -46,6 +46,8 @@ def parse(text: str, path: Path) -> Settings:
     settings = _validate(Settings, document, path.parent)
     settings._file = path.absolute()
     _check_allowed(settings, settings.channels, document)
+    for name, why in port_clashes(settings.channels):
+        raise NewswatchError(document.fault(("channels", name, "source"), why))
     return settings
 
 

@@ -1,6 +1,7 @@
 """Places by name in any of our languages, and what contains them. models/places/build.py makes the table."""
 
 import csv
+import difflib
 import functools
 import gzip
 import re
@@ -52,6 +53,17 @@ def lookup(name: str) -> tuple[str, ...]:
     """The ids of the places of that name, the best known first."""
     key, ids = fold(name), index()
     return tuple((ids.get(key) or ids.get(bare(key), "")).split())
+
+
+def nearest(name: str) -> str | None:
+    """The id of the place that a name which is not known may be a misspelling of."""
+    key = fold(name)
+    if len(key) < 4 or lookup(name):
+        return None
+    alike = [known for known in index() if known.startswith(key[0]) and abs(len(known) - len(key)) <= 1]
+    close = difflib.get_close_matches(key, alike, n=5, cutoff=0.8)
+    close.sort(key=lambda known: sorted(known) != sorted(key))  # letters that have changed places are likeliest
+    return index()[close[0]].split()[0] if close else None
 
 
 def label(id: str, language: str) -> str:

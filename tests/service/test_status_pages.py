@@ -1,5 +1,6 @@
 """Pages say how things stand now: gaps, pauses, mail that is off, and sources that cannot work."""
 
+import re
 from datetime import UTC
 
 import pytest
@@ -7,10 +8,12 @@ import pytest
 from appliance.capture import causes
 from appliance.capture.tape import Gap, Status, Tape
 from appliance.service import clock
+from appliance.service.accounts.models import User
 from appliance.service.channels import changes
 from appliance.service.channels.models import Airing, Version
 from appliance.service.live.models import Cursor
 from appliance.service.publishing import storage
+from appliance.service.scheduler import outcomes
 from appliance.service.setup import host
 from tests.service.builders import client, person, profile
 
@@ -49,6 +52,16 @@ def test_a_paused_channel_is_neither_on_air_nor_under_way(channel):
     assert "On air" in operator.get("/live/").text and "Under way" in operator.get("/channels/").text
     changes.change_one("one", {"paused": True}, AUTHOR)
     assert "On air" not in operator.get("/live/").text and ">Stopped<" in operator.get("/channels/").text
+    for active, state in (({}, "stopped"), (changes.shown(changes.latest()), "running")):
+        outcomes.review(active, now + 1000)
+        assert Airing.objects.get().state == state
+
+
+def test_a_misspelt_place_gets_a_suggestion():
+    reader = client(person(language="pt"))
+    mine = profile(User.objects.get(), places=["Porto", "Lisbao", "Aldeia Xpto"])
+    assert re.findall("Queria dizer (.*?)\\?", reader.get(f"/profiles/{mine.pk}/").text) == ["Lisboa"]
+    assert "Queria dizer Coimbra?" in reader.get("/search/", {"place": "coimbar"}).text
 
 
 def test_the_home_page_says_that_mail_is_off():

@@ -6,7 +6,6 @@ from django.shortcuts import get_object_or_404
 from ninja import Body, Router, Schema
 from pydantic import ConfigDict, Field
 
-from appliance.config.loader import write_channels
 from appliance.service.accounts.access import Request
 from appliance.service.accounts.models import Role
 from appliance.service.api.archive import Cursor, Number
@@ -108,4 +107,4 @@ def _made(version: Version) -> dict[str, Any]:
 
 
 def _lineup(version: Version) -> Lineup:
-    return Lineup(**_made(version), text=write_channels(changes.shown(version)), applied=changes.applied())
+    return Lineup(**_made(version), text=changes.text_of(version), applied=changes.applied())

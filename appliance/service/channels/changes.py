@@ -4,16 +4,14 @@ import difflib
 import json
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from ipaddress import ip_address
+from contextlib import contextmanager
 from typing import Any, NamedTuple
-from urllib.parse import parse_qs, urlsplit
 
 import yaml
 from django.utils.translation import gettext as _
 
-from appliance.config import Settings
-from appliance.config.channels import Channel
+from appliance.config import Settings, comments
+from appliance.config.channels import Channel, port_clashes
 from appliance.config.document import YamlDocument
 from appliance.config.loader import read_channels, read_stored, write_channels
 from appliance.errors import NewswatchError
@@ -52,6 +50,25 @@ def shown(version: Version) -> dict[str, Channel]:
     return {name: _with_addresses(c, *map(redact, _addresses(c))) for name, c in read_stored(version.text).items()}
 
 
+def text_of(version: Version) -> str:
+    """As it is shown: with its comments, and without its secrets."""
+    return _written(shown(version), version.text)
+
+
+def summary(before: str, after: str) -> list[str]:
+    """In a few words, what one stored text changes of another."""
+    old, new = ((yaml.load(text, yaml.CBaseLoader) or {}).get("channels", {}) for text in (before, after))
+    lines = []
+    if added := [name for name in new if name not in old]:
+        lines.append(_("Added: %(names)s") % {"names": ", ".join(added)})
+    if removed := [name for name in old if name not in new]:
+        lines.append(_("Removed: %(names)s") % {"names": ", ".join(removed)})
+    for name in filter(old.__contains__, new):
+        if keys := [key for key in old[name] | new[name] if old[name].get(key) != new[name].get(key)]:
+            lines.append(f"{name}: {', '.join(keys)}")
+    return lines or ([_("Comments only")] if before != after else [])
+
+
 def difference(before: str, after: str) -> list[str]:
     """Between two stored texts. A new secret shows as a changed line, with neither of the two in it."""
     lines = difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm="", n=4)
@@ -60,12 +77,12 @@ def difference(before: str, after: str) -> list[str]:
 
 def preview(text: str, name: str = "settings") -> list[str]:
     with _changing(None):
-        return difference(latest().text, write_channels(_read(text, name)))
+        return difference(latest().text, _written(_read(text, name), text))
 
 
 def replace_all(text: str, author: Author, note: str = "", base: int | None = None, name: str = "settings") -> Version:
     with _changing(base):
-        return _adopt(_read(text, name), author, note)
+        return _adopt(_read(text, name), text, author, note)
 
 
 def change_one(
@@ -82,7 +99,7 @@ def change_one(
             channels = _read(json.dumps({"channels": values}, ensure_ascii=False))
         except NewswatchError as error:  # its lines are those of a text that nobody sees
             raise NewswatchError(re.sub(r"(?m)^settings(, line \d+)?: (channels\.)?", "", str(error))) from None
-        return _adopt(channels, author, note)
+        return _adopt(channels, latest().text, author, note)
 
 
 def roll_back(version: Version, author: Author, note: str = "", base: int | None = None) -> Version:
@@ -90,7 +107,7 @@ def roll_back(version: Version, author: Author, note: str = "", base: int | None
     with _changing(base):
         channels = read_channels(version.text, _host(), f"version {version.pk}")
         _check_jobs(channels, YamlDocument(version.text, f"version {version.pk}"))
-        return _adopt(channels, author, note or _("Back to version %(number)d") % {"number": version.pk})
+        return _adopt(channels, version.text, author, note or _("Back to version %(number)d") % {"number": version.pk})
 
 
 @contextmanager
@@ -130,24 +147,12 @@ def _read(text: str, name: str = "settings") -> dict[str, Channel]:
 
 
 def _check_ports(channels: Mapping[str, Channel], before: Mapping[str, Channel], document: YamlDocument) -> None:
-    """A unicast datagram reaches only one listener. A clash that was there already stops no other change."""
-    ports = {name: port for name, channel in channels.items() if (port := _unicast_port(channel))}
-    for name, port in ports.items():
-        others = [other for other in ports if other != name and ports[other] == port]
-        if others and (name not in before or _unicast_port(before[name]) != port):
-            cause = _("%(channel)s listens on this port already; use another port, or multicast")
-            raise NewswatchError(document.fault(("channels", name, "source"), cause % {"channel": others[0]}))
-
-
-def _unicast_port(channel: Channel) -> tuple[int | None, list[str] | None] | None:
-    """With its interface, if the channel listens on one."""
-    if channel.paused or not channel.source.startswith(("udp:", "rtp:")):
-        return None
-    parts = urlsplit(channel.source)
-    with suppress(ValueError):
-        if ip_address(parts.hostname or "").is_multicast:
-            return None
-    return parts.port, parse_qs(parts.query).get("localaddr")
+    """A clash that was there already stops no other change."""
+    moved = {name: one for name, one in channels.items() if name not in before or before[name].listener != one.listener}
+    in_order = {name: one for name, one in channels.items() if name not in moved} | moved
+    for name, why in port_clashes(in_order):
+        if name in moved:
+            raise NewswatchError(document.fault(("channels", name, "source"), why))
 
 
 def _check_jobs(channels: Mapping[str, Channel], document: YamlDocument) -> None:
@@ -162,10 +167,16 @@ def _check_jobs(channels: Mapping[str, Channel], document: YamlDocument) -> None
             raise NewswatchError("\n".join(faults))
 
 
-def _adopt(channels: Mapping[str, Channel], author: Author, note: str) -> Version:
-    if channels == read_stored((last := latest()).text):
+def _adopt(channels: Mapping[str, Channel], commented: str, author: Author, note: str) -> Version:
+    """With the comments of another text."""
+    text, last = _written(channels, commented), latest()
+    if channels == read_stored(last.text) and set(comments.read(text)) == set(comments.read(last.text)):
         return last
-    return versions.propose(write_channels(channels), _host(), author.origin, author.name, redact(note))
+    return versions.propose(text, _host(), author.origin, author.name, redact(note))
+
+
+def _written(channels: Mapping[str, Channel], commented: str) -> str:
+    return comments.put(comments.read(commented), write_channels(channels))
 
 
 def _host() -> Settings:

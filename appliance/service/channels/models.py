@@ -33,6 +33,7 @@ class Airing(models.Model):
     class State(models.TextChoices):
         DUE = "due", _("Due")
         RUNNING = "running", _("Under way")
+        STOPPED = "stopped", _("Stopped")  # its channel is paused or removed, and may yet come back
         DONE = "done", _("Done")
         LATE = "late", _("Late")
         PARTIAL = "partial", _("Partial")
@@ -47,7 +48,7 @@ class Airing(models.Model):
         BEHIND = "behind", _("Processing was behind air")
         OVERDUE = "overdue", _("It began after its time")
 
-    OPEN = (State.DUE, State.RUNNING)
+    OPEN = (State.DUE, State.RUNNING, State.STOPPED)
 
     channel = models.ForeignKey(Channel, models.CASCADE)
     title = models.CharField(max_length=300)

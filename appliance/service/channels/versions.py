@@ -8,7 +8,7 @@ from typing import NamedTuple
 import filelock
 import yaml
 
-from appliance.config import Settings
+from appliance.config import Settings, comments
 from appliance.config.channels import Channel
 from appliance.config.loader import parse, read_channels, read_stored, text_of, write_channels
 from appliance.errors import NewswatchError
@@ -56,7 +56,7 @@ def reread(host: Settings) -> Settings | None:
 
 def propose(text: str, host: Settings, origin: Version.Origin, author: str, note: str = "") -> Version:
     """A change from afar, or an earlier version's text to roll back to. Faults are raised with their lines."""
-    return _add(read_channels(text, host), origin, author, note)
+    return _add(read_channels(text, host), origin, author, note, commented=text)
 
 
 def adopt(host: Settings) -> None:
@@ -64,7 +64,8 @@ def adopt(host: Settings) -> None:
     if host.file and host.channels != _filed():
         with lock(host):
             channels = _merged(_latest()[1], host)
-            _add(channels, Version.Origin.FILE, str(host.file), filed=write_channels(host.channels))
+            latest = Version.objects.values_list("text", flat=True).last() or ""
+            _add(channels, Version.Origin.FILE, str(host.file), filed=write_channels(host.channels), commented=latest)
 
 
 def titles() -> dict[str, str]:
@@ -95,8 +96,14 @@ def _merged(latest: Mapping[str, Channel], host: Settings) -> dict[str, Channel]
 
 
 def _add(
-    channels: Mapping[str, Channel], origin: Version.Origin, author: str, note: str = "", filed: str = ""
+    channels: Mapping[str, Channel],
+    origin: Version.Origin,
+    author: str,
+    note: str = "",
+    filed: str = "",
+    commented: str = "",
 ) -> Version:
-    text = write_channels(channels)
+    """With the comments of the text `commented`."""
+    text = comments.put(comments.read(commented), write_channels(channels))
     _read(text)  # the file's channels and the others may together be too many
     return Version.objects.create(text=text, filed=filed, origin=origin, author=author[:300], note=note[:300])

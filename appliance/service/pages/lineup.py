@@ -1,6 +1,7 @@
 """The operator's pages for changing channels."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -9,10 +10,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from appliance.config.loader import write_channels
 from appliance.service.accounts.access import Request, requires
 from appliance.service.accounts.models import Role
-from appliance.service.channels import changes
+from appliance.service.channels import changes, refusals
 from appliance.service.channels.forms import ChangeForm, ChannelForm, TextForm
 from appliance.service.channels.models import Version
 
@@ -22,8 +22,10 @@ PAGE = 20
 @requires(Role.OPERATOR)
 def overview(request: Request) -> HttpResponse:
     latest = changes.latest()
-    page = Paginator(Version.objects.defer("text").reverse(), PAGE).get_page(request.GET.get("page"))
-    context = {"latest": latest, "channels": list(changes.shown(latest).items()), "page": page}
+    page = Paginator(Version.objects.reverse(), PAGE).get_page(request.GET.get("page"))
+    earlier = Version.objects.filter(pk__lt=page[-1].pk).last() if page else None
+    listed = [(one, changes.summary(before.text, one.text)) for one, before in pairwise([*page, earlier or Version()])]
+    context = {"latest": latest, "channels": list(changes.shown(latest).items()), "page": page, "listed": listed}
     return render(request, "lineup/overview.html", context | {"applied": changes.applied()})
 
 
@@ -58,7 +60,7 @@ def pause(request: Request) -> HttpResponse:
 @requires(Role.OPERATOR)
 def text(request: Request) -> HttpResponse:
     latest = changes.latest()
-    form = TextForm(request.POST or None, initial={"base": latest.pk, "text": write_channels(changes.shown(latest))})
+    form = TextForm(request.POST or None, initial={"base": latest.pk, "text": changes.text_of(latest)})
     missed: list[str] = []
     if form.is_valid():
         given = form.cleaned_data
@@ -84,7 +86,7 @@ def version(request: Request, number: int) -> HttpResponse:
         "undone": changes.difference(latest.text, chosen.text),
         "dropped": sorted(changes.shown(latest).keys() - changes.shown(chosen).keys()),
         "lines": changes.difference(before.text if before else "", chosen.text),
-        "text": write_channels(changes.shown(chosen)),
+        "text": changes.text_of(chosen),
     }
     return render(request, "lineup/version.html", context)
 
@@ -94,7 +96,7 @@ def _done(request: Request, change: Callable[[changes.Author], Version], form: C
         made = change(changes.Author(request.user.email, Version.Origin.PAGE))
     except changes.ChangeRefused as error:
         for fault in str(error).splitlines():
-            messages.error(request, fault)
+            messages.error(request, refusals.translate(fault))
         if form and isinstance(error, changes.StaleChange):  # what was typed stays, and saving it again is deliberate
             form.data = {**request.POST.dict(), "base": changes.latest().pk}
         return False

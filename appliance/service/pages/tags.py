@@ -9,11 +9,13 @@ from django.utils.html import format_html
 from django.utils.translation import gettext
 
 from appliance.capture import causes
-from appliance.service import clock
+from appliance.service import clock, translations
 from appliance.service.accounts.models import User
 from appliance.service.archive import thesaurus
+from appliance.stories import places
 from appliance.timeline import Topic
 
+MOST_PLACES = 50
 USUAL_CAUSES = {text for name, text in vars(causes).items() if name.isupper() and isinstance(text, str)}
 
 register = template.Library()
@@ -52,6 +54,18 @@ def length(duration: int) -> str:
 def cause(reason: str, reader: User) -> str:
     """Of a gap. Any but the usual ones may name the source, which is for operators."""
     return gettext(reason) if reader.is_operator or reason in USUAL_CAUSES else gettext("the source was lost")
+
+
+@register.filter
+def misspelt_places(typed: str | None) -> list[str]:
+    """A name that is not known may be a village, so it is only queried."""
+    names = [name.strip() for name in (typed or "").split(",")[:MOST_PLACES]]
+    text = gettext("No place is called “%(typed)s”. Did you mean %(place)s?")
+    return [
+        text % {"typed": name, "place": places.label(id, translations.current())}
+        for name in names
+        if (id := places.nearest(name))
+    ]
 
 
 @register.filter

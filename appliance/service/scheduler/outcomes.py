@@ -52,7 +52,7 @@ def run_again(airing: Airing) -> None:
 
 def _review(airing: Airing, settings: ChannelSettings | None, now: int) -> None:
     tape = Tape(host().data, airing.channel.name)
-    airing.state = State.RUNNING
+    airing.state = State.RUNNING if settings else State.STOPPED
     _find_edges(airing)
     if settings and now < airing.closes:
         airing.closes = window(airing, settings)[1]

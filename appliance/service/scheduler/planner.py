@@ -12,6 +12,7 @@ from appliance.capture.order import Order, Source
 from appliance.capture.tape import END_OF_TIME
 from appliance.config import Settings
 from appliance.config.channels import Channel as ChannelSettings
+from appliance.config.channels import port_clashes
 from appliance.service import clock
 from appliance.service.channels import versions
 from appliance.service.channels.models import Airing
@@ -71,6 +72,8 @@ class Planner:
 
     def problems(self) -> dict[str, list[str]]:
         found = defaultdict(list, {name: [why] for name, why in self.in_force.refused.items()})
+        for name, why in port_clashes(self.in_force.channels):  # of one in the host's file and one set from afar
+            found[name].append(why)
         for name, listed in self.listed.items():
             found[name] += [listed.problem] if listed.problem else []
         for name, channel in self.in_force.channels.items():

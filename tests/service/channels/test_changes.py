@@ -1,7 +1,12 @@
 """Channels changed from afar, on the pages and through the API."""
 
+import json
+import re
+
 import pytest
 
+from appliance.config.loader import parse
+from appliance.errors import NewswatchError
 from appliance.service import clock
 from appliance.service.accounts.models import Token
 from appliance.service.channels import versions
@@ -159,3 +164,91 @@ def test_tokens_in_paths_are_hidden_and_each_address_keeps_its_own(api):
 def test_a_title_that_postgresql_cannot_hold_is_refused(api, changes):
     assert "title: " in faults(api("patch", "/channels/sic", **changes))
     assert list(Planner(host()).plan(host(), {}, clock.now())) == ["rtp1", "sic"]
+
+
+COMMENTED = """# The rack in Ovar
+channels:
+  # Public service
+  rtp1:
+    source: udp://239.0.0.1:1234  # from the head end
+    title: "RTP #1"
+    language: pt  # the default, which is not written
+    zone: UTC
+    programmes:
+      # weekdays only
+      - {title: Jornal, at: "20:00"}
+  sic: {source: "udp://239.0.0.2:1234"}  # on loan
+# was http://ana:s3cret@tv.example/1"""
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_comments_are_kept_through_later_changes(api, newline):
+    def kept():
+        return [line.strip() for line in api("get").json()["text"].splitlines() if "# " in line]
+
+    version = api("put", text=COMMENTED.replace("\n", newline)).json()["version"]
+    assert (first := kept()) == [
+        "# The rack in Ovar",
+        "# Public service",
+        "# the default, which is not written",
+        "source: udp://239.0.0.1:1234  # from the head end",
+        "# weekdays only",
+        "# on loan",
+        "# was http://ana:***@tv.example/1",
+    ]
+    assert api("put", text=api("get").json()["text"]).json()["version"] == version
+    assert "# on loan" in client("operator").get("/channels/settings/text/").text
+    api("patch", "/channels/rtp1", paused=True)
+    api("delete", "/channels/sic")
+    assert kept() == [line for line in first if line != "# on loan"]
+    assert versions.settings("sic").source == "udp://239.0.0.2:1234" and channels()["rtp1"].title == "RTP #1"
+    api("post", f"/versions/{version}/restore")
+    assert kept() == first
+
+
+def test_the_list_of_versions_says_what_each_changed(api):
+    api("patch", "/channels/rtp1", paused=True, title="Um")
+    api("delete", "/channels/sic")
+    api("put", text=api("get").json()["text"] + "# why")
+    listed = client("operator").get("/channels/settings/").context["listed"]
+    assert [lines for _, lines in listed] == [
+        ["Comments only"],
+        ["Removed: sic"],
+        ["rtp1: title, paused"],
+        ["Added: rtp1, sic"],
+    ]
+
+
+WRONG = """{sorce: x}; {source: 127.0.0.1:1234}; {source: 'udp://a'}; {source: 'ftp://a'}; {source: 'http://a:b/c@d'};
+    {source: /dev/video0}; {source: 'device:a'}; {source: /nowhere}; {source: [a]}; a;
+    {source: a, source: b}; {at: 1}"""
+WRONG_KEYS = """language: pr; language: portuguese; paused: talvez; zone: Lisboa; title: ''; programmes: x;
+    programmes: [{}]; programmes: [title: a]; programmes: [{title: a, at: x}]; programmes: [{title: a, at: '25:00'}];
+    programmes: [{title: a, at: '20:00'}]; programmes: [{title: a, length: 1h}]; programmes: [{title: a, days: x}];
+    programmes: [{category: a, at: '20:00'}]; margins: {before: 3}; margins: {before: 3d}; title: "a\\tb" """
+
+
+def test_a_portuguese_page_gives_each_refusal_in_portuguese():
+    texts = [f"channels:\n  a: {one.strip()}" for one in WRONG.split(";")]
+    texts += [f"channels:\n  a: {{source: 'udp://a:1', {one.strip()}}}" for one in WRONG_KEYS.split(";")]
+    texts += ["channels:\n\ta: b", "channels: {a b: {source: 'udp://a:1'}}", "channels: [", "web: {}"]
+    english, portuguese = (client(person("operator", language=language)) for language in ("en", "pt"))
+
+    def causes(browser, text):
+        page = browser.post("/channels/settings/text/", {"text": text, "base": 0})
+        return {re.sub(r"^\w+ \d+: ", "", str(message)) for message in page.context["messages"]}
+
+    for text in texts:
+        said = causes(portuguese, text)
+        assert said and said.isdisjoint(causes(english, text))
+
+
+def test_the_host_s_file_cannot_give_two_channels_one_unicast_port(tmp_path):
+    def read(*sources):
+        return parse(json.dumps({"channels": {f"c{n}": {"source": one} for n, one in enumerate(sources)}}), tmp_path)
+
+    assert read(
+        "udp://239.0.0.1:1", "udp://239.0.0.1:1", "udp://a:2?localaddr=10.0.0.1", "udp://a:2?localaddr=10.0.0.2"
+    )
+    with pytest.raises(NewswatchError, match="source: c0 listens on this port"):
+        read("udp://0.0.0.0:1", "rtp://127.0.0.1:1?localaddr=127.0.0.1")
