@@ -20,6 +20,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
         "--team", action="append", default=[], help="with add, join this team; with remove, only leave it"
     )
     parser.add_argument("--all-channels", action="store_true", help="for someone who has left all their teams")
+    parser.add_argument("--local", action="store_true", help="untie the account from the OpenID provider")
     parser.add_argument("--language", choices=("pt", "en"), help="of its mail and pages")
     parser.add_argument("--token", action="store_true", help="print only a new API token")
 
@@ -31,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
     from django.db import transaction
 
     from appliance.service.accounts import links
-    from appliance.service.accounts.models import Team, Token, User
+    from appliance.service.accounts.models import Identity, Team, Token, User
 
     if args.action == "list":
         for one in User.objects.order_by("email").prefetch_related("teams"):
@@ -55,6 +56,8 @@ def run(args: argparse.Namespace) -> None:
             user.verified, user.confined = True, user.confined and not args.all_channels
             user.save()
             user.teams.add(*teams)
+            if args.local:
+                Identity.objects.filter(user=user).delete()
             user.set_active(True)
             if args.all_channels and user.channel_names() is not None:
                 raise NewswatchError(f"{email} is limited by a team: take them out with `user remove --team`")
@@ -69,6 +72,8 @@ def run(args: argparse.Namespace) -> None:
         user.delete()
     elif args.token:
         print(Token.issue(user))
+    elif user.is_federated:
+        print(f"{email} signs in through the provider, which sets their role. `user add --local` unties them.")
     else:
         print(f"{email} ({user.role}) can choose a password here within a day, while the site is running:")
         print(settings.web.address + links.to_choose_password(user))

@@ -66,6 +66,36 @@ class Mail(Section):
     """The address that mail comes from."""
 
 
+class OpenID(Section):
+    issuer: str
+    """The provider's address, such as `https://login.example.org/realms/staff`."""
+    client_id: str = Field(min_length=1, coerce_numbers_to_str=True)
+    """The name under which the provider knows this site."""
+    client_secret: SecretStr = SecretStr("")
+    """Its secret, unless it is a public client."""
+    name: str = Field(default="", max_length=60)
+    """What the sign-in page calls the provider."""
+    scopes: tuple[str, ...] = ("profile",)
+    """Asked for beside `openid` and `email`. Some providers need `groups`."""
+    groups_claim: str = "groups"
+    """The claim that lists groups or roles. Dots lead into it, as in `realm_access.roles`."""
+    roles: dict[str, Literal["subscriber", "editor", "operator"]] = Field(min_length=1)
+    """The role of each group."""
+    teams: dict[str, Annotated[str, Field(pattern=r"^\S(.{0,98}\S)?$")]] = {}
+    """The team of each group."""
+    session_hours: int = Field(default=12, ge=1, le=720)
+    """How long a sign-in lasts, and so how soon a change of groups takes effect."""
+
+    @field_validator("issuer")
+    @classmethod
+    def _secure(cls, url: str) -> str:
+        parts = urlsplit(url)
+        is_local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
+        if not (is_local or (parts.scheme == "https" and parts.hostname)) or parts.query or "@" in parts.netloc:
+            raise ValueError("write the provider's https address, such as https://login.example.org/realms/staff")
+        return url.removesuffix("/.well-known/openid-configuration").rstrip("/")
+
+
 class Access(Section):
     sign_up: bool = True
     """Whether people can ask for an account on the site."""
@@ -73,6 +103,8 @@ class Access(Section):
     """Mail domains whose verified addresses need no approval from an operator."""
     link_days: int = Field(default=14, ge=1, le=365)
     """For how many days an alert's link plays its story without signing in."""
+    openid: OpenID | None = None
+    """An OpenID Connect provider through which staff sign in."""
 
 
 class Webhooks(Section):

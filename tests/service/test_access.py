@@ -22,7 +22,7 @@ ROLES = ["stranger", "subscriber", "editor", "operator"]
 LEAST = {
     # Those with a key in their address check it themselves.
     "stranger": """health sign-in sign-in-link sign-up forgot-password choose-password language unsubscribe feed
-        recipient-confirm recipient-leave feedback shared-clip api:openapi-json api:api-root""",
+        recipient-confirm recipient-leave openid openid-return feedback shared-clip api:openapi-json api:api-root""",
     "subscriber": """home search trend trend-csv listen events events-of event archive day programme story picture
         export clip profiles new-profile profile delete-profile topics account keys password delete-account sign-out
         clips own-clip api:clips api:add_clip api:own_clip api:delete_clip api:share_clip api:revoke_link

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import av
 from django.db import DatabaseError, connection
+from django.urls import reverse
 
 from appliance.capture import sources as connecting
 from appliance.capture.order import Source
@@ -114,6 +115,31 @@ def mail(host: Settings) -> Iterator[Diagnosis]:
     if _is_usable(host) and (last := Delivery.bounces().last()):
         yield doubt(
             f"mail to {last.target.address} was refused: {last.error}", "The Accounts page shows each such address."
+        )
+
+
+def openid(host: Settings) -> Iterator[Diagnosis]:
+    from appliance.service.accounts import openid as client
+    from appliance.service.accounts.models import Role, Team, User
+
+    if not (provider := host.access.openid):
+        return
+    way_back = host.web.address + reverse("openid-return")
+    try:
+        client.check(way_back)
+        yield good(f"the provider knows the client {provider.client_id}; let it return to {way_back}")
+    except client.FAILURES as error:
+        yield fault(
+            f"the provider: {client.explain(error)}", "Check access.openid. Local accounts work in the meantime."
+        )
+    if not _is_usable(host):
+        return
+    for name in sorted({name for name in provider.teams.values() if not Team.named(name)}):
+        yield doubt(f"there is no team {name!r}, so its group sees no channel", "Make it, under Accounts.")
+    operators = User.objects.filter(role=Role.OPERATOR, is_active=True)
+    if operators and all(user.is_federated for user in operators):
+        yield doubt(
+            "no operator can sign in while the provider is down", "Run `newswatch user add EMAIL --role operator`."
         )
 
 

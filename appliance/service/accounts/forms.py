@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from appliance.service.accounts import throttle
 from appliance.service.accounts.models import Role, Team, User
+from appliance.service.setup import host
 from appliance.service.versioned import Versioned
 
 TOO_MANY = _("Too many attempts. Wait a few minutes and try again.")
@@ -66,6 +67,10 @@ class TeamForm(Versioned, forms.Form):
 
     def clean_name(self) -> str:
         name = " ".join(self.cleaned_data["name"].split())
+        provider = host().access.openid
+        is_tied = provider and self.team in map(Team.named, provider.teams.values())
+        if is_tied and Team.named(name) != self.team:
+            raise forms.ValidationError(_("The provider's groups are tied to this name, in the settings file."))
         if Team.named(name) not in (None, self.team):
             raise forms.ValidationError(_("There is already a team of that name."))
         return name

@@ -95,6 +95,21 @@ class User(AbstractBaseUser, Viewer):
         return self.is_operator and not others.exists()
 
     @property
+    def is_federated(self) -> bool:
+        """They sign in through the provider, and in no other way: a password would outlast their groups."""
+        provider, identity = host().access.openid, getattr(self, "identity", None)
+        return bool(provider and identity and identity.issuer == provider.issuer)
+
+    @property
+    def could_return_unlimited(self) -> bool:
+        """If they deleted their account, they could make a new one in no team, and nobody would be asked."""
+        return self.channel_names() is not None and (self.is_federated or self.has_trusted_domain)
+
+    @property
+    def has_trusted_domain(self) -> bool:
+        return self.email.rpartition("@")[2] in {domain.lower().lstrip("@") for domain in host().access.domains}
+
+    @property
     def is_suspended(self) -> bool:
         """Version 0.1.0 kept no mark of it, but whoever has signed in was once approved."""
         return not self.is_active and (self.suspended or self.last_login is not None)
@@ -131,6 +146,17 @@ class User(AbstractBaseUser, Viewer):
         """Texts and times come out in this person's language and zone."""
         with translation.override(self.language or host().web.language), timezone.override(self.tzinfo):
             yield
+
+
+class Identity(models.Model):
+    """Who a user is to an OpenID provider. An address can change hands, and this cannot."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="identity")
+    issuer = models.CharField(max_length=500)
+    subject = models.CharField(max_length=255)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_account_a_subject")]
 
 
 class Team(models.Model, Viewer):

@@ -185,6 +185,8 @@ def change_account(request: Request, changes: PatchDict[Settings]) -> User:
 def delete_account(request: Request) -> Status[None]:
     if request.user.is_last_operator:
         raise HttpError(409, "Make someone else an operator first.")
+    if request.user.could_return_unlimited:
+        raise HttpError(409, "An operator has to delete this account.")
     request.user.delete()
     return Status(204, None)
 

@@ -69,6 +69,9 @@ def keys(request: Request) -> HttpResponse:
 
 def password(request: Request) -> HttpResponse:
     user = request.user
+    if user.is_federated:
+        text = _("Your account has no password here. Sign in through your organisation.")
+        return common.message(request, _("Choose a new password"), text)
     if not user.has_usable_password():
         if request.method == "POST":
             return redirect(links.to_choose_password(user))
@@ -85,7 +88,7 @@ def password(request: Request) -> HttpResponse:
 
 def delete(request: Request) -> HttpResponse:
     user = request.user
-    if request.method != "POST" or user.is_last_operator:
+    if request.method != "POST" or user.is_last_operator or user.could_return_unlimited:
         return render(request, "accounts/delete.html")
     user.delete()
     auth.logout(request)
@@ -95,9 +98,9 @@ def delete(request: Request) -> HttpResponse:
 @requires(Role.OPERATOR)
 def people(request: Request) -> HttpResponse:
     users = User.objects.filter(verified=True, email__contains=request.GET.get("q", "").strip().lower())
-    page = Paginator(users.order_by("is_active", "email").prefetch_related("teams"), 50).get_page(
-        request.GET.get("page")
-    )
+    page = Paginator(
+        users.order_by("is_active", "email").select_related("identity").prefetch_related("teams"), 50
+    ).get_page(request.GET.get("page"))
     bounces = dict(Delivery.bounces().filter(alert__user__in=list(page)).values_list("alert__user", "error"))
     for user in page:
         user.bounce = bounces.get(user.pk)  # type: ignore[attr-defined]

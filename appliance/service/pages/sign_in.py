@@ -4,24 +4,30 @@ The password is chosen from the link in the mail. So nobody can set one for an a
 and the site's answer is the same whether or not an address has an account.
 """
 
+from datetime import timedelta
 from typing import Any
 
-from django.contrib import auth
+from django.contrib import auth, messages
 from django.contrib.auth import views as django_views
 from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import redirect_to_login
 from django.forms import Form
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import translation
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.cache import never_cache
 
-from appliance.service.accounts import links, notices, throttle
+from appliance.service.accounts import federation, links, notices, openid, throttle
 from appliance.service.accounts.forms import TOO_MANY, AddressForm, SignInForm
 from appliance.service.accounts.models import User
 from appliance.service.pages import common
 from appliance.service.setup import host
+
+AFTER_PROVIDER = "after_provider"  # in the session: where they were going
 
 
 class SignIn(django_views.LoginView):
@@ -29,7 +35,9 @@ class SignIn(django_views.LoginView):
     form_class = SignInForm
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return {**super().get_context_data(**context), "site_name": host().web.name, "sign_up": host().access.sign_up}
+        access = host().access
+        offered = {"sign_up": access.sign_up, "provider": access.openid and {"name": access.openid.name}}
+        return {**super().get_context_data(**context), "site_name": host().web.name, **offered}
 
     def form_valid(self, form: Any) -> HttpResponse:
         return throttle.remember_browser(super().form_valid(form), form.get_user())
@@ -42,6 +50,10 @@ class SignIn(django_views.LoginView):
 
 class ChoosePassword(django_views.PasswordResetConfirmView):
     template_name = "accounts/choose_password.html"
+
+    def get_user(self, uidb64: str) -> Any:
+        user: Any = super().get_user(uidb64)
+        return None if user and user.is_federated else user
 
     def form_valid(self, form: Form) -> HttpResponse:
         user: User = form.save()  # type: ignore[attr-defined]
@@ -69,7 +81,11 @@ def ask_for_link(request: HttpRequest, new: bool) -> HttpResponse:
     if new:
         fields = {"language": translation.get_language(), "zone": form.cleaned_data["zone"], "password": "!"}
         User.objects.get_or_create(email=email, defaults=fields)
-    if user := User.objects.filter(email=email).first():
+    user = User.objects.filter(email=email).first()
+    if user and user.is_federated:
+        text = _("Your account has no password here. Sign in through your organisation.")
+        notices.tell(user, _("Choose a new password"), text, _("Sign in"), reverse("sign-in"))
+    elif user:
         subject = _("Choose a new password") if user.verified else _("Confirm your address")
         text = _(
             "Someone, we hope you, asked for this link. It works for one day. If it was not you, ignore this message."
@@ -96,9 +112,37 @@ def sign_in_by_link(request: HttpRequest, id: int, token: str) -> HttpResponse:
     return render(request, "accounts/sign_in_link.html", {"owner": user})
 
 
+@login_not_required
+@never_cache
+def through_provider(request: HttpRequest, returning: bool) -> HttpResponse:
+    """A link starts it, not a form: the pages' policy lets no form lead to another site."""
+    if not host().access.openid:
+        raise Http404
+    if not throttle.PROVIDER_VISITS.allows(request.META["REMOTE_ADDR"]):
+        return common.message(request, _("Not allowed"), TOO_MANY, 429)
+    try:
+        return _return_from_provider(request) if returning else _leave_for_provider(request)
+    except openid.Refused as refusal:
+        messages.error(request, str(refusal))
+        return redirect_to_login(request.session.get(AFTER_PROVIDER) or reverse("home"))
+
+
+def _leave_for_provider(request: HttpRequest) -> HttpResponse:
+    wanted = request.GET.get("next", "")
+    request.session[AFTER_PROVIDER] = wanted if url_has_allowed_host_and_scheme(wanted, None) else ""
+    return openid.begin(request, host().web.address + reverse("openid-return"))
+
+
+def _return_from_provider(request: HttpRequest) -> HttpResponse:
+    user = federation.admit(openid.finish(request))
+    wanted = request.session.pop(AFTER_PROVIDER, "")
+    auth.login(request, user)
+    request.session.set_expiry(timedelta(hours=openid.provider().session_hours))
+    return HttpResponseRedirect(wanted or reverse("home"))
+
+
 def _verify(user: User) -> None:
-    allowed = {domain.lower().lstrip("@") for domain in host().access.domains}
-    user.verified, user.is_active = True, user.email.rpartition("@")[2] in allowed
+    user.verified, user.is_active = True, user.has_trusted_domain
     user.save(update_fields=["verified", "is_active"])
     if not user.is_active:
         text = format_lazy(_("{address} has asked for an account."), address=user.email)
