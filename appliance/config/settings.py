@@ -44,7 +44,7 @@ class Settings(ServiceSettings, Lineup):
     """Where profiles may put clips and their EBUCore, for an asset manager."""
     certificates: LocalPath | None = None
     """A PEM file of the authorities to trust for https sources and guides, in place of Mozilla's list.
-    Mail and webhooks trust them beside the system's."""
+    Mail, webhooks and sign-on trust them beside the system's."""
 
     _file: Path | None = PrivateAttr(None)
 

@@ -163,6 +163,20 @@ def test_a_released_webhook_is_still_called_and_a_restore_mails_nobody_who_has_l
         assert run("SELECT review FROM alerts_alert") == [("dropped",)]
 
 
+def test_a_restore_gives_nobody_a_team_or_a_channel_back(current, tmp_path):
+    with restored(tmp_path, current, "sqlite") as (box, run):
+        for name in ("Left", "Narrowed", "Deleted"):
+            run(f"""INSERT INTO accounts_team (name, limited, channels) VALUES ('{name}', true, '["a", "b"]')""")
+        run("INSERT INTO accounts_team_members (team_id, user_id) SELECT id, 1 FROM accounts_team")
+        box.run("backup", tmp_path / "teams.zip")
+        run("DELETE FROM accounts_team_members WHERE team_id != 2")
+        run("DELETE FROM accounts_team WHERE id = 3")
+        run("""UPDATE accounts_team SET channels = '["b", "c"]' WHERE id = 2""")
+        assert "limits of teams: 3" in box.run("restore", tmp_path / "teams.zip", "--replace")
+        assert run("SELECT team_id FROM accounts_team_members") == [(2,)]
+        assert run("SELECT channels FROM accounts_team ORDER BY id") == [('["a", "b"]',), ('["b"]',)]
+
+
 def test_a_deleted_account_stays_deleted_unless_the_restore_is_exact(current, tmp_path):
     with restored(tmp_path, current, "sqlite") as (box, _):
         box.run("user", "add", "rui@example.org", "--role", "operator")

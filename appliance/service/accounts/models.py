@@ -75,6 +75,7 @@ class User(AbstractBaseUser, Viewer):
     feed_key = models.CharField(max_length=64, default=new_key, unique=True)
     confined = models.BooleanField(default=False, db_default=False)  # they left a limited team: no team, no channel
 
+    teams: Any  # from Team.members
     objects = Users()
     USERNAME_FIELD = EMAIL_FIELD = "email"
 

@@ -311,6 +311,9 @@ class Clip(Interval, Shared):
     key = models.CharField(max_length=64, blank=True, db_index=True)  # of its link
     expires = models.BigIntegerField(default=0)
 
+    class Meta(Interval.Meta):
+        pass
+
     @classmethod
     def in_use(cls) -> models.QuerySet[Self]:
         return cls.objects.filter(models.Q(used__gt=now() - cls.IN_USE_MS) | models.Q(expires__gt=now()))
