@@ -14,7 +14,9 @@ demo: .venv/installed
 models: .venv/installed-for-tests
 	$(BIN)/newswatch models fetch
 
+# Tests start hundreds of processes. Where Python may not cache its bytecode, each would compile the product anew.
 test: models
+	$(BIN)/python -m compileall -q appliance
 	$(BIN)/python -m pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder \
 		$(if $(filter 0,$(shell id -u)),,-m 'not root') $(TESTS)
 
