@@ -8,7 +8,8 @@ from statistics import fmean
 
 from appliance import intervals
 from appliance.intervals import Span
-from appliance.speech.spelling import ends_sentence, sentences
+from appliance.phrases import ends_sentence
+from appliance.speech.spelling import sentences
 from appliance.timeline import Word
 
 DOUBTFUL = 0.8  # a confidence
@@ -54,7 +55,7 @@ def _mumbled(words: Sequence[Word]) -> set[int]:
 def _afterthought(words: Sequence[Word], speech: Sequence[Span]) -> set[int]:
     """A sentence that opens as the sound dies away."""
     late = (n for n in range(len(words)) if speech[-1][1] - words[n].start < SHORTEST_SENTENCE_MS)
-    first = next((n for n in late if n == 0 or ends_sentence(words[n - 1])), len(words))
+    first = next((n for n in late if n == 0 or ends_sentence(words[n - 1].text)), len(words))
     return set(range(first, len(words)))
 
 

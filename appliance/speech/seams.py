@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from appliance.speech.spelling import ends_sentence
+from appliance.phrases import ends_sentence
 from appliance.speech.vocabulary.entries import phrase
 from appliance.timeline import SAMPLES_A_MS, Piece, Word
 
@@ -53,7 +53,7 @@ def splice(earlier: Sequence[Word], lookahead: Sequence[Word], later: Sequence[W
     if not later:
         return [word for word in lookahead if word.confidence >= SURE]
     words = _joined_at_twin(earlier[-1], lookahead, later) or _joined_by_time(earlier, lookahead, later)
-    if words and ends_sentence(earlier[-1]) and words[0].text.islower():
+    if words and ends_sentence(earlier[-1].text) and words[0].text.islower():
         words[0] = _with_initial(words[0], words[0].text[0].upper())
     return words
 
@@ -118,7 +118,7 @@ def _after(last: Word, later: Sequence[Word]) -> list[Word]:
 def _has_stray_capital(earlier: Sequence[Word], later: Sequence[Word]) -> bool:
     """Whether the later words go on with a sentence. The first may be a name, unless it is in lower case nearby."""
     last, first = earlier[-1], later[0]
-    goes_on = last.text.endswith(",") or (not ends_sentence(last) and first.start - last.end < LONGEST_BREATH_MS)
+    goes_on = last.text.endswith(",") or (not ends_sentence(last.text) and first.start - last.end < LONGEST_BREATH_MS)
     plain = {phrase(word.text) for word in (*earlier, *later) if word.text.islower()}
     return goes_on and phrase(first.text) in plain and not first.text[1:].isupper()
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from appliance.phrases import ends_sentence
 from appliance.timeline import Word
 
 _OUR = "arm|behavi|cand|clam|col|demean|endeav|fav|ferv|flav|harb|hon|hum|lab|neighb|od|parl|rig|rum|savi|splend|tum|val|vap|vig"  # noqa: E501
@@ -44,7 +45,6 @@ _RULES = {
     for language, rules in (("en", _BRITISH), ("pt", _EUROPEAN))
 }
 _LETTERS = re.compile(r"[^\W\d_]{4,}")
-_ABBREVIATION = re.compile(r"(?:[A-Z][a-z]{0,3}\.)+")  # Mr. and U.S. end no sentence
 _CAPITAL = re.compile(r"\b[A-Z]")
 _SURNAME = re.compile(r"\bGray\b")
 
@@ -55,7 +55,7 @@ def follow(words: Sequence[Word], language: str, listed: frozenset[str] = frozen
         return list(words)
     spelt = []
     for n, word in enumerate(words):
-        opens = n == 0 or ends_sentence(words[n - 1])
+        opens = n == 0 or ends_sentence(words[n - 1].text)
         followed = n + 1 < len(words) and words[n + 1].text[0].isupper()
         if word.text.strip(".,;:!?") in listed:
             spelt.append(word)
@@ -73,10 +73,6 @@ def respell(word: str, language: str) -> str:
     return word
 
 
-def ends_sentence(word: Word) -> bool:
-    return word.text[-1] in ".?!" and not _ABBREVIATION.fullmatch(word.text)
-
-
 def sentences(words: Sequence[Word]) -> list[Sequence[Word]]:
-    ends = [n for n, word in enumerate(words[:-1], 1) if ends_sentence(word)]
+    ends = [n for n, word in enumerate(words[:-1], 1) if ends_sentence(word.text)]
     return [words[first:last] for first, last in pairwise([0, *ends, len(words)]) if first < last]
