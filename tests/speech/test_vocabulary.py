@@ -105,6 +105,8 @@ def test_japanese_is_respelt_however_it_was_parted():
         ("span's plan is hear", "Spahn's plan is here", "Spahn's plan is hear"),
         ("but not Spahn", "but Spahn", "but not Spahn"),
         ("Porto e Santo", "Porto Santo", "Porto Santo"),
+        ("not invariably coexist", "not Spahn", "not invariably coexist"),
+        ("the plan", "the Spahn plan", "the plan"),
     ],
 )
 def test_only_entries_are_taken_from_the_steered_search(plain, steered, combined):

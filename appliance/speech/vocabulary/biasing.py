@@ -6,6 +6,7 @@ import struct
 import threading
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -15,10 +16,11 @@ from appliance import wire
 from appliance.errors import NewswatchError
 from appliance.native.wfst import Graph, read_fst
 from appliance.speech.vocabulary import entries, graph
-from appliance.speech.vocabulary.entries import MOST_WORDS, key, phrase
+from appliance.speech.vocabulary.entries import MOST_WORDS, Phrase, key, phrase
 from appliance.timeline import Word
 
 RESPELT_LETTERS = 8  # a shorter listed word may also be a plain one: Pena, Porto, Faro
+SHARED_LETTERS = 0.45  # of an entry and the words that it replaces
 _EDGES = re.compile(r"(\W*).*?((?:['’]s)?\W*)")
 _POSSESSIVE = re.compile(r"['’]s\W*$")
 _SENTENCE_END = re.compile(r"\w{4}[.?!]$|。$")  # a shorter word may be an abbreviation
@@ -52,7 +54,7 @@ class Vocabulary:
         changed: set[int] = set()
         before, after = ([phrase(word.text) for word in side] for side in (plain, steered))
         for kind, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
-            if kind != "equal" and (not wanted or any(first < d and c < last for first, last in listed)):
+            if kind != "equal" and _mends(before[a:b], after, slice(c, d), listed, any_word=not wanted):
                 changed.update(range(len(words), len(words) + d - c))
                 words += steered[c:d]
             else:
@@ -117,6 +119,18 @@ def matches(words: Sequence[Word], known: frozenset[str] | dict[str, str]) -> It
         if heard:
             yield first, last, heard
         first = last
+
+
+def _mends(
+    heard: list[Phrase], steered: list[Phrase], change: slice, listed: Sequence[tuple[int, int]], any_word: bool
+) -> bool:
+    """An entry must be like what was heard: where the sound is unclear, its bonus could put it in place of anything."""
+    touched = [(first, last) for first, last in listed if first < change.stop and change.start < last]
+    if not touched:
+        return any_word
+    lead, tail = steered[touched[0][0] : change.start], steered[change.stop : touched[-1][1]]
+    old, new = ("".join(chain(*lead, *words, *tail)) for words in (heard, steered[change]))
+    return SequenceMatcher(None, old, new, autojunk=False).ratio() >= SHARED_LETTERS
 
 
 def _in_order(words: Sequence[Word]) -> list[Word]:
