@@ -177,6 +177,11 @@ def test_only_a_word_that_is_no_word_is_doubted(language, text, is_doubted):
     assert bool(repairs.doubts(text, language, repairs.uses([text]))) == is_doubted
 
 
+def test_a_comma_at_a_breath_goes_and_one_after_an_opening_stays():
+    found = safe("pt", "Em Lisboa, o governo entregou no parlamento, a proposta de orçamento.")
+    assert "em Lisboa, o governo entregou no parlamento a proposta de orçamento" in found
+
+
 def test_no_cut_falls_inside_a_noun_phrase():
     found = safe("en", "Two students have built a small solar-powered flying machine.")
     assert found == ["two students have built a small solar-powered flying machine"]

@@ -47,7 +47,8 @@ def _needs_comma(before: Node, after: Node) -> bool:
     begun = [node for node in [after, *after.ancestors] if before not in node.subtree]
     if before.tag == after.tag == "name" or any(node.relation in _INSERTED and node.is_set_off for node in ended):
         return True
-    if ended and ended[-1].relation in ("obl", "advcl", "advmod", "ccomp"):
+    is_opening = ended and ended[-1].head and ended[-1].index < ended[-1].head.index
+    if is_opening and ended[-1].relation in ("obl", "advcl", "advmod", "ccomp"):
         return True
     relation = begun[-1].relation if begun else ""
     return relation in (*_INSERTED, "advcl", "amod") or (relation == "conj" and after.tag != "coordinator")
