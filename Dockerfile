@@ -9,7 +9,7 @@ RUN python3 -m venv /opt/newswatch \
 
 FROM debian:bookworm-slim
 RUN apt-get update \
- && apt-get install -y --no-install-recommends ca-certificates libasound2-data python3 tini \
+ && apt-get install -y --no-install-recommends ca-certificates fonts-ipafont-gothic libasound2-data python3 tini \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 9464 --user-group --groups audio,video --home-dir /data newswatch \
  && install -d -o newswatch -g newswatch -m 750 /data /models

@@ -32,6 +32,12 @@ def local(instant: int) -> datetime:
     return timezone.localtime(EPOCH + timedelta(milliseconds=instant))
 
 
+def length(duration: int) -> str:
+    """As a player shows it."""
+    minutes, seconds = divmod(round(duration / 1000), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
+
+
 def day(when: date) -> tuple[int, int]:
     """When a day starts and ends in the reader's zone."""
     start = datetime.combine(min(max(when, FIRST_DAY), LAST_DAY), time(), timezone.get_current_timezone())

@@ -15,7 +15,7 @@ from appliance.files import replacing
 from appliance.service import translations
 
 HERE = Path(__file__).parent
-APPS = ["accounts", "archive", "channels", "directory", "search", "events", "profiles", "alerts", "live"]
+APPS = ["accounts", "archive", "channels", "directory", "search", "events", "profiles", "reports", "alerts", "live"]
 
 
 def host() -> Settings:

@@ -11,6 +11,8 @@ from appliance.service.accounts.models import User
 from appliance.service.alerts import triggers
 from appliance.service.profiles.models import Profile
 from appliance.service.publishing import storage
+from appliance.service.reports.models import Report
+from appliance.service.reports.selection import Selection
 from appliance.service.setup import host
 from appliance.timeline import Entity, Speaker, Story, Timeline, Topic, Turn, Word, join, shifted
 
@@ -89,6 +91,12 @@ def person(role="subscriber", address=None, **fields):
 
 def profile(user=None, name="Watch", **fields):
     return Profile.objects.create(user=user or person(), name=name, **fields)
+
+
+def collected(user, *stories, name="Morning", **fields):
+    """A report of some stories, and its items."""
+    report = Report.objects.create(owner=user, name=name, **fields)
+    return report, [item for story in stories for item in Selection(story, None, None).add_to(report)]
 
 
 def client(user=None, **options):

@@ -16,13 +16,14 @@ from appliance.service.clock import HOUR
 from appliance.service.directory.models import Record
 from appliance.service.publishing import storage
 from appliance.stories.vectors import embed
-from tests.service.builders import QUAKE, STRIKE, T0, air, client, person, profile, story
+from tests.service.builders import QUAKE, STRIKE, T0, air, client, collected, person, profile, story
 
 ROLES = ["stranger", "subscriber", "editor", "operator"]
 LEAST = {
     # Those with a key in their address check it themselves.
     "stranger": """health sign-in sign-in-link sign-up forgot-password choose-password language unsubscribe feed
-        recipient-confirm recipient-leave openid openid-return feedback shared-clip api:openapi-json api:api-root""",
+        recipient-confirm recipient-leave openid openid-return feedback shared-clip shared-item
+        api:openapi-json api:api-root""",
     "subscriber": """home search trend trend-csv listen events events-of event archive day programme story picture
         export clip profiles new-profile profile delete-profile topics account keys password delete-account sign-out
         clips own-clip api:clips api:add_clip api:own_clip api:delete_clip api:share_clip api:revoke_link
@@ -30,6 +31,9 @@ LEAST = {
         destinations destination test-destination remove-destination review api:destinations api:add_destination
         api:change_destination api:remove_destination api:test_destination api:held_alerts api:decide
         slice still watch watch-now compliance recording api:recording
+        reports collect report send-report delete-report report-pdf report-csv report-item api:reports api:add_report
+        api:report api:change_report api:delete_report api:add_items api:change_item api:remove_item api:send_report
+        api:revoke_links api:report_pdf api:report_csv
         coverage coverage-csv api:compare api:compare_csv
         speaking speaking-csv api:speaking_time api:speaking_turns
         live live-channel mentions mentions-csv alerts api:mentions api:mentions_csv api:judge_alert
@@ -51,6 +55,7 @@ OTHERWISE = {"picture": 302, "live-channel": 404}  # there is no recording, and 
 OTHERWISE |= {"recording": 404, "api:recording": 422}
 OTHERWISE |= {"slice": 404, "still": 302, "watch-now": 302}  # a whole story is too long for one
 OTHERWISE |= {"lineup-version": 404, "api:settings_version": 404}
+OTHERWISE |= {"collect": 400}  # nothing is named
 NEEDS = {name: role for role, names in LEAST.items() for name in names.split()}
 
 
@@ -75,7 +80,9 @@ def test_each_role_reaches_what_it_may_and_nothing_else(role):
     mine = profile(user, text="sismo").pk
     pin = Correction.objects.create(channel=channel, start=row.start, end=row.end, kind="pin")
     clip = Clip.objects.create(channel=channel, start=row.start, end=row.end, owner=user)
+    report, (item,) = collected(user, row)
     ids = {
+        **{name: report.pk for name in NEEDS if "report" in name},
         "event": row.event,
         "api:timeline": row.event,
         "api:follow": row.event,
@@ -92,7 +99,7 @@ def test_each_role_reaches_what_it_may_and_nothing_else(role):
         "api:change_clip": clip.pk,
     }
     samples = {"channel": "rtp1", "instant": row.middle, "start": row.start, "end": row.end, "when": date(2026, 1, 1)}
-    samples |= {"format": "json", "name": "captions.vtt"}
+    samples |= {"item": item.pk, "format": "json", "name": "captions.vtt"}
     token = {} if role == "stranger" else {"Authorization": f"Bearer {Token.issue(user)}"}
     for name, parts in routes():
         url = reverse(name, kwargs={p: ids.get(name, mine) if p == "id" else samples.get(p, "1") for p in parts})

@@ -27,7 +27,7 @@ from appliance.service.profiles.models import Profile
 from appliance.service.publishing import publisher, storage
 from appliance.service.search import semantic
 from appliance.stories.vectors import embed
-from tests.service.builders import QUAKE, STRIKE, T0, air, client, mailbox, person, profile, story, words
+from tests.service.builders import QUAKE, STRIKE, T0, air, client, collected, mailbox, person, profile, story, words
 from tests.service.desk import tape
 from tests.service.test_access import routes
 
@@ -77,6 +77,8 @@ class Scene:
         publisher.publish(hidden, self.secret.start, self.secret.end)
         for team in (None, self.team):
             Clip.objects.create(owner=self.user, team=team, title=SECRET, **span).share(7)
+        report, self.items = collected(self.user, self.secret, self.open, team=self.team)
+        report.share(7)
         Profile.follow(self.user, self.secret)
         self.key = links.story_key(self.user, "rtp1", self.secret.middle)
         self.token = {"Authorization": f"Bearer {Token.issue(self.user)}"}
@@ -99,6 +101,7 @@ class Scene:
             "id": sorted({*latest, secret.event}),
             "key": [*keys, self.user.feed_key, links.alert_key(self.user.alerts.first().pk)],
             "name": ["captions.vtt", "small.mp4", "small", "transcript.txt"],
+            "item": [item.pk for item in self.items],
             "format": ["json"],
             **{part: ["1"] for part in ("number", "token", "uidb64")},
         }
@@ -129,9 +132,9 @@ class Scene:
         return found
 
     def rows(self):
-        return [
-            list(model.objects.filter(channel=self.hidden).order_by("pk").values()) for model in tables_of_channels()
-        ]
+        """Less the clips of their own report, which go with it."""
+        tables = [model.objects.filter(channel=self.hidden).order_by("pk").values() for model in tables_of_channels()]
+        return [[row for row in table if not row.get("in_report")] for table in tables]
 
 
 @pytest.fixture(autouse=True)

@@ -22,6 +22,7 @@ from appliance.service.archive.models import Channel, Clip, Correction, Hold, Kn
 from appliance.service.editing import voices
 from appliance.service.profiles.models import Profile
 from appliance.service.publishing import publisher
+from appliance.service.reports.models import Mailing
 
 NEVER = datetime.min.replace(tzinfo=UTC)
 REPLACED_WHOLE = ("password", "feed_key", "webhook", "webhook_secret")  # the old ones may have leaked
@@ -211,7 +212,7 @@ class Carryover:
 
     def _alerts(self) -> int:
         """Whoever has an alert for a story is not told again when it is processed anew."""
-        for model in (Delivery, Notice):
+        for model in (Delivery, Notice, Mailing) if Mailing._meta.db_table in self._tables() else (Delivery, Notice):
             for row in model.objects.exclude(due=None).values("id", "created"):
                 if settled := self._rows(model).filter(**row, due=None).values("due", "sent", "error").first():
                     model.objects.filter(**row).update(**settled)

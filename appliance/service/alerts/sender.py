@@ -21,6 +21,7 @@ from appliance.service.archive.models import Story
 from appliance.service.archive.permissions import may_see
 from appliance.service.outbox import Message, Postponed, Undeliverable, Unreachable, dispatch
 from appliance.service.profiles.models import Profile
+from appliance.service.reports import mailings
 from appliance.service.setup import host
 
 BATCH = 200
@@ -46,6 +47,7 @@ def send_mail() -> int:
                 *_alerts(pool, busy),
                 *_invitations(pool, busy),
                 *_digests(pool, busy),
+                *mailings.messages(pool, busy),
             ]
         )
 

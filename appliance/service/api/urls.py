@@ -10,6 +10,7 @@ from appliance.service.api import (  # noqa: F401  (each adds its routes)
     directory,
     editing,
     lineup,
+    reports,
     speaking,
     subscriber,
     teams,

@@ -19,7 +19,7 @@ from msgspec import convert
 
 from appliance import timeline
 from appliance.intervals import overlap
-from appliance.service.accounts.models import Shared
+from appliance.service.accounts.models import Shared, User
 from appliance.service.archive.scope import Scoped
 from appliance.service.clock import DAY, HOUR, MINUTE, SECOND, now
 
@@ -310,6 +310,11 @@ class Clip(Interval, Shared):
     used = models.BigIntegerField(default=now)  # when its owner last opened it
     key = models.CharField(max_length=64, blank=True, db_index=True)  # of its link
     expires = models.BigIntegerField(default=0)
+    in_report = models.BooleanField(default=False, db_default=False)  # an item's own, which is reached by its report
+
+    @classmethod
+    def of(cls, user: User) -> models.QuerySet[Self]:
+        return super().of(user).filter(in_report=False)
 
     class Meta(Interval.Meta):
         pass

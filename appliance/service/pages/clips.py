@@ -53,7 +53,7 @@ def own(request: Request, id: int) -> HttpResponse:
     clip.use()
     context = {"form": form, "team_form": team_form, "link": clip.link and host().web.address + clip.link}
     context |= {"withdrawn": bool(Visitor.holding(clip).hidden(clip.start, clip.end))}
-    return render(request, "archive/clip.html", context | _shown(clip, Visitor(request.user, clip.channel)))
+    return render(request, "archive/clip.html", context | shown(clip, Visitor(request.user, clip.channel)))
 
 
 @login_not_required
@@ -65,10 +65,10 @@ def shared(request: HttpRequest, key: str) -> HttpResponse:
     with seen_by(request.user if isinstance(request.user, User) else clip):
         if Visitor.holding(clip).hidden(clip.start, clip.end):
             raise Http404
-        return render(request, "archive/clip.html", _shown(clip, Visitor.holding(clip)))
+        return render(request, "archive/clip.html", shown(clip, Visitor.holding(clip)))
 
 
-def _shown(clip: Clip, visitor: Visitor) -> dict[str, Any]:
+def shown(clip: Clip, visitor: Visitor) -> dict[str, Any]:
     plays = media.playable(clip) and not visitor.hidden(clip.start, clip.end)
     return {
         "clip": clip,

@@ -22,6 +22,7 @@ NAVIGATION = [
     (_("Events"), "events", Role.SUBSCRIBER),
     (_("Archive"), "archive", Role.SUBSCRIBER),
     (_("Clips"), "clips", Role.SUBSCRIBER),
+    (_("Reports"), "reports", Role.SUBSCRIBER),
     (_("Profiles"), "profiles", Role.SUBSCRIBER),
     (_("Editing"), "corrections", Role.EDITOR),
     (_("Channels"), "channels", Role.OPERATOR),

@@ -21,6 +21,7 @@ def search(request: Request) -> HttpResponse:
     context = {
         "form": form,
         "page": page,
+        "searched": request.GET.urlencode(),
         "total": len(found.ids),
         "counts": counts.of(found.ids),
         "compact": compact,
@@ -37,7 +38,8 @@ def mentions(request: Request) -> HttpResponse:
         return render(request, "search/mentions.html", {"form": form}, status=400)
     page = concordance.page(form)
     rows = [(card, mention, card.context(mention)) for card, mention in page.rows]
-    return render(request, "search/mentions.html", {"form": form, "page": page, "rows": rows})
+    context = {"form": form, "page": page, "rows": rows, "searched": request.GET.urlencode()}
+    return render(request, "search/mentions.html", context)
 
 
 def mentions_csv(request: Request) -> HttpResponseBase:

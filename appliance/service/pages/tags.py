@@ -19,6 +19,7 @@ MOST_PLACES = 50
 USUAL_CAUSES = {text for name, text in vars(causes).items() if name.isupper() and isinstance(text, str)}
 
 register = template.Library()
+register.filter("length", clock.length)
 register.filter("topic_label", thesaurus.label)
 register.filter("sorted", lambda items: sorted(items))
 
@@ -42,12 +43,6 @@ def since(instant: int, origin: int) -> int:
 @register.filter
 def squeeze(text: str) -> str:
     return " ".join(text.split())
-
-
-@register.filter
-def length(duration: int) -> str:
-    minutes, seconds = divmod(round(duration / 1000), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
 
 
 @register.filter

@@ -87,7 +87,7 @@ class ClipForm(IntervalForm):
             raise forms.ValidationError(_("Its end has not been recorded yet."))
         if Visitor(self.owner, channel).hidden(start, end):
             raise forms.ValidationError(_("Part of it has been withdrawn."))
-        if Clip.objects.filter(owner=self.owner).count() >= MOST_CLIPS:
+        if Clip.objects.filter(owner=self.owner, in_report=False).count() >= MOST_CLIPS:
             raise forms.ValidationError(_("You have 1000 clips. Delete some first."))
 
     @transaction.atomic
@@ -103,7 +103,7 @@ class ClipForm(IntervalForm):
             "end": end,
             "title": self.cleaned_data["title"],
         }
-        return Clip.objects.filter(**same).first() or Clip.objects.create(**same)
+        return Clip.objects.filter(in_report=False, **same).first() or Clip.objects.create(**same)
 
 
 class ClipTeamForm(forms.Form):

@@ -15,6 +15,7 @@ from appliance.service.alerts.models import Delivery
 from appliance.service.archive.models import Channel
 from appliance.service.channels.models import Airing
 from appliance.service.live.models import Fault, WatchedFile
+from appliance.service.reports.models import Mailing
 from appliance.service.retention import holds
 from appliance.service.setup import host
 
@@ -46,4 +47,5 @@ def expire_web_records() -> None:
     Session.objects.filter(expire_date__lt=now).delete()
     Notice.objects.filter(due=None).delete()
     Delivery.objects.filter(due=None, created__lt=now - DELIVERIES_KEPT).delete()
+    Mailing.objects.filter(due=None, created__lt=now - DELIVERIES_KEPT).delete()
     User.objects.filter(verified=False, joined__lt=now - UNCONFIRMED_ACCOUNTS_KEPT).delete()
