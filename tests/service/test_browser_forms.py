@@ -1,11 +1,14 @@
-"""What only a browser shows: editing beside the player, typing that is kept, a phone, and a page that goes stale."""
+"""What only a browser shows: editing beside the player, typing that is kept, phones, downloads and stale pages."""
 
 import pytest
 from playwright.sync_api import expect
 
-from appliance.service.archive.models import Correction
+from appliance.service.archive.models import Correction, Hold, Sound
+from appliance.service.profiles.models import Profile
+from appliance.service.publishing import storage
+from appliance.stories.vectors import embed
 from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, bulletin, client, person, profile, story
-from tests.service.desk import page_of, serving, tape
+from tests.service.desk import heard, page_of, serving, tape
 from tests.service.test_browser import SIZES, aside
 from tests.service.test_edit_page import DETAILS, box
 from tests.service.test_editing import said, stories
@@ -159,3 +162,47 @@ def test_on_a_phone_the_menu_and_pause_are_in_view_and_a_stale_page_says_so(site
         page.clock.fast_forward(10_000)
         expect(page.get_by_text("This page is out of date")).to_be_hidden()
         expect(page.get_by_role("link", name="Channel settings")).to_be_focused()
+
+
+def test_on_a_phone_a_profile_s_error_is_in_view_enter_saves_and_unfollowing_asks(site):
+    (row,) = air(story(QUAKE, vector=embed([QUAKE])[0]))
+    reader, questions = client("subscriber"), []
+    with serving(site) as address, page_of(reader, address) as page:
+        page.set_viewport_size(SIZES["phone"])
+        page.goto("/profiles/new/")
+        page.get_by_label("Name of the profile").fill("Sismos")
+        page.get_by_label("Words or phrases").fill("sismo")
+        press(page, "Preview")
+        page.wait_for_url("**#preview")
+        page.get_by_label("Words or phrases").fill("")
+        press(page, "Save")
+        expect(page.get_by_text("Say what to look for")).to_be_in_viewport()
+        page.get_by_label("Words or phrases").fill("sismo")
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("The profile is saved.")).to_be_visible()
+
+        page.goto(f"/events/{row.event}/")
+        with page.expect_navigation():
+            press(page, "Follow")
+        page.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.dismiss()))
+        press(page, "Stop following")
+    assert len(questions) == 1 and Profile.objects.count() == 2
+
+
+def test_a_programme_is_downloaded_between_its_jingles_and_put_on_hold(site):
+    programme = storage.programme(tape(0, 4), "Jornal", T0, T0 + 8000)
+    for start, jingle in ((1000, "opening"), (5000, "closing")):
+        span = {"start": T0 + start, "end": T0 + start + 1000}
+        Sound.objects.create(channel=programme.channel, kind="jingle", jingle=jingle, **span)
+    storage.trim_programme(programme.channel, T0, T0 + 8000)
+    url, editor = programme.get_absolute_url(), client("editor")
+    with serving(site) as address, page_of(editor, address) as page:
+        page.goto(url)
+        page.get_by_role("link", name="Download").click()
+        with page.expect_download() as download:
+            page.get_by_role("link", name="MP4").click()
+        assert heard(download.value.path().read_bytes()) == [1, 2, 3, 4, 5]
+        page.locator("[name=reason]").fill("Queixa 12")
+        press(page, "Put on hold")
+        expect(page.get_by_role("button", name="Release")).to_be_visible()
+    assert Hold.objects.values_list("start", "end").get() == (T0 + 1000, T0 + 6000)

@@ -1,5 +1,6 @@
 """The player over channel time."""
 
+import re
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -13,10 +14,11 @@ from appliance.media import clips
 from appliance.service import clock, threads
 from appliance.service.accounts import links
 from appliance.service.accounts.models import Token
-from appliance.service.publishing import media
+from appliance.service.live.models import Cursor
+from appliance.service.publishing import media, storage
 from appliance.service.setup import host
 from tests.capture.rack import PATIENCE_S, until
-from tests.service.builders import QUAKE, T0, air, client, person, story
+from tests.service.builders import QUAKE, T0, air, client, person, profile, story
 from tests.service.desk import body, heard, is_slate, page_of, pictures, serving, tape, withdraw
 from tests.service.test_browser import aside
 
@@ -109,7 +111,7 @@ def test_a_story_runs_on_into_the_next_and_past_what_was_withdrawn(site):
         page.set_viewport_size({"width": 375, "height": 740})
         page.goto(row.get_absolute_url())
         page.wait_for_function("() => player.textTracks[0].cues?.length")
-        assert page.evaluate("player.textTracks[0].cues[0].line") > 90  # at the foot of a phone's picture
+        assert page.evaluate("player.textTracks[0].cues[0].line") > 80  # at the foot of a phone's picture
         page.evaluate("times = []; player.addEventListener('timeupdate', () => times.push(player.currentTime))")
         page.locator("#transcript [data-at]").first.click()
         page.wait_for_function("() => (player.ended && player.currentTime > 11) || player.error")
@@ -148,6 +150,25 @@ def test_the_timeline_and_stills_show_what_there_is_and_nothing_withdrawn():
     assert 'class="is-gap"' in day and "sismo" not in day + page.text and "Rui Paz" not in page.text
     assert reader.get(f"/watch/rtp1/{T0 + 1000}/picture.jpg").content.startswith(b"\xff\xd8")
     assert reader.get(f"/watch/rtp1/{T0 + 14_000}/picture.jpg").url == "/static/sound.svg"
+
+
+def test_a_day_a_programme_and_an_hour_mark_the_reader_s_mentions():
+    reader = client(profile(text="sismo").user)
+    (row,) = air(story(QUAKE))
+    programme = storage.programme(row.channel, "Jornal", row.start, row.end)
+    for url in (f"/archive/rtp1/{clock.local(T0).date()}/", programme.get_absolute_url(), f"/watch/rtp1/{T0}/"):
+        lanes = dict(reader.get(url).context["strip"].lanes)
+        assert [(block.start, block.end) for *_, block in lanes["Mentions"]] == [(T0 + 400, T0 + 800)]
+        assert "is-hit" not in client("subscriber").get(url).text
+
+
+def test_live_shows_the_picture_that_is_on_air(site, monkeypatch):
+    site(channels={"rtp1": {"source": "udp://239.0.0.1:1234"}})
+    Cursor.objects.create(channel=tape(0), start=T0, heard=T0 + 4000, settled=T0)
+    monkeypatch.setattr(clock, "now", lambda: T0 + 6000)
+    reader = client("subscriber")
+    (picture,) = re.findall(r'<img src="(/watch/[^"]*)"', reader.get("/live/").text)
+    assert reader.get(picture).content.startswith(b"\xff\xd8")
 
 
 def test_the_live_edge_is_waited_for_and_then_plays(monkeypatch):

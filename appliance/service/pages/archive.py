@@ -23,9 +23,11 @@ from appliance.service.scheduler import status
 from appliance.service.search import cards, results, syntax
 from appliance.service.search.mentions import StoryText
 from appliance.service.setup import host
+from appliance.timeline import Timeline
 
 WATCH_STEP_MS = 10 * clock.MINUTE
 BEHIND_LIVE_MS = 8 * clock.SECOND
+LONGEST_WITH_SPEAKERS_MS = 2 * clock.HOUR  # on a longer timeline, turns are too thin to see
 SETTLED_AFTER_MS = 10 * clock.MINUTE  # until then, words and stories are still being added
 
 
@@ -48,7 +50,7 @@ def day(request: Request, channel: str, when: date) -> HttpResponse:
         "channel": row,
         "day": when,
         "listings": listings.day(row, when, request.user.is_editor),
-        "strip": Strip(Visitor(request.user, row), start, end).programmes().stories().gaps(),
+        "strip": Strip(Visitor(request.user, row), start, end).programmes().stories().alerts().gaps(),
         "gaps": status.gaps(host(), channel, start, end, clock.now()),
         "previous": listings.latest_day(row, start),
         "next": listings.next_day(row, end),
@@ -63,9 +65,11 @@ def programme(request: Request, channel: str, instant: int) -> HttpResponse:
     stories = list(Story.during(row.channel, row.start, row.end).defer("topics", "entities"))
     for story in stories:
         story.channel = row.channel
+    visitor = Visitor(request.user, row.channel)
+    said = visitor.said(row.start, row.end) if row.duration <= LONGEST_WITH_SPEAKERS_MS else Timeline()
     context = {
         "programme": row,
-        "strip": Strip(Visitor(request.user, row.channel), row.start, row.end).stories().sounds().gaps(),
+        "strip": Strip(visitor, row.start, row.end).stories().speakers(said).sounds().alerts().gaps(),
         "day": clock.local(row.start).date(),
         "poster": next((f"{s.get_absolute_url()}picture.jpg" for s in stories if not s.withdrawn), static("sound.svg")),
         "stories": [story for story in stories if request.user.is_editor or not story.withdrawn],
@@ -140,12 +144,10 @@ def watch(request: Request, channel: str, instant: int | None = None) -> HttpRes
     stories = Story.during(row, hour.start, hour.end).defer("topics", "entities").select_related("channel")
     visitor = Visitor(request.user, row)
     said = visitor.said(hour.start, hour.end)
-    alerts = request.user.alerts.filter(channel=row, instant__range=(hour.start, hour.end))  # type: ignore[attr-defined]
-    hits = spans_of(mention for alert in alerts for mention in alert.mentions)
     context = {
         "channel": row,
         "hour": hour,
-        "strip": Strip(visitor, hour.start, hour.end).stories().speakers(said).sounds().hits(hits).gaps(),
+        "strip": Strip(visitor, hour.start, hour.end).stories().speakers(said).sounds().alerts().gaps(),
         "paragraphs": player.paragraphs(said),
         "at": instant,
         "autoplay": True,

@@ -10,6 +10,7 @@ from appliance import intervals
 from appliance.intervals import Span
 from appliance.service.archive.models import Programme, Sound, Story
 from appliance.service.archive.permissions import Visitor
+from appliance.service.clock import MINUTE
 from appliance.service.publishing import media
 from appliance.timeline import Timeline
 
@@ -29,12 +30,18 @@ class Strip:
     def __init__(self, visitor: Visitor, start: int, end: int) -> None:
         self.channel, self.start, self.end = visitor.channel, start, max(end, start + 1)
         self.lanes: list[tuple[str, list[tuple[int, int, Block]]]] = []  # each block with its x and width
+        self._user = visitor.user
         self._hidden = visitor.hidden(start, end)
         self._shown = intervals.gaps(self._hidden, start, end)
 
     @property
     def ticks(self) -> list[int]:
         return [self.start + (self.end - self.start) * quarter // 4 for quarter in range(5)]
+
+    @property
+    def is_short(self) -> bool:
+        """Whether its ticks need seconds."""
+        return self.end - self.start < 20 * MINUTE
 
     def programmes(self) -> "Strip":
         rows = Programme.during(self.channel, self.start, self.end)
@@ -67,6 +74,11 @@ class Strip:
 
     def hits(self, spans: Iterable[Span]) -> "Strip":
         return self._add(_("Mentions"), self._visible(Block(*span, "hit", _("Mentions")) for span in spans))
+
+    def alerts(self) -> "Strip":
+        """The mentions that the visitor was alerted to."""
+        rows = self._user.alerts.filter(channel=self.channel, instant__range=(self.start, self.end))  # type: ignore[attr-defined]
+        return self.hits(intervals.spans_of(mention for alert in rows for mention in alert.mentions))
 
     def gaps(self) -> "Strip":
         end = min(self.end, media.live_edge(self.channel))

@@ -79,7 +79,7 @@ track.addEventListener("load", () => {
   const shift = (current.start - origin()) / 1000;
   for (const cue of [...track.track.cues]) {
     // In per cent, or the controls would push them up over the face. Where there is room, they clear the straps.
-    Object.assign(cue, { snapToLines: false, lineAlign: "end", line: isPhone ? 97 : 76 });
+    Object.assign(cue, { snapToLines: false, line: isPhone ? 85 : 69 });
     cue.endTime += shift;
     cue.startTime += shift;
   }
