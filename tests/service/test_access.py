@@ -56,6 +56,7 @@ OTHERWISE |= {"recording": 404, "api:recording": 422}
 OTHERWISE |= {"slice": 404, "still": 302, "watch-now": 302}  # a whole story is too long for one
 OTHERWISE |= {"lineup-version": 404, "api:settings_version": 404}
 OTHERWISE |= {"collect": 400}  # nothing is named
+READ_BY_ALL = {"api:change_story"}  # a GET of its address has a line of its own
 NEEDS = {name: role for role, names in LEAST.items() for name in names.split()}
 
 
@@ -110,7 +111,8 @@ def test_each_role_reaches_what_it_may_and_nothing_else(role):
             assert response.status_code in (200, 405, OTHERWISE.get(name)), (url, response.status_code)
         elif allowed:
             assert "sismo" not in browser.get(url).text.lower()
-        for method in () if allowed else ("get", "post", "put", "patch", "delete"):
+        reads = () if name in READ_BY_ALL else ("get",)
+        for method in () if allowed else (*reads, "post", "put", "patch", "delete"):
             response = getattr(browser, method)(url)
             sent_away = role == "stranger" and response.get("Location", "").startswith("/sign-in/")
             assert sent_away or response.status_code in (401, 403, 405), (method, url, response.status_code)
