@@ -178,6 +178,7 @@ def test_a_withdrawn_item_says_nothing_until_it_is_restored():
     assert all("sismo" in given and "greve" not in given for given in handed_over(report, editor))
     assert client().get(link).status_code == client(editor).get(items[1].get_absolute_url()).status_code == 404
     Api(editor)("post", f"reports/{report.pk}/items", 422, story=f"rtp1/{stories[1].middle}")
+    Api(editor)("patch", f"reports/{report.pk}/items/{items[1].pk}", 422, note="Outra")
     Form(client(editor), report.get_absolute_url(), "data-guarded").press("Save")
     Story.objects.update(withdrawn=False)
     assert "Sobre a greve" in client(editor).get(report.get_absolute_url()).text
@@ -319,6 +320,8 @@ def test_what_cannot_be_done_says_why_and_changes_nothing(monkeypatch):
     api, browser = Api(report.owner), client(report.owner)
     for why, (path, body) in refusals.items():
         assert why in str(api("post", f"reports/{path}", 422, **body))
+    for name in ("", "a\0", "\ud800", "a" * 201):
+        api("post", "reports", 422, name=name)
     assert "this would make 3" in browser.post("/reports/add/?search=", {"name": "Outro"}).text
     assert (Report.objects.count(), Item.objects.count(), Mailing.objects.count()) == (2, 3, 0)
     assert not Clip.objects.exclude(key="").exists()

@@ -5,9 +5,11 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, Literal
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
 from ninja import Schema, Status
 from pydantic import BaseModel, Field
 
@@ -174,6 +176,8 @@ def change_item(request: Request, id: Number, item: Number, asked: ItemChange) -
     get_object_or_404(report.items(), pk=item)
     values = {f"{name}_{item}": value for name, value in asked.dict(exclude_unset=True).items()}
     with _changing(request, report, values) as form:
+        if asked.model_fields_set - {"position"} and f"note_{item}" not in form.fields:
+            raise ValidationError(_("Part of it has been withdrawn."))
         if asked.position:
             form.move(item, asked.position - 1)
     return _whole(report)

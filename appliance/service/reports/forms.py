@@ -101,7 +101,7 @@ class ReportForm(Versioned, forms.Form):
         if data is not None:
             self.is_bound, self.data = True, data.copy()
             for name in self.fields:
-                self.data.setdefault(name, str(self.initial[name] or ""))  # type: ignore[attr-defined]
+                self.data.setdefault(name, str(self.initial[name] or ""))
 
     @property
     def size(self) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models, transaction
+from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
 from appliance.service.accounts.models import Shared, Team, User
@@ -50,7 +51,8 @@ class Report(Shared):
 
     def lock(self) -> None:
         """Wait until no other transaction is changing it, and read it again."""
-        self.refresh_from_db(from_queryset=Report.objects.select_for_update())
+        get_object_or_404(Report.objects.select_for_update(), pk=self.pk)  # it may have been deleted meanwhile
+        self.refresh_from_db()
 
     def mark_changed(self) -> None:
         self.changed = now()
