@@ -320,8 +320,9 @@ def test_what_cannot_be_done_says_why_and_changes_nothing(monkeypatch):
     api, browser = Api(report.owner), client(report.owner)
     for why, (path, body) in refusals.items():
         assert why in str(api("post", f"reports/{path}", 422, **body))
-    for name in ("", "a\0", "\ud800", "a" * 201):
+    for name in ("", "a\0", "a" * 201):
         api("post", "reports", 422, name=name)
+    api("post", "reports", 400, name="\ud800")
     assert "this would make 3" in browser.post("/reports/add/?search=", {"name": "Outro"}).text
     assert (Report.objects.count(), Item.objects.count(), Mailing.objects.count()) == (2, 3, 0)
     assert not Clip.objects.exclude(key="").exists()

@@ -1,5 +1,6 @@
 """The API as a whole: its token, its errors and its pages. The other modules add their routes to `api`."""
 
+import json
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
@@ -9,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.errors import HttpError
 from ninja.errors import ValidationError as InvalidRequest
+from ninja.parser import Parser
 from ninja.security import HttpBearer
 from pydantic import BaseModel, Field
 
@@ -34,6 +36,15 @@ class Bearer(HttpBearer):
         return user
 
 
+class UnicodeParser(Parser):
+    """JSON can spell half of a character, which no database stores."""
+
+    def parse_body(self, request: HttpRequest) -> dict[str, Any]:
+        body = super().parse_body(request)
+        json.dumps(body, ensure_ascii=False).encode()
+        return body
+
+
 class Paged(BaseModel, Generic[Item]):
     results: list[Item]
     next: str | None = Field(None, description="The address of the next page.")
@@ -44,6 +55,7 @@ api = NinjaAPI(
     version="1",
     description="Search the archive, keep profiles and read alerts. Media addresses take the same token.",
     auth=Bearer(),
+    parser=UnicodeParser(),
     docs_url=None,
     urls_namespace="api",
 )
