@@ -124,10 +124,10 @@ def openid(host: Settings) -> Iterator[Diagnosis]:
 
     if not (provider := host.access.openid):
         return
-    way_back = host.web.address + reverse("openid-return")
+    way_back = reverse("openid-return")
     try:
-        client.check(way_back)
-        yield good(f"the provider knows the client {provider.client_id}; let it return to {way_back}")
+        client.check(host.web.address + way_back)
+        yield good(f"the provider takes {provider.client_id}, and must allow {way_back} at {host.web.address}")
     except client.FAILURES as error:
         yield fault(
             f"the provider: {client.explain(error)}", "Check access.openid. Local accounts work in the meantime."

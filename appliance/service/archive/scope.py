@@ -56,7 +56,8 @@ class InScope(models.Func):
         if not ids:
             raise EmptyResultSet
         column, parameters = compiler.compile(self.get_source_expressions()[0])
-        return f"{column} IN ({', '.join(f'{id:d}' for id in ids)})", parameters
+        # "+ 0" keeps the planner off the indexes by channel, so a query is run as it would be with no limit.
+        return f"{column} + 0 IN ({', '.join(f'{id:d}' for id in ids)})", parameters
 
 
 class Scoped(models.Manager[Row]):
