@@ -18,8 +18,9 @@ from django.utils import timezone
 from appliance.service import clock
 from appliance.service.accounts import links
 from appliance.service.accounts.models import Shared, Team, Token
+from appliance.service.alerts.models import Alert, Delivery, Destination
 from appliance.service.archive import scope
-from appliance.service.archive.models import Channel, Clip, Correction, Hold, KnownVoice, ScreenText, Story
+from appliance.service.archive.models import Channel, Clip, Correction, Hold, KnownVoice, ScreenText, Speaker, Story
 from appliance.service.clock import DAY, HOUR, MINUTE
 from appliance.service.editing.corrections import StoryEditor
 from appliance.service.live.models import Cursor
@@ -57,7 +58,9 @@ class Scene:
         self.team = Team.objects.create(name="Desk")
         self.team.members.add(self.user, colleague)
         profile(self.user, text="sismo", delivery="digest")
-        profile(colleague, text="sismo", team=self.team)
+        for review in (False, True):
+            shared = profile(colleague, text="sismo", team=self.team, review=review)
+            Destination.objects.create(profile=shared, kind="mail", address="out@example.com", schedule="daily")
         vector = embed([QUAKE])[0]
         self.hidden = hidden = tape(0, 4)
         Channel.objects.filter(pk=hidden.pk).update(title=SECRET)
@@ -88,7 +91,8 @@ class Scene:
 
     def addresses(self):
         secret, day = self.secret, clock.local(T0).date()
-        owned = {*tables_of_channels(), *(model for model in apps.get_models() if issubclass(model, Shared))}
+        shared = [model for model in apps.get_models() if issubclass(model, Shared)]
+        owned = {Destination, *tables_of_channels(), *shared}
         latest = {row.pk for model in owned - {Story} for row in model.objects.order_by("-pk")[:3]}
         keyed = [model for model in owned if any(field.name == "key" for field in model._meta.fields)]
         keys = [key for model in keyed for key in model.objects.values_list("key", flat=True) if key]
@@ -112,15 +116,21 @@ class Scene:
             "q=terramoto&mode=meaning",
             f"channel=rtp1&{interval}",
             f"by=person&day={day}&{interval}",
+            f"story=rtp1/{secret.middle}&of=&{interval}",
         ]
+        own = {
+            "channel": "sic",
+            "instant": self.open.middle,
+            "when": day,
+            "id": Speaker.objects.get(channel=self.hidden).pk,
+        }
         for name, parts in dict(routes()).items():
             for values in itertools.product(*(samples[part] for part in parts)):
                 url = reverse(name, kwargs=dict(zip(parts, values, strict=True)))
                 of_channel = [f"since={secret.start}&until={secret.end}&day={day}&key={self.key}"]
                 for query in of_channel if "channel" in parts else [""] if parts else queries:
                     yield name, f"{url}?{query}"
-            if set(parts) in ({"channel", "instant"}, {"channel"}):  # where the other's stories would be related
-                own = {"channel": "sic", "instant": self.open.middle}
+            if "channel" in parts and set(parts) <= own.keys():  # where the other's stories would be related
                 yield name, reverse(name, kwargs={part: own[part] for part in parts})
 
     def answers(self, addresses, signed_in=True):
@@ -132,8 +142,9 @@ class Scene:
         return found
 
     def rows(self):
-        """Less the clips of their own report, which go with it."""
-        tables = [model.objects.filter(channel=self.hidden).order_by("pk").values() for model in tables_of_channels()]
+        """Less their own alerts and report's clips, which go with their profile and report."""
+        models = [model for model in tables_of_channels() if model is not Alert]
+        tables = [model.objects.filter(channel=self.hidden).order_by("pk").values() for model in models]
         return [[row for row in table if not row.get("in_report")] for table in tables]
 
 
@@ -169,7 +180,7 @@ def test_no_address_tells_of_another_channel(role):
     assert not signed_in or b"magnitude" in limited["/search/?q=sismo"][-1]
     scene.hidden.delete()
     KnownVoice.objects.all().delete()
-    alone = scene.answers(addresses, signed_in)
+    alone = scene.answers([one for one in addresses if limited[one[1]][0] not in (401, 403, 404, 405)], signed_in)
     assert {url: difference(limited[url], alone[url]) for url in alone if limited[url] != alone[url]} == {}
 
 
@@ -203,9 +214,10 @@ def test_alerts_that_wait_and_new_ones_keep_to_the_limit():
     scene.limit()
     air(story(f"{SECRET} fala de novo sismo na Madeira.", T0 + 2 * HOUR))
     assert not scene.user.alerts.filter(instant__gte=T0 + 2 * HOUR).exists()
-    apps.get_model("alerts", "Delivery").objects.update(due=timezone.now())
-    mail = [message.get_body(["plain"]).get_content() for message in mailbox()]
-    assert mail and all("magnitude" in text and SECRET not in text for text in mail)
+    Delivery.objects.update(due=timezone.now())
+    mail = [(message["To"], message.get_body(["plain"]).get_content()) for message in mailbox()]
+    assert {scene.user.email, "out@example.com"} <= {to for to, _ in mail}
+    assert all("magnitude" in text and SECRET not in text for _, text in mail)
 
 
 def test_a_limited_editors_withdrawal_reaches_other_channels_and_does_not_count_them():

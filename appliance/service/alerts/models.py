@@ -115,10 +115,11 @@ class Destination(models.Model):
     def with_outcomes(cls) -> models.QuerySet[Self]:
         own = Delivery.objects.filter(destination=models.OuterRef("pk"))
         tried = own.filter(attempts__gt=0).exclude(error__in=[UNWANTED, WITHDRAWN, UNDECIDED])
+        seen = models.Q(deliveries__alert=None) | models.Q(deliveries__alert__channel__in=Channel.objects.all())
         return cls.objects.order_by("id").annotate(
             last_error=models.Subquery(tried.order_by("-id").values("error")[:1]),
             last_sent=models.Subquery(own.exclude(sent=None).order_by("-sent").values("sent")[:1]),
-            waiting=models.Count("deliveries", filter=models.Q(deliveries__due__isnull=False)),
+            waiting=models.Count("deliveries", filter=models.Q(deliveries__due__isnull=False) & seen),
         )
 
     @property

@@ -2,22 +2,21 @@
 
 from typing import Any, Literal
 
-from django.core.exceptions import ValidationError
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from django.utils.translation import gettext
 from ninja import PatchDict, Schema, Status
 from ninja.errors import HttpError
 from pydantic import ConfigDict, Field
 
 from appliance.service.accounts.access import Request
-from appliance.service.accounts.models import Team, User
+from appliance.service.accounts.models import User
 from appliance.service.alerts import content, feedback
 from appliance.service.alerts.forms import SettingsForm
 from appliance.service.alerts.models import Alert
 from appliance.service.api.archive import Cursor, Number, stories
 from appliance.service.api.router import Paged, api, next_page, valid
+from appliance.service.api.teams import team_id
 from appliance.service.events import ranking
 from appliance.service.profiles import history, topics
 from appliance.service.profiles.forms import ProfileForm
@@ -192,10 +191,7 @@ def delete_account(request: Request) -> Status[None]:
 
 
 def _form(request: Request, wishes: dict[str, Any], row: Profile) -> ProfileForm:
-    team = next((one for one in Team.objects.filter(members=request.user) if one.name == wishes["team"]), None)
-    if wishes["team"] and not team:
-        raise ValidationError(gettext("You are in no team of that name."))
-    return valid(ProfileForm({**wishes, "team": team and team.pk}, instance=row, user=request.user))
+    return valid(ProfileForm({**wishes, "team": team_id(request, wishes["team"])}, instance=row, user=request.user))
 
 
 def _rated(request: Request, *own: Profile) -> list[Profile]:
