@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import logging
 import re
 from contextlib import closing
 from datetime import datetime
@@ -17,11 +18,14 @@ from appliance.commands.workers import open_batcher
 from appliance.config import Settings
 from appliance.config.values import NAME, NAME_RULE
 from appliance.driver.batcher import Batcher
+from appliance.driver.crops import UNREAD
 from appliance.errors import NewswatchError, Unavailable, report
 from appliance.job import Job
 
 if TYPE_CHECKING:
     from appliance.service.archive.models import Channel
+
+log = logging.getLogger(__name__)
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -83,6 +87,9 @@ def _ingest_all(args: argparse.Namespace, settings: Settings, batcher: Batcher) 
         print(f"{path}: already stored on {when}" if done.known else f"{path}: stored on {when} ({counts})")
         for fault in Fault.during(channel, file.start, file.end):
             where = f"from {(fault.start - file.start) // 1000} s to {(fault.end - file.start) // 1000} s"
+            if fault.reason == UNREAD:  # as in `process`, the words and stories stand without the screen
+                log.warning("%s: %s, %s: %s", path, where, fault.reason, fault.detail)
+                continue
             report(NewswatchError(f"{path}: {where}, {fault.reason}: {fault.detail}"))
             succeeded = False
         if file.start == aired:

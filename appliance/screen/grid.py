@@ -99,10 +99,13 @@ def total(bits: np.ndarray) -> np.ndarray:
 
 def along(cells: np.ndarray, length: int) -> np.ndarray:
     """Sums over an odd number of cells of a row, around each."""
-    padded = np.zeros((*cells.shape[:-1], cells.shape[-1] + length), np.int16)
-    padded[..., length // 2 + 1 : -(length // 2)] = cells
-    sums = padded.cumsum(axis=-1, dtype=np.int16)
-    return sums[..., length:] - sums[..., :-length]
+    width = cells.shape[-1]
+    padded = np.zeros((*cells.shape[:-1], width + length), np.int16)
+    padded[..., length // 2 : length // 2 + width] = cells
+    flat, sums = padded.ravel(), padded.copy()
+    for step in range(1, length):  # several times faster than a cumulative sum
+        sums.ravel()[:-step] += flat[step:]
+    return sums[..., :width]
 
 
 def lettering(strokes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -148,19 +151,21 @@ def regions(found: list[tuple[int, int, int]]) -> list[Box]:
 
 def lines(possible: np.ndarray, seeds: np.ndarray) -> list[Box]:
     """The whole of each line, or stack of lines, that has a seed in it."""
+    if not seeds.any():
+        return []
     bridged = along(possible, 5) > 0
     has_seed = np.any(seeds, axis=1, keepdims=True)
     return regions([run for run in runs(bridged & has_seed) if seeds[run[0], run[1] : run[2]].any()])
 
 
-def stacks(possible: np.ndarray, seeds: np.ndarray, new: np.ndarray) -> list[Box]:
+def with_short_lines(boxes: list[Box], possible: np.ndarray, seeds: np.ndarray, new: np.ndarray) -> list[Box]:
     """Those lines, and new ones just above or below a low one that are too short for a seed, as a role may be."""
-    boxes = lines(possible, seeds)
+    if not (low := list(filter(is_low, boxes))):
+        return boxes
     near = np.zeros_like(seeds)
-    for box in filter(is_low, boxes):
+    for box in low:
         near[box.grown(NEIGHBOUR_CELLS, 0).slices] = True
-    short = near & (along(new, 5) == 5)
-    return lines(possible, seeds | short) if short.any() else boxes
+    return lines(possible, seeds | (near & (along(new, 5) == 5)))
 
 
 def pixels(luma: np.ndarray, box: Box) -> np.ndarray:
@@ -169,8 +174,13 @@ def pixels(luma: np.ndarray, box: Box) -> np.ndarray:
 
 def plainness(image: np.ndarray) -> float:
     """The share of an image that has one shade, as the plate behind a strap has."""
-    shades = np.bincount(image[::2, ::2].ravel() >> 3, minlength=32)
-    return float(np.convolve(shades, [1, 1, 1]).max() / max(shades.sum(), 1))
+    return commonest(image[::2, ::2])[1]
+
+
+def commonest(image: np.ndarray) -> tuple[int, float]:
+    """That shade, and its share."""
+    shades = np.convolve(np.bincount(image.ravel() >> 3, minlength=32), [1, 1, 1], "same")
+    return 8 * int(shades.argmax()) + 4, float(shades.max() / max(image.size, 1))
 
 
 def resize(image: np.ndarray, height: int, width: int) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from appliance.screen import grid, networks
+from appliance.screen import gaps, grid, networks
 from appliance.screen.crawls import Strip
 from appliance.screen.grid import Box
 from appliance.screen.networks import Letter
@@ -22,9 +22,6 @@ MOST_LINES = 12  # of a crop, or else it is a page of text and only its first li
 LEGIBLE = 0.85  # a line's mean confidence
 DOUBTFUL = 0.6  # a letter's
 LETTER_PIXELS = 48  # the height at which a line would be read in its own proportions
-PLATE_STEP = 30  # in levels of luma
-WIDE_GAP = 3.6  # times the usual distance between letters
-PARTING_GAP, PARTING_BLANK = 2.4, 1.5  # less will do, if so much of it is seen to be blank
 
 # Spaces that a squeezed line loses: between a name and its role, or after a short word.
 _RUN_TOGETHER = r"(?:(?<=[A-ZÀ-Þ]{3}|[a-zà-ÿ]{3})|(?<= [a-z]{2}))(?=[A-ZÀ-Þ][a-zà-ÿ]{3})"
@@ -35,7 +32,7 @@ _STROKE_AS_I = re.compile(r"(?<=[A-ZÀ-Þ]{2})l(?![a-zà-ÿ])|l(?=[A-ZÀ-Þ]{2})
 _STROKE_AS_L = re.compile(r"(?<=[a-zà-ÿ]{2})I(?![A-Z])")
 # Nor do some kanji differ from katakana.
 _KANA_TWINS = str.maketrans("口力工卜夕一", "ロカエトター")
-_KANJI_AS_KANA = re.compile("(?<=[ァ-ー])[口力工卜夕一](?=[ァ-ー])")
+_KANJI_AS_KANA = re.compile("(?<=[ァ-ー])[口力工卜夕一](?=[ァ-ー])|(?<=[ァ-ー])口")
 
 
 class Size(NamedTuple):
@@ -118,7 +115,7 @@ def _lines(crop: Crop) -> Iterator[Line]:
         above, below = (round(share * max(bottom - top, len(pixels) / 4)) for share in (0.85, 0.65))  # accents, tails
         letters = _spell(pixels[max(top - above, 0) : bottom + below], STILL)
         rows = pixels[max(top - 2, 0) : bottom + 2]
-        for first, last in pairwise(sorted({0, *_gaps(rows, letters), *_new_plate(rows, letters), len(letters)})):
+        for first, last in pairwise(sorted({0, *gaps.wide(rows, letters), *gaps.new_plate(rows, letters), len(letters)})):
             if is_legible(part := _trimmed(letters[first:last])):
                 left, right = (box.left + letter.place * box.width for letter in (part[0], part[-1]))
                 body = Box(box.top + top, box.top + bottom, left, right).grown(0, (bottom - top) / 3)
@@ -138,44 +135,7 @@ def _shade(line: np.ndarray) -> int | None:
     contrast = np.ptp(line, axis=0)
     shades = np.sort(line[:, contrast <= np.sort(contrast)[len(contrast) // 5]], axis=None)
     dark, middle, light = (int(shades[len(shades) * tenths // 10]) for tenths in (1, 5, 9))
-    return middle if light - dark < PLATE_STEP else None
-
-
-def _gaps(body: np.ndarray, letters: Sequence[Letter]) -> list[int]:
-    """The letters that come after more room than a space takes, or after a mark that was not read."""
-    inked = [(n, letter.place * body.shape[1]) for n, letter in enumerate(letters) if not letter.text.isspace()]
-    distances = sorted(after - before for (_, before), (_, after) in pairwise(inked))
-    usual = fmean(distances[: len(distances) * 4 // 5 + 1]) if distances else 0
-    is_blank = np.ptp(body, axis=0) < PLATE_STEP
-    gaps = []
-    for (_, before), (number, after) in pairwise(inked):
-        is_parted = after - before > PARTING_GAP * usual and not letters[number].text.islower()
-        blank = is_blank[round(before) : round(after)].sum() if is_parted else 0
-        if after - before > WIDE_GAP * usual or blank > PARTING_BLANK * usual:
-            gaps.append(number)
-    return gaps
-
-
-def _new_plate(body: np.ndarray, letters: Sequence[Letter]) -> list[int]:
-    """The letter at which one even plate gives way to another, as between a flag and its headline."""
-    if len(letters) < 6:
-        return []
-    is_blank = np.ptp(body, axis=0) < PLATE_STEP  # the columns between letters
-    columns, shades = np.flatnonzero(is_blank), body[:, is_blank].mean(axis=0)
-    places = np.array([letter.place for letter in letters]) * body.shape[1]
-    words = [n for n in range(1, len(letters)) if _may_open_word(letters[n - 1].text, letters[n].text)]
-    for number in sorted(words, key=lambda n: places[n - 1 - (letters[n - 1].text == " ")] - places[n])[:4]:
-        before, after = np.sort(shades[columns < places[number - 1]]), np.sort(shades[columns > places[number]])
-        if min(len(before), len(after)) >= 8:
-            quartiles = np.array([[side[len(side) // 4], side[len(side) * 3 // 4]] for side in (before, after)])
-            if np.ptp(quartiles.mean(axis=1)) > PLATE_STEP + 3 * np.ptp(quartiles, axis=1).sum():
-                return [int(number)]
-    return []
-
-
-def _may_open_word(before: str, letter: str) -> bool:
-    """One that begins a line of its own."""
-    return letter.isalnum() and not letter.islower() and not (before.isupper() and letter.isupper())
+    return middle if light - dark < gaps.PLATE_STEP else None
 
 
 def _side_by_side(cores: list[Box]) -> list[Box]:
@@ -200,21 +160,9 @@ def _stretch(strip: Strip) -> Stretch:
         pixels = _fields_in_step(strip.pixels)
         top, bottom = _body(pixels)
         line = pixels[max(round(top - 0.55 * (bottom - top)), 0) : round(bottom + 0.45 * (bottom - top))]
-        letters = _with_bars(pixels[bottom + 1 : round(bottom + 1 + 0.2 * (bottom - top))], _spell(line, CRAWL))
-        for number in reversed(_gaps(pixels[max(top - 2, 0) : bottom + 2], letters)):
-            letters.insert(number, Letter("|", (letters[number - 1].place + letters[number].place) / 2, 1))
+        letters = gaps.with_bars(pixels, top, bottom, _spell(line, CRAWL))
     placed = [replace(letter, place=strip.left + letter.place * (strip.right - strip.left)) for letter in letters]
     return Stretch(replace(strip, pixels=strip.pixels[:0]), tuple(placed) if is_legible(placed) else ())
-
-
-def _with_bars(below: np.ndarray, letters: list[Letter]) -> list[Letter]:
-    """A bar between items may be read as a letter, but it reaches below the line."""
-    text = "".join(letter.text[:1] for letter in letters)
-    for match in re.finditer(r"(?<= )[Il1](?= )", text) if len(below) else ():
-        left, right = (round(letters[match.start() + side].place * below.shape[1]) for side in (-1, 1))
-        if np.ptp(below[:, left : right + 1].mean(axis=0)) > grid.CONTRAST:
-            letters[match.start()] = replace(letters[match.start()], text="|")
-    return letters
 
 
 def _fields_in_step(pixels: np.ndarray) -> np.ndarray:

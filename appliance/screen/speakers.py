@@ -18,6 +18,7 @@ EDGE_MS = 400  # by which a strap's start may be early
 LEAST_SPEECH_MS = 1200
 SHARE = 0.7  # of the speech under it
 LEAD_MS = 3000  # a speaker may be heard so long before they are seen
+LATE_MS = 5000  # an anchor or a reporter gets their own strap within this of their first word
 AROUND_MS = 30_000  # in which a narrator would say the name
 AFTER_MS = 8000  # from a strap's start until it is judged
 MOST_CLAIMS = 50
@@ -72,7 +73,8 @@ def _claim(strap: ScreenText, recent: Timeline) -> Claim | None:
         return Claim(under.start, speaker, _printed(name), role, "journalist")
     if _mentions(own, name, strap.start + AFTER_MS) or _narrates(turns, under, recent.shots, strap):
         return None
-    return Claim(under.start, speaker, _printed(name), role, "guest" if straps.is_role(role) else "nothing")
+    is_guests = straps.is_role(role) or straps.says("trades", role) or strap.start > _began(turns, under) + LATE_MS
+    return Claim(under.start, speaker, _printed(name), role, "guest" if is_guests else "nothing")
 
 
 def _mentions(turns: Iterable[Turn], name: str, until: int) -> bool:
@@ -88,12 +90,17 @@ def _mentions(turns: Iterable[Turn], name: str, until: int) -> bool:
 
 def _narrates(turns: Sequence[Turn], under: Turn, shots: Iterable[Shot], strap: ScreenText) -> bool:
     """Whether the voice was already speaking over other pictures when the one with the strap came."""
+    return any(_began(turns, under) + LEAD_MS < shot.start < strap.start + 1000 for shot in shots)
+
+
+def _began(turns: Sequence[Turn], under: Turn) -> int:
+    """Since when a turn's voice has spoken without a break."""
     began = under.start
     for turn in reversed([turn for turn in turns if turn.start < under.start]):
         if turn.speaker != under.speaker or began - turn.end > LEAD_MS:
             break
         began = turn.start
-    return any(began + LEAD_MS < shot.start < strap.start + 1000 for shot in shots)
+    return began
 
 
 def _named(speaker: Speaker, claims: Iterable[Claim]) -> Speaker:

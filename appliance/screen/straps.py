@@ -111,12 +111,21 @@ def _paragraphs(stack: list[Line]) -> list[list[Line]]:
     paragraphs: list[list[Line]] = []
     for line in stack:
         last = paragraphs[-1][-1] if paragraphs else None
-        # A line's height is that of its capitals or of its small letters, so one type can measure half as much again.
-        if last and are_stacked(last, line) and _are_alike(last, line, 1.5 if line.text[0].islower() else 1.25):
+        if last and _runs_on(last, line):
             paragraphs[-1].append(line)
         else:
             paragraphs.append([line])
     return paragraphs
+
+
+def _runs_on(upper: Line, lower: Line) -> bool:
+    if not are_stacked(upper, lower):
+        return False
+    if lower.text[0].islower():
+        # A line's height is that of its capitals or of its small letters, so one type can measure half as much again.
+        return _are_alike(upper, lower, 1.5)
+    is_kicker = upper.box.width < lower.box.width / (3 if " " in upper.text else 2)  # a line would not break so soon
+    return not is_kicker and _are_alike(upper, lower)
 
 
 def _are_alike(upper: Line, lower: Line, ratio: float = 1.25) -> bool:
@@ -149,7 +158,7 @@ def _name_strap(stack: list[Line], language: str, is_low: bool, names: Sequence[
         if _name_words(name) is None:
             continue
         lines = [line]
-        beside = stack[number + 1 : number + 2] or [above for above in stack[:number][-1:] if says("roles", above.text)]
+        beside = stack[number + 1 : number + 2] or [above for above in stack[:number][-1:] if is_role(above.text)]
         if not role and beside and _may_be_role(line, beside[0]):
             lines += next(p for p in _paragraphs([o for o in stack if o is not line]) if beside[0] in p)[:2]
             role = _joined(lines[1:])

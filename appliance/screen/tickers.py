@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from statistics import median
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from appliance.screen import likeness, ocr
+from appliance.screen import gaps, likeness, ocr
 from appliance.screen.crawls import Strip
 from appliance.screen.networks import Letter
 from appliance.screen.ocr import Stretch
@@ -127,8 +126,7 @@ def _spliced(old: Sequence[Letter], new: Sequence[Letter], left: int) -> list[Le
         return [*old[:i], *new[j:]]
     rest = [letter for letter in new if letter.place > old[-1].place + SEAM_SAMPLES / 2]
     old, rest = old[: len(old) - (old[-1].text == " " and len(old) > 1)], rest[bool(rest) and rest[0].text == " " :]
-    usual = median(b.place - a.place for a, b in pairwise([*old, *rest])) if rest else 0
-    mark = "|" if rest and rest[0].place - old[-1].place > ocr.WIDE_GAP * usual else " "
+    mark = "|" if rest and rest[0].place - old[-1].place > gaps.WIDE_GAP * gaps.pitch([*old, *rest]) else " "
     return [*old, *[replace(letter, text=mark) for letter in rest[:1]], *rest]
 
 

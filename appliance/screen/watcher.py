@@ -126,13 +126,15 @@ class _Watch:
         self.arrivals = grid.lines(self.possible, self.dense & ~self.at_rest)
 
     def forget(self) -> np.ndarray:
-        lost = grid.total(self.known & self.edges) < KEPT_SHARE * grid.total(self.known)
+        known_counts = grid.total(self.known)
+        lost = grid.total(self.known & self.edges) < KEPT_SHARE * known_counts
         self.known *= ~lost.repeat(CELL_HEIGHT, axis=0)
+        self.is_known = (known_counts > 0) & ~lost
         return lost
 
     def follow_crawls(self) -> list[Strip]:
         strips: list[Strip] = []
-        fixed = self.at_rest & self.possible & ((grid.total(self.known) > 0) | (grid.along(self.at_rest, 9) == 9))
+        fixed = self.at_rest & self.possible & (self.is_known | (grid.along(self.at_rest, 9) == 9))
         for crawl in self.state.crawls:
             moved = crawls.motion(self.before, self.edges, crawl.box, fixed)
             if moved and crawl.keeps_pace(moved[0], self.time):
@@ -159,12 +161,12 @@ class _Watch:
         possible = self.possible.copy()
         for crawl in self.crawls:
             possible[crawl.box.grown(1, 2).slices] = False
-        is_in_line = grid.along(grid.total(self.known) > 0, 9) >= 5  # where a figure or two may change alone
+        is_in_line = grid.along(self.is_known, 9) >= 5  # where a figure or two may change alone
         seeds = fresh & possible & self.dense & (grid.along(fresh, 5) >= 3 - is_in_line)
         if not seeds.any():
             return []
         moving = self.dense & ~self.at_rest
-        boxes = grid.stacks(possible, seeds, fresh & possible)
+        boxes = grid.with_short_lines(grid.lines(possible, seeds), possible, seeds, fresh & possible)
         found = [(grid.plainness(grid.pixels(self.luma, box)), box) for box in boxes]
         crops = []
         for plainness, box in sorted(found, key=lambda pair: -pair[0] * pair[1].width):
@@ -189,7 +191,8 @@ class _Watch:
         return [glimpse.crop(until) for glimpse, until in gone if self._afford(glimpse.box.grown(*MARGIN_CELLS), True)]
 
     def glimpse(self) -> tuple[Glimpse, ...]:
-        boxes = grid.stacks(self.possible, self.dense & ~self.at_rest, self.possible & ~self.at_rest)
+        boxes = [box for box in self.arrivals if not self._crawls_in(box)]
+        boxes = grid.with_short_lines(boxes, self.possible, self.dense & ~self.at_rest, self.possible & ~self.at_rest)
         boxes = [box for box in boxes if _is_placed(box) and not self._crawls_in(box)]
         widest = sorted(boxes, key=lambda box: -box.width)[: 3 * MOST_GLIMPSES]
         plated = [box for box in widest if box.height <= TALLEST_STRAP_CELLS]
