@@ -17,7 +17,7 @@ from appliance.screen.footage import Footage
 UNREAD = "the screen could not be read"
 MOST_WAITING = 40  # tasks: some ten minutes of a channel
 RETRY_S = 2
-MOST_FAILURES, REST_S = 3, 300  # as when the model cannot be fetched: each try would hold up a core
+MOST_FAILURES, REST_S = 3, 300  # as when reading crashes its worker
 
 
 class Unread(Struct, frozen=True):

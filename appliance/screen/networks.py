@@ -1,6 +1,7 @@
 """PP-OCR: one network finds the lines in an image, and another spells a line."""
 
-import functools
+import threading
+from time import monotonic
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from msgspec import Struct
 
 from appliance import hub
 from appliance.audio.networks import session
+from appliance.errors import NewswatchError
 from appliance.native.mlp import Linear
 from appliance.screen import grid
 from appliance.screen.grid import Box
@@ -19,6 +21,7 @@ SPACE_BONUS = 1.5  # over no character at all, in log odds: spaces are the first
 SURE_OF_TEXT = 0.6
 SURE_OF_LATIN = 18  # a score that no Latin character gets in the place of any other
 NOTHING, SPACE = 0, 1
+RETRY_S = 300  # after a failed download, which holds up a core
 
 
 class Letter(Struct, frozen=True, array_like=True):
@@ -27,17 +30,45 @@ class Letter(Struct, frozen=True, array_like=True):
     confidence: float
 
 
-class _Recogniser(NamedTuple):
-    stages: list[Any]
+class _Networks(NamedTuple):
+    detector: Any
+    stages: list[Any]  # of the recogniser
     layers: dict[str, Linear]
     characters: list[str]
+
+
+class _Model:
+    def __init__(self) -> None:
+        self._networks: _Networks | None = None
+        self._failure: tuple[str, float] | None = None  # and when
+        self._lock = threading.Lock()
+
+    def loaded(self) -> _Networks:
+        with self._lock:
+            self._networks = self._networks or self._load()
+            return self._networks
+
+    def _load(self) -> _Networks:
+        if self._failure and monotonic() < self._failure[1] + RETRY_S:
+            raise NewswatchError(self._failure[0])
+        try:
+            folder = hub.prepared(MODEL)
+        except NewswatchError as error:
+            self._failure = str(error), monotonic()
+            raise
+        stages = [session(folder / f"stage{number}.onnx") for number in range(len(list(folder.glob("stage*.onnx"))))]
+        layers = {name: Linear(packed) for name, packed in hub.arrays(folder).items()}
+        characters = (folder / "characters.txt").read_text("utf-8").split("\n")
+        return _Networks(session(folder / "detector.onnx"), stages, layers, characters)
+
+
+_model = _Model()
 
 
 def find_lines(image: np.ndarray, height: int, width: int) -> list[Box]:
     """The core of each line, in the image's pixels. It is searched at the size given."""
     padded = np.pad(grid.resize(image, height, width), ((0, -height % 32), (0, -width % 32)), "edge")
-    detector = session(hub.prepared(MODEL) / "detector.onnx")
-    (chances,) = detector.run(None, {"x": np.repeat(_centred(padded)[None, None], 3, axis=1)})
+    (chances,) = _model.loaded().detector.run(None, {"x": np.repeat(_centred(padded)[None, None], 3, axis=1)})
     chances = chances[0, 0, :height, :width]
     boxes = grid.regions(grid.runs(chances > 0.3))
     found = [box for box in boxes if 3 <= box.height < box.width and chances[box.slices].mean() > SURE_OF_TEXT]
@@ -46,7 +77,7 @@ def find_lines(image: np.ndarray, height: int, width: int) -> list[Box]:
 
 def spell(image: np.ndarray, height: int, width: int) -> list[Letter]:
     """The letters of one line, which is stretched or squeezed to a size. Its cost is its area."""
-    stages, layers, characters = _recogniser()
+    _, stages, layers, characters = _model.loaded()
     steps = min(max(width, 4 * STEP_PIXELS), WIDEST_PIXELS) // STEP_PIXELS
     x = np.repeat(_centred(grid.resize(image, height, steps * STEP_PIXELS))[None, :, :, None], 3, axis=3)
     for number, stage in enumerate(stages[:-1]):
@@ -73,11 +104,3 @@ def _choose(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _centred(image: np.ndarray) -> np.ndarray:
     return image.astype(np.float32) / 127.5 - 1
-
-
-@functools.cache
-def _recogniser() -> _Recogniser:
-    folder = hub.prepared(MODEL)
-    stages = [session(folder / f"stage{number}.onnx") for number in range(len(list(folder.glob("stage*.onnx"))))]
-    layers = {name: Linear(packed) for name, packed in hub.arrays(folder).items()}
-    return _Recogniser(stages, layers, (folder / "characters.txt").read_text("utf-8").split("\n"))

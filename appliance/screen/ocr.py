@@ -115,7 +115,8 @@ def _lines(crop: Crop) -> Iterator[Line]:
         above, below = (round(share * max(bottom - top, len(pixels) / 4)) for share in (0.85, 0.65))  # accents, tails
         letters = _spell(pixels[max(top - above, 0) : bottom + below], STILL)
         rows = pixels[max(top - 2, 0) : bottom + 2]
-        for first, last in pairwise(sorted({0, *gaps.wide(rows, letters), *gaps.new_plate(rows, letters), len(letters)})):
+        starts = {0, *gaps.wide(rows, letters), *gaps.new_plate(rows, letters)}
+        for first, last in pairwise(sorted({*starts, len(letters)})):
             if is_legible(part := _trimmed(letters[first:last])):
                 left, right = (box.left + letter.place * box.width for letter in (part[0], part[-1]))
                 body = Box(box.top + top, box.top + bottom, left, right).grown(0, (bottom - top) / 3)

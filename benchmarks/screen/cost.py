@@ -43,7 +43,9 @@ def main() -> None:
     args = parser.parse_args()
     args.cache.mkdir(parents=True, exist_ok=True)
     cases = [(picture, screen) for picture in PICTURES for screen in (False, True) if picture != "sound" or screen]
-    rounds = [[cost_ms(stream(args.cache, name, args.seconds), screen) for name, screen in cases] for _ in range(ROUNDS)]
+    rounds = [
+        [cost_ms(stream(args.cache, name, args.seconds), screen) for name, screen in cases] for _ in range(ROUNDS)
+    ]
     costs = [min(column) for column in zip(*rounds, strict=True)]
     for (picture, screen), cost in zip(cases, costs, strict=True):
         print(f"{picture}{'' if screen else ', --no-screen'}: {cost:.1f} ms a second, {cost / costs[0]:.2f} times")

@@ -1,1 +1,1 @@
-from tests.driver.workers import batcher, programme  # noqa: F401
+from tests.driver.workers import batcher, no_screen_model, programme  # noqa: F401

@@ -2,17 +2,19 @@
 
 import zlib
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 
 import examples
-from appliance import pipeline, wire
+from appliance import hub, pipeline, wire
 from appliance.audio.repeats import FingerprintIndex
 from appliance.driver import Checkpoint, Driver, retry
 from appliance.driver import batcher as batching
 from appliance.driver.batcher import Batcher
 from appliance.driver.threads import Threads
 from appliance.job import Job
+from appliance.screen import networks
 from appliance.timeline import join
 from tests.capture.rack import ffmpeg
 
@@ -79,6 +81,16 @@ def batcher(monkeypatch):
     batcher = Batcher(Remembering())
     yield batcher
     batcher.close()
+
+
+@pytest.fixture
+def no_screen_model(monkeypatch, tmp_path):
+    """It is not here, and cannot be downloaded. This counts the tries."""
+    location, download = hub.location, Mock(side_effect=OSError("no network"))
+    monkeypatch.setattr(hub, "location", lambda name, root=None: location(name, tmp_path if name == "ppocr" else root))
+    monkeypatch.setattr(hub, "_from_wheel", download)
+    monkeypatch.setattr(networks, "_model", networks._Model())
+    return download
 
 
 @pytest.fixture(scope="session")

@@ -47,7 +47,7 @@ def test_japanese_straps(tmp_path, style):
     assert [(text.kind, text.text) for text in found] == [strap[2:] for strap in straps]
 
 
-@pytest.mark.parametrize("separator", ["  •  ", " " * 10], ids=["bullet", "gap"])
+@pytest.mark.parametrize("separator", ["  •  ", " " * 10, "  |  ", "    —    "], ids=["bullet", "gap", "bar", "dash"])
 def test_an_interlaced_crawl_is_joined_into_whole_items_in_the_same_words_at_each_lap(tmp_path, separator):
     found = news(tmp_path, replace(SD, ticker=separator, speed=0.16), Script(14, [6], [], ITEMS))
     assert {(text.kind, text.text) for text in found} == {("ticker", item) for item in ITEMS}
@@ -104,6 +104,28 @@ def test_a_headline_stays_one_over_such_a_ticker_but_a_banner_over_several_headl
         return next(text.kind for text in told(shown) if text.text.startswith("Eleições"))
 
     assert (kind(335), kind(280)) == ("headline", "other")
+
+
+def test_a_role_too_short_to_be_found_alone_is_read_with_its_name():
+    assert [text.text for text in told(pictures(3, lambda _: lettered(["Siobhan McAllister", "Actor"])))] == [
+        "Siobhan McAllister\nActor"
+    ]
+
+
+def test_a_flag_on_its_own_plate_is_no_part_of_the_headline_beside_it():
+    layout, luma = Layout(640, 360, "", False, 0), np.full((360, 640), 90, np.uint8)
+    parts = layout.line("MUNDO", 0.05, (25, 230)), layout.line("Papa apela à paz no Sudão", 0.05, (235, 40))
+    line = np.hstack([parts[0][:, :-4, 0], parts[1][:, 4:, 0]])
+    luma[290 : 290 + len(line), 30 : 30 + line.shape[1]] = line
+    found = {text.text: text.kind for text in told(pictures(3, lambda _: luma))}
+    assert found == {"MUNDO": "other", "Papa apela à paz no Sudão": "headline"}
+
+
+def test_a_strap_that_is_seen_once_and_then_sliding_off_is_no_crawl():
+    strap = lettered(["Papa apela à paz no Sudão e na Etiópia"])
+    sliding, empty = np.pad(strap[:, 60:], ((0, 0), (0, 60)), "edge"), lettered([])
+    found = told([(2000 * number, luma) for number, luma in enumerate([empty, strap, sliding, empty, empty])])
+    assert [(text.kind, text.text) for text in found] == [("headline", "Papa apela à paz no Sudão e na Etiópia")]
 
 
 def test_a_number_that_changes_is_read_again():

@@ -43,6 +43,12 @@ def test_someone_who_is_only_shown_does_not_name_the_narrator(turns, text):
     assert named(turns, replace(GUEST, text=text)) == {}
 
 
+def test_a_bare_name_that_comes_well_into_a_report_is_not_the_reporters():
+    bare = replace(GUEST, text="Rui Falcão")
+    assert named([turn("S1", 20_000, 30_000)], bare, shots=()) == {"S1": "Rui Falcão"}
+    assert named([turn("S1", 5000, 30_000)], bare, shots=()) == {}
+
+
 def test_a_reporter_is_named_by_their_own_strap_though_they_sign_off():
     signs_off = [turn("S1", 0, 30_000, "Rui Falcão em Faro")]
     assert named(signs_off, replace(GUEST, text="Rui Falcão\nJornalista")) == {"S1": "Rui Falcão"}

@@ -1,7 +1,7 @@
 import pytest
 
 import examples
-from tests.driver.workers import batcher, programme  # noqa: F401
+from tests.driver.workers import batcher, no_screen_model, programme  # noqa: F401
 from tests.service.site import database, site  # noqa: F401
 
 

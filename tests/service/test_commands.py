@@ -10,10 +10,12 @@ from contextlib import contextmanager
 
 import pytest
 
+import examples
 from appliance import cli
 from appliance.service import clock
 from appliance.service.accounts.models import Token, User
 from appliance.service.archive.models import Correction, MediaFile, Programme, Story
+from tests.capture.rack import ffmpeg
 from tests.service import servers
 from tests.service.builders import QUAKE, STRIKE, client, mailbox, profile
 from tests.service.site import scratch_database
@@ -88,6 +90,12 @@ def test_ingest_stores_a_file_once_and_alerts_only_when_asked(newswatch, texts):
     assert "already stored" in newswatch("ingest", copy, texts[1], "--channel", "rtp1", "--alert")
     assert Story.objects.count() == 2
     assert ["greve" in message["Subject"] for message in mailbox()] == [True]
+
+
+def test_ingest_only_warns_of_a_screen_that_cannot_be_read(newswatch, no_screen_model, tmp_path, caplog):
+    ffmpeg("-i", examples.BULLETIN, "-t", 10, "-c", "copy", path := tmp_path / "news.ts")
+    said = newswatch("ingest", path, "--channel", "rtp1") + caplog.text
+    assert "stored on rtp1" in said and "the screen could not be read: cannot download" in said
 
 
 def test_ingest_places_files_one_after_another_and_never_over_another(newswatch, texts, tmp_path):
