@@ -1,4 +1,8 @@
-"""The voices of a data folder, split by speaker into those to train on, to tune on and to test on."""
+"""The voices of a data folder, split by speaker into those to train on, to tune on and to test on.
+
+The scripts here make timbre.npz, mask.npz, changes.npz and scoring.npz, in that order, from the corpora's own speaker
+and gender labels. Half of the ESC-10 clips and of librosa's examples serve as backgrounds.
+"""
 
 import csv
 from collections import defaultdict

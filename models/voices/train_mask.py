@@ -4,7 +4,8 @@ BANKS is the folder that models.sounds.gather writes. Its music and noise hold n
 GE2E is resemblyzer/pretrained.pt, from the wheel that models/manifest/ge2e.toml names.
 
 The mask first learns to restore the clean spectrum. It then learns what matters more: that the voice encoder, which
-stays as it is, gives the same vector for masked speech as for clean.
+stays as it is, gives the same vector for masked speech as for clean. The shipped mask heard Opus
+copies of the speech, and up to 25 s of each bed.
 """
 
 import sys

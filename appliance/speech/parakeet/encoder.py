@@ -35,7 +35,7 @@ def encode(w: Weights, clips: Sequence[Floats]) -> tuple[Floats, list[int]]:
 
 
 def features(samples: Floats) -> Floats:
-    """Log-mel frames every 10 ms, each band standardised over the clip."""
+    """Log-mel frames every 10 ms, each band standardised over the clip. A voice's running statistics do no better."""
     emphasised = np.concatenate([samples[:1], samples[1:] - np.float32(0.97) * samples[:-1]])
     power = spectra.spectrogram(np.pad(emphasised, WINDOW // 2), spectra.hann(WINDOW, periodic=False), HOP, FFT)
     mel = np.log(power[: len(samples) // HOP] @ spectra.mel_filters(BANDS, FFT) + np.float32(2**-24))

@@ -1,6 +1,8 @@
 """The terms of a text: words, their beginnings and pairs of neighbours, each as a 32-bit hash.
 
 A word's first letters stand in for a stemmer, and are shared by cognates in the languages that have spaces.
+A term is weighed for a topic against the rest, after Amaral and Trancoso, "Improving the topic indexation and
+segmentation modules of a media watch system".
 """
 
 import functools
