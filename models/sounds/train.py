@@ -1,7 +1,8 @@
 """Trains the sound classifier: python -m models.sounds.train BANKS WEIGHTS [--hold-out]
 
 BANKS comes from gather.py. The network is appliance/audio/classifier.py, here with batch normalisation,
-which is folded into the weights at the end. First install the packages that sources.toml lists. The shipped weights came from:
+which is folded into the weights at the end. First install the packages that sources.toml lists.
+The shipped weights came from:
 
     python -m models.sounds.train banks first.npz --hold-out --seconds 130
     python -m models.sounds.train banks models/sounds/weights.npz --hold-out --resume first.npz --batch 80 --clips 150
