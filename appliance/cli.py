@@ -24,6 +24,7 @@ COMMANDS = {
     "serve": "run the web service and its alerts",
     "work": "take heavy steps from the broker",
     "ingest": "process files into the archive",
+    "recording": "list, redate, move or remove what was ingested",
     "directory": "add a table of people and organisations, with their other names",
     "enrol": "learn a voice, so that the archive names it",
     "user": "manage accounts",

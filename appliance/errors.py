@@ -31,6 +31,9 @@ def naming(file: object) -> Iterator[None]:
         raise NewswatchError(f"{file}: {error}") from error
 
 
+def describe(error: NewswatchError | OSError) -> str:
+    return f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+
+
 def report(error: NewswatchError | OSError) -> None:
-    named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
-    print(f"newswatch: {named or error}", file=sys.stderr)
+    print(f"newswatch: {describe(error)}", file=sys.stderr)

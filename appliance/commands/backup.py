@@ -29,3 +29,5 @@ def run(args: argparse.Namespace) -> None:
 
     dump.save(settings, target, holds.pinned_media, args.media)
     print(f"{target} ({target.stat().st_size / 1e6:.1f} MB). It holds passwords and keys: keep it private.")
+    if not args.media and any(not path.is_symlink() for path in settings.data.glob("media/*/*")):
+        print("The media of ingested recordings is in it only where pinned: --media takes all.")

@@ -52,7 +52,7 @@ def _findings(args: argparse.Namespace) -> Iterator[tuple[str, Diagnosis]]:
     if not obstacles:
         from appliance.ops.doctor import service
 
-        checks = [service.database, service.parts, service.sources, service.mail, service.openid]
+        checks = [service.database, service.parts, service.sources, service.masters, service.mail, service.openid]
         yield from ((check.__name__, finding) for check in checks for finding in examine(check, host))
 
 

@@ -1,135 +1,112 @@
 """`newswatch ingest`: files into the archive, each at its time on a channel."""
 
 import argparse
-import dataclasses
-import logging
-import re
+import signal
 from contextlib import closing
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from django.utils.dateparse import parse_datetime
-
-from appliance import batch
 from appliance.commands import inputs, options
 from appliance.commands.site import open_site
 from appliance.commands.workers import open_batcher
 from appliance.config import Settings
-from appliance.config.values import NAME, NAME_RULE
-from appliance.driver.batcher import Batcher
-from appliance.driver.crops import UNREAD
-from appliance.errors import NewswatchError, Unavailable, report
-from appliance.job import Job
+from appliance.errors import NewswatchError
+from appliance.formats import dates
 
 if TYPE_CHECKING:
-    from appliance.service.archive.models import Channel
-
-log = logging.getLogger(__name__)
+    from appliance.service.live.plan import Item
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "inputs", nargs="+", type=Path, metavar="INPUT", help="recordings, transcripts, or folders of them"
+        "inputs", nargs="*", type=Path, metavar="INPUT", help="recordings, transcripts, or folders of them"
     )
     parser.add_argument(
-        "--channel", required=True, type=_name, metavar="NAME", help="a configured channel, or a new name"
+        "--manifest", type=Path, metavar="FILE", help="a table of path, channel, aired, title, id and subtitles"
     )
     parser.add_argument(
+        "--channel", type=options.channel_name, metavar="NAME", help="a configured channel, or a new name"
+    )
+    when = parser.add_mutually_exclusive_group()
+    when.add_argument(
         "--aired",
-        type=_time,
         metavar="TIME",
-        help="when the first input began, such as '2026-03-01 20:00', in web.zone unless it has an offset; "
-        "the others follow it (default: they have just ended)",
+        help="when the first input began, such as '2026-03-01 20:00'; the others follow it. Or `now`: they just ended",
     )
+    when.add_argument("--pattern", help="where names hold the air time, such as %%Y-%%m-%%d_%%H%%M")
+    parser.add_argument("--zone", type=_zone, help="of times with no offset (default: web.zone)")
+    parser.add_argument("--dates", choices=["dmy", "mdy"], help="whether 01/03/1998 has the day or the month first")
     parser.add_argument("--programme", metavar="TITLE", help="default: the file's name")
+    parser.add_argument("--id", default="", dest="house_id", metavar="ID", help="the house id")
     parser.add_argument("--language", type=options.language_list, help="default: the channel's, or pt")
+    parser.add_argument("--in-place", action="store_true", help="index masters where they lie, with no copy")
+    parser.add_argument("--dry-run", action="store_true", help="show the plan, and store nothing")
     parser.add_argument("--alert", action="store_true", help="alert subscribers, as if it were on air")
-    parser.add_argument("--again", action="store_true", help="process anew what is already stored; corrections stay")
+    parser.add_argument(
+        "--again", action="store_true", help="process anew what is already stored, at the time given; corrections stay"
+    )
     parser.add_argument("--threads", type=options.positive, metavar="N", help="the default is one a core")
+    parser.set_defaults(refuse=parser.error)
 
 
 def run(args: argparse.Namespace) -> int:
+    if bool(args.inputs) == bool(args.manifest):
+        args.refuse("give either inputs or a --manifest")
+    if args.inputs and not args.channel:
+        args.refuse("the following arguments are required: --channel")
+    if args.manifest and (args.aired or args.house_id):
+        args.refuse("a manifest has its own columns in place of --aired and --id")
     settings = open_site(args.config)
+    from appliance.commands.importer import Importer
     from appliance.service.alerts import sender
     from appliance.service.live.consumer import database_outages
 
-    with database_outages(), closing(open_batcher(settings, args.threads)) as batcher:
-        succeeded = _ingest_all(args, settings, batcher)
+    with database_outages():
+        importer = Importer(args, settings, _plan(args, settings))
+        if args.dry_run:
+            return importer.rehearse()
+        before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it still prints its table
+        try:
+            with closing(open_batcher(settings, args.threads)) as batcher:
+                status = importer.run(batcher)
+        finally:
+            signal.signal(signal.SIGTERM, before)
         while args.alert and sender.send_mail() + sender.call_webhooks() + sender.fill_folders():
             pass  # whatever fails now waits for `newswatch serve`
-    return int(not succeeded)
+    return status
 
 
-def _ingest_all(args: argparse.Namespace, settings: Settings, batcher: Batcher) -> bool:
-    from appliance.service import clock
-    from appliance.service.live import ingest
-    from appliance.service.live.models import Fault
+def _plan(args: argparse.Namespace, settings: Settings) -> "list[Item]":
+    from appliance.service.live.plan import Planner
 
-    paths = inputs.expand(args.inputs)
-    channel, job = _channel_and_job(args, settings)
-    batch.prepare(job, paths, batcher)
-    aired = args.aired and clock.instant(args.aired.replace(tzinfo=args.aired.tzinfo or settings.web.zone))
-    succeeded = True
-    for path in paths:
-        options = ingest.Options(aired, args.programme, ",".join(args.language or ()), args.alert, args.again)
-        try:
-            done = ingest.ingest(path, channel, job, batcher, options)
-        except (NewswatchError, OSError) as error:
-            report(NewswatchError(f"{path}: {error}") if isinstance(error, Unavailable) else error)
-            succeeded = False
-            continue
-        file = done.file
-        when = f"{channel.name} at {clock.local(file.start):%Y-%m-%d %H:%M:%S %Z}"
-        counts = f"stories: {len(done.stories)}" + (f", alerts: {done.alerts}" if args.alert else "")
-        if unheard_s := round(done.unheard_ms / 1000):
-            counts += f", seconds of speech without words: {unheard_s}"
-        print(f"{path}: already stored on {when}" if done.known else f"{path}: stored on {when} ({counts})")
-        for fault in Fault.during(channel, file.start, file.end):
-            where = f"from {(fault.start - file.start) // 1000} s to {(fault.end - file.start) // 1000} s"
-            if fault.reason == UNREAD:  # as in `process`, the words and stories stand without the screen
-                log.warning("%s: %s, %s: %s", path, where, fault.reason, fault.detail)
-                continue
-            report(NewswatchError(f"{path}: {where}, {fault.reason}: {fault.detail}"))
-            succeeded = False
-        if file.start == aired:
-            aired = file.end
-    return succeeded
-
-
-def _channel_and_job(args: argparse.Namespace, settings: Settings) -> "tuple[Channel, Job]":
-    from appliance.service import clock
-    from appliance.service.channels import jobs, versions
-    from appliance.service.publishing import storage
-    from appliance.service.vocabulary import graphs
-
-    channel, configured = storage.channel(args.channel), versions.settings(args.channel)
-    job, problems = jobs.current(channel, ",".join(args.language or ()))
-    if problems:
-        raise NewswatchError("\n".join(problems.values()))
-    if args.language and not configured:
-        channel.language = ",".join(args.language)
-        channel.save(update_fields=["language"])
-    site_list = (configured and configured.vocabulary) or settings.vocabulary
-    graph = graphs.compiled(job.languages, site_list, [args.programme or ""], clock.now())
-    return channel, dataclasses.replace(job, vocabulary=graph)
-
-
-def _name(text: str) -> str:
-    if not re.fullmatch(NAME, text):
-        raise argparse.ArgumentTypeError(NAME_RULE)
-    return text
-
-
-def _time(text: str) -> datetime:
-    """The year comes first, since 01/03 is March to some and January to others."""
-    iso = " ".join(text.upper().split()).replace("/", "-").replace("H", ":").replace("UTC", "Z")
+    zone, is_now = args.zone or settings.web.zone, (args.aired or "").lower() == "now"
     try:
-        moment = parse_datetime(iso)
-    except ValueError:
-        moment = None
-    if not moment:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a time such as '2026-03-01 20:00' or 2026-03-01T20:00Z")
-    if not 1971 <= moment.year < 2200:
-        raise argparse.ArgumentTypeError("the archive holds what was aired from 1971 on")
-    return moment
+        aired = dates.parse(args.aired, zone, args.dates) if args.aired and not is_now else None
+        pattern = dates.NamePattern(args.pattern) if args.pattern else None
+    except NewswatchError as error:
+        args.refuse(str(error))
+    planner = Planner(
+        zone,
+        channel=args.channel or "",
+        title=args.programme or "",
+        house_id=args.house_id.strip()[:100],
+        language=",".join(args.language or ()),
+        order=args.dates,
+        pattern=pattern,
+        aired=aired,
+        is_now=is_now,
+        is_on_air=args.alert and not (args.pattern or args.manifest),
+    )
+    return (
+        planner.of_manifest(args.manifest)
+        if args.manifest
+        else planner.of_files(inputs.expand(args.inputs), args.inputs)
+    )
+
+
+def _zone(text: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(text)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time zone such as Europe/Lisbon") from None

@@ -4,11 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from appliance.formats import TRANSCRIPTS, packing
-
-# In a folder, files of any other kind are taken for what lies beside recordings: pictures, notes, results.
-MEDIA = """3gp aac ac3 aif aiff amr asf au avi bwf caf dts dv eac3 flac flv gxf lxf m2t m2ts m3u8 m4a m4b m4v mka mkv
-    mov mp2 mp3 mp4 mpa mpeg mpg mts mxf nut oga ogg ogv opus rf64 trp ts vob w64 wav webm wma wmv wtv"""
-SUFFIXES = {f".{suffix}" for suffix in MEDIA.split()}
+from appliance.media.inputs import SUFFIXES
 
 
 def expand(paths: Iterable[Path]) -> list[Path]:

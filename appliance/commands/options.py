@@ -1,5 +1,6 @@
 """Kinds of value that several commands take."""
 
+import re
 from argparse import ArgumentTypeError
 
 from appliance import languages
@@ -9,6 +10,14 @@ def language_list(text: str) -> tuple[str, ...]:
     if not (codes := languages.codes(text)):
         raise ArgumentTypeError("name a language, such as pt")
     return codes
+
+
+def channel_name(text: str) -> str:
+    from appliance.config.values import NAME, NAME_RULE
+
+    if not re.fullmatch(NAME, text):
+        raise ArgumentTypeError(NAME_RULE)
+    return text
 
 
 def positive(text: str) -> int:

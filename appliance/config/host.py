@@ -36,6 +36,8 @@ class Retention(Section):
     """How long whole recordings are kept."""
     clips: RetentionPeriod = timedelta(days=30)
     """How long the parts of them that hold stories are kept, with the clips that were cut."""
+    imports: RetentionPeriod = FOREVER
+    """How long the copies of imported recordings are kept."""
     text: RetentionPeriod = FOREVER
     """How long transcripts and stories are kept."""
     free_gb: float = Field(default=5, ge=0)

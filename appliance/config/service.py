@@ -32,11 +32,13 @@ class Web(Section):
     language: Literal["pt", "en"] = "pt"
     """The language of mail and pages for a reader who has chosen none."""
     zone: ZoneInfo = Field(default="UTC", validate_default=True)
-    """The time zone of a reader who has chosen none, and of `ingest --aired`."""
+    """The time zone of a reader who has chosen none, and of imports."""
     threads: int = Field(default=8, ge=4, le=64)
     """How many requests are served at once."""
     clip_cache_gb: float = Field(default=20, gt=0)
     """The most disk that cached clips take. Those played longest ago go first."""
+    upload_gb: float = Field(default=20, gt=0)
+    """The largest file that the API takes."""
 
     @field_validator("url")
     @classmethod

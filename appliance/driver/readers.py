@@ -1,7 +1,8 @@
 """What a driver is fed with, and the reader of a file. A channel's is in `capture/reader.py`."""
 
 import logging
-from collections.abc import Generator, Iterator
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -11,9 +12,11 @@ from msgspec import Struct, field
 from appliance.driver.retry import cause_of
 from appliance.errors import NewswatchError
 from appliance.formats import TRANSCRIPTS, packing
+from appliance.formats.captions import Cue
 from appliance.job import Job
 from appliance.media import viewer
 from appliance.media.decoding import Recording
+from appliance.media.subtitles.display import Display
 from appliance.screen import footage, watcher
 from appliance.screen.footage import Footage
 from appliance.timeline import Audio, Span, Timeline, shifted
@@ -86,15 +89,21 @@ def no_sound(instant: int) -> Audio:
 
 
 class FileReader:
-    """A recording or a transcript. `span` is its place on a channel's time, if it has one."""
+    """A recording or a transcript. `span` is its place on a channel's time, if it has one.
 
-    def __init__(self, path: Path, job: Job, span: Span | None = None, words_only: bool = False) -> None:
+    `subtitles` come from a file beside it, and take the place of its own.
+    """
+
+    def __init__(
+        self, path: Path, job: Job, span: Span | None = None, words_only: bool = False, subtitles: Sequence[Cue] = ()
+    ) -> None:
         self.duration: int | None = None  # an estimate, once reading has begun
         self.name = str(path)  # in warnings
         self._dropped: list[str] = []
         self._path = path
         self._job = job
         self._span = span
+        self._subtitles = [Display(cue.start, cue.lines, cue.end if cue.end > cue.start else None) for cue in subtitles]
         self._start = span[0] if span else 0
         self.viewer = viewer.Viewer(job.languages, not words_only, job.screen and not words_only)
         self._text = watcher.State()
@@ -140,7 +149,7 @@ class FileReader:
         self._text = watcher.State()
         with _open(self._path, self._job) as recording:
             self.duration = recording.duration
-            for event in recording.view(self.viewer):
+            for event in self._with_subtitles(recording.view(self.viewer)):
                 if not isinstance(event, Audio):
                     self._text, more = footage.step(self._text, [event], self._start)
                     seen += more
@@ -155,6 +164,14 @@ class FileReader:
         for warning in recording.warnings:
             log.warning("%s: %s", self.name, self._cause(warning))
         self._dropped = [self._cause(line) for line in recording.dropped]
+
+    def _with_subtitles(self, events: Iterable[Audio | viewer.Seen]) -> Iterator[Audio | viewer.Seen]:
+        waiting = deque(self._subtitles)
+        for event in events:
+            while waiting and isinstance(event, Audio) and waiting[0].start < event.end:
+                yield waiting.popleft()
+            if not (self._subtitles and isinstance(event, Display)):
+                yield event
 
     def _cause(self, message: str) -> str:
         """The archive's copy has a name that would mean nothing to anyone."""

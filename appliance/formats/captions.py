@@ -20,6 +20,11 @@ class Cue(NamedTuple):
     lines: tuple[str, ...]  # a voice tag stands as \0name\0
 
 
+class SubtitleFile(NamedTuple):
+    cues: list[Cue]
+    start: int | None = None  # if its times are timecodes: that at which the programme starts, by its own account
+
+
 def without_repeats(cues: Iterable[Cue]) -> list[Cue]:
     """Roll-up captions show each line again in the next cues, and live ones build a line a few letters at a time."""
     kept: list[Cue] = []

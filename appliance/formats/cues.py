@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby, islice, pairwise
 from pathlib import Path
 
-from appliance.errors import NewswatchError
+from appliance.errors import NewswatchError, naming
 from appliance.formats.captions import Cue, without_repeats
 from appliance.formats.flaws import Flaws
 from appliance.formats.text import read_text
@@ -29,12 +29,8 @@ CHANGE = re.compile(r"\0([^\0]*)\0|>>+\s*(?:([A-ZÀ-Þ][\w.'-]*(?: [A-ZÀ-Þ][\w
 
 def read(path: Path, language: str) -> Timeline:
     text = read_text(path, language, MAX_BYTES)
-    flaws = Flaws()
-    cues = sorted(dict.fromkeys(parse(text, flaws)), key=lambda cue: cue.start)
-    if not cues and (flaws or not text.lstrip().startswith("WEBVTT")):
-        cause = flaws or "no line such as 00:00:01,000 --> 00:00:03,000"
-        raise NewswatchError(f"{path}: it holds no subtitles ({cause})")
-    flaws.warn(path)
+    with naming(path):
+        cues = listed(text, path)
     cast, turns, segments = _Cast(), [], []
     together = [(start, list(group)) for start, group in groupby(without_repeats(cues), lambda cue: cue.start)]
     for number, (start, group) in enumerate(together):
@@ -54,6 +50,17 @@ def read(path: Path, language: str) -> Timeline:
     speaking = {turn.speaker for turn in turns}
     speakers = tuple(speaker for speaker in cast.speakers if speaker.id in speaking)
     return Timeline(end, tuple(segments), speakers, tuple(turns))
+
+
+def listed(text: str, path: Path) -> list[Cue]:
+    """A whole file's cues, in order and each once."""
+    flaws = Flaws()
+    cues = sorted(dict.fromkeys(parse(text, flaws)), key=lambda cue: cue.start)
+    if not cues and (flaws or not text.lstrip().startswith("WEBVTT")):
+        cause = flaws or "no line such as 00:00:01,000 --> 00:00:03,000"
+        raise NewswatchError(f"it holds no subtitles ({cause})")
+    flaws.warn(path)
+    return cues
 
 
 class _Cast:

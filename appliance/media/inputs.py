@@ -28,8 +28,13 @@ from appliance.redaction import redact
 
 CHUNK_BYTES = 188 * 1024
 HEAD_BYTES = 8192
+PLAYLIST_MARKS = (b"#EXTM3U", b"\xef\xbb\xbf#EXTM3U")
 LANDMARKS_APART_MS = 15_000  # more than any broadcaster leaves between key frames
 WAV_OPTIONS = {"max_size": "65536", "max_probe_packets": "1"}  # large packets, not all searched for hidden AC-3
+# In a folder, files of any other kind are taken for what lies beside recordings: pictures, notes, results.
+_MEDIA = """3gp aac ac3 aif aiff amr asf au avi bwf caf dts dv eac3 flac flv gxf lxf m2t m2ts m3u8 m4a m4b m4v mka mkv
+    mov mp2 mp3 mp4 mpa mpeg mpg mts mxf nut oga ogg ogv opus rf64 trp ts vob w64 wav webm wma wmv wtv"""
+SUFFIXES = {f".{suffix}" for suffix in _MEDIA.split()}
 
 
 class Landmark(NamedTuple):
@@ -88,7 +93,7 @@ class Input:
     def chunks(self, byte: int = 0) -> Iterator[ByteChunk] | None:
         """The file as a transport stream, if it is one or a playlist of them."""
         head = self._read(0, HEAD_BYTES)
-        if head.removeprefix(b"\xef\xbb\xbf").startswith(b"#EXTM3U"):
+        if head.startswith(PLAYLIST_MARKS):
             from appliance.media import hls, playlist  # few files need its libraries
 
             client = hls.HlsClient(functools.partial(_fetch, self.path.parent.resolve()))
@@ -181,6 +186,11 @@ class _File(io.FileIO):
 
 def _unreadable(error: av.FFmpegError | OSError) -> NewswatchError:
     return NewswatchError(f"this is not audio or video that can be read ({error.strerror})")
+
+
+def is_playlist(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(HEAD_BYTES).startswith(PLAYLIST_MARKS)
 
 
 def _check(path: Path) -> None:

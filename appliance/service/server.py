@@ -16,6 +16,7 @@ from waitress.server import create_server
 from appliance import dictionary
 from appliance.daemon.heartbeat import Heartbeats
 from appliance.errors import NewswatchError
+from appliance.service import uploads
 from appliance.service.alerts import sender
 from appliance.service.profiles import topics
 from appliance.service.retention import logs
@@ -47,11 +48,14 @@ class Server:
                 threads=web.threads,
                 ident="Newswatch",
                 max_request_body_size=MAX_REQUEST_BYTES,
+                recv_bytes=1 << 18,
                 connection_limit=500,
                 **(behind if web.proxy else {}),
             )
         except (OSError, ValueError) as error:
             raise NewswatchError(f"cannot listen on {web.listen}: {error}; set another web.listen") from error
+        for listener in self._sockets.values():
+            listener.channel_class = uploads.Connection
         pool.resize = self._resize
         get_resolver().check()
         gc.freeze()  # or some request pays for a collection over everything that has been imported
@@ -64,6 +68,7 @@ class Server:
             (sender.call_webhooks, 0.5),
             (sender.fill_folders, 2),
             (logs.expire_web_records, 3600),
+            (uploads.delete_abandoned, 3600),
             (reindex, 60),
             (warm, 6 * 3600),
         ]

@@ -26,6 +26,7 @@ def host() -> Settings:
 def configure(settings: Settings) -> None:
     if not django_settings.configured:
         settings.data.mkdir(mode=0o750, parents=True, exist_ok=True)
+        (settings.data / "uploads").mkdir(exist_ok=True)
         with start_lock(settings):
             django_settings.configure(**_django(settings))
         django.setup()
@@ -125,6 +126,8 @@ def _django(settings: Settings) -> dict[str, Any]:
         "SESSION_COOKIE_SECURE": tls,
         "SECURE_HSTS_SECONDS": 180 * 86400 if tls else 0,
         "DATA_UPLOAD_MAX_MEMORY_SIZE": 4 << 20,
+        "FILE_UPLOAD_HANDLERS": ["django.core.files.uploadhandler.TemporaryFileUploadHandler"],
+        "FILE_UPLOAD_TEMP_DIR": settings.data / "uploads",
         "DATA_UPLOAD_MAX_NUMBER_FIELDS": 20_000,  # the edit page has four for each turn, and a debate has hundreds
         "CSRF_FAILURE_VIEW": "appliance.service.pages.common.forbidden",
         "AUTH_USER_MODEL": "accounts.User",

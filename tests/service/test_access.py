@@ -36,7 +36,7 @@ LEAST = {
         api:revoke_links api:report_pdf api:report_csv
         coverage coverage-csv api:compare api:compare_csv
         speaking speaking-csv api:speaking_time api:speaking_turns
-        live live-channel mentions mentions-csv alerts api:mentions api:mentions_csv api:judge_alert
+        live live-channel mentions mentions-csv alerts api:changes api:mentions api:mentions_csv api:judge_alert
         api:search api:trend api:listen api:story api:channels api:programmes api:programme_stories api:events
         api:timeline api:follow api:profiles api:add_profile api:preview api:profile api:change_profile
         api:delete_profile api:find_topics api:matching api:alerts api:account api:change_account api:delete_account""",
@@ -44,6 +44,7 @@ LEAST = {
         confirm-turns api:change_story api:correct_words api:name_turn api:voice_reach api:name_voice api:split_story
         api:merge_stories api:move_edges api:corrections api:undo_correction
         corrections undo known edit mark-jingle api:add_text directory new-record record import-directory
+        api:upload api:files api:ingested_file api:amend_file api:remove_file
         api:records api:add_record api:change_record api:delete_record""",
     "operator": """people person teams team api:teams api:add_team api:change_team api:delete_team
         channels airing-again fault-again file-again
@@ -52,6 +53,7 @@ LEAST = {
         api:restore_settings""",
 }
 OTHERWISE = {"picture": 302, "live-channel": 404}  # there is no recording, and nothing is on air
+OTHERWISE |= {"api:ingested_file": 404, "api:amend_file": 404, "api:remove_file": 404}
 OTHERWISE |= {"recording": 404, "api:recording": 422}
 OTHERWISE |= {"slice": 404, "still": 302, "watch-now": 302}  # a whole story is too long for one
 OTHERWISE |= {"lineup-version": 404, "api:settings_version": 404}

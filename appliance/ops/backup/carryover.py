@@ -5,6 +5,7 @@ altogether, so only columns that every version has are read, and nothing is take
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, NamedTuple
@@ -15,11 +16,13 @@ from django.db import DatabaseError, connection, models, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Max, QuerySet
 
+from appliance.errors import NewswatchError
 from appliance.ops.backup.snapshot import ROWS_AT_ONCE
 from appliance.service.accounts.models import Notice, Role, Team, Token, User
 from appliance.service.alerts.models import Alert, Delivery, Destination
-from appliance.service.archive.models import Channel, Clip, Correction, Hold, KnownVoice
+from appliance.service.archive.models import Channel, Clip, Correction, Hold, KnownVoice, MediaFile
 from appliance.service.editing import voices
+from appliance.service.live import recordings
 from appliance.service.profiles.models import Profile
 from appliance.service.publishing import publisher
 from appliance.service.reports.models import Mailing
@@ -42,6 +45,9 @@ class Carryover:
     def apply(self) -> Outcome:
         """Each kind alone, so that a damaged table costs only its own."""
         outcome = Outcome({}, {})
+        with suppress(DatabaseError):  # the accounts say so below
+            if self._is_same_installation():  # first, since marks belong to the times that recordings have now
+                self._attempt("moved or removed recordings", self._recordings, outcome)
         self._attempt("withdrawals and pins", self._marks, outcome)
         if Hold._meta.db_table in self._tables():
             self._attempt("holds", self._holds, outcome)
@@ -94,6 +100,23 @@ class Carryover:
             (last_id,) = cursor.fetchone()
         known = set(model._base_manager.filter(pk__lte=last_id or 0).values_list("pk", flat=True))
         return model._base_manager.filter(pk__in=known - set(self._rows(model).values_list("pk", flat=True)))
+
+    def _recordings(self) -> int:
+        """One that cannot follow, being on hold or having no room yet, stays as the backup has it."""
+        theirs = self._rows(MediaFile).values_list("id", "checksum", "channel__name", "start")
+        places = {(id, checksum): (channel, start) for id, checksum, channel, start in theirs}
+        count = 0
+        for file in list(self._deleted(MediaFile)):
+            with suppress(NewswatchError):
+                recordings.remove(file)
+                count += 1
+        for file in list(MediaFile.objects.select_related("channel")):
+            channel, start = places.get((file.pk, file.checksum), (file.channel.name, file.start))
+            if (channel, start) != (file.channel.name, file.start):
+                with suppress(NewswatchError):
+                    recordings.move(file, Channel.objects.get_or_create(name=channel)[0], start)
+                    count += 1
+        return count
 
     def _marks(self) -> int:
         """They belong to channel time, so they hold for whatever is processed there again."""

@@ -1,5 +1,6 @@
 """Making a backup: a zip file of the database and of the files that cannot be made again."""
 
+import json
 import logging
 import os
 import sqlite3
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 
 DATABASE = "newswatch.sqlite"
 SETTINGS = "settings.yaml"
+MASTERS = "masters.json"  # where each lies. They are the house's to back up
 # `secret` signs the links in alerts that were already sent.
 KEPT = ("secret", "topics.npz", "boundaries", "jingles", "texts")
 RECORDINGS = ("recordings", "media")
@@ -38,7 +40,11 @@ def save(host: Settings, target: Path, pinned: Callable[[], Iterable[Path]] = tu
                 archive.write(Path(scratch, DATABASE), DATABASE)
                 if host.file:
                     archive.write(host.file, SETTINGS)
-                for path in sorted({*_files(host.data, KEPT + RECORDINGS if media else KEPT), *pinned()}):
+                links = {path for path in host.data.glob("media/*/*") if path.is_symlink()}
+                places = {str(link.relative_to(host.data)): str(link.readlink()) for link in sorted(links)}
+                if places:
+                    archive.writestr(MASTERS, json.dumps(places))
+                for path in sorted({*_files(host.data, KEPT + RECORDINGS if media else KEPT), *pinned()} - links):
                     with suppress(FileNotFoundError):  # retention goes on meanwhile
                         archive.write(path, f"data/{path.relative_to(host.data)}", zipfile.ZIP_STORED)
             with draft.open("rb") as written:

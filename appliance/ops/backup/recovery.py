@@ -1,5 +1,7 @@
 """Putting a backup into the database and the data folder that the settings name."""
 
+import json
+import os
 import shutil
 import socket
 import tempfile
@@ -58,6 +60,7 @@ def restore(host: Settings, backup: Path, replace: bool = False) -> Aside | None
             kept = (_into_postgresql if host.database else _into_sqlite)(file, replace)
             secret = (host.data / "secret").read_bytes()
             _unpack(archive, host.data)
+            _link_masters(archive, host.data)
             return Aside(kept, secret == (host.data / "secret").read_bytes()) if kept else None
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise NewswatchError(f"{backup} is damaged, or is not a Newswatch backup") from error
@@ -113,6 +116,15 @@ def _unpack(archive: zipfile.ZipFile, data: Path) -> None:
                 draft.touch(member.external_attr >> 16 & 0o644 or 0o600)
                 with draft.open("wb") as copy:
                     shutil.copyfileobj(source, copy)
+
+
+def _link_masters(archive: zipfile.ZipFile, data: Path) -> None:
+    places = json.loads(archive.read(dump.MASTERS)) if dump.MASTERS in archive.namelist() else {}
+    for name, master in places.items():
+        link = data / name
+        if name.startswith("media/") and ".." not in link.parts[len(data.parts) :] and not os.path.lexists(link):
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(master)
 
 
 @contextmanager

@@ -93,6 +93,17 @@ def sources(host: Settings) -> Iterator[Diagnosis]:
         yield doubt("there are no channels", "Add one on the Channels page, or under channels: in the settings.")
 
 
+def masters(host: Settings) -> Iterator[Diagnosis]:
+    from appliance.service.archive.models import MediaFile
+
+    files = MediaFile.objects.filter(imported=True).exclude(path="").only("path") if _is_usable(host) else ()
+    if moved := [file.location for file in files if file.has_moved]:
+        yield doubt(
+            f"masters that are no longer where they lay, or cannot be read: {len(moved)}, such as {moved[0]}",
+            "Mount their disk, or ingest them from where they lie now. `newswatch recording list` marks them.",
+        )
+
+
 def mail(host: Settings) -> Iterator[Diagnosis]:
     from appliance.service.alerts.models import Delivery
     from appliance.service.mail import connection as mail_server

@@ -19,12 +19,21 @@ class Request(HttpRequest):
     user: User
 
 
+def bearer_of(authorization: str) -> User | None:
+    scheme, _, token = authorization.partition(" ")
+    return Token.owner(token.strip()) if scheme.lower() == "bearer" else None
+
+
+def is_upload(method: str | None, path: str) -> bool:
+    """The one request that may be large."""
+    return method == "POST" and path.startswith("/api/v1/files/")
+
+
 def identify(respond: View) -> View:
     """Middleware. A token reads pages and media as its owner, and the owner's language and zone apply."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        bearer = Token.owner(token.strip()) if scheme.lower() == "bearer" else None
+        bearer = bearer_of(request.headers.get("Authorization", ""))
         request.bearer = bearer  # type: ignore[attr-defined]
         if bearer and request.method in ("GET", "HEAD"):
             request.user = bearer

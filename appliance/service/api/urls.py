@@ -9,6 +9,7 @@ from appliance.service.api import (  # noqa: F401  (each adds its routes)
     destinations,
     directory,
     editing,
+    files,
     lineup,
     reports,
     speaking,

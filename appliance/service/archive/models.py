@@ -5,8 +5,10 @@ A story is made from both by `publishing.publisher`, and is made again whenever 
 """
 
 import functools
+import os
 import secrets
-from typing import Any, ClassVar, Self
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from django.conf import settings
@@ -22,6 +24,7 @@ from appliance.intervals import overlap
 from appliance.service.accounts.models import Shared, User
 from appliance.service.archive.scope import Scoped
 from appliance.service.clock import DAY, HOUR, MINUTE, SECOND, now
+from appliance.service.setup import host
 
 CHANNELS = 1 << 16  # a story's id is its start times this, plus its channel: ids run in the order of airing
 SLIVER_MS = 3 * SECOND  # what is left over beside an edge that has moved, and is too short to count
@@ -106,7 +109,7 @@ class MediaFile(Interval):
     """An ingested file. Live recordings are on the channel's tape."""
 
     checksum = models.CharField(max_length=64)
-    path = models.CharField(max_length=300, blank=True)  # within the data folder; empty for a transcript
+    path = models.CharField(max_length=300, blank=True)  # in the data folder: a copy or a link; empty for a transcript
     stored = models.BigIntegerField(default=now)  # 0 if version 0.1.0 stored it
     house_id = models.CharField(max_length=100, blank=True, db_default="")  # what the broadcaster's own systems call it
     origin = models.CharField(max_length=64, blank=True, db_default="", db_index=True)  # see `ingest.origin`
@@ -114,6 +117,32 @@ class MediaFile(Interval):
 
     class Meta(Interval.Meta):
         constraints = [models.UniqueConstraint(fields=["channel", "checksum"], name="one_file_once")]
+
+    @property
+    def location(self) -> Path:
+        """Where its media lies, or last lay."""
+        own = host().data / self.path
+        return own.readlink() if own.is_symlink() else own
+
+    @property
+    def is_master(self) -> bool:
+        """Whether it is indexed where it lies. We hold only a link to it."""
+        return bool(self.path) and (host().data / self.path).is_symlink()
+
+    @property
+    def has_moved(self) -> bool:
+        return self.is_master and not os.access(self.location, os.R_OK)
+
+    @property
+    def media(self) -> Literal["copy", "master", "missing", "none"]:
+        if not (self.path and os.access(self.location, os.R_OK)):
+            return "missing" if self.path else "none"
+        return "master" if self.is_master else "copy"
+
+    @classmethod
+    def playing(cls, channel: Channel | int, start: int, end: int) -> list[Self]:
+        """Those that give an interval its sound and picture."""
+        return [file for file in cls.during(channel, start, end).exclude(path="") if not file.has_moved]
 
     @classmethod
     def house_id_of(cls, interval: Interval) -> str:
@@ -241,6 +270,30 @@ class Story(Indexed):
     def is_news(self) -> bool:
         """As far as is known."""
         return self.kind in (self.Kind.STORY, self.Kind.OPEN)
+
+
+class JournalEntry(models.Model):
+    """That the story whose middle is this instant has been made, changed or deleted: see `publishing.journal`."""
+
+    channel = models.ForeignKey(Channel, models.CASCADE, db_index=False)
+    instant = models.BigIntegerField()
+    number = models.BigIntegerField(null=True, db_index=True)  # none until a reader has seen it
+
+    objects = Scoped["JournalEntry"]()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["channel", "instant"], name="one_entry_a_story")]
+
+    @property
+    def story(self) -> Story | None:
+        story = Story.during(self.channel, self.instant, self.instant + 1).select_related("channel").last()
+        return story if story and story.middle == self.instant and story.kind != Story.Kind.OPEN else None
+
+
+class Journal(models.Model):
+    """Its one row has the last number that an entry was given."""
+
+    last = models.BigIntegerField(default=0)
 
 
 class Correction(Interval):

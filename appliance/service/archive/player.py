@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from appliance.formats.html import DOUBTFUL
 from appliance.languages import UNSPACED
-from appliance.service.archive.models import Channel, Interval, Story
+from appliance.service.archive.models import Channel, Interval, MediaFile, Story
 from appliance.service.archive.permissions import LONGEST_CLIP_MS
 from appliance.service.clock import SECOND
 from appliance.timeline import Speaker, Timeline, Turn
@@ -47,7 +47,12 @@ class ClipLink:
         names = {"normal": "normal.mp4", "small": "small.mp4", "subtitled": "subtitled.mp4", "captions": "captions.vtt"}
         slices = reverse("slice", args=[self.channel.name, 0, 0, "NAME"]) + self.suffix  # the player fills it in
         files = {key: self.url(name) for key, name in names.items()}
-        return {"start": self.start, "end": self.end, "slices": slices, **files}
+        return {"start": self.start, "end": self.end, "slices": slices, "moved": self.has_moved, **files}
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether it is of a master that is no longer where it lay."""
+        return any(file.has_moved for file in MediaFile.during(self.channel, self.start, self.end))
 
 
 class Paragraph(NamedTuple):

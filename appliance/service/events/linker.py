@@ -3,9 +3,10 @@
 import functools
 
 import numpy as np
+from msgspec.structs import replace
 
 from appliance import timeline, wire
-from appliance.service.archive.models import CHANNELS, Story, id_range
+from appliance.service.archive.models import CHANNELS, Channel, Story, id_range
 from appliance.service.clock import DAY
 from appliance.service.events.models import Event
 from appliance.service.search import semantic
@@ -17,9 +18,8 @@ NEIGHBOURS = 40
 
 def link(story: timeline.Story, channel: int) -> int:
     """The id of the event that the story continues or begins. The candidates are those of the nearest stories."""
-    begun_here = Event.objects.filter(opening__range=id_range(story.start, story.end - 1)).values_list("id", "opening")
-    if known := [id for id, opening in begun_here.order_by("id") if opening % CHANNELS == channel]:
-        return known[0]  # it is being processed again, and its followers stay
+    if known := _begun_in(channel, story.start, story.end):
+        return known[0].pk  # it is being processed again, and its followers stay
     first, last = id_range(story.start - events.MEMORY, story.start + events.MEMORY)
     vector = np.array(story.vector, np.float32)
     near = _around(story.start // WEEK_MS).nearest(vector, NEIGHBOURS, lambda ids: (ids >= first) & (ids < last))
@@ -31,6 +31,29 @@ def link(story: timeline.Story, channel: int) -> int:
     row.state, row.last = wire.pack(event), event.last
     row.save()
     return row.pk
+
+
+def move(channel: Channel, start: int, end: int, to: int, by: int) -> None:
+    """Before a recording's stories go to another time or channel. An event that is theirs alone keeps its followers."""
+    own = Story.during(channel, start, end)
+    for row in _begun_in(channel.pk, start, end):
+        if row.opening is None or Story.objects.filter(event=row.pk).exclude(pk__in=own).exists():
+            row.opening = None
+        else:
+            event = wire.unpack(bytes(row.state), events.Event)
+            row.state = wire.pack(replace(event, first=event.first + by, last=event.last + by))
+            row.opening, row.last = row.opening + by * CHANNELS + to - channel.pk, row.last + by
+        row.save()
+
+
+def forget(channel: Channel, start: int, end: int) -> None:
+    """Whatever takes the place of a recording that was removed does not take over its events."""
+    Event.objects.filter(pk__in=[row.pk for row in _begun_in(channel.pk, start, end)]).update(opening=None)
+
+
+def _begun_in(channel: int, start: int, end: int) -> list[Event]:
+    rows = Event.objects.filter(opening__range=id_range(start, end - 1)).order_by("id")
+    return [row for row in rows if (row.opening or 0) % CHANNELS == channel]
 
 
 @functools.lru_cache(maxsize=1)

@@ -42,7 +42,7 @@ def run_again(channel: Channel, start: int, end: int) -> None:
 
 def is_kept(file: MediaFile) -> bool:
     """A restored backup may name media that it did not hold."""
-    return (host().data / file.path).is_file()
+    return file.media in ("copy", "master")
 
 
 def add_file(file: MediaFile, path: str, alerts: bool, language: str = "") -> None:

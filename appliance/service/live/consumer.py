@@ -21,9 +21,9 @@ from appliance.job import Job
 from appliance.queue import identity
 from appliance.service.alerts import triggers
 from appliance.service.archive import transcripts
-from appliance.service.archive.models import Channel, Programme, Story
+from appliance.service.archive.models import Channel, MediaFile, Programme, Story
 from appliance.service.clock import MINUTE
-from appliance.service.live.models import Cursor, Fault, Provenance
+from appliance.service.live.models import Cursor, Fault, Provenance, Sidecar
 from appliance.service.publishing import storage
 from appliance.service.setup import host
 from appliance.timeline import Timeline
@@ -219,7 +219,9 @@ def _close_scraps(channel: Channel, start: int, end: int) -> None:
 def _reader(cursor: Cursor, job: Job) -> readers.FileReader | TapeReader:
     if not (cursor.path and cursor.end):
         return TapeReader(Tape(host().data, cursor.channel.name), cursor.end, job.languages)
-    reader = readers.FileReader(host().data / cursor.path, job, (cursor.start, cursor.end))
+    file = MediaFile.at(cursor.channel, cursor.start)
+    path = file.location if file and file.path else host().data / cursor.path
+    reader = readers.FileReader(path, job, (cursor.start, cursor.end), subtitles=Sidecar.of(file))
     if programme := Programme.during(cursor.channel, cursor.start, cursor.end).first():
         reader.name = programme.title
     return reader

@@ -4,18 +4,20 @@ import hashlib
 import logging
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from django.db import close_old_connections, transaction
 
 from appliance.capture import inbox
 from appliance.config.channels import Channel as ChannelSettings
+from appliance.driver import sidecars
 from appliance.errors import NewswatchError
 from appliance.service import clock
-from appliance.service.archive.models import Channel, Turn
+from appliance.service.archive.models import Channel, MediaFile, Turn
 from appliance.service.channels import jobs
 from appliance.service.live import backlog, ingest
-from appliance.service.live.models import Cursor, Fault, WatchedFile
+from appliance.service.live.models import Cursor, Fault, Sidecar, WatchedFile
 from appliance.service.publishing import storage
 
 log = logging.getLogger(__name__)
@@ -51,10 +53,22 @@ class Watcher:
         self.problems = problems
         self._seen = {key: self._seen.get(key, time.monotonic()) for key in found}
         taken = WatchedFile.objects.exclude(state=State.DUE).values_list("channel__name", "signature") if found else ()
-        still = [key for key in found.keys() - set(taken) if time.monotonic() - self._seen[key] >= STILL_S]
+        new = found.keys() - set(taken)
+        still = [key for key in new if time.monotonic() - self._seen[key] >= STILL_S]
+        waiting = {(key[0], found[key]) for key in new}
+        unsettled = waiting - {(key[0], found[key]) for key in still}
+        names = {name for name, _ in still}
+        folders = {one: sidecars.Folder(path for (name, _), path in found.items() if name == one) for one in names}
         began = time.monotonic()
         for name, signature in sorted(still, key=self._seen.__getitem__):
-            _take(storage.channel(name), found[name, signature], signature)
+            channel, path = storage.channel(name), found[name, signature]
+            if not (owners := folders[name].owners.get(path)):
+                sidecar = folders[name].best(path, jobs.job(channel).languages)
+                _take(channel, path, signature, sidecar if (name, sidecar) not in unsettled else None)
+            elif any((name, owner) in waiting for owner in owners):
+                continue
+            else:
+                _take_subtitles(channel, path, signature, folders[name])
             if time.monotonic() - began > STILL_S:
                 return
 
@@ -68,7 +82,7 @@ def run_again(record: WatchedFile) -> None:
     record.save()
 
 
-def _take(channel: Channel, path: Path, signature: str) -> None:
+def _take(channel: Channel, path: Path, signature: str, sidecar: Path | None) -> None:
     name = ingest.legible(path.name)
     namesakes = WatchedFile.objects.filter(channel=channel, name=name)
     record = namesakes.filter(signature=signature).last() or namesakes.last()
@@ -79,7 +93,11 @@ def _take(channel: Channel, path: Path, signature: str) -> None:
     record.state, record.seen, record.attempts = State.DUE, clock.now(), record.attempts + 1
     record.signature = record.signature if grew else signature  # a part stays known as such until it is replaced
     record.save()
-    options = ingest.Options(alert=True, again=bool(record.file) and not grew, replaces=record.file if grew else None)
+    # Subtitles that came well ahead of their recording were taken for a transcript.
+    early = WatchedFile.objects.filter(channel=channel, name=ingest.legible(sidecar.name)).last() if sidecar else None
+    stand_in = early.file if early and early.length and not record.file else None
+    replaces = record.file if grew else stand_in
+    options = ingest.Options(alert=True, again=bool(record.file) and not grew, replaces=replaces, imported=False)
     try:
         if record.attempts > MOST_ATTEMPTS:
             raise NewswatchError(f"{path}: processing it was cut short {MOST_ATTEMPTS} times")
@@ -87,6 +105,10 @@ def _take(channel: Channel, path: Path, signature: str) -> None:
         ending = _ending(path, length)
         with ingest.enqueued(path, channel, jobs.job(channel), options) as file:
             record.file, record.length, record.ending = file, length, ending
+            with suppress(NewswatchError):  # the news goes on without them, and their own entry says why
+                _subtitle(file, path, sidecar)
+        if early:
+            early.delete()  # they are listed anew, as this recording's
         record.state, record.reason, record.detail = State.RUNNING, "", ""
     except (NewswatchError, OSError) as error:
         log.error("%s", error)
@@ -94,6 +116,35 @@ def _take(channel: Channel, path: Path, signature: str) -> None:
         record.state, record.reason, record.detail = State.FAILED, Reason.UNREADABLE, ingest.legible(str(error))
     record.signature, record.attempts = signature, 0
     record.save()
+
+
+def _take_subtitles(channel: Channel, path: Path, signature: str, folder: sidecars.Folder) -> None:
+    """After their recording. If they are late or have changed, it is processed again with them."""
+    name = ingest.legible(path.name)
+    record = WatchedFile.objects.filter(channel=channel, name=name).last() or WatchedFile(channel=channel, name=name)
+    record.signature, record.seen = signature, clock.now()
+    record.state, record.reason, record.detail = State.RUNNING, "", ""
+    try:
+        for owner in folder.owners[path]:
+            taken = WatchedFile.objects.filter(channel=channel, name=ingest.legible(owner.name)).last()
+            if not (taken and taken.file):
+                raise NewswatchError(f"{path}: its recording is not in the archive")
+            record.file = taken.file
+            if folder.best(owner, jobs.job(channel).languages) == path:
+                _subtitle(taken.file, owner, path)
+    except (NewswatchError, OSError) as error:
+        log.error("%s", error)
+        record.file = None
+        record.state, record.reason, record.detail = State.FAILED, Reason.UNREADABLE, ingest.legible(str(error))
+    record.save()
+
+
+def _subtitle(file: MediaFile, path: Path, sidecar: Path | None) -> None:
+    cues = sidecars.read(sidecar, path, file.duration, jobs.job(file.channel).language) if sidecar else []
+    with transaction.atomic():
+        file.channel.lock()
+        if cues and Sidecar.keep(file, cues) and backlog.is_kept(file):
+            backlog.add_file(file, file.path, alerts=clock.now() - file.end < backlog.STILL_NEWS_MS)
 
 
 def _verdict(record: WatchedFile) -> tuple[str, str, str]:

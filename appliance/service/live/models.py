@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from msgspec import convert
 
 from appliance.capture.tape import END_OF_TIME
+from appliance.formats.captions import Cue
 from appliance.service.archive.models import Channel, Interval, MediaFile, Programme
 from appliance.service.archive.scope import Scoped
 from appliance.service.channels.models import Airing
@@ -56,6 +58,25 @@ class Cursor(models.Model):
         if not any(end is None for _, end in spans):
             return [(0, END_OF_TIME)]
         return [(start, end or END_OF_TIME) for start, end in spans]
+
+
+class Sidecar(models.Model):
+    """The subtitles that came beside a file. They are kept, since it may be processed again."""
+
+    file = models.OneToOneField(MediaFile, models.CASCADE, primary_key=True)
+    cues = models.JSONField()  # on the file's own clock
+
+    @classmethod
+    def of(cls, file: MediaFile | None) -> list[Cue]:
+        row = cls.objects.filter(file=file).first()
+        return convert(row.cues, list[Cue]) if row else []
+
+    @classmethod
+    def keep(cls, file: MediaFile, cues: list[Cue]) -> bool:
+        """Whether they are news."""
+        if is_new := cues != cls.of(file):
+            cls(file=file, cues=cues).save()
+        return is_new
 
 
 class Fault(Interval):

@@ -11,6 +11,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from appliance.service.accounts.access import is_upload
 from appliance.service.accounts.models import Role, User
 from appliance.service.setup import host
 
@@ -65,6 +66,8 @@ def size_limit(respond: Callable[[HttpRequest], HttpResponseBase]) -> Callable[[
         length = request.META.get("CONTENT_LENGTH", "")
         if not str(length).isdecimal() or int(length) <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
             return respond(request)
+        if is_upload(request.method, request.path) and request.content_type == "multipart/form-data":
+            return respond(request)  # the server has checked its size and its sender
         text = _("A request is limited to %(size)d MB.") % {"size": settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20}
         if request.path.startswith("/api/"):
             return JsonResponse({"detail": text}, status=413)

@@ -104,9 +104,9 @@ class Export:
     @functools.cached_property
     def _originals(self) -> list[tuple[Path, Span]]:
         """Empty if they do not make one file, or hold anything that is hidden from the visitor."""
-        files = list(MediaFile.during(self.channel, self.start, self.end).exclude(path=""))
+        files = MediaFile.playing(self.channel, self.start, self.end)
         segments = self._tape.segments(self.start, self.end)
-        paths = [*(host().data / file.path for file in files), *(segment.path for segment in segments)]
+        paths = [*(file.location for file in files), *(segment.path for segment in segments)]
         spans = spans_of([*files, *segments])
         if not paths or (files and len(paths) > 1) or self.visitor.hidden(spans[0][0], spans[-1][1]):
             return []

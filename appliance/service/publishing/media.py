@@ -51,8 +51,7 @@ def parts(channel: Channel, start: int, end: int) -> list["Part"]:
 
     settings = versions.settings(channel.name)
     choice = (settings.service, settings.track, codes(settings.language)) if settings else (None, None, ())
-    files = MediaFile.during(channel, start, end).exclude(path="")
-    found = [Part(host().data / file.path, file.start, *choice) for file in files]
+    found = [Part(file.location, file.start, *choice) for file in MediaFile.playing(channel, start, end)]
     found += [Part(segment.path, segment.start) for segment in Tape(host().data, channel.name).scan(start, end)]
     return sorted(found, key=lambda part: part.start)
 
@@ -68,7 +67,7 @@ def playable(interval: Interval) -> bool:
 
 def is_recorded(channel: Channel, start: int, end: int) -> bool:
     """Whether all of the interval is, so that its clip can be cut again."""
-    files = MediaFile.during(channel, start, end).exclude(path="")
+    files = MediaFile.playing(channel, start, end)
     recorded = sum(overlap(file, start, end) for file in files)
     recorded += sum(overlap(segment, start, end) for segment in Tape(host().data, channel.name).scan(start, end))
     return recorded >= end - start - SECOND
@@ -77,7 +76,7 @@ def is_recorded(channel: Channel, start: int, end: int) -> bool:
 def gaps(channel: Channel, start: int, end: int) -> list[Span]:
     """What is not recorded of an interval."""
     since, until = start - SHORTEST_GAP_MS, end + SHORTEST_GAP_MS  # a long gap may only just reach into it
-    files = MediaFile.during(channel, since, until).exclude(path="")
+    files = MediaFile.playing(channel, since, until)
     recorded = spans_of([*files, *Tape(host().data, channel.name).scan(since, until)])
     missing = [(a, b) for a, b in intervals.gaps(recorded, since, until) if b - a > SHORTEST_GAP_MS]
     return within(missing, start, end)
@@ -204,6 +203,15 @@ def cached(channel: Channel) -> Iterator[tuple[Path, int, int]]:
     """The channel's clips and pictures, each with its interval."""
     for path in (host().data / "clips" / channel.name).glob("[0-9]*"):
         yield path, *_span(path)
+
+
+def refile(path: Path, channel: Channel, by: int) -> None:
+    """A clip follows its recording to another time, since it may be all that is left of it."""
+    start, end = _span(path)
+    target = _cached(channel, start + by, end + by, path.name.split("-")[-1])
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileNotFoundError):
+        path.replace(target)
 
 
 def _cached(channel: Channel, start: int, end: int, name: str) -> Path:

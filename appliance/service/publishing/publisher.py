@@ -27,7 +27,7 @@ from appliance.service.archive.models import (
 from appliance.service.clock import MINUTE
 from appliance.service.directory import entities
 from appliance.service.events import linker
-from appliance.service.publishing import amendments, duplicates
+from appliance.service.publishing import amendments, duplicates, journal
 from appliance.service.search import index
 from appliance.timeline import Span, Timeline, Word
 
@@ -76,6 +76,7 @@ def publish(channel: Channel, start: int, end: int) -> list[Story]:
         if not story.withdrawn:
             index.add(story, said, vector)
         stories.append(story)
+    journal.note([*before, *stories])
     return stories
 
 

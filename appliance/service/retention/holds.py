@@ -53,7 +53,7 @@ def ingested_since(channel: Channel, instant: int) -> list[Span]:
 def copied_at(file: MediaFile) -> int:
     """When its media came into the data folder, or 0 if there is none."""
     path = host().data / file.path
-    return path.stat().st_mtime_ns // 1_000_000 if file.path and path.exists() else 0
+    return path.stat().st_mtime_ns // 1_000_000 if file.path and not file.is_master and path.exists() else 0
 
 
 def unprocessed(channel: Channel) -> list[Span]:

@@ -53,7 +53,8 @@ class RetentionPolicy:
         unthinned = max(self._thinned_until.get(channel.name, 0) - MINUTE, media_before)
         recordings.thin_tape(channel, unthinned, recordings_before)
         self._thinned_until[channel.name] = recordings_before
-        recordings.expire_files(channel, media_before)
+        recordings.expire_files(channel, media_before, imported=False)
+        recordings.expire_files(channel, self._ages.ago(milliseconds(host.retention.imports)), imported=True)
         recordings.expire_clips(channel, clips_before)
         if text_before > 0:
             text.expire(channel, text_before)

@@ -6,9 +6,11 @@ from functools import partial
 from typing import NamedTuple
 
 from appliance.capture.tape import Tape, TapeSegment
+from appliance.config.values import FOREVER
 from appliance.intervals import IntervalSet, Span
 from appliance.service.archive.models import Channel, MediaFile, Story
 from appliance.service.clock import MINUTE
+from appliance.service.live.models import Cursor
 from appliance.service.publishing import media
 from appliance.service.retention import disk, holds
 from appliance.service.setup import host
@@ -33,13 +35,15 @@ def thin_tape(channel: Channel, start: int, end: int) -> None:
     _delete_segments(channel, start, end, list(stories.values_list("start", "end")))
 
 
-def expire_files(channel: Channel, before: int) -> None:
-    for file in _old_files(channel, before, holds.clipped(channel)):
+def expire_files(channel: Channel, before: int, imported: bool) -> None:
+    for file in _old_files(channel, before, holds.clipped(channel), [imported]):
         file.delete()
 
 
 def expire_clips(channel: Channel, before: int) -> None:
-    kept = IntervalSet(holds.kept(channel))
+    """Those of an old file that still plays are left to the cache's limit, or they would be cut at each view."""
+    files = MediaFile.objects.filter(channel=channel).exclude(path="").values_list("start", "end")
+    kept = IntervalSet([*holds.kept(channel), *files])
     for path, start, end in media.cached(channel):
         if end <= before and not kept.overlaps(start, end):
             path.unlink(missing_ok=True)
@@ -60,7 +64,8 @@ def candidates(channel: Channel, now: int, spare_failed: bool) -> Iterator[Delet
     before = max(now, tape.status().end) - JUST_AIRED_MS  # after the clock is put back, channel time stays ahead
     spared = holds.failed(channel) + holds.clipped(channel) if spare_failed else []
     segments = (Deletable(one.end, partial(tape.remove, one)) for one in _removable(channel, 0, before, spared))
-    files = _old_files(channel, now - JUST_AIRED_MS, spared) if disk.makes_room(data, data / "media") else []
+    kinds = [False] if host().retention.imports == FOREVER else [False, True]
+    files = _old_files(channel, now - JUST_AIRED_MS, spared, kinds) if disk.makes_room(data, data / "media") else []
     return heapq.merge(segments, files, key=lambda candidate: candidate.since)
 
 
@@ -83,12 +88,12 @@ def _removable(channel: Channel, start: int, end: int, spared: list[Span]) -> It
             yield segment
 
 
-def _old_files(channel: Channel, before: int, spared: list[Span]) -> list[Deletable]:
-    """Unpinned ingested files, oldest first. An old programme's age counts from when it was ingested."""
+def _old_files(channel: Channel, before: int, spared: list[Span], imported: list[bool]) -> list[Deletable]:
+    """Unpinned copies, oldest first. An old programme's age counts from when it was ingested."""
     kept = IntervalSet(holds.kept(channel) + spared)
     found = []
-    for file in MediaFile.objects.filter(channel=channel, end__lte=before).exclude(path=""):
+    for file in MediaFile.objects.filter(channel=channel, end__lte=before, imported__in=imported).exclude(path=""):
         since = max(file.end, holds.copied_at(file))
-        if since <= before and not kept.overlaps(file.start, file.end):
+        if since <= before and not (file.is_master or kept.overlaps(file.start, file.end) or Cursor.of_file(file)):
             found.append(Deletable(since, partial(delete_file, file)))
     return sorted(found, key=lambda candidate: candidate.since)

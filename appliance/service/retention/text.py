@@ -24,7 +24,7 @@ from appliance.service.archive.models import (
 )
 from appliance.service.events.models import Event
 from appliance.service.live.models import Provenance
-from appliance.service.publishing import media
+from appliance.service.publishing import journal, media
 from appliance.service.retention import holds
 
 ROWS_A_TRANSACTION = 500  # so that live channels never wait long for the database
@@ -57,7 +57,9 @@ def expire(channel: Channel, before: int) -> None:
         for at in range(0, len(ids), ROWS_A_TRANSACTION):
             with transaction.atomic():
                 channel.lock()
-                model.objects.filter(pk__in=ids[at : at + ROWS_A_TRANSACTION]).delete()
+                rows = model.objects.filter(pk__in=ids[at : at + ROWS_A_TRANSACTION])
+                journal.note(row for row in (rows if model is Story else ()) if isinstance(row, Story))
+                rows.delete()
     silent = Speaker.objects.filter(channel=channel, last_heard__lte=before)
     silent.exclude(run__in=Turn.objects.filter(channel=channel, start__lt=before).values("run")).delete()
     Event.objects.filter(last__lt=before).exclude(Exists(Story.objects.filter(event=OuterRef("pk")))).delete()

@@ -1,14 +1,14 @@
 """A story as it stands in a list: with its programme, and the words that matched."""
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from appliance.languages import UNSPACED
 from appliance.service.archive import transcripts
-from appliance.service.archive.models import Programme, Story
+from appliance.service.archive.models import MediaFile, Programme, Story
 from appliance.service.search import mentions
 from appliance.service.search.indexer import SCREEN, SUBTITLE
 from appliance.service.search.mentions import Mention
@@ -17,6 +17,8 @@ from appliance.timeline import Timeline, Word, spell
 
 CONTEXT_WORDS = 9
 MOST_EXCERPTS, MOST_TEXTS = 2, 5
+
+Holder = TypeVar("Holder", Programme, MediaFile)
 
 
 class Fragment(NamedTuple):
@@ -31,6 +33,7 @@ class Card:
     mentions: Sequence[Mention] = ()
     transcript: Timeline = field(default_factory=Timeline)
     score: float | None = None
+    house_id: str = ""
 
     @functools.cached_property
     def words(self) -> list[Word]:
@@ -110,19 +113,11 @@ class Card:
 
 def of(stories: Sequence[Story], query: Query | Mapping[int, Query] = EVERYTHING) -> list[Card]:
     """With the mentions of a query, or of each story's own."""
-    programmes = [
-        programme
-        for at in range(0, len(stories), transcripts.AT_ONCE)
-        for programme in Programme.objects.filter(
-            transcripts.any_of(
-                Programme.overlapping(story.channel_id, story.middle, story.middle + 1)
-                for story in stories[at : at + transcripts.AT_ONCE]
-            )
-        ).select_related("channel")
-    ]
     cards = [
-        Card(story, next((p for p in programmes if p.channel_id == story.channel_id and p.covers(story.middle)), None))
-        for story in stories
+        Card(story, programme, house_id=file.house_id if file else "")
+        for story, programme, file in zip(
+            stories, _holding(Programme, stories), _holding(MediaFile, stories), strict=True
+        )
     ]
     for card, text in zip(cards, mentions.read(stories), strict=True) if query != EVERYTHING else ():
         own = query[card.story.pk] if isinstance(query, Mapping) else query
@@ -133,6 +128,16 @@ def of(stories: Sequence[Story], query: Query | Mapping[int, Query] = EVERYTHING
 def by_id(ids: Sequence[int], query: Query | Mapping[int, Query] = EVERYTHING) -> list[Card]:
     stories = Story.objects.filter(withdrawn=False).select_related("channel").in_bulk(ids)
     return of([stories[id] for id in ids if id in stories], query)
+
+
+def _holding(model: type[Holder], stories: Sequence[Story]) -> Iterator[Holder | None]:
+    """For each story, the row that covers its middle."""
+    for at in range(0, len(stories), transcripts.AT_ONCE):
+        some = stories[at : at + transcripts.AT_ONCE]
+        places = transcripts.any_of(model.overlapping(one.channel_id, one.middle, one.middle + 1) for one in some)
+        rows = list(model.objects.filter(places).select_related("channel"))
+        for story in some:
+            yield next((row for row in rows if row.channel_id == story.channel_id and row.covers(story.middle)), None)
 
 
 def _runs(words: Sequence[Word], numbers: range, hits: set[int], language: str) -> list[Fragment]:

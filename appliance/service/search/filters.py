@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from django.conf import settings
 
 from appliance.service.archive import thesaurus
+from appliance.service.archive.models import MediaFile
 from appliance.service.directory.models import Record
 from appliance.service.search import analyser, expansion, query
 from appliance.service.search.query import Query
@@ -34,6 +35,13 @@ def listed(text: str) -> Query:
 def speaker(text: str) -> Query:
     record = Record.named(text)
     return query.any_of(query.facet("speaker", analyser.spelling(one)) for one in (record.names if record else [text]))
+
+
+def house_id(text: str) -> Query:
+    """The stories of the recordings with this id, if there are any."""
+    typed = text.strip(' "')
+    is_known = typed and MediaFile.objects.filter(house_id__iexact=typed).exists()
+    return query.facet("house", typed.upper()) if is_known else query.NOTHING
 
 
 def _all_names(record: Record | None) -> Query:

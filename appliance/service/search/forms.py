@@ -59,10 +59,13 @@ class SearchForm(forms.Form):
     cursor = forms.IntegerField(required=False, min_value=0, max_value=ALL_IDS[1])
 
     def clean_q(self) -> str:
+        recording = filters.house_id(self.cleaned_data["q"])
         try:
-            self.words = syntax.parse(self.cleaned_data["q"])
+            self.words = query.any_of([syntax.parse(self.cleaned_data["q"]), recording])
         except syntax.BadQuery as error:
-            raise forms.ValidationError(str(error)) from error
+            if recording == query.NOTHING:
+                raise forms.ValidationError(str(error)) from error
+            self.words = recording
         return self.cleaned_data["q"]
 
     def clean_topic(self) -> str:

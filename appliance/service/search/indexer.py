@@ -11,7 +11,7 @@ from appliance import dictionary, phonetics
 from appliance.formats.words import split, spread
 from appliance.phonetics import Trust
 from appliance.service.archive import thesaurus
-from appliance.service.archive.models import Story
+from appliance.service.archive.models import MediaFile, Story
 from appliance.service.search import analyser, inflections
 from appliance.service.search.analyser import Token
 from appliance.service.search.document import BREAK, Document
@@ -111,6 +111,7 @@ def document(story: Story, transcript: Timeline) -> Document:
     facets += [key("language", passage.language) for passage in sources]
     facets += [key("topic", id) for id in main_topics(story.topics, thesaurus.load().ancestors)] if story.topics else []
     facets += [key("event", story.event)] if story.event else []
+    facets += [key("house", id.upper())] if (id := MediaFile.house_id_of(story)) else []
     facets += [key("speaker", analyser.spelling(speaker.name)) for speaker in transcript.speakers if speaker.name]
     for entity in story.record.entities:
         facets += text.note(entity, story.language)

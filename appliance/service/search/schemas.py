@@ -34,6 +34,7 @@ class Story(BaseModel):
     id: str = Field(description="`channel/instant`. It leads to whichever story covers that instant.")
     channel: str
     programme: str | None
+    house_id: str | None = Field(description="That of its recording, if it was imported with one.")
     start: datetime
     end: datetime
     duration: float
@@ -101,6 +102,7 @@ def describe(card: Card, suffix: str = "") -> Story:
         id=f"{story.channel.name}/{story.middle}",
         channel=story.channel.name,
         programme=card.programme.title if card.programme else None,
+        house_id=card.house_id or None,
         start=clock.local(story.start),
         end=clock.local(story.end),
         duration=story.duration / 1000,

@@ -229,7 +229,7 @@ def test_ingest_on_a_full_disk_says_so_and_goes_on_once_there_is_room(tmp_path):
                 return command.process.returncode, out.splitlines(), err.splitlines()
 
         status, out, (error,) = run("large.wav", "quake.txt")
-        assert (status, len(out)) == (1, 1) and "large.wav" in error and "No space left" in error
+        assert status == 1 and "1 stored" in out[1] and "large.wav" in error and "No space left" in error
         for spared in (0, 60_000, 120_000):  # it runs out at different steps
             (box.data / "ballast").unlink(missing_ok=True)
             (box.data / "ballast").write_bytes(bytes(shutil.disk_usage(box.data).free - spared))
