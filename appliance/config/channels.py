@@ -89,7 +89,7 @@ class Margins(Section):
 
 class Channel(Section):
     source: str = Field(min_length=1, max_length=2000, repr=False)
-    """A udp, rtp, http or https address (HLS too), device:NAME, command:NAME, or the path of a folder to watch."""
+    """A udp, rtp, http or https address, device:NAME, command:NAME, or a folder to watch."""
     language: Languages = "pt"
     """The code of what is spoken, such as pt or en-us; a list, such as [gl, es]; or auto."""
     title: Label | None = None
@@ -101,13 +101,13 @@ class Channel(Section):
     track: Label | None = None
     """The audio track's number or language, or left or right for one side. By default the channel's language."""
     shots: bool = True
-    """Look for cuts in the picture, which help to find stories. Decoding video costs processor time."""
+    """Look for cuts in the picture, which help to find stories but cost processor time."""
     screen: bool = True
     """Read the text in the picture, and the broadcaster's subtitles."""
     zone: Zone | None = None
     """The time zone of weekly programmes, such as Europe/Lisbon."""
     guide: Guide | None = None
-    """Where the channel's programmes are listed."""
+    """An XMLTV address or file, or the section below."""
     programmes: tuple[Rule, ...] = Field(default=(), max_length=200)
     """What to record. With none, the channel is monitored all day."""
     margins: Margins = Margins()

@@ -35,7 +35,7 @@ class Retention(Section):
     recordings: RetentionPeriod = timedelta(days=7)
     """How long whole recordings are kept."""
     clips: RetentionPeriod = timedelta(days=30)
-    """How long the parts of them that hold stories are kept, with the clips that were cut."""
+    """How long the parts of them that hold stories are kept, with cut clips and the copies of watched files."""
     imports: RetentionPeriod = FOREVER
     """How long the copies of imported recordings are kept."""
     text: RetentionPeriod = FOREVER

@@ -82,7 +82,7 @@ class OpenID(Section):
     groups_claim: str = "groups"
     """The claim that lists groups or roles. Dots lead into it, as in `realm_access.roles`."""
     roles: dict[str, Literal["subscriber", "editor", "operator"]] = Field(min_length=1)
-    """The role of each group."""
+    """The role of each group: subscriber, editor or operator."""
     teams: dict[str, Annotated[str, Field(pattern=r"^\S(.{0,98}\S)?$")]] = {}
     """The team of each group."""
     session_hours: int = Field(default=12, ge=1, le=720)

@@ -20,17 +20,12 @@ INTRODUCTION = """\
 
 <!-- Made by `newswatch config reference`. To change it, edit the docstrings under appliance/config. -->
 
-One YAML file, given with `--config`. Every setting has a default, but for those marked required. An unknown key is
-an error, and `newswatch config check FILE` reports each fault at its line. A relative path starts at the file's own
-folder. A period is a number and a unit, such as `90s`, `20m`, `1h30m`, `14d` or `2y`, or `forever`.
+One YAML file, given with `--config`. `newswatch config check FILE` reports each fault or unknown key at its line. A
+relative path starts at the file's own folder. A period is written as `90s`, `20m`, `1h30m`, `14d`, `2y` or `forever`.
 
-`channels` can also be [changed from afar](operations.md#changing-channels). The rest belongs to the host's own file.
-For completion in an editor, give it [settings.schema.json](settings.schema.json).
+`channels` can also be [changed from afar](operations.md#changing-channels).
+[settings.schema.json](settings.schema.json) has each setting's type and bounds, and gives completion in an editor.
 """
-KINDS = {"number": "number", "integer": "whole number", "boolean": "true or false", "object": "names and values"}
-FORMATS = {"path": "path", "zoneinfo": "time zone", "ipv4network": "network", "ipv6network": "network"}
-BOUNDS = {"minimum": "from {}", "exclusiveMinimum": "above {}", "maximum": "up to {}"}
-BOUNDS |= {"maxLength": "up to {} characters", "maxItems": "up to {}", "maxProperties": "up to {}"}
 
 
 class _AsPeopleWrite(GenerateJsonSchema):
@@ -55,10 +50,11 @@ def page() -> str:
     for key, section in _sections(root, root, ""):
         lines += [f"## `{key}`" if key else "## The top level", ""]
         lines += [_sentence(section), ""] if key and _sentence(section) else []
-        lines += ["| Setting | Value | Default | Meaning |", "|---|---|---|---|"]
+        lines += ["| Setting | Default | Meaning |", "|---|---|---|"]
         for name, setting in section["properties"].items():
-            default = "required" if name in section.get("required", ()) else _default(setting)
-            lines.append(f"| `{name}` | {_kind(setting)} | {default} | {_sentence(setting)} |")
+            if "$ref" not in setting:  # a section has a table of its own
+                default = "required" if name in section.get("required", ()) else _default(setting)
+                lines.append(f"| `{name}` | {default} | {_sentence(setting)}{_choices(setting)} |")
         lines.append("")
     return "\n".join(lines)
 
@@ -76,23 +72,14 @@ def _sections(root: Schema, node: Schema, key: str) -> Iterator[tuple[str, Schem
         yield from _sections(root, setting, name)
 
 
-def _kind(setting: Schema) -> str:
-    if "anyOf" in setting:
-        return ", or ".join(dict.fromkeys(_kind(one) for one in setting["anyOf"] if one.get("type") != "null"))
-    if "$ref" in setting:
-        return "section"
-    if "enum" in setting:
-        return ", ".join(f"`{choice}`" for choice in setting["enum"])
-    if "items" in setting:
-        kind = f"list ({_kind(setting['items'])})"
-    else:
-        kind = FORMATS.get(setting.get("format", "")) or KINDS.get(str(setting["type"]), "text")
-    return ", ".join([kind, *(text.format(setting[bound]) for bound, text in BOUNDS.items() if bound in setting)])
+def _choices(setting: Schema) -> str:
+    choices = ", ".join(f"`{choice}`" for choice in setting.get("enum", ()))
+    return f" One of {choices}." if choices else ""
 
 
 def _default(setting: Schema) -> str:
     value = setting.get("default")
-    if value is None or value in ("", []) or isinstance(value, dict):
+    if value in (None, ""):
         return ""
     return f"`{value if isinstance(value, str) else json.dumps(value).replace(chr(34), '')}`"
 

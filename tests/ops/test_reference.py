@@ -30,8 +30,10 @@ def test_every_setting_is_explained():
     schema, page = reference.schema(), reference.page()
     for section in (schema, *schema["$defs"].values()):
         for name, setting in section["properties"].items():
-            assert "$ref" in setting or setting["description"]
-            assert f"| `{name}` |" in page
+            if "$ref" in setting:
+                assert f"{name}`\n\n| Setting |" in page
+            else:
+                assert setting["description"] and f"| `{name}` |" in page
 
 
 def test_the_schema_agrees_with_the_reader():
