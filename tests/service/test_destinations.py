@@ -89,6 +89,7 @@ def test_slack_gets_text_that_is_no_markup_and_a_link_that_plays():
     title, *texts, link = (block["elements"][0]["elements"][0] for block in message["blocks"])
     assert (title["type"], title["text"]) == ("text", f"rtp1: {HOSTILE}")
     assert all(text["type"] == "text" and text["text"] for text in texts)
+    assert sum("abalou" in text["text"] for text in texts) == 1  # no quotation repeats the summary
     assert "Terceira" in client().get(link["url"]).text
 
 
@@ -265,6 +266,7 @@ def test_an_outsider_confirms_is_mailed_plays_one_story_and_leaves_with_one_clic
         (quake,) = air(story(QUAKE, T0 + HOUR))
         (alert,) = mailed()
         assert "/profiles/" not in text_of(alert) and "/feedback/" not in text_of(alert)
+        assert all("from Press office." in alert.get_body([kind]).get_content() for kind in ("plain", "html"))
         link = link_in(alert, "/stories/")
         assert "Terceira" in guest.get(link).text
         assert guest.get(f"{other.get_absolute_url()}?{link.partition('?')[2]}").status_code == 302
@@ -296,6 +298,7 @@ def test_a_scanner_neither_confirms_nor_unsubscribes():
         "Ana@Example.net;rui@example.net;",
         " ana@example.net\r\n\r\nrui@example.net\tana@example.net",
         '"Sá, Ana" <ana@example.net>; Rui d\'Eça <rui@example.net>',
+        "Sá, Ana <ana@example.net>; Rui <mailto:rui@example.net>",
         "mailto:ana@example.net\u00a0rui@example.net",
     ],
 )
@@ -329,12 +332,38 @@ def test_only_a_team_mails_outside_the_house_and_only_of_its_channels():
     assert not mailbox() and Delivery.objects.count() == 2
 
 
-def test_a_teams_links_work_while_its_profiles_owner_is_suspended():
+@pytest.mark.parametrize("how", ["suspended", "dismissed", "deleted"])
+def test_a_destinations_link_depends_on_no_one_member(how):
     row = shared()
+    Team.objects.update(limited=True, channels=["rtp1"])
     subscribed(row)
-    row.user.set_active(False)
     air(story(QUAKE))
-    assert client().get(link_in(mailbox()[0], "/stories/")).status_code == 200
+    link = link_in(mailbox()[0], "/stories/")
+    owner, team = row.user, Team.objects.get()
+    go = {"suspended": lambda: owner.set_active(False), "dismissed": lambda: team.dismiss(owner)}
+    go.get(how, owner.delete)()
+    assert "sismo</mark>" in client().get(link).text
+    air(story(STRIKE, T0 + HOUR))
+    assert len(mailbox()) == 2
+
+
+@pytest.mark.parametrize("how", ["unsubscribed", "removed", "limited", "disbanded", "all suspended"])
+def test_a_destinations_link_ends_with_its_alerts(how):
+    row = shared()
+    Team.objects.create(name="Sees all").members.add(row.user)
+    destination = subscribed(row)
+    air(story(QUAKE))
+    (message,) = mailbox()
+    end = {
+        "unsubscribed": lambda: client().post(link_in(message, "/unsubscribe")),
+        "removed": destination.delete,
+        "limited": lambda: Team.objects.filter(pk=row.team_id).update(limited=True, channels=["sic"]),
+        "disbanded": row.team.delete,
+        "all suspended": lambda: row.team.members.update(is_active=False),
+    }
+    assert client().get(link_in(message, "/stories/")).status_code == 200
+    end[how]()
+    assert client().get(link_in(message, "/stories/")).status_code in (302, 404)
 
 
 def test_a_digest_waits_for_its_time_follows_a_change_and_leaves_out_what_was_withdrawn():
@@ -349,7 +378,7 @@ def test_a_digest_waits_for_its_time_follows_a_change_and_leaves_out_what_was_wi
     desk.withdraw(stories[1])
     make_due()
     (digest,) = mailbox()
-    assert digest["Subject"] == "Your digest: 2 stories" and "professores" not in text_of(digest)
+    assert digest["Subject"] == f"[{row.name}] Your digest: 2 stories" and "professores" not in text_of(digest)
 
 
 @given(

@@ -220,6 +220,17 @@ def test_alerts_that_wait_and_new_ones_keep_to_the_limit():
     assert all("magnitude" in text and SECRET not in text for _, text in mail)
 
 
+def test_mail_names_a_followed_event_by_a_story_that_its_reader_may_see():
+    user, vector = person(), embed([QUAKE])[0]
+    Team.objects.create(name="Desk", limited=True, channels=["sic"]).members.add(user)
+    air(story(TOLD, vector=vector))
+    (first,) = air(story(QUAKE, T0 + MINUTE, vector=vector, title="Terra treme"), "sic")
+    Profile.follow(user, first)
+    air(story("As réplicas continuam e há dez desalojados em Angra.", T0 + HOUR, vector=vector), "sic")
+    (message,) = mailbox()
+    assert "Profiles: Terra treme" in message.get_body(["plain"]).get_content()
+
+
 def test_a_limited_editors_withdrawal_reaches_other_channels_and_does_not_count_them():
     (own,), _ = air(story(STRIKE), "sic"), air(story(STRIKE, T0 + HOUR))
     editor = StoryEditor(person("editor"), own.channel)

@@ -1,5 +1,7 @@
 """Who is in a team, what that lets them see, and what they share."""
 
+import re
+
 import pytest
 
 from appliance.service.accounts.models import Team, Token, User
@@ -7,7 +9,7 @@ from appliance.service.alerts.models import Alert
 from appliance.service.archive.models import Clip
 from appliance.service.profiles.models import Profile
 from appliance.service.publishing import storage
-from tests.service.builders import QUAKE, T0, air, client, mailbox, person, profile, story
+from tests.service.builders import QUAKE, T0, air, client, collected, mailbox, person, profile, story
 from tests.service.desk import tape
 from tests.service.forms import Form
 from tests.service.test_commands import newswatch  # noqa: F401
@@ -90,6 +92,17 @@ def test_a_clip_is_shared_with_a_team_that_sees_its_channel():
     )
     assert api(member)("patch", f"clips/{id}", team=None).json()["team"] is None
     assert api(owner)("get", "clips").json()["results"] == []
+
+
+def test_a_teams_report_plays_while_any_member_is_not_suspended():
+    author, member = person(), person()
+    report, _ = collected(author, *air(story(QUAKE)), team=team("Desk", None, author, member))
+    author.set_active(False)
+    Form(client(member), f"/reports/{report.pk}/send/", 'name="to"').press("Send", to="guest@example.net")
+    link = re.search(r"http://\S+/shared/\S+", mailbox()[0].get_body(["plain"]).get_content())[0]
+    assert "Terceira" in client().get(link).text
+    member.set_active(False)
+    assert client().get(link).status_code == 404
 
 
 def test_an_operator_keeps_teams_on_the_site():

@@ -2,12 +2,11 @@
 
 import logging
 
-from django.core.exceptions import ValidationError
-from django.core.validators import validate_email
 from django.db import transaction
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from appliance.service.accounts.forms import is_address
 from appliance.service.accounts.models import Identity, Role, Team, User
 from appliance.service.accounts.openid import Claims, Refused, provider
 
@@ -26,7 +25,7 @@ def admit(claims: Claims) -> User:
         user = known or _enrol(claims)
         if user.suspended:
             raise Refused(_("An operator has suspended this account."))
-        if claims.is_verified and _is_address(claims.email) and not User.objects.filter(email=claims.email).exists():
+        if claims.is_verified and is_address(claims.email) and not User.objects.filter(email=claims.email).exists():
             user.email = claims.email
         user.role, user.verified, user.is_active = role, True, True
         if user.has_usable_password():
@@ -52,7 +51,7 @@ def _lapse(user: User) -> None:
 
 def _enrol(claims: Claims) -> User:
     """A local account is theirs only if the provider has verified its address, and it is no other subject's."""
-    if not _is_address(claims.email):
+    if not is_address(claims.email):
         raise Refused(_("Your organisation's sign-in service gave no email address for you. Ask an operator."))
     User.objects.filter(email=claims.email, verified=False).delete()  # a sign-up that was never confirmed
     user = User.objects.filter(email=claims.email).first()
@@ -68,14 +67,6 @@ def _enrol(claims: Claims) -> User:
     user = user or User.objects.add(claims.email, language=translation.get_language())
     Identity.objects.update_or_create(user=user, defaults={"issuer": provider().issuer, "subject": claims.subject})
     return user
-
-
-def _is_address(email: str) -> bool:
-    try:
-        validate_email(email if len(email) < 255 else "")
-    except ValidationError:
-        return False
-    return True
 
 
 def _place_in_teams(user: User, groups: frozenset[str]) -> None:

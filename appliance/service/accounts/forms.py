@@ -6,6 +6,7 @@ from zoneinfo import available_timezones
 
 from django import forms
 from django.contrib.auth.forms import AuthenticationForm
+from django.core.validators import validate_email
 from django.utils.translation import gettext_lazy as _
 
 from appliance.service.accounts import throttle
@@ -32,6 +33,33 @@ class AddressForm(forms.Form):
 
     def clean_zone(self) -> str:
         return self.cleaned_data["zone"] if self.cleaned_data["zone"] in zones() else ""
+
+
+def pasted_addresses(text: str) -> list[str]:
+    """Each once, from a spreadsheet's column or a mail program's `Sá, Ana <ana@example.org>; rui@example.org`."""
+    found: list[str] = []
+    for word in re.findall(r'"[^"\n]*"|<[^<>]*>|[;\n]|[^\s,;<]+', text.lower()):
+        if word.startswith("<"):  # what stands before it is a name
+            while found and found[-1] not in ";\n" and ("@" not in found[-1] or found[-1].startswith('"')):
+                found.pop()
+        found.append(word.strip("<> ").removeprefix("mailto:") or word)
+    addresses = list(dict.fromkeys(word for word in found if word not in ";\n"))
+    for address in addresses:
+        if not is_address(address):
+            raise not_an_address(address)
+    return addresses
+
+
+def is_address(text: str) -> bool:
+    try:
+        validate_email(text)
+    except forms.ValidationError:
+        return False
+    return len(text) <= 254
+
+
+def not_an_address(text: str) -> forms.ValidationError:
+    return forms.ValidationError(_("“%(text)s” is not an email address.") % {"text": text[:100]})
 
 
 class RoleForm(Versioned, forms.Form):

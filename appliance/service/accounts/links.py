@@ -1,13 +1,15 @@
 """Signed links. Each is good for one purpose, and opening one changes nothing."""
 
 from datetime import timedelta
+from string import digits
 
+from django.apps import apps
 from django.contrib.auth.tokens import PasswordResetTokenGenerator, default_token_generator
 from django.core import signing
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
-from appliance.service.accounts.models import User
+from appliance.service.accounts.models import Recipient, User
 from appliance.service.setup import host
 
 
@@ -49,19 +51,22 @@ def alert_of(key: str) -> int | None:
         return None
 
 
-def story_key(user: User, channel: str, instant: int) -> str:
-    return signing.TimestampSigner(salt=f"story:{channel}", sep=".").sign(f"{user.pk}.{instant}")
+def story_key(recipient: Recipient, channel: str, instant: int) -> str:
+    signer = signing.TimestampSigner(salt=f"story:{channel}", sep=".")
+    return signer.sign(f"{recipient.KEY_PREFIX}{recipient.pk}.{instant}")
 
 
-def story_holder(key: str, channel: str) -> tuple[User, int] | None:
-    """Who was given a key to the story at which instant, while both the key and the account last."""
+def story_holder(key: str, channel: str) -> tuple[Recipient, int] | None:
+    """Who was given a key to the story at which instant, while the key lasts and they are active."""
     try:
         signer = signing.TimestampSigner(salt=f"story:{channel}", sep=".")
-        id, instant = signer.unsign(key, max_age=timedelta(days=host().access.link_days)).split(".")
+        holder, instant = signer.unsign(key, max_age=timedelta(days=host().access.link_days)).split(".")
     except signing.BadSignature:
         return None
-    user = User.objects.filter(pk=id, is_active=True).first()
-    return (user, int(instant)) if user else None
+    prefix = holder.rstrip(digits)
+    (kind,) = (model for model in apps.get_models() if issubclass(model, Recipient) and prefix == model.KEY_PREFIX)
+    recipient = kind._default_manager.filter(pk=holder.removeprefix(prefix)).first()
+    return (recipient, int(instant)) if recipient and recipient.is_active else None
 
 
 def _encoded(user: User) -> str:

@@ -23,10 +23,6 @@ def new_key() -> str:
     return secrets.token_urlsafe(24)
 
 
-def zone_of(name: str) -> ZoneInfo:
-    return ZoneInfo(name) if name else host().web.zone
-
-
 class Role(models.TextChoices):
     """Each role can do all that those before it can."""
 
@@ -47,6 +43,28 @@ class Viewer:
         return names is None or channel in names
 
 
+class Recipient(Viewer):
+    """Whoever is sent alerts: a user, or a profile's destination. Their links work while they are active."""
+
+    KEY_PREFIX: ClassVar[str] = ""  # tells its kind in a link
+
+    pk: Any
+    language: Any
+    zone: Any
+    is_active: Any
+    alerts: Any
+
+    @property
+    def tzinfo(self) -> ZoneInfo:
+        return ZoneInfo(self.zone) if self.zone else host().web.zone
+
+    @contextmanager
+    def localised(self) -> Iterator[None]:
+        """Texts and times come out in their language and zone."""
+        with translation.override(self.language or host().web.language), timezone.override(self.tzinfo):
+            yield
+
+
 class Users(BaseUserManager["User"]):
     def get_by_natural_key(self, username: str | None) -> "User":
         return self.get(email=(username or "").strip().lower())
@@ -59,7 +77,7 @@ class Users(BaseUserManager["User"]):
         return user
 
 
-class User(AbstractBaseUser, Viewer):
+class User(AbstractBaseUser, Recipient):
     email = models.EmailField(_("Email address"), unique=True)
     role = models.CharField(max_length=16, choices=Role, default=Role.SUBSCRIBER)
     verified = models.BooleanField(default=False)
@@ -137,16 +155,6 @@ class User(AbstractBaseUser, Viewer):
         if None in limits or not (limits or self.confined):
             return None
         return frozenset(name for limit in limits for name in limit or ())
-
-    @property
-    def tzinfo(self) -> ZoneInfo:
-        return zone_of(self.zone)
-
-    @contextmanager
-    def localised(self) -> Iterator[None]:
-        """Texts and times come out in this person's language and zone."""
-        with translation.override(self.language or host().web.language), timezone.override(self.tzinfo):
-            yield
 
 
 class Identity(models.Model):
@@ -227,6 +235,11 @@ class Shared(models.Model, Viewer):
         if team != self.team:
             self.team = team
             setattr(self, self.OWNER, by)
+
+    @property
+    def is_kept(self) -> bool:
+        """Whether it is in the hands of someone who is not suspended. A team's does not depend on any one member."""
+        return getattr(self, self.OWNER).is_active or bool(self.team and self.team.members.filter(is_active=True))
 
     def belongs_to(self, user: User) -> bool:
         return user in self.team.members.all() if self.team else user == getattr(self, self.OWNER)

@@ -9,7 +9,7 @@ from django.utils.translation import gettext
 from pydantic import BaseModel, Field
 
 from appliance.service.accounts import links
-from appliance.service.accounts.models import User
+from appliance.service.accounts.models import Recipient, User
 from appliance.service.alerts.models import Alert
 from appliance.service.archive import transcripts
 from appliance.service.archive.models import Story
@@ -42,12 +42,13 @@ class AlertCard:
     alert: Alert
     card: cards.Card
     matched: list[Matched]
+    recipient: Recipient | None  # none while it is on its way to no one destination
 
     @property
     def key(self) -> str:
-        """A destination's is given in the name of someone who has the profile."""
-        holder = self.alert.profile.keeper if self.alert.profile else self.alert.user
-        return f"?key={links.story_key(holder, self.card.story.channel.name, self.alert.instant)}" if holder else ""
+        if not self.recipient:
+            return ""
+        return f"?key={links.story_key(self.recipient, self.card.story.channel.name, self.alert.instant)}"
 
     @property
     def subject(self) -> str:
@@ -64,7 +65,8 @@ class AlertCard:
     def link(self) -> str:
         """It plays the story, or for an alert that was raised on air, the moment."""
         page = reverse("story", args=[self.card.story.channel.name, self.alert.instant])
-        moment = f"&at={self.alert.instant}" if self.alert.heard == self.alert.instant else ""
+        is_moment = self.alert.heard == self.alert.instant
+        moment = f"{'&' if self.recipient else '?'}at={self.alert.instant}" if is_moment else ""
         return host().web.address + page + self.key + moment
 
     @property
@@ -112,8 +114,8 @@ def gather(alerts: Sequence[Alert]) -> dict[int, AlertCard]:
         if (story := found[alert.channel_id, alert.instant]) and story.pk in read:
             shared, transcript = read[story.pk]
             card = cards.Card(shared.story, shared.programme, alert.mentions, transcript)
-            matched = [Matched(id=id, name=name or _followed(id)) for id, name in alert.profiles]
-            told[alert.pk] = AlertCard(alert, card, matched)
+            matched = [Matched(id=id, name=name or _followed(id, alert.user)) for id, name in alert.profiles]
+            told[alert.pk] = AlertCard(alert, card, matched, alert.user)
     return told
 
 
@@ -130,5 +132,7 @@ def latest(user: User, cursor: int | None) -> tuple[list[AlertCard], int | None]
     return list(gather(rows[:PAGE]).values()), rows[PAGE - 1].pk if len(rows) > PAGE else None
 
 
-def _followed(profile: int) -> str:
-    return (Profile.objects.filter(pk=profile).first() or Profile()).title
+def _followed(profile: int, user: User | None) -> str:
+    """They may have left its team since."""
+    profiles = Profile.of(user) if user else Profile.objects.all()
+    return (profiles.filter(pk=profile).first() or Profile()).title

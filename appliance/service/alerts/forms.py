@@ -1,7 +1,6 @@
 """How a subscriber is alerted and where a profile's alerts go, as the pages and the API both set them."""
 
 import os
-import re
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Any
@@ -17,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 from urllib3.util import parse_url
 
 from appliance.service import threads
-from appliance.service.accounts.forms import TOO_MANY, zones
+from appliance.service.accounts.forms import TOO_MANY, not_an_address, pasted_addresses, zones
 from appliance.service.accounts.models import User
 from appliance.service.accounts.throttle import Limit
 from appliance.service.alerts import sender, triggers, webhooks
@@ -33,7 +32,6 @@ INVITATIONS_AN_ADDRESS = Limit("invitation", 5, minutes=60)
 INVITATIONS_A_USER = Limit("invitation from", 400, minutes=60)
 TESTS_A_USER = Limit("test", 20, minutes=5)
 HOURS = [(hour, f"{hour:02}:00") for hour in range(24)]
-NAMED = re.compile(r'(?<![^\s,;])(?:"[^"]{0,200}"|[^,;<>@"\n]){0,200}<([^<>]{0,300})>')  # Ana Sá <ana@example.org>
 ADDRESSES: dict[str, tuple[Any, Any]] = {
     Kind.MAIL: (_("Email addresses"), _("One or several. Each is asked to confirm first, and can unsubscribe.")),
     Kind.SLACK: (_("Webhook address"), _("From Incoming Webhooks in your Slack app. It is not shown again.")),
@@ -136,7 +134,7 @@ class NewDestinationForm(DestinationForm):
         checks = {Kind.MAIL: self._mailboxes, Kind.FOLDER: self._folder}
         addresses = checks.get(self.instance.kind, self._webhook)(self.cleaned_data["address"])
         known = list(Destination.objects.filter(profile=self.instance.profile).values_list("address", flat=True))
-        new = [address for address in dict.fromkeys(addresses) if address not in known]
+        new = [address for address in addresses if address not in known]
         if not new:
             raise forms.ValidationError(_("This profile has that destination already."))
         if len(known) + len(new) > MOST_DESTINATIONS:
@@ -158,14 +156,9 @@ class NewDestinationForm(DestinationForm):
         return added
 
     def _mailboxes(self, text: str) -> list[str]:
-        """As pasted from a mail program or a column of a spreadsheet."""
-        bare = NAMED.sub(lambda named: f" {named[1]} ", text).lower()
-        addresses = [word.removeprefix("mailto:") for word in re.findall(r"[^\s,;]+", bare)]
-        for address in addresses or [text]:
-            try:
-                forms.EmailField(max_length=254).clean(address)
-            except forms.ValidationError:
-                raise forms.ValidationError(_("“%(text)s” is not an email address.") % {"text": address[:80]}) from None
+        if not (addresses := pasted_addresses(text)):
+            raise not_an_address(text)
+        for address in addresses:
             if Destination(profile=self.instance.profile, kind=Kind.MAIL, address=address).is_barred:
                 reason = _("%(address)s is outside the house. Only a team's profile can mail it.")
                 raise forms.ValidationError(reason % {"address": address})

@@ -1,18 +1,16 @@
 """That someone was told of an instant on a channel, where they are told, and the messages that tell them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, Self
 from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.db import models
-from django.utils import timezone, translation
+from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from appliance.service.accounts.models import User, new_key, zone_of
+from appliance.service.accounts.models import Recipient, User, new_key
 from appliance.service.archive.models import Channel
 from appliance.service.archive.scope import Scoped
 from appliance.service.outbox import Outgoing
@@ -69,8 +67,10 @@ class Alert(models.Model):
         return [Mention(hit, hit + 1) if isinstance(hit, int) else Mention(*hit) for hit in self.hits]
 
 
-class Destination(models.Model):
+class Destination(models.Model, Recipient):
     """Where a profile's alerts go, besides to its owner or team."""
+
+    KEY_PREFIX = "d"
 
     class Kind(models.TextChoices):
         MAIL = "mail", _("Email")
@@ -148,8 +148,15 @@ class Destination(models.Model):
         return self.address.rpartition("@")[2] not in {domain.lower().lstrip("@") for domain in domains}
 
     @property
-    def is_open(self) -> bool:
-        return self.consent == self.Consent.GIVEN and not self.is_barred
+    def is_active(self) -> bool:
+        return self.consent == self.Consent.GIVEN and not self.is_barred and self.profile.is_kept
+
+    @property
+    def alerts(self) -> models.QuerySet[Alert]:
+        return Alert.objects.filter(profile=self.profile_id)
+
+    def channel_names(self) -> frozenset[str] | None:
+        return self.profile.channel_names()
 
     @property
     def way(self) -> str:
@@ -159,17 +166,12 @@ class Destination(models.Model):
         """When an alert of this moment goes."""
         if self.schedule == self.Schedule.AT_ONCE:
             return now
-        local = now.astimezone(zone_of(self.zone)).replace(minute=0, second=0, microsecond=0)
+        local = now.astimezone(self.tzinfo).replace(minute=0, second=0, microsecond=0)
         if self.schedule == self.Schedule.HOURLY:
             return local.astimezone(UTC) + timedelta(hours=1)
         days = 7 if self.schedule == self.Schedule.WEEKLY else 1
         first = local.replace(hour=self.hour, fold=0) - timedelta(days=local.weekday() % days)
         return first if first.astimezone(UTC) > now else first + timedelta(days=days)
-
-    @contextmanager
-    def localised(self) -> Iterator[None]:
-        with translation.override(self.language or host().web.language), timezone.override(zone_of(self.zone)):
-            yield
 
 
 class Delivery(Outgoing):

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
 
 import filelock
@@ -101,7 +102,7 @@ def _wanted(due: QuerySet[Delivery]) -> Iterator[tuple[Delivery, AlertCard]]:
         if not _is_wanted(delivery, alert, matched):
             delivery.settle(Undeliverable(UNWANTED))
         elif alert.pk in told:
-            yield delivery, told[alert.pk]
+            yield delivery, replace(told[alert.pk], recipient=delivery.destination or alert.user)
         elif content.is_undecided(alert):
             delivery.settle(_or_given_up(delivery, LookupError(UNDECIDED)))
         else:
@@ -111,7 +112,7 @@ def _wanted(due: QuerySet[Delivery]) -> Iterator[tuple[Delivery, AlertCard]]:
 def _is_wanted(delivery: Delivery, alert: Alert, matched: list[Profile]) -> bool:
     """`matched` are those of its profiles that have been neither paused, deleted nor cut off from it since."""
     if not (user := alert.user):
-        return any(profile.keeper for profile in matched) and delivery.target.is_open
+        return bool(matched) and delivery.target.is_active
     wishes = {profile.delivery for profile in matched if profile.belongs_to(user)}
     if delivery.way == Way.WEBHOOK:
         return bool(user.is_active and user.webhook and wishes)

@@ -379,9 +379,9 @@ class Clip(Interval, Shared):
     @classmethod
     def opened_by(cls, key: str) -> Self | None:
         """Whatever the scope, but only while its team, or else its owner, may see the channel."""
-        shared = cls._base_manager.filter(key=key, expires__gt=now(), owner__is_active=True)
+        shared = cls._base_manager.filter(key=key, expires__gt=now())
         clip = shared.select_related("channel", "owner").first() if key else None
-        return clip if clip and clip.may_see(clip.channel.name) else None
+        return clip if clip and clip.is_kept and clip.may_see(clip.channel.name) else None
 
     def get_absolute_url(self) -> str:
         return reverse("own-clip", args=[self.pk])

@@ -20,7 +20,7 @@ from django.views.decorators.http import require_safe
 from appliance import intervals
 from appliance.intervals import Span
 from appliance.service.accounts import links
-from appliance.service.accounts.models import User, Viewer
+from appliance.service.accounts.models import Recipient, User, Viewer
 from appliance.service.archive import scope, transcripts
 from appliance.service.archive.models import Channel, Clip, Correction, Story
 from appliance.service.clock import MINUTE
@@ -87,7 +87,7 @@ class SignInRequired(Exception):
 
 @dataclass(frozen=True)
 class Visitor:
-    user: User
+    recipient: Recipient  # a user, unless they came by a destination's link
     channel: Channel
     key: str = ""  # set if they came by a signed link alone,
     instant: int = -1  # which opens the story at this instant,
@@ -105,7 +105,7 @@ class Visitor:
 
     @property
     def sees_withdrawn(self) -> bool:
-        return self.user.is_editor and not self.key and not self.clip
+        return isinstance(self.recipient, User) and self.recipient.is_editor and not self.key and not self.clip
 
     def story(self, instant: int) -> Story:
         story = Story.at(self.channel, instant)
@@ -178,7 +178,7 @@ def admitted(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespons
     def guarded(request: HttpRequest, channel: str, **path: Any) -> HttpResponseBase:
         try:
             visitor = _visitor(request, channel)
-            with timezone.override(visitor.user.tzinfo), seen_by(visitor.user):
+            with timezone.override(visitor.recipient.tzinfo), seen_by(visitor.recipient):
                 return view(request, visitor, **path)
         except SignInRequired:
             return redirect_to_login(request.get_full_path())
@@ -197,6 +197,6 @@ def _visitor(request: HttpRequest, channel: str) -> Visitor:
     holder = links.story_holder(key, channel)
     if not holder:
         raise SignInRequired
-    user, instant = holder
-    with seen_by(user):  # a key opens no more than its owner may see now
-        return Visitor(user, get_object_or_404(Channel, name=channel), key, instant)
+    recipient, instant = holder
+    with seen_by(recipient):  # a key opens no more than its owner may see now
+        return Visitor(recipient, get_object_or_404(Channel, name=channel), key, instant)

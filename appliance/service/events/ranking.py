@@ -44,6 +44,7 @@ def top(day: date) -> list[Top]:
     ]
 
 
-def opening(event: int) -> Story | None:
-    """An event goes by the title of its first story."""
-    return Story.objects.filter(event=event, withdrawn=False).order_by("start").first()
+def opening(event: int, channels: frozenset[str] | None = None) -> Story | None:
+    """An event goes by the title of its first story, on the channels with these names or else on any."""
+    stories = Story.objects.filter(event=event, withdrawn=False).order_by("start")
+    return (stories if channels is None else stories.filter(channel__name__in=channels)).first()

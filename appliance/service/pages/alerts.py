@@ -67,7 +67,7 @@ def feed(request: HttpRequest, key: str) -> HttpResponse:
         atom = Atom1Feed(
             web.name, web.address, "", get_language(), feed_guid=f"{web.address}/#{user.pk}", author_name=web.name
         )
-        for told in content.gather(list(user.alerts.order_by("-id")[:IN_A_FEED])).values():  # type: ignore[attr-defined]
+        for told in content.gather(list(user.alerts.order_by("-id")[:IN_A_FEED])).values():
             atom.add_item(
                 _NOT_XML.sub(" ", f"{told.card.story.channel}: {told.card.story.title}"),
                 told.link,

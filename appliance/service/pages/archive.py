@@ -84,7 +84,7 @@ def story(request: HttpRequest, visitor: Visitor, instant: int) -> HttpResponse:
     transcript = transcripts.read(row.channel, row.start, row.end)
     asked = request.GET.get("at", "")[:13]
     at = int(asked) if asked.isdecimal() and row.covers(int(asked)) else None
-    alerts = visitor.user.alerts.filter(channel=row.channel, instant=instant)  # type: ignore[attr-defined]
+    alerts = visitor.recipient.alerts.filter(channel=row.channel, instant=instant)
     mentions = [mention for alert in alerts for mention in alert.mentions]
     with suppress(syntax.BadQuery):
         if words := request.GET.get("q"):

@@ -30,7 +30,7 @@ class Strip:
     def __init__(self, visitor: Visitor, start: int, end: int) -> None:
         self.channel, self.start, self.end = visitor.channel, start, max(end, start + 1)
         self.lanes: list[tuple[str, list[tuple[int, int, Block]]]] = []  # each block with its x and width
-        self._user = visitor.user
+        self._recipient = visitor.recipient
         self._hidden = visitor.hidden(start, end)
         self._shown = intervals.gaps(self._hidden, start, end)
 
@@ -77,7 +77,7 @@ class Strip:
 
     def alerts(self) -> "Strip":
         """The mentions that the visitor was alerted to."""
-        rows = self._user.alerts.filter(channel=self.channel, instant__range=(self.start, self.end))  # type: ignore[attr-defined]
+        rows = self._recipient.alerts.filter(channel=self.channel, instant__range=(self.start, self.end))
         return self.hits(intervals.spans_of(mention for alert in rows for mention in alert.mentions))
 
     def gaps(self) -> "Strip":

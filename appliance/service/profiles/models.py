@@ -108,16 +108,9 @@ class Profile(Shared):
 
     @property
     def title(self) -> str:
-        """An event's is looked up each time, so that a title that is withdrawn goes from here too."""
-        opening = ranking.opening(self.event) if self.event and not self.name else None
+        """An event's is looked up each time, so that it is of no story that is withdrawn or on another channel."""
+        opening = ranking.opening(self.event, self.channel_names()) if self.event and not self.name else None
         return self.name or (opening and opening.title[:100]) or gettext("An event that you follow")
-
-    @property
-    def keeper(self) -> User | None:
-        """In whose name its destinations' links are given: its owner, or while they are suspended, another member."""
-        if self.user.is_active:
-            return self.user
-        return self.team.members.filter(is_active=True).order_by("id").first() if self.team else None
 
     @property
     def query(self) -> Query:

@@ -1,18 +1,16 @@
 """Starting, changing and sending a report, as the pages and the API both ask for it."""
 
-import re
 from datetime import timedelta
 from typing import Any
 
 from django import forms
-from django.core.validators import validate_email
 from django.db import transaction
 from django.http import QueryDict
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from appliance.service import clock
-from appliance.service.accounts.forms import TeamField
+from appliance.service.accounts.forms import TeamField, pasted_addresses
 from appliance.service.accounts.models import User
 from appliance.service.accounts.throttle import Limit
 from appliance.service.reports import contents
@@ -168,13 +166,9 @@ class SendForm(forms.Form):
         self.report, self.sender = report, sender
 
     def clean_to(self) -> list[str]:
-        """As they are pasted from a mail program too: `Sá, Ana <ana@example.org>; rui@example.org`."""
-        addresses = list(dict.fromkeys(_addresses(self.cleaned_data["to"].lower())))
+        addresses = pasted_addresses(self.cleaned_data["to"])
         if len(addresses) > MOST_ADDRESSES:
             raise forms.ValidationError(_("A report goes to up to 50 addresses at once."))
-        for address in addresses:
-            if not _is_address(address):
-                raise forms.ValidationError(_("“%(text)s” is not an email address.") % {"text": address[:100]})
         return addresses
 
     def clean(self) -> None:
@@ -193,22 +187,3 @@ class SendForm(forms.Form):
             raise forms.ValidationError(_("You can send up to 500 mails in a day. Nothing was sent."))
         self.report.share(self.cleaned_data["days"])
         return [Mailing.objects.create(report=self.report, sender=self.sender, address=one) for one in addresses]
-
-
-def _addresses(text: str) -> list[str]:
-    """The words of a list, less the names that stand before addresses in angle brackets."""
-    found: list[str] = []
-    for word in re.findall(r'"[^"\n]*"|<[^<>]*>|[;\n]|[^\s,;<]+', text):
-        if word.startswith("<"):
-            while found and found[-1] not in ";\n" and ("@" not in found[-1] or found[-1].startswith('"')):
-                found.pop()
-        found.append(word.strip("<> ") or word)
-    return [word for word in found if word not in ";\n"]
-
-
-def _is_address(text: str) -> bool:
-    try:
-        validate_email(text)
-    except forms.ValidationError:
-        return False
-    return len(text) <= 254

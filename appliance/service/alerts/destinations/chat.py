@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from django.template.loader import render_to_string
 from django.utils import dateformat
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
@@ -14,6 +15,7 @@ from appliance.service.alerts import webhooks
 from appliance.service.alerts.content import AlertCard
 from appliance.service.alerts.models import Delivery
 from appliance.service.outbox import Undeliverable
+from appliance.service.search.cards import Fragment
 from appliance.service.setup import host
 
 # At four bytes a character, these keep a message well within Teams' 28 KB, and each text within Slack's 3,000.
@@ -40,11 +42,12 @@ def post_of(delivery: Delivery, told: AlertCard | None) -> Post:
     card, story = told.card, told.card.story
     aired = dateformat.format(clock.local(told.aired), "D j M Y, H:i T")
     byline = [*told.profiles, card.programme and card.programme.title, aired, story.automatic]
+    said = [_plain(excerpt) for excerpt in card.excerpts]
     paragraphs = [
         *([f"{_('New since your last alert')}: {' '.join(told.news)}"] if told.news else []),
         story.summary,
-        *(f"“{''.join(run.text for run in excerpt).strip()}”" for excerpt in card.excerpts),
-        *(f"“{''.join(run.text for run in excerpt).strip()}”" for _source, excerpt in card.written),
+        *(f"“{quote}”" for quote in said if quote.strip("… ") not in story.summary),
+        *(f"{_source(source)}: “{_plain(excerpt)}”" for source, excerpt in card.written),
     ]
     shortened = (_short(paragraph, LONGEST_PARAGRAPH) for paragraph in paragraphs)
     return Post(
@@ -69,6 +72,14 @@ def calling(delivery: Delivery, message: dict[str, Any], apart_s: float) -> Call
             raise
 
     return call
+
+
+def _plain(excerpt: list[Fragment]) -> str:
+    return " ".join("".join(run.text for run in excerpt).split())
+
+
+def _source(source: str) -> str:
+    return render_to_string("search/source.txt", {"source": source}).strip()
 
 
 def _short(text: str, most: int) -> str:

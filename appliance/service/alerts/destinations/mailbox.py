@@ -22,18 +22,26 @@ def compose(delivery: Delivery, alerts: Sequence[AlertCard]) -> EmailMessage:
     if not alerts:
         subject, notice = _greeting(target)
         return mail.compose(delivery, target.address, subject, "accounts/mail/notice", {"notice": notice}, headers)
-    if delivery.way == Delivery.Way.DIGEST:
-        subject = ngettext("Your digest: %(count)d story", "Your digest: %(count)d stories", len(alerts))
-        subject %= {"count": len(alerts)}
-    else:
-        subject = alerts[0].subject
-    context = {"alerts": alerts, "unsubscribe": unsubscribe, "profiles": user and site + reverse("profiles")}
+    subject = _digest_subject(len(alerts), delivery) if delivery.way == Delivery.Way.DIGEST else alerts[0].subject
+    origin = {"profiles": site + reverse("profiles")} if user else {"reason": _reason(target)}
+    context = {"alerts": alerts, "unsubscribe": unsubscribe, **origin}
     return mail.compose(delivery, target.address, subject, "alerts/mail/alerts", context, headers)
+
+
+def _digest_subject(count: int, delivery: Delivery) -> str:
+    """An address gets a digest from each profile that it is a destination of."""
+    subject = ngettext("Your digest: %(count)d story", "Your digest: %(count)d stories", count) % {"count": count}
+    return f"[{delivery.destination.profile.title}] {subject}" if delivery.destination else subject
+
+
+def _reason(target: Destination) -> str:
+    text = _("You agreed to get the news that matches “%(profile)s” from %(sender)s.")
+    return text % {"sender": target.sender, "profile": target.profile.title}
 
 
 def _greeting(target: Destination) -> tuple[str, dict[str, str]]:
     if target.consent == Destination.Consent.GIVEN:
-        return _("This is a test"), {"text": _("Alerts will arrive here.")}
+        return _("This is a test"), {"text": f"{_('Alerts will arrive here.')} {_reason(target)}"}
     text = _("%(sender)s would like to mail you the news that matches “%(profile)s”. You get none unless you confirm.")
     return _("Do you want these alerts?"), {
         "text": text % {"sender": target.sender, "profile": target.profile.title},
