@@ -1,4 +1,4 @@
-"""`newswatch capture`: the recorders, their schedule and retention, and the live loop."""
+"""`newswatch capture`: the recorders, their schedule and retention, and the live loops."""
 
 import argparse
 import tempfile
@@ -9,11 +9,14 @@ from pathlib import Path
 
 import filelock
 
+from appliance import processor
 from appliance.capture import children
 from appliance.capture.supervisor import Supervisor
+from appliance.capture.tape import Tape
 from appliance.commands.supervised import TEND_S, SupervisedCommand
+from appliance.config import Settings
 from appliance.config.watcher import SettingsWatcher
-from appliance.daemon import heartbeat
+from appliance.daemon import heartbeat, shares
 from appliance.errors import NewswatchError
 from appliance.ops import upgrade
 from appliance.service import setup
@@ -38,7 +41,9 @@ def run(args: argparse.Namespace, beside: Sequence[str] = ()) -> None:
     supervisor = Supervisor(data)
     scheduler = Scheduler(watched, supervisor, heartbeats, upgrade.migrate)
     scratch = tempfile.TemporaryDirectory(prefix="newswatch-")
-    parts = [SupervisedCommand(command, args.config, Path(scratch.name)) for command in ("live", *beside)]
+    folder = Path(scratch.name)
+    others = [SupervisedCommand(command, args.config, folder) for command in beside]
+    loops: list[SupervisedCommand] = []
 
     reloading = threading.Event()
     heartbeats.on_reload = reloading.set
@@ -47,8 +52,12 @@ def run(args: argparse.Namespace, beside: Sequence[str] = ()) -> None:
         supervisor.tend()
         if reloading.is_set():  # the other parts read the host's settings afresh, and the recorders go on
             reloading.clear()
-            children.stop(parts, within_s=20)
-        for part in parts:
+            children.stop(loops + others, within_s=20)
+        if (count := _loops_wanted(watched.settings)) != len(loops):
+            children.stop(loops, within_s=20)  # all of them, since channels change hands
+            each = [str(shares.Share(number, count)) for number in range(1, count + 1)]
+            loops[:] = [SupervisedCommand("live", args.config, folder, ["--share", share]) for share in each]
+        for part in loops + others:
             part.tend()
 
     def report() -> None:
@@ -62,6 +71,12 @@ def run(args: argparse.Namespace, beside: Sequence[str] = ()) -> None:
         heartbeats.repeat("recorders", tend, TEND_S)
     finally:
         supervisor.stop()
-        children.stop(parts, within_s=20)
+        children.stop(loops + others, within_s=20)
         scratch.cleanup()
         alone.release()
+
+
+def _loops_wanted(host: Settings) -> int:
+    """By the tapes: they are known with no database, and do not come and go with the schedule."""
+    cores = processor.cores() if host.broker else host.threads
+    return host.loops or shares.loops_for(len(Tape.all(host.data)), cores, bool(host.broker))

@@ -1,4 +1,4 @@
-"""`newswatch live`: the live loop alone. `capture` starts it, in a process apart from the recorders."""
+"""`newswatch live`: one live loop alone. `capture` starts them, in processes apart from the recorders."""
 
 import argparse
 
@@ -7,12 +7,14 @@ import filelock
 from appliance import queue
 from appliance.config.watcher import SettingsWatcher
 from appliance.daemon import heartbeat
+from appliance.daemon.shares import Share
 from appliance.errors import NewswatchError
 from appliance.ops import integrity, upgrade
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    pass
+    purpose = "follow only the Nth of so many shares of the channels (default: all, 1/1)"
+    parser.add_argument("--share", type=Share.parse, default=Share(), metavar="N/LOOPS", help=purpose)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -22,9 +24,10 @@ def run(args: argparse.Namespace) -> None:
     upgrade.start(watched.settings)
     from appliance.service.live.loop import Loop
 
+    host, share = watched.settings, args.share
     try:
-        with filelock.FileLock(watched.settings.data / ".live.lock", timeout=30):
+        with filelock.FileLock(host.data / f".live-{share.number}.lock", timeout=30):
             heartbeats.ready()
-            Loop(watched, queue.connect(watched.settings.broker, watched.settings.threads), heartbeats).run()
+            Loop(watched, queue.connect(host.broker, share.cores(host.threads)), heartbeats, share).run()
     except filelock.Timeout:
-        raise NewswatchError(f"another live loop is using {watched.settings.data}") from None
+        raise NewswatchError(f"another live loop is using {host.data}") from None

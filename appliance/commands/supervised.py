@@ -5,7 +5,9 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Sequence
 from pathlib import Path
+from urllib.parse import quote
 
 from appliance import cli
 from appliance.capture.children import Child
@@ -20,12 +22,13 @@ LONGEST_STOP_S = 20
 class SupervisedCommand(Child):
     """Watched as systemd watches a unit: once it has started, it must keep touching its file in `folder`."""
 
-    def __init__(self, command: str, config: Path | None, folder: Path) -> None:
-        self._alive = folder / command
+    def __init__(self, command: str, config: Path | None, folder: Path, arguments: Sequence[str] = ()) -> None:
+        words = [command, *arguments]
+        self._alive = folder / quote("-".join(words), safe="")
         self._touched_ns: int | None = None
         self._silent_s = 0.0  # counted in rounds, so that a pause of the whole machine is not held against it
         options = ["--config", str(config.absolute())] if config else []
-        super().__init__(f"`newswatch {command}`", ["-m", __name__, str(self._alive), command, *options])
+        super().__init__(f"`newswatch {' '.join(words)}`", ["-m", __name__, str(self._alive), *words, *options])
 
     def tend(self) -> None:
         """To be called every TEND_S."""

@@ -29,6 +29,8 @@ class Settings(ServiceSettings, Lineup):
     By default, the variable NEWSWATCH_BROKER."""
     threads: int = Field(default_factory=processor.cores, ge=1, le=1024)
     """How many cores run heavy steps on this machine. By default, all."""
+    loops: int | None = Field(default=None, ge=1, le=256)
+    """How many live loops share the channels. By default, one for every 20 channels, as far as there are cores."""
     vocabulary: LocalPath | None = None
     """A file of names and phrases, for channels that name none."""
     thesaurus: LocalPath | None = None

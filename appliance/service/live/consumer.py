@@ -1,8 +1,7 @@
 """A cursor at work: what its driver gives is stored, in order and exactly once, and then its alerts are raised."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F
@@ -34,19 +33,25 @@ MOST_DEATHS = 3
 UNALERTED = "alerts could not be raised"
 UNSTORED = "the words could not be stored"
 
-_writing = threading.Lock()  # SQLite's writers wait by sleeping, and Python's gain nothing by overlapping
-
 
 class Consumer:
     """All that it holds can be had again from the database and the recording, so after an error it is thrown away."""
 
-    def __init__(self, cursor: Cursor, batcher: Batcher, job: Job) -> None:
+    def __init__(
+        self,
+        cursor: Cursor,
+        batcher: Batcher,
+        job: Job,
+        writing: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> None:
+        """Each transaction is made within `writing`."""
         self.cursor = cursor
         self.finished = False
         self.alerts = 0
         self.unheard_ms = 0
         name = cursor.channel.name
         self._batcher = batcher
+        self._writing = writing
         self._storing, self._alerting = Retry(name, "storing"), Retry(name, "raising alerts")
         self._output: Output | None = None
         self._saved: int | None = None  # where the words ended at the last checkpoint
@@ -181,7 +186,7 @@ class Consumer:
         """Changes the cursor together with the block's own writes, unless another consumer has taken it."""
         cursor = self.cursor
         changes["commits"] = cursor.commits + 1
-        with _writing, database_outages(), transaction.atomic():
+        with self._writing(), database_outages(), transaction.atomic():
             cursor.channel.lock()
             if not Cursor.objects.filter(pk=cursor.pk, commits=cursor.commits).update(**changes):
                 raise Unavailable(f"{cursor.channel.name}: something else has taken over this work")

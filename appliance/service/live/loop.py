@@ -1,8 +1,11 @@
-"""The live loop: keeps a consumer on every cursor, and gives each its turn."""
+"""A live loop: keeps a consumer on every cursor of its share of the channels, and gives each its turn."""
 
+import fcntl
 import logging
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 
@@ -14,6 +17,7 @@ from appliance.config.channels import Channel as ChannelSettings
 from appliance.config.watcher import SettingsWatcher
 from appliance.daemon import stages
 from appliance.daemon.heartbeat import Heartbeats
+from appliance.daemon.shares import Share
 from appliance.driver.batcher import Batcher
 from appliance.driver.retry import Retry
 from appliance.queue import WorkerPool
@@ -59,11 +63,14 @@ class _Task:
 
 
 class Loop:
-    def __init__(self, watched: SettingsWatcher, workers: WorkerPool, heartbeats: Heartbeats) -> None:
+    def __init__(self, watched: SettingsWatcher, workers: WorkerPool, heartbeats: Heartbeats, share: Share) -> None:
         self._watched = watched
         self._workers = workers
         self._batcher = Batcher(workers)
         self._heartbeats = heartbeats
+        self._share = share
+        # The metrics add up the loops' seconds, and that sum must not fall when one of them starts again.
+        self._spent = reports.read_one(watched.settings.data, reports.Live, share.number).stages
         self._channels: dict[str, ChannelSettings] = {}
         self._wanted: dict[int, Cursor] = {}
         self._tasks: dict[int, _Task] = {}
@@ -73,7 +80,8 @@ class Loop:
     def run(self) -> None:
         """Until the stop. Whatever is not stored by then is done again at the next start."""
         self._heartbeats.start("survey", self.survey, SURVEY_S)
-        self._heartbeats.start("folders", self.look_in_folders, SURVEY_S, folders.PATIENCE_S)
+        if self._share.is_first:
+            self._heartbeats.start("folders", self.look_in_folders, SURVEY_S, folders.PATIENCE_S)
         self._heartbeats.start("report", self.report, 1)
         self._heartbeats.repeat("turns", self.turn, TURN_S)
         self.close()
@@ -91,9 +99,12 @@ class Loop:
         self._channels = versions.in_force(host).channels
         cursors = Cursor.objects.defer("state").select_related("channel").order_by(F("end").desc())
         live = list(cursors.filter(end=None))
-        for name in {tape.channel for tape in Tape.all(host.data)} - {cursor.channel.name for cursor in live}:
+        tapes = Tape.all(host.data) if self._share.is_first else []
+        for name in {tape.channel for tape in tapes} - {cursor.channel.name for cursor in live}:
             live.append(Cursor.objects.create(channel=storage.channel(name), start=0, heard=0, settled=0))
-        free = (cursor for cursor in cursors.exclude(end=None) if not ingest.is_being_ingested(cursor))
+        live = [cursor for cursor in live if self._share.holds(cursor.channel_id)]
+        waiting = (cursor for cursor in cursors.exclude(end=None) if self._share.holds(cursor.channel_id))
+        free = (cursor for cursor in waiting if not ingest.is_being_ingested(cursor))
         self._wanted = {cursor.pk: cursor for cursor in (*live, *islice(free, BACKLOGS_AT_ONCE))}
 
     def look_in_folders(self) -> None:
@@ -113,23 +124,35 @@ class Loop:
                 self._tasks.pop(pk).drop()
 
     def report(self) -> None:
-        batcher, workers = self._batcher, self._workers
-        problems = {name: [problem] for name, problem in self._folders.problems.items()}
-        for task in list(self._tasks.values()):
-            if found := task.problems:  # a channel's backlog has the same job as its live cursor
-                problems[task.channel] = list(dict.fromkeys(problems.get(task.channel, []) + found))
+        batcher, workers, host = self._batcher, self._workers, self._watched.settings
+        problems = [{name: [problem]} for name, problem in self._folders.problems.items()]
+        problems += [{task.channel: task.problems} for task in list(self._tasks.values())]
+        is_divided = self._share.loops > 1 and not host.broker  # each loop then has only some of the cores
         report = reports.Live(
             written=now(),
             stalled=self._heartbeats.stalled(),
             workers=workers.boxes(),
-            stages=stages.seconds() | {"hear": batcher.busy_s},
-            cores=workers.slots(),
+            stages=reports.summed([self._spent, stages.seconds(), {"hear": batcher.busy_s}]),
+            cores=host.threads if is_divided else workers.slots(),
             queue_age_s=batcher.age_s(),
             passes=batcher.passes,
             problems=[*workers.problems, *batcher.outage.problems, *thesaurus.flaws()],
-            channels=problems,
+            channels=reports.by_channel(problems),
+            loops=self._share.loops,
         )
-        reports.write(self._watched.settings.data, report)
+        reports.write(host.data, report, self._share.number)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """One consumer at a time, of all the loops. A kill frees the lock.
+
+        Two channels that air the same story must see each other's event and alerts, on PostgreSQL too. And SQLite's
+        own writers wait by sleeping, so that one may starve.
+        """
+        with (self._watched.settings.data / ".writing.lock").open("ab") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            with stages.timed("write"):
+                yield
 
     def _take_turn(self, wanted: Cursor, task: _Task) -> None:
         self._heartbeats.beat(loop := f"following {task.channel} ({wanted.pk})", LONGEST_TURN_S)
@@ -157,7 +180,7 @@ class Loop:
             cursor = Cursor.objects.select_related("channel").filter(pk=wanted.pk).first()
             if not cursor or ingest.is_being_ingested(cursor):
                 return
-            task.consumer = Consumer(cursor, self._batcher, job)
+            task.consumer = Consumer(cursor, self._batcher, job, self._writing)
         consumer = task.consumer
         if time.monotonic() - task.lag_checked > LAG_CHECK_S and self._workers.slots():
             task.lag_checked = time.monotonic()

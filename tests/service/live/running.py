@@ -1,10 +1,11 @@
 """The live loop in this process, with the real models."""
 
-from contextlib import closing
+from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
 from appliance.capture.tape import now
 from appliance.daemon.heartbeat import Heartbeats
+from appliance.daemon.shares import Share
 from appliance.service.archive import transcripts
 from appliance.service.archive.models import Story
 from appliance.service.live.loop import Loop
@@ -14,17 +15,21 @@ from tests.capture.rack import until
 from tests.driver.workers import Remembering
 
 
-def run_loop(condition, fails=None):
-    """Until the condition holds. Gives the loop's last report in the data folder."""
-    workers = Remembering()
-    workers.fails = fails or workers.fails
-    with closing(Loop(SimpleNamespace(refresh=host, settings=host()), workers, Heartbeats())) as loop:
+def run_loop(condition, fails=None, shares=("1/1",)):
+    """A loop for each share, until the condition holds. Gives their last reports in the data folder."""
+    watched, loops = SimpleNamespace(refresh=host, settings=host()), []
+    with ExitStack() as stack:
+        for share in shares:
+            workers = Remembering()
+            workers.fails = fails or workers.fails
+            loops.append(stack.enter_context(closing(Loop(watched, workers, Heartbeats(), Share.parse(share)))))
 
         def go_round():
-            loop.survey()
-            loop.look_in_folders()
-            loop.turn()
-            loop.report()
+            loops[0].look_in_folders()
+            for loop in loops:
+                loop.survey()
+                loop.turn()
+                loop.report()
             return condition()
 
         until(go_round)

@@ -23,7 +23,8 @@ def test_from_the_least_settings_to_an_alert_with_changes_while_running(tmp_path
         until(lambda: box.serves() and Tape(box.data, "one").status().written)
         box.api(token, "profiles", {"name": "Watch", "text": word})
         recorder = appliance.find("appliance.capture.recorder", "one")
-        box.change(channels={"one": first, "two": second})
+        box.change(channels={"one": first, "two": second}, loops=2)
+        until(lambda: appliance.find("live", "2/2")).kill()  # the one that will follow the new channel
         until(lambda: Tape(box.data, "two").status().written)
         box.file.write_text(box.file.read_text() + "chanels: {}\n")
         with running(
@@ -41,6 +42,7 @@ def test_from_the_least_settings_to_an_alert_with_changes_while_running(tmp_path
         assert until(lambda: box.api(token, f"search?q={word}")["results"])
         assert "did you mean channels?" in (box.data / "capture.json").read_text()
         assert appliance.find("appliance.capture.recorder", "one") == recorder
+        assert appliance.find("live", "1/2") and not appliance.find("live", "1/1")
 
         stopped = appliance.find("serve")
         stopped.suspend()
