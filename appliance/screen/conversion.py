@@ -7,7 +7,6 @@ The mean over a line's rows is left to the caller, so that a line may have any h
 first, and get a small last layer of their own.
 """
 
-import shutil
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,12 +19,13 @@ from appliance.native import mlp
 
 PAIR = ["Conv", "Add", "Div", "Erf", "Add", "Mul", "Mul", "Conv", "Add"]  # widen, GELU, narrow
 HEAD_NODES = 3  # product, bias, softmax
+DEAD = 1e-15  # a weight that has decayed in training
 ALL = slice(None)
 
 
 def ppocr(downloads: Path, target: Path) -> None:
-    shutil.copy(next(downloads.rglob("*_det_small.onnx")), target / "detector.onnx")
-    model = onnx.load(next(downloads.rglob("*_rec_small.onnx")))
+    onnx.save(_load(next(downloads.rglob("*_det_small.onnx"))), target / "detector.onnx")
+    model = _load(next(downloads.rglob("*_rec_small.onnx")))
     (listed,) = (entry.value for entry in model.metadata_props if entry.key == "character")
     characters = ["", *listed.split("\n"), " "]
     order = sorted(range(len(characters)), key=lambda n: (not _is_latin(characters[n]), characters[n]))
@@ -53,6 +53,16 @@ def ppocr(downloads: Path, target: Path) -> None:
     onnx.save(_stage(model, nodes[first:-HEAD_NODES], channels, [0, 1, 2]), target / f"stage{len(pairs)}.onnx")
     save("head", weights[nodes[-3].input[1]].T, nodes[-2], order)
     save("latin", weights[nodes[-3].input[1]].T, nodes[-2], order[: sum(map(_is_latin, characters))])
+
+
+def _load(path: Path) -> onnx.ModelProto:
+    """Dead weights become zero. Their products are subnormal, which Intel's processors take a hundredfold time over."""
+    model = onnx.load(path)
+    for tensor in model.graph.initializer:
+        if tensor.data_type == onnx.TensorProto.FLOAT:
+            values = numpy_helper.to_array(tensor)
+            tensor.CopyFrom(numpy_helper.from_array(np.where(np.abs(values) < DEAD, 0, values), tensor.name))
+    return model
 
 
 def _is_latin(character: str) -> bool:
