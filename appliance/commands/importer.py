@@ -5,7 +5,8 @@ import dataclasses
 import logging
 import signal
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cache, partial
 
 from tqdm import tqdm
@@ -13,6 +14,7 @@ from tqdm import tqdm
 from appliance import batch
 from appliance.commands.tables import print_table
 from appliance.config import Settings
+from appliance.driver import readers
 from appliance.driver.batcher import Batcher
 from appliance.driver.crops import UNREAD
 from appliance.errors import NewswatchError, describe, report
@@ -54,7 +56,8 @@ class Importer:
                     watch(1)
         except KeyboardInterrupt:
             self._sum_up()
-            print("Stopped. The same command goes on from here.")
+            sequel = "starts over, as it has --again" if self._args.again else "goes on from here"
+            print(f"Stopped. The same command {sequel}.")
             return STOPPED
         self._sum_up()
         return int(bool(self._failures))
@@ -67,24 +70,34 @@ class Importer:
             return recordings.Taken(Channel.objects.filter(name=name).first() or Channel(pk=0, name=name))
 
         rows = [("File", "Channel", "Aired", "From", "Title", "Id", "Subtitles", "Plan")]
-        for item in tqdm(self._items, unit="file", leave=False, disable=None):
-            self._attempt(item, lambda item=item: rows.append(self._rehearse(item, time_of(item.channel))))  # type: ignore[misc]
+        jobs_of = cache(lambda name: jobs.current(time_of(name).channel, self._language).job)
+
+        def add_row(item: Item) -> None:
+            """Terabytes are not read for a plan. A file is, if its fate hangs on its exact length or its content."""
+            rehearse = partial(self._rehearse, item, time_of(item.channel), jobs_of(item.channel))
+            if item.source and not self._args.again:
+                with suppress(NewswatchError):
+                    return rows.append(rehearse(at_a_glance=not readers.is_transcript(item.path)))
+            return rows.append(rehearse(at_a_glance=False))
+
+        for item in progress(self._items):
+            self._attempt(item, partial(add_row, item))
         print_table(rows)
         self._list_failures()
         print("This was a dry run: nothing was stored.")
         return int(bool(self._failures))
 
-    def _rehearse(self, item: Item, taken: recordings.Taken) -> tuple[str, ...]:
-        options, job = self._options(item), jobs.current(taken.channel, self._language).job
-        known = ingest.stored(item.path, taken.channel)
-        length = known.duration if known else ingest.measure(item.path, job)
+    def _rehearse(self, item: Item, taken: recordings.Taken, job: Job, at_a_glance: bool) -> tuple[str, ...]:
+        options = self._options(item)
+        known = (ingest.seen_before if at_a_glance else ingest.stored)(item.path, taken.channel)
+        length = known.duration if known else ingest.measure(item.path, job, as_stated=at_a_glance)
         ingest.subtitles_of(item.path, length, job, options)
         if known and (options.is_guess or options.aired is None or not options.again):
             self._check_date(item, known, options)
             start, end = known.start, known.end
         else:
             start, end = ingest.place(item.path, taken.channel, length, options, taken.without(known))
-        taken.planned.append((start, end))
+        taken.plan(start, end)
         self._next = end if start == options.aired else self._next
         action = "import" if not known else "process again" if options.again else "already stored"
         source = "the archive" if known and start == known.start else item.source or "the clock"
@@ -188,6 +201,10 @@ class Importer:
     def _list_failures(self) -> None:
         rows = [(str(item.line or ""), str(item.path), cause) for item, cause in self._failures]
         print_table([("Line", "Failed", "Cause"), *rows])
+
+
+def progress(items: Sequence[Item]) -> Iterable[Item]:
+    return tqdm(items, unit="file", leave=False, delay=1, disable=None)
 
 
 def _advance(bar: tqdm, number: int, share: float) -> None:

@@ -78,6 +78,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _plan(args: argparse.Namespace, settings: Settings) -> "list[Item]":
+    from appliance.commands.importer import progress
     from appliance.service.live.plan import Planner
 
     zone, is_now = args.zone or settings.web.zone, (args.aired or "").lower() == "now"
@@ -97,6 +98,7 @@ def _plan(args: argparse.Namespace, settings: Settings) -> "list[Item]":
         aired=aired,
         is_now=is_now,
         is_on_air=args.alert and not (args.pattern or args.manifest),
+        progress=progress,
     )
     return (
         planner.of_manifest(args.manifest)

@@ -73,13 +73,18 @@ def is_transcript(path: Path) -> bool:
     return packing.suffixes(path)[0] in TRANSCRIPTS
 
 
-def length(path: Path, job: Job, limit_ms: int) -> int:
-    """How long a file lasts, or anything over the limit. It is quick, and refuses a file that has no sound to hear."""
+def length(path: Path, job: Job, limit_ms: int, as_stated: bool = False) -> int:
+    """How long a file lasts, or anything over the limit. It refuses a file that has no sound to hear.
+
+    Nothing is decoded but the start. With `as_stated`, the rest is not even read.
+    """
     _check(path)
     if is_transcript(path):
         return TRANSCRIPTS[packing.suffixes(path)[0]](path, job.language).end
     with _open(path, job) as recording:
         next(recording.read(), None)
+        if as_stated and recording.duration:
+            return recording.duration
     with _open(path, job) as recording:
         return recording.length(limit_ms)
 

@@ -1,5 +1,6 @@
 """Workers within this process, for a command that has no broker."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
@@ -9,9 +10,9 @@ from appliance.driver.batcher import Batcher
 
 
 class Threads:
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, niceness: int = 0) -> None:
         self._count = count
-        self._pool = ThreadPoolExecutor(count)
+        self._pool = ThreadPoolExecutor(count, initializer=os.nice, initargs=(niceness,))  # a thread has its own
 
     def slots(self) -> int:
         return self._count
@@ -30,7 +31,7 @@ class Threads:
         self._pool.shutdown()
 
 
-def local_batcher(threads: int | None = None) -> Batcher:
+def local_batcher(threads: int | None = None, niceness: int = 0) -> Batcher:
     """A lone thread reads and hears by turns, so that it really is one core."""
     count = threads or processor.cores()
-    return Batcher(Threads(count), by_turns=count == 1)
+    return Batcher(Threads(count, niceness), by_turns=count == 1)

@@ -155,7 +155,7 @@ def _is_month_first(found: re.Match[str], order: Order | None) -> bool:
         return order == "mdy"
     if first == second or max(first, second) > 12 or found["mark"] == ".":  # dots go only with the day first
         return second > 12
-    raise NewswatchError(f"{found[0]!r} may have the day or the month first: write the year first, or give --dates")
+    raise NewswatchError(f"{found[0]!r} may have the day or the month first: put the year first, or use ingest --dates")
 
 
 def _day(fields: dict[str, str]) -> date:

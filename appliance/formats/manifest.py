@@ -39,7 +39,7 @@ def read(path: Path, zone: tzinfo, order: dates.Order | None = None) -> tuple[li
     """The rows that can be read, and what is wrong with the others."""
     with naming(path):
         table = tables.read(path, HEADINGS, ["path"])
-        rows = list(table)
+        rows = _one_column_each(list(table))
         if not rows and not table.flaws:
             raise NewswatchError("it lists no files")
         _check_headings(table, rows)
@@ -54,6 +54,24 @@ def read(path: Path, zone: tzinfo, order: dates.Order | None = None) -> tuple[li
     table.note_unread_columns()
     table.flaws.warn(path)
     return entries, flaws
+
+
+def _one_column_each(rows: list[tables.Row]) -> list[tables.Row]:
+    """An asset manager exports several dates and ids. The column under our own heading wins, or there is no telling."""
+    filled = dict.fromkeys(column for row in rows for column in row.cells)
+    passed_over: set[tables.Column] = set()
+    for name in HEADINGS:
+        rivals = [column for column in filled if column.name == name]
+        best = [column for column in rivals if column.heading == "house id"]
+        best = best or [column for column in rivals if column.heading == name] or rivals
+        if len(best) > 1 and name != "title":
+            either = " and ".join(repr(column.heading) for column in best)
+            raise NewswatchError(f"the columns {either} could each be {name!r}: head the right one so")
+        passed_over.update(set(rivals) - set(best))
+    return [
+        tables.Row(line, {column: cell for column, cell in cells.items() if column not in passed_over})
+        for line, cells in rows
+    ]
 
 
 def _check_headings(table: tables.Table, rows: Sequence[tables.Row]) -> None:

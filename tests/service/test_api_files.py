@@ -86,6 +86,7 @@ def test_a_file_is_uploaded_moved_and_removed(batcher):
     ("name", "content", "fields", "cause"),
     [
         ("a.mp4", "not media", {}, "a.mp4: "),
+        ("a.mp4", "not media", {"aired": "1998-03-01"}, "a.mp4: "),
         ("a.m3u8", "#EXTM3U\n#EXTINF:1,\nb.ts\n", {}, "a playlist is nothing without its segments"),
         ("tj 1998-03-01.txt", QUAKE, {}, "its name holds a date"),
         ("a.txt", QUAKE, {"aired": "01/03/1998"}, "day or the month first"),
@@ -133,7 +134,9 @@ def test_a_limited_editor_reaches_no_other_channel():
     own = upload(api, "b.txt", MATCH).json()
     answers = [upload(api, "c.txt", STRIKE, name) for name in ("sic", "new")] + [api.get(f"/api/v1/files/{other}")]
     answers.append(api.patch(f"/api/v1/files/{own['id']}", {"channel": "sic"}, "application/json"))
-    assert [answer.status_code for answer in answers] == [404] * 4
+    answers.append(api.patch(f"/api/v1/files/{other}", {"channel": "tv"}, "application/json"))
+    assert [answer.status_code for answer in answers] == [404] * 5
+    assert api.get("/api/v1/files", {"channel": "sic"}).json()["results"] == []
     assert api.get("/api/v1/files").json()["results"] == [own]
     assert mirror.follow() == ["changed"] and list(mirror.titles.values()) == [STRIKE.split(".")[0]]
 

@@ -95,13 +95,12 @@ def _file(channel: str, instant: int) -> archive.MediaFile:
     raise Http404
 
 
-def _channel(request: Request, name: str) -> archive.Channel:
+def _check_channel(request: Request, name: str) -> None:
     """A new name makes a channel, as with `ingest`."""
     if not re.fullmatch(NAME, name):
         raise ValidationError(NAME_RULE)
     if (allowed := request.user.channel_names()) is not None and name not in allowed:
         raise Http404
-    return storage.channel(name)
 
 
 @contextmanager
@@ -130,9 +129,9 @@ def upload(
     subtitles: File[UploadedFile | None] = None,
 ) -> Status[IngestedFile]:
     """A recording or a transcript, which the live loop then processes. One that is stored already gives 200."""
+    _check_channel(request, channel)
     with _refusals(file, subtitles):
         item = plan.of_upload(_path(file), file.name or "", asked.aired, timezone.get_current_timezone())
-        row = _channel(request, channel)
         options = ingest.Options(
             item.start,
             asked.title.strip(),
@@ -144,6 +143,10 @@ def upload(
             is_guess=item.source == plan.METADATA,
             name=file.name or "",
         )
+        if not archive.Channel.objects.filter(name=channel).exists():  # a bad file must not leave one behind
+            job = jobs.job(archive.Channel(name=channel))
+            ingest.subtitles_of(item.path, ingest.measure(item.path, job), job, options)
+        row = storage.channel(channel)
         with ingest.enqueued(_path(file), row, jobs.job(row), options) as stored:
             if not (options.is_guess or options.allows(stored.start)):
                 raise NewswatchError(f"it is stored already, as files/{channel}/{stored.start}: PATCH that to move it")
@@ -169,8 +172,9 @@ def ingested_file(request: Request, channel: str, instant: Number) -> IngestedFi
 def amend_file(request: Request, channel: str, instant: Number, asked: Amendment) -> IngestedFile:
     """Redates it, moves it to another channel or labels it. Its corrections, clips and alerts follow."""
     file = _file(channel, instant)
+    _check_channel(request, asked.channel or channel)
     with _refusals(), transaction.atomic():
-        target = _channel(request, asked.channel) if asked.channel else file.channel
+        target = storage.channel(asked.channel) if asked.channel else file.channel
         aired = dates.parse(asked.aired, timezone.get_current_timezone()) if asked.aired else None
         recordings.move(file, target, clock.instant(aired.moment) if aired else file.start)
         recordings.label(file, asked.title, asked.house_id and asked.house_id.strip())

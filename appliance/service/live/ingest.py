@@ -160,8 +160,8 @@ def stored(path: Path, channel: Channel) -> MediaFile | None:
     return seen_before(path, channel) or files.filter(checksum=hub.checksum(path)).first()
 
 
-def measure(path: Path, job: Job) -> int:
-    length = readers.length(path, job, LONGEST_FILE_MS)
+def measure(path: Path, job: Job, as_stated: bool = False) -> int:
+    length = readers.length(path, job, LONGEST_FILE_MS, as_stated)
     if not 0 < length <= LONGEST_FILE_MS:
         raise NewswatchError(f"{path}: the archive takes recordings of up to 24 hours, and no empty ones")
     return length

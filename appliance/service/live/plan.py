@@ -8,7 +8,7 @@ import logging
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
 from functools import cache
@@ -72,6 +72,7 @@ class Planner:
     aired: dates.AirTime | None = None  # of the first file
     is_now: bool = False  # whatever their names and metadata say, they have just ended
     is_on_air: bool = False  # the same, unless their names hold another date
+    progress: Callable[[Sequence[Item]], Iterable[Item]] = iter  # opening thousands for their dates takes a while
 
     def __post_init__(self) -> None:
         self._listing = cache(_listing)
@@ -143,7 +144,7 @@ class Planner:
 
     def _completed(self, items: list[Item], flaws: Flaws) -> list[Item]:
         undated = []
-        for item in items:
+        for item in self.progress(items):
             item.subtitles = item.subtitles or self._folder(item.path.parent).best(item.path, self._languages(item))
             try:
                 if self._date(item, is_first=item is items[0]):

@@ -1,7 +1,9 @@
 """What can be done with an ingested recording as a whole: labelling it, moving it and removing it."""
 
+import bisect
 from collections.abc import Iterable
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Self
 
@@ -48,18 +50,22 @@ class Taken:
 
     def __init__(self, channel: Channel, leaving: MediaFile | None = None) -> None:
         self.channel = channel
-        self.planned: list[Span] = []  # by a run that stores nothing
+        self._planned: list[Span] = []  # both in order, since a plan has thousands
         self._free: list[Span] = []
         self.without(leaving)
 
     def without(self, leaving: MediaFile | None) -> Self:
         if leaving and leaving.channel_id == self.channel.pk:
-            self._free = intervals.merge([*self._free, (leaving.start, leaving.end)])
+            bisect.insort(self._free, (leaving.start, leaving.end))
         return self
 
+    def plan(self, start: int, end: int) -> None:
+        """For a run that stores nothing."""
+        bisect.insort(self._planned, (start, end))
+
     def first(self, start: int, end: int) -> Span | None:
-        found = [span for span in self.planned if span[0] < end and start < span[1]]
-        for since, until in intervals.gaps(self._free, start, end):
+        found = _overlapping(self._planned, start, end)
+        for since, until in intervals.gaps(_overlapping(self._free, start, end), start, end):
             rows = [model.during(self.channel, since, until).first() for model in (MediaFile, Programme, Turn)]
             segment = next(Tape(host().data, self.channel.name).scan(since, until), None)
             found += [(one.start, one.end) for one in (*rows, segment) if one]
@@ -142,6 +148,10 @@ def make_way(part: MediaFile, start: int) -> None:
     if start != part.start:
         _move_marks(part, part.channel, start - part.start)
     _erase(part)
+
+
+def _overlapping(spans: list[Span], start: int, end: int) -> list[Span]:
+    return spans[bisect.bisect_right(spans, start, key=itemgetter(1)) : bisect.bisect_left(spans, (end,))]
 
 
 def _place(file: MediaFile) -> tuple[Channel, int, int]:

@@ -200,7 +200,7 @@ def test_25_hours_are_refused_before_any_work(tmp_path, batcher, monkeypatch, su
 
 @pytest.mark.parametrize("command", ["process", "ingest"])
 def test_a_pipe_and_an_empty_folder_get_a_line_each_and_the_others_finish(tmp_path, capsys, command):
-    inputs = [tmp_path / name for name in ("pipe.wav", "pipe.srt", "empty", "good.txt")]
+    inputs = [tmp_path / name for name in ("pipe.wav", "tube.srt", "empty", "good.txt")]
     os.mkfifo(inputs[0])
     os.mkfifo(inputs[1])
     inputs[2].mkdir()
@@ -223,7 +223,7 @@ def test_ingest_on_a_full_disk_says_so_and_goes_on_once_there_is_room(tmp_path):
             (tmp_path / f"{name}.txt").write_text(text)
 
         def run(*names):
-            arguments = "ingest", *(tmp_path / name for name in names), "--channel", "tv"
+            arguments = "ingest", *(tmp_path / name for name in names), "--channel", "tv", "--aired", "now"
             with box.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as command:
                 out, err = command.process.communicate()
                 return command.process.returncode, out.splitlines(), err.splitlines()

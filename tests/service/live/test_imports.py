@@ -4,14 +4,17 @@ import os
 import shutil
 import signal
 import zipfile
+from contextlib import closing
 from datetime import datetime
 
 import openpyxl
 import pytest
 from django.apps import apps
 
-from appliance import cli
+from appliance import cli, pipeline
 from appliance.commands import ingest as command
+from appliance.commands import workers
+from appliance.media.decoding import Recording
 from appliance.ops.backup import dump, recovery
 from appliance.ops.doctor import service as doctor
 from appliance.service import clock
@@ -134,6 +137,8 @@ MANIFESTS = {
     "A.TXT;RTP 1;01/03/1998;20h00;Jornal;LX/01\r\n;;;;;\r\nsub\\é.txt;sic;13/03/1998;20:00:00;;7.0\r\n",
     "American": "Path\tChannel\tAir Date\tTitle\tHouse ID\n"
     "a.txt\tRTP1\t3/1/98 8:00 PM\tJornal\tLX/01\nsub/é.txt\tsic\t3/13/98 8:00 PM\t\t7\n",
+    "asset manager": "ID,Date,File name,Path,Channel,Aired,Title,House ID\n"
+    "51,2019-05-05,a,a.txt,rtp1,1998-03-01 20:00,Jornal,LX/01\n52,2019-05-06,é,sub/é.txt,sic,1998-03-13 20:00,,7\n",
     "workbook": [
         ["path", "channel", "aired", "title", "id"],
         ["a.txt", "rtp1", datetime(1998, 3, 1, 20), "Jornal", "LX/01"],
@@ -184,6 +189,36 @@ def test_a_bad_row_is_named_and_nothing_is_imported(newswatch, row, cause):
     write({"a.txt": QUAKE, "b.txt": STRIKE, "list.csv": f"path,channel,aired,id\na.txt,tv,1998-03-01 20:00,\n{row}\n"})
     assert cause in newswatch("ingest", "--manifest", "list.csv", status=1)
     assert not Channel.objects.exists()
+
+
+def test_two_columns_of_dates_are_not_chosen_between(newswatch):
+    write({"a.txt": QUAKE, "list.csv": "ficheiro;canal;data;data de emissão\na.txt;tv;2019-05-05;1998-03-01\n"})
+    assert "'data' and 'data de emissao' could each be 'aired'" in newswatch(
+        "ingest", "--manifest", "list.csv", status=1
+    )
+
+
+def test_a_dry_run_reads_through_only_a_file_that_would_fail(newswatch, tmp_path, monkeypatch):
+    write({"1998-02-01_2000.txt": QUAKE})
+    newswatch("ingest", ".", *PATTERN)
+    for name in ("1998-03-01_2000.wav", "1998-03-01_2000 bis.wav", "1998-03-02_2000.wav"):
+        sound(tmp_path / "in" / name)
+    read, length, checksum = [], Recording.length, ingest.hub.checksum
+    monkeypatch.setattr(Recording, "length", lambda self, limit: read.append(self.path.name) or length(self, limit))
+    monkeypatch.setattr(ingest.hub, "checksum", lambda path: read.append(path.name) or checksum(path))
+    assert "tv already has a recording from 1998-03-01" in newswatch("ingest", ".", *PATTERN, "--dry-run", status=1)
+    assert set(read) == {"1998-03-01_2000.wav"}
+
+
+def test_beside_live_channels_a_command_hears_at_a_lower_priority(monkeypatch):
+    monkeypatch.setattr(pipeline, "hear", lambda: os.nice(0))
+    monkeypatch.setattr(reports, "STALE_MS", clock.DAY)
+    own = os.nice(0)
+    for written, niceness in ((0, own), (clock.now(), min(own + workers.BESIDE_LIVE_NICENESS, 19))):
+        reports.write(host().data, reports.Live(written=written))
+        with closing(workers.open_batcher(host(), 1)) as batcher:
+            assert batcher.workers.submit(pipeline.hear, live=False).result() == niceness
+    assert os.nice(0) == own
 
 
 @pytest.mark.parametrize(
