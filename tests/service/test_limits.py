@@ -20,7 +20,17 @@ from appliance.service.accounts import links
 from appliance.service.accounts.models import Shared, Team, Token
 from appliance.service.alerts.models import Alert, Delivery, Destination
 from appliance.service.archive import scope
-from appliance.service.archive.models import Channel, Clip, Correction, Hold, KnownVoice, ScreenText, Speaker, Story
+from appliance.service.archive.models import (
+    Channel,
+    Clip,
+    Correction,
+    Hold,
+    KnownVoice,
+    MediaFile,
+    ScreenText,
+    Speaker,
+    Story,
+)
 from appliance.service.clock import DAY, HOUR, MINUTE
 from appliance.service.editing.corrections import StoryEditor
 from appliance.service.live.models import Cursor
@@ -74,6 +84,7 @@ class Scene:
         storage.programme(hidden, SECRET, T0, T0 + HOUR)
         ScreenText.objects.create(kind="headline", text=SECRET, **span)
         Correction.objects.create(kind="pin", before=SECRET, **span)
+        MediaFile.objects.create(house_id=SECRET, **span)
         Hold.objects.create(reason=SECRET, **span)
         Cursor.objects.create(channel=hidden, start=T0, heard=T0 + HOUR + MINUTE, settled=T0)
         KnownVoice.objects.create(name=SECRET, voiceprint=b"")
@@ -170,6 +181,7 @@ def test_no_address_tells_of_another_channel(role):
     addresses = [(name, url) for name, url in scene.addresses() if signed_in or "key=" in url or len(url) > 30]
     addresses = [(name, url) for name, url in addresses if name not in ("api:openapi-json", "feedback")]
     some = {"story", "picture", "feed", "shared-clip"} | ({"search", "api:search", "event"} if signed_in else set())
+    some |= {"api:changes", "api:files"} if role == "editor" else set()
     before = scene.answers([one for one in addresses if one[0] in some], signed_in)
     reached = {name for name, url in addresses if re.search(b"Zorblax|^\xff\xd8", before.get(url, [b""])[-1])}
     assert reached == some
