@@ -102,8 +102,7 @@ class Scene:
 
     def addresses(self):
         secret, day = self.secret, clock.local(T0).date()
-        shared = [model for model in apps.get_models() if issubclass(model, Shared)]
-        owned = {Destination, *tables_of_channels(), *shared}
+        owned = {Destination, *tables_of_channels(), *Shared.kinds()}
         latest = {row.pk for model in owned - {Story} for row in model.objects.order_by("-pk")[:3]}
         keyed = [model for model in owned if any(field.name == "key" for field in model._meta.fields)]
         keys = [key for model in keyed for key in model.objects.values_list("key", flat=True) if key]

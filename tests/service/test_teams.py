@@ -70,6 +70,19 @@ def test_what_was_shared_stays_with_the_team_and_outlives_it():
     assert list(Profile.of(last)) == [shared]
 
 
+@pytest.mark.parametrize("how", ["deleted", "left"])
+def test_a_limited_teams_profile_hears_no_more_once_it_is_its_owners(how):
+    owner = person("operator")
+    desk = team("Desk", ["sic"], owner)
+    kept = profile(owner, text="sismo", team=desk)
+    stale = profile(owner, text="sismo", team=desk, channels=["rtp1"])  # which the team has lost since
+    desk.delete() if how == "deleted" else desk.dismiss(owner)
+    air(story(QUAKE))
+    air(story(QUAKE, T0 + 60_000), "sic")
+    assert list(Alert.objects.values_list("channel__name", "profiles")) == [("sic", [[kept.pk, kept.name]])]
+    assert list(Profile.of(owner).filter(paused=True)) == [stale]
+
+
 def test_a_clip_is_shared_with_a_team_that_sees_its_channel():
     tape(0)
     owner, member = person(), person()

@@ -197,14 +197,19 @@ class Team(models.Model, Viewer):
         self._confine(self.members.filter(pk=user.pk))
         self.members.remove(user)
         heir = self.members.order_by("-is_active", "id").first()
-        for model in (model for model in apps.get_models() if issubclass(model, Shared)):
+        for model in Shared.kinds():
             theirs = model._base_manager.filter(team=self, **{model.OWNER: user})
-            theirs.update(**{model.OWNER: heir} if heir else {"team": None})
+            if heir:
+                theirs.update(**{model.OWNER: heir})
+            else:
+                model.unshare(theirs, self)
 
     @transaction.atomic
     def delete(self, *args: Any, **options: Any) -> tuple[int, dict[str, int]]:
         """What it shared goes back to each owner."""
         self._confine(self.members.all())
+        for model in Shared.kinds():
+            model.unshare(model._base_manager.filter(team=self), self)
         return super().delete(*args, **options)
 
     def _confine(self, leaving: models.QuerySet[User]) -> None:
@@ -223,6 +228,15 @@ class Shared(models.Model, Viewer):
 
     class Meta:
         abstract = True
+
+    @staticmethod
+    def kinds() -> list[type["Shared"]]:
+        return [model for model in apps.get_models() if issubclass(model, Shared)]
+
+    @classmethod
+    def unshare(cls, rows: models.QuerySet[Self], team: Team) -> None:
+        """They are left to their owners, by a team that is deleted or has no other member."""
+        rows.update(team=None)
 
     @classmethod
     def of(cls, user: User) -> models.QuerySet[Self]:

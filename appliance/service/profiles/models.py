@@ -1,7 +1,7 @@
 """A profile as its owner wrote it, and as the query that it compiles to."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, Self
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from appliance import wire
 from appliance.service import bulk
-from appliance.service.accounts.models import Shared, User
+from appliance.service.accounts.models import Shared, Team, User
 from appliance.service.archive.models import Story
 from appliance.service.directory.models import key_of
 from appliance.service.events import ranking
@@ -68,6 +68,15 @@ class Profile(Shared):
     def in_force(cls) -> models.QuerySet["Profile"]:
         """A team's outlasts its owner's suspension."""
         return cls.objects.filter(models.Q(user__is_active=True) | models.Q(team__isnull=False), paused=False)
+
+    @classmethod
+    def unshare(cls, rows: models.QuerySet[Self], team: Team) -> None:
+        """They keep to its channels. Their owners may see more than their destinations were meant to hear of."""
+        for profile in rows if team.limited else ():
+            kept = [name for name in profile.channels or team.channels if team.may_see(name)]
+            profile.channels, profile.paused = kept or profile.channels, profile.paused or not kept
+            profile.save()
+        super().unshare(rows, team)
 
     @classmethod
     def compile_again(cls, names: Collection[str]) -> None:
