@@ -8,6 +8,7 @@ A PostgreSQL database must be empty, or hold an earlier run's archive. So may --
 
 import argparse
 import http.client
+import json
 import random
 import socket
 import tempfile
@@ -72,6 +73,7 @@ def addresses(made, stories, profile: int) -> dict[str, Callable[[], str]]:
         "search: time of day": lambda: f"/search/?q={common()}&after=19:10&before=19:30",
         "search: programme": lambda: f"/search/?q={word(25, 5000)}&programme=Jornal 1",
         "mentions: usual word": lambda: f"/api/v1/mentions?q={word(500, 5000)}",
+        "mentions: a name, as CSV": lambda: f"/search/mentions.csv?q={random.choice(made.names[20:200])}",
         "search: OR and NOT": lambda: f"/search/?q=({word(100, 900)} OR {word(100, 900)}) NOT {word(10, 25)}",
         "search: topic and channel": lambda: (
             f"/search/?q={common()}&topic={random.choice(made.topics)}&channel=channel3"
@@ -85,6 +87,8 @@ def addresses(made, stories, profile: int) -> dict[str, Callable[[], str]]:
         "coverage: five words, a year": lambda: f"/search/coverage/?since={year}&{five()}",
         "coverage: common word, 30 days": lambda: f"/search/coverage/?q={common()}&since={month}",
         "trend: common word, a year": lambda: f"/api/v1/trend?q={common()}&since={year}",
+        "speaking time: a week": lambda: "/archive/speaking-time/",
+        "speaking time: a year": lambda: f"/archive/speaking-time/?since={year}",
         "home": lambda: "/",
         "story": lambda: story().get_absolute_url(),
         "editing a story": lambda: f"/editing{story().get_absolute_url()}",
@@ -102,8 +106,8 @@ def addresses(made, stories, profile: int) -> dict[str, Callable[[], str]]:
     }
 
 
-def serving(made) -> tuple[Callable[[str], None], dict[str, Callable[[], str]]]:
-    """Starts the server. Gives an operator's way to fetch an address, and the addresses."""
+def serving(made) -> tuple[Callable[..., bytes], dict[str, Callable[[], str]]]:
+    """Starts the server. Gives an operator's way to fetch an address or post JSON to it, and the addresses."""
     from appliance.service.accounts.models import Token, User
     from appliance.service.archive.models import Story
     from appliance.service.profiles.models import Profile
@@ -122,10 +126,13 @@ def serving(made) -> tuple[Callable[[str], None], dict[str, Callable[[], str]]]:
     threading.Thread(target=server.answer, daemon=True).start()  # without the chores, which would send the alerts
     link = http.client.HTTPConnection(setup.host().web.listen)
 
-    def fetch(address: str) -> None:
-        link.request("GET", quote(address, safe="/?&=:"), headers=headers)
+    def fetch(address: str, posted: dict | None = None) -> bytes:
+        method, body = ("GET", None) if posted is None else ("POST", json.dumps(posted))
+        link.request(method, quote(address, safe="/?&=:"), body, headers)
         response = link.getresponse()
-        assert response.read() and response.status == 200, (address, response.status)
+        answer = response.read()
+        assert answer and response.status in (200, 201), (address, response.status, answer[:300])
+        return answer
 
     return fetch, addresses(made, stories, profiles[0].pk)
 

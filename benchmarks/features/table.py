@@ -8,10 +8,10 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from appliance import hub
-from benchmarks.features import archive, files
+from benchmarks.features import archive, desk, files, house
 from benchmarks.features.rows import Bench, Timing, time
 
-GROUPS = {group.__name__: group for group in (*files.GROUPS, *archive.GROUPS)}
+GROUPS = {group.__name__: group for group in (*files.GROUPS, *desk.GROUPS, *house.GROUPS, *archive.GROUPS)}
 
 _timings: Iterator[Timing]  # of this process's size
 
