@@ -7,8 +7,6 @@ A PostgreSQL database must be empty, or hold an earlier run's archive. So may --
 """
 
 import argparse
-import http.client
-import json
 import random
 import socket
 import tempfile
@@ -19,6 +17,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
+import requests
 
 from appliance.config import Settings
 from appliance.ops import upgrade
@@ -124,15 +123,13 @@ def serving(made) -> tuple[Callable[..., bytes], dict[str, Callable[[], str]]]:
     warm()
     server = Server()
     threading.Thread(target=server.answer, daemon=True).start()  # without the chores, which would send the alerts
-    link = http.client.HTTPConnection(setup.host().web.listen)
+    session = requests.Session()
 
     def fetch(address: str, posted: dict | None = None) -> bytes:
-        method, body = ("GET", None) if posted is None else ("POST", json.dumps(posted))
-        link.request(method, quote(address, safe="/?&=:"), body, headers)
-        response = link.getresponse()
-        answer = response.read()
-        assert answer and response.status in (200, 201), (address, response.status, answer[:300])
-        return answer
+        url = setup.host().web.address + quote(address, safe="/?&=:")
+        response = session.request("GET" if posted is None else "POST", url, json=posted, headers=headers)
+        assert response.content and response.ok and not response.history, (address, response.text[:300])
+        return response.content
 
     return fetch, addresses(made, stories, profiles[0].pk)
 

@@ -1,1 +1,1 @@
-"""OpenAI's Whisper on CTranslate2, for the languages that Parakeet lacks and to tell languages by ear."""
+"""OpenAI's Whisper on our int8 engine, for the languages that Parakeet lacks and to tell languages by ear."""
