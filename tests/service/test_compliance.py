@@ -51,6 +51,15 @@ def test_what_aired_comes_with_its_clock_gaps_words_and_checksums(picture):
     assert api.get(found["checksums"]).text.splitlines() == sums
 
 
+def test_a_cause_that_names_the_source_is_for_operators():
+    tape(0, 6)
+    Tape(host().data, "rtp1").note(Gap(T0 + 4000, T0 + 6000, "feed.example.org refuses the login"))
+    for role, cause in (("operator", "feed.example.org refuses the login"), ("editor", "the source was lost")):
+        api = caller(role)
+        found = api.get("/api/v1/recordings/rtp1", between(2, 8)).json()
+        assert found["gaps"][0]["reason"] == cause and cause in api.get(found["gaps_csv"]).text
+
+
 def test_a_withdrawn_story_is_handed_over_by_editors_alone():
     tape(0, 4)
     withdraw(*air(story("Um sismo abalou a ilha", T0 + 2000)))
@@ -85,6 +94,13 @@ def test_times_are_read_as_they_are_typed():
         found = caller().get(f"/api/v1/recordings/rtp1?since={since}&until={day}T20:00:03").json()
         assert f"/{T0 + 1000}-{T0 + 3000}/" in found["media"]
     assert caller().get("/api/v1/recordings/rtp1?since=0001-01-01&until=soon").status_code == 422
+
+
+def test_channel_time_is_taken_exactly_and_shown_in_seconds_that_cover_it():
+    tape(0)
+    page = client("editor").get("/archive/compliance/", {"channel": "rtp1", "since": T0 + 1500, "until": T0 + 2500})
+    assert f"/{T0 + 1500}-{T0 + 2500}/media" in page.text
+    assert re.findall(r'datetime-local"[^>]*value="[\d-]+T([\d:]+)"', page.text) == ["20:00:01", "20:00:03"] * 2
 
 
 def test_a_hold_keeps_recordings_and_text_until_it_is_released():

@@ -1,7 +1,12 @@
 """Causes that are stored in English, by processes that have no reader, and translated when they are shown."""
 
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from appliance.capture import causes
+from appliance.service.accounts.models import User
+
+USUAL = {text for name, text in vars(causes).items() if name.isupper() and isinstance(text, str)}
 CAUSES = (
     _("the source sends nothing"),
     _("the source ended"),
@@ -30,3 +35,8 @@ CAUSES = (
     _("alerts could not be raised"),
     _("the words could not be stored"),
 )
+
+
+def of_gap(reason: str, reader: User) -> str:
+    """Any but the usual causes may name the source, which is for operators."""
+    return gettext(reason) if reader.is_operator or reason in USUAL else gettext("the source was lost")

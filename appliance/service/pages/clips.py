@@ -9,7 +9,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
-from appliance.service import clock
 from appliance.service.accounts.access import Request
 from appliance.service.accounts.models import User
 from appliance.service.archive import player
@@ -24,9 +23,6 @@ def listing(request: Request) -> HttpResponse:
     form = ClipForm(request.POST if request.method == "POST" else None, request.user)
     if form.is_valid():
         return redirect(form.save())
-    if form.is_bound:  # the player's times, as the fields show them
-        times = {name: clock.local(at) for name in ("since", "until") if (at := form.cleaned_data.get(name))}
-        form.data = {**request.POST.dict(), **times}
     clips = Clip.of(request.user).select_related("channel", "team").order_by("-id")
     return render(request, "archive/clips.html", {"clips": clips, "form": form})
 

@@ -8,19 +8,18 @@ from django.utils import formats
 from django.utils.html import format_html
 from django.utils.translation import gettext
 
-from appliance.capture import causes
 from appliance.service import clock, translations
-from appliance.service.accounts.models import User
 from appliance.service.archive import thesaurus
+from appliance.service.channels import causes
 from appliance.stories import places
 from appliance.timeline import Topic
 
 MOST_PLACES = 50
-USUAL_CAUSES = {text for name, text in vars(causes).items() if name.isupper() and isinstance(text, str)}
 
 register = template.Library()
 register.filter("length", clock.length)
 register.filter("topic_label", thesaurus.label)
+register.filter("cause", causes.of_gap)
 register.filter("sorted", lambda items: sorted(items))
 
 
@@ -43,12 +42,6 @@ def since(instant: int, origin: int) -> int:
 @register.filter
 def squeeze(text: str) -> str:
     return " ".join(text.split())
-
-
-@register.filter
-def cause(reason: str, reader: User) -> str:
-    """Of a gap. Any but the usual ones may name the source, which is for operators."""
-    return gettext(reason) if reader.is_operator or reason in USUAL_CAUSES else gettext("the source was lost")
 
 
 @register.filter

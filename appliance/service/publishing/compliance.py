@@ -15,6 +15,7 @@ from appliance.intervals import Span, length, overlap, spans_of
 from appliance.service import clock, spreadsheets
 from appliance.service.archive.models import MediaFile
 from appliance.service.archive.permissions import Visitor
+from appliance.service.channels import causes
 from appliance.service.publishing import media
 from appliance.service.setup import host
 
@@ -48,9 +49,10 @@ class Export:
         noted, status = self._tape.gaps(self.start, self.end), self._tape.status()
 
         def reason(start: int, end: int) -> str:
-            causes = [gap.reason for gap in noted if overlap(gap, start, end)]
-            causes = causes or ([status.reason] if status.reason and end > status.end else [])
-            return "; ".join(map(gettext, dict.fromkeys(causes))) or gettext("not recorded, or no longer kept")
+            stored = [gap.reason for gap in noted if overlap(gap, start, end)]
+            stored = stored or ([status.reason] if status.reason and end > status.end else [])
+            told = dict.fromkeys(causes.of_gap(one, self.visitor.user) for one in stored)
+            return "; ".join(told) or gettext("not recorded, or no longer kept")
 
         return [Gap(*span, reason(*span)) for span in self._missing]
 

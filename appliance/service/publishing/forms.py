@@ -17,16 +17,26 @@ from appliance.service.archive.permissions import Visitor
 from appliance.service.publishing import media
 
 MOST_CLIPS = 1000  # of one user
+CHANNEL_TIME = re.compile("[0-9]{12,13}")
 LOST_PLUS = re.compile(r"(?<=:\d\d)(\.\d+)? (?=\d\d:?\d\d$)")  # an offset's, which an address turns into a space
 
 
 class InstantField(forms.DateTimeField):
-    """In the reader's zone, unless it has an offset. The player gives channel time as it is."""
+    """In the reader's zone, unless it has an offset. Players and links give channel time, which is never ambiguous."""
 
     widget = forms.DateTimeInput({"type": "datetime-local", "step": "1"}, "%Y-%m-%dT%H:%M:%S")
 
+    def __init__(self, is_end: bool = False, **options: Any) -> None:
+        super().__init__(**options)
+        self._rounding = clock.SECOND - 1 if is_end else 0  # the whole seconds that are shown cover the interval
+
+    def prepare_value(self, value: Any) -> Any:
+        if CHANNEL_TIME.fullmatch(str(value)):
+            value = clock.local(int(value) + self._rounding)
+        return super().prepare_value(value)
+
     def clean(self, value: Any) -> int:
-        if re.fullmatch("[0-9]{12,13}", str(value)):
+        if CHANNEL_TIME.fullmatch(str(value)):
             return int(value)
         moment: datetime = super().clean(LOST_PLUS.sub(r"\1+", value) if isinstance(value, str) else value)
         if not clock.EPOCH.year <= moment.year < clock.LAST_DAY.year:
@@ -37,7 +47,7 @@ class InstantField(forms.DateTimeField):
 class IntervalForm(forms.Form):
     channel = forms.ModelChoiceField(Channel.objects.all(), to_field_name="name", empty_label=None, label=_("Channel"))
     since = InstantField(label=_("Start"))
-    until = InstantField(label=_("End"))
+    until = InstantField(is_end=True, label=_("End"))
 
     def clean(self) -> None:
         if not self.errors and self.interval[1] <= self.interval[0]:
