@@ -92,6 +92,7 @@ def _django(settings: Settings) -> dict[str, Any]:
             "appliance.service.accounts.access.identify",
             "appliance.service.archive.permissions.limit_to_channels",
             "appliance.service.pages.common.size_limit",
+            "appliance.service.pages.common.WhenBusy",
             "django.contrib.auth.middleware.LoginRequiredMiddleware",
             "django.contrib.messages.middleware.MessageMiddleware",
             "appliance.service.pages.repeats.once",

@@ -3,17 +3,23 @@
 import pytest
 from playwright.sync_api import expect
 
+from appliance.service import clock
 from appliance.service.archive.models import Correction, Hold, Sound
 from appliance.service.profiles.models import Profile
 from appliance.service.publishing import storage
 from appliance.stories.vectors import embed
-from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, bulletin, client, person, profile, story
+from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, bulletin, client, collected, person, profile, story
 from tests.service.desk import heard, page_of, serving, tape
 from tests.service.test_browser import SIZES, aside
 from tests.service.test_edit_page import DETAILS, box
 from tests.service.test_editing import said, stories
 
 EDIT_DETAILS = "Edit the title, summary, topics and names"
+CRAMPED = """[
+    ...[...document.querySelectorAll(".panel")].filter((one) => one.scrollWidth > one.clientWidth),
+    ...[...document.querySelectorAll("[type=datetime-local], .listed td:has([lang])")]
+        .filter((one) => one.offsetWidth < 200),
+].map((one) => one.outerHTML.slice(0, 80))"""
 
 
 def press(page, name):
@@ -187,6 +193,26 @@ def test_on_a_phone_a_profile_s_error_is_in_view_enter_saves_and_unfollowing_ask
         page.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.dismiss()))
         press(page, "Stop following")
     assert len(questions) == 1 and Profile.objects.count() == 2
+
+
+def test_the_desk_s_pages_fit_in_portuguese_and_a_day_is_played_by_keyboard(site):
+    tape(0, 4)
+    (row,) = air(story(QUAKE, name="Conceição Albuquerque"))
+    operator = person("operator", language="pt")
+    report, _ = collected(operator, row)
+    day = f"/archive/rtp1/{clock.local(T0).date()}/"
+    paths = ["/search/mentions/?q=sismo", "/search/?q=sismo&view=list", "/search/coverage/?q=sismo&q=ilha"]
+    paths += ["/clips/", "/archive/compliance/", "/archive/speaking-time/", report.get_absolute_url(), day]
+    browser = client(operator)
+    with serving(site) as address, page_of(browser, address) as page:
+        page.goto("/archive/")
+        assert page.locator(".me").bounding_box()["y"] == page.locator(".brand").bounding_box()["y"]
+        page.set_viewport_size(SIZES["phone"])
+        for path in paths:
+            page.goto(path)
+            assert fits(page) and page.evaluate(CRAMPED) == [], path
+        page.get_by_label("Dia e hora").press("Enter")
+        page.wait_for_url(f"**/watch/rtp1/{T0}/")
 
 
 def test_a_programme_is_downloaded_between_its_jingles_and_put_on_hold(site):

@@ -52,6 +52,13 @@ def test_an_older_copy_keeps_the_newer_change(aired):
     assert [one.text for one in row.record.entities if one.type == "person"] == ["Sá, Ana"]
 
 
+def test_the_log_says_what_changed_in_the_reader_s_language(aired):
+    box(DETAILS).press("Save", title="Terra treme", kind="filler")
+    box(VOICE).press("Name the whole voice", name="Rui Paz", gender="male")
+    log = client(person("editor", language="pt")).get("/editing/").text
+    assert all(change in log for change in ("Título → Terra treme", "→ Separador", "Género → Masculino"))
+
+
 def test_two_editors_correct_different_words_of_one_turn(aired):
     older = box(WORDS)
     box(WORDS).press("Save", text=QUAKE.replace("Terceira", "de São Jorge"))

@@ -4,6 +4,7 @@ import io
 
 import av
 import pytest
+from playwright.sync_api import expect
 
 from appliance.capture.tape import Tape
 from appliance.service import clock
@@ -38,7 +39,10 @@ def test_selected_words_make_a_clip_whose_link_plays(site):
         )
         page.get_by_role("button", name="Make a clip").click()
         page.get_by_role("button", name="Make a link").click()
-        link = page.locator(".secret").inner_text()
+        page.get_by_role("button", name="Copy").press("Enter")
+        expect(page.get_by_role("button", name="Copied")).to_be_visible()
+        page.context.grant_permissions(["clipboard-read"])
+        link = page.evaluate("navigator.clipboard.readText()").strip()
         page.context.clear_cookies()
         page.goto(link)
         assert page.locator("#transcript p").inner_text() == "abalou esta manhã a ilha Terceira,"

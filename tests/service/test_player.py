@@ -9,7 +9,7 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
-from appliance.capture.tape import Status, Tape
+from appliance.capture.tape import Gap, Status, Tape
 from appliance.media import clips
 from appliance.service import clock, threads
 from appliance.service.accounts import links
@@ -18,7 +18,7 @@ from appliance.service.live.models import Cursor
 from appliance.service.publishing import media, storage
 from appliance.service.setup import host
 from tests.capture.rack import PATIENCE_S, until
-from tests.service.builders import QUAKE, T0, air, client, person, profile, story
+from tests.service.builders import QUAKE, T0, air, client, collected, person, profile, story
 from tests.service.desk import body, heard, is_slate, page_of, pictures, serving, tape, withdraw
 from tests.service.test_browser import aside
 
@@ -85,6 +85,16 @@ def test_the_site_answers_while_eight_people_wait_for_one_clip(site, monkeypatch
         assert [heard(one.result().content) for one in waiting] == [[0, 1]] * 8 and len(cuts) == 1
 
 
+def test_past_the_limit_a_request_that_would_wait_is_refused(monkeypatch):
+    tape(0)
+    report, _ = collected(person(), *air(story(QUAKE)))
+    monkeypatch.setattr(threads, "MOST_ASIDE", 0)
+    reader = client(report.owner, headers={"Authorization": f"Bearer {Token.issue(report.owner)}"})
+    for url in (slice_at(0), f"/reports/{report.pk}/report.pdf", f"/api/v1/reports/{report.pk}/report.pdf"):
+        answer = reader.get(url)
+        assert (answer.status_code, answer["Retry-After"]) == (503, "10")
+
+
 def test_a_browser_plays_across_codecs_and_a_gap_and_past_a_story_s_end_to_the_next_gap(site):
     tape(0, 4, picture="libx264")
     tape(10)
@@ -94,6 +104,7 @@ def test_a_browser_plays_across_codecs_and_a_gap_and_past_a_story_s_end_to_the_n
         page.goto(f"/watch/rtp1/{T0 + 5000}/")
         page.wait_for_function("() => player.currentTime > 612 || player.error")
         assert page.evaluate("player.error?.message") is None
+        expect(page.locator("#transcript .now")).to_have_count(0)  # the last word was long ago
         page.goto(row.get_absolute_url())
         page.locator(".strip svg").first.click()
         page.wait_for_function("() => (player.ended && player.currentTime > 7.2) || player.error")
@@ -136,6 +147,7 @@ def test_the_page_of_the_live_edge_gains_what_is_heard(site, monkeypatch):
 
 def test_the_timeline_and_stills_show_what_there_is_and_nothing_withdrawn():
     tape(0, 4, 12)
+    Tape(host().data, "rtp1").note(Gap(T0 + 8000, T0 + 12_000, "the source paused"))
     air(story("Os professores estão em greve", T0, name="Ana Sá"))
     withdraw(*air(story("Um sismo abalou a ilha", T0 + 13_000, name="Rui Paz", speaker="S2")))
     reader = client("subscriber")
@@ -147,7 +159,8 @@ def test_the_timeline_and_stills_show_what_there_is_and_nothing_withdrawn():
     assert lanes["Stories"] == [(0, 2000, "Os professores estão em greve"), (13_000, 15_000, "Withdrawn")]
     assert lanes["Speakers"] == [(0, 2000, "Ana Sá")] and (8000, 12_000, "Not recorded") in lanes["Gaps"]
     day = reader.get(f"/archive/rtp1/{clock.local(T0).date()}/").text
-    assert 'class="is-gap"' in day and "sismo" not in day + page.text and "Rui Paz" not in page.text
+    assert (day.count('"is-gap"'), day.count('"is-loss"')) == (3, 1)  # before, within and after the recording
+    assert "sismo" not in day + page.text and "Rui Paz" not in page.text
     assert reader.get(f"/watch/rtp1/{T0 + 1000}/picture.jpg").content.startswith(b"\xff\xd8")
     assert reader.get(f"/watch/rtp1/{T0 + 14_000}/picture.jpg").url == "/static/sound.svg"
 

@@ -25,6 +25,7 @@ from appliance.timeline import Timeline
 from tests.service.builders import MATCH, QUAKE, STRIKE, T0, air, client, collected, mailbox, person, story, turn
 from tests.service.desk import page_of, serving, tape, withdraw
 from tests.service.forms import Form
+from tests.service.test_screen import with_screen
 
 JAPANESE = "東京で強い地震がありました"
 HOSTILE = '=1+1 <b>x</b> #panic("ran") *y* $z$ @a \\'
@@ -163,6 +164,14 @@ def test_accents_and_japanese_print_and_what_users_write_stays_text():
     assert next(csv.DictReader(io.StringIO(table)))["note"] == f"'{HOSTILE}"
     fonts = PdfReader(io.BytesIO(browser.get(f"{page}report.pdf").content)).pages[0]["/Resources"]["/Font"]
     assert any("IPA" in font["/BaseFont"] for font in fonts.values())
+
+
+def test_what_was_only_shown_is_not_quoted_as_said():
+    air(with_screen(story(QUAKE), ("ticker", "Papa apela à paz no Sudão")))
+    user = person()
+    client(user).post("/reports/add/?search=q%3DSudão", {"name": "Manhã"})
+    _page, _preview, *handed = handed_over(Report.objects.get(), user)
+    assert all("On screen: Papa apela à paz no Sudão" in given for given in handed)
 
 
 def test_a_withdrawn_item_says_nothing_until_it_is_restored():

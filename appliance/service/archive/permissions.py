@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.views.decorators.http import require_safe
@@ -24,7 +24,6 @@ from appliance.service.accounts.models import Recipient, User, Viewer
 from appliance.service.archive import scope, transcripts
 from appliance.service.archive.models import Channel, Clip, Correction, Story
 from appliance.service.clock import MINUTE
-from appliance.service.threads import Busy
 from appliance.timeline import Timeline
 
 LONGEST_CLIP_MS = 3 * MINUTE  # of a clip that is not a story's
@@ -182,8 +181,6 @@ def admitted(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespons
                 return view(request, visitor, **path)
         except SignInRequired:
             return redirect_to_login(request.get_full_path())
-        except Busy:
-            return HttpResponse(status=503, headers={"Retry-After": "10"})
 
     return guarded
 

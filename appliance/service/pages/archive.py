@@ -46,10 +46,12 @@ def day(request: Request, channel: str, when: date) -> HttpResponse:
             "day", channel, min(max(date.fromisoformat(request.GET.get("day", "")), clock.FIRST_DAY), clock.LAST_DAY)
         )
     start, end = clock.day(when)
+    listed = listings.day(row, when, request.user.is_editor)
     context = {
         "channel": row,
         "day": when,
-        "listings": listings.day(row, when, request.user.is_editor),
+        "listings": listed,
+        "opening": max(start, min((story.start for _, stories in listed for story in stories), default=start)),
         "strip": Strip(Visitor(request.user, row), start, end).programmes().stories().alerts().gaps(),
         "gaps": status.gaps(host(), channel, start, end, clock.now()),
         "previous": listings.latest_day(row, start),

@@ -9,11 +9,13 @@ from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext_lazy as _
 
 from appliance.service.accounts.access import is_upload
 from appliance.service.accounts.models import Role, User
 from appliance.service.setup import host
+from appliance.service.threads import Busy
 
 # The label, the name of the URL, and the least role that sees it.
 NAVIGATION = [
@@ -74,6 +76,14 @@ def size_limit(respond: Callable[[HttpRequest], HttpResponseBase]) -> Callable[[
         return message(request, _("Not allowed"), text, 413)
 
     return middleware
+
+
+class WhenBusy(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if not isinstance(exception, Busy):
+            return None
+        text = _("Too many people are waiting for this. Try again in a moment.")
+        return HttpResponse(text, "text/plain; charset=utf-8", status=503, headers={"Retry-After": "10"})
 
 
 def message(request: HttpRequest, title: object, text: object = "", status: int = 200) -> HttpResponse:

@@ -10,12 +10,14 @@ from appliance import intervals
 from appliance.intervals import Span
 from appliance.service.archive.models import Programme, Sound, Story
 from appliance.service.archive.permissions import Visitor
-from appliance.service.clock import MINUTE
+from appliance.service.clock import MINUTE, now
 from appliance.service.publishing import media
+from appliance.service.scheduler import status
+from appliance.service.setup import host
 from appliance.timeline import Timeline
 
 WIDTH = 10_000  # of the drawing, in its own units
-NARROWEST = 20  # so that a word or a short gap shows
+NARROWEST = 40  # so that a word or a short gap shows
 COLOURS = 4  # of speakers, in strip.css
 
 
@@ -81,9 +83,13 @@ class Strip:
         return self.hits(intervals.spans_of(mention for alert in rows for mention in alert.mentions))
 
     def gaps(self) -> "Strip":
+        """What should have been recorded stands out from the time between programmes or files."""
         end = min(self.end, media.live_edge(self.channel))
         missing = media.gaps(self.channel, self.start, end) if end > self.start else []
-        return self._add(_("Gaps"), (Block(*span, "gap", _("Not recorded")) for span in missing))
+        lost = status.gaps(host(), self.channel.name, self.start, end, now()) if missing else []
+        blocks = [Block(*span, "gap", _("Not recorded")) for span in missing]
+        blocks += [Block(gap.start, gap.end, "loss", _("Not recorded")) for gap in lost]
+        return self._add(_("Gaps"), blocks)
 
     def _visible(self, blocks: Iterable[Block]) -> list[Block]:
         return [Block(*span, b.kind, b.label) for b in blocks for span in intervals.within(self._shown, b.start, b.end)]

@@ -17,6 +17,7 @@ from appliance.service.publishing import media
 from appliance.service.reports.models import Item, Report
 from appliance.service.search import cards
 from appliance.service.search.cards import Card, Fragment
+from appliance.service.search.indexer import SCREEN, SUBTITLE
 from appliance.service.setup import host
 
 HEADLINE_CHARACTERS, OPENING_CHARACTERS = 200, 400
@@ -68,7 +69,9 @@ class Entry:
         """The words that it was found by; or with neither those nor a summary, its first words."""
         if not self.card:
             return []
-        found = [*self.card.excerpts, *(excerpt for _source, excerpt in self.card.written)]
+        sources = {SCREEN: gettext("On screen"), SUBTITLE: gettext("Subtitle")}
+        written = [[Fragment(f"{sources[source]}: ", None), *excerpt] for source, excerpt in self.card.written]
+        found = [*self.card.excerpts, *written]
         opening = Truncator(transcripts.text(self.card.transcript)).chars(OPENING_CHARACTERS)
         return found or ([[Fragment(opening, None)]] if opening and not self.summary else [])
 

@@ -39,7 +39,12 @@ class SpeakingForm(forms.Form):
     since = DayOrTime(required=False, label=_("From"), widget=forms.DateInput({"type": "date"}))
     until = DayOrTime(required=False, label=_("To"), widget=forms.DateInput({"type": "date"}))
     channel = forms.ModelMultipleChoiceField(
-        Channel.objects, required=False, to_field_name="name", label=_("Channels"), widget=forms.CheckboxSelectMultiple
+        Channel.objects,
+        required=False,
+        to_field_name="name",
+        label=_("Channels"),
+        help_text=_("With none ticked, all are counted."),
+        widget=forms.CheckboxSelectMultiple,
     )
 
     def clean(self) -> None:

@@ -11,13 +11,13 @@ const transcript = document.getElementById("transcript");
 const findWords = () => [...document.querySelectorAll("#transcript [data-at]")];
 export let words = findWords();
 const LEAD = 1500; // a link to a word starts a little before it
+const LONGEST_LIT = 3000; // a word does not stay lit through music or a gap
 const track = video.querySelector("track");
 const clock = document.getElementById("channel-time");
 export const timeOfDay = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium", timeZone: clock.dataset.zoneName });
 const unplayable = document.getElementById("unplayable");
 const warn = () => (unplayable.hidden = false);
 const start = clips[0].start;
-const endOfWords = clips.at(-1).end;
 let current, spoken, opened;
 
 // Without a Media Source, each clip is a file with a time 0 of its own.
@@ -61,11 +61,11 @@ function follow() {
   for (const story of document.querySelectorAll("[data-from]")) {
     story.classList.toggle("now", story.dataset.from <= instant && instant < story.dataset.to);
   }
-  const word = instant > endOfWords + 500 ? undefined : words.findLast((word) => word.dataset.at <= instant + 50);
+  const word = words.findLast((word) => word.dataset.at <= instant + 50);
+  word?.classList.toggle("now", instant - word.dataset.at < LONGEST_LIT);
   if (word === spoken) return;
   spoken?.classList.remove("now");
   spoken = word;
-  word?.classList.add("now");
   if (transcript?.querySelector("form:focus-within")) return; // somebody is typing there
   const below = word?.offsetParent ? word.offsetTop - transcript.scrollTop : 0;
   if (below < 0 || below > transcript?.clientHeight * 0.75) transcript.scrollTop += below - transcript.clientHeight / 4;

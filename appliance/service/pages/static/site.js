@@ -9,3 +9,10 @@ document.addEventListener("click", (event) => {
   const question = event.target.closest("[data-confirm]")?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
+
+// Not `navigator.clipboard`, which a site without TLS lacks.
+document.addEventListener("click", ({ target }) => {
+  if (!target.dataset.copied) return;
+  getSelection().selectAllChildren(target.previousElementSibling);
+  if (document.execCommand("copy")) target.textContent = target.dataset.copied;
+});
