@@ -38,6 +38,7 @@ class Importer:
         self._args, self._settings, self._items = args, settings, items
         self._language = ",".join(args.language or ())
         self._next = items[0].start if items else None  # for a file that follows the one before
+        self._before: int | None = None  # for one with no date, or each would walk back over all the others
         self._counts: Counter[str] = Counter()
         self._failures: list[tuple[Item, str]] = []
         self._done: dict[int, Item] = {}  # by the id of its file
@@ -98,7 +99,7 @@ class Importer:
         else:
             start, end = ingest.place(item.path, taken.channel, length, options, taken.without(known))
         taken.plan(start, end)
-        self._next = end if start == options.aired else self._next
+        self._note_place(start, end, options, is_new=not known)
         action = "import" if not known else "process again" if options.again else "already stored"
         source = "the archive" if known and start == known.start else item.source or "the clock"
         subtitles = item.subtitles.name if item.subtitles else ""
@@ -138,8 +139,13 @@ class Importer:
             print(f"{item.path}: {outcome}{place}", flush=True)
         if self._check_faults(item, file):
             self._counts["already stored" if done.known else "stored"] += 1
-        if options.aired is not None and options.allows(file.start):
-            self._next = file.end
+        self._note_place(file.start, file.end, options, is_new=not (done.known or options.again))
+
+    def _note_place(self, start: int, end: int, options: ingest.Options, is_new: bool) -> None:
+        if options.aired is not None and options.allows(start):
+            self._next = end
+        elif options.aired is None and is_new:
+            self._before = start
 
     def _check_faults(self, item: Item, file: MediaFile) -> bool:
         """Whether it is whole. As in `process`, the words and stories stand without the screen."""
@@ -176,6 +182,7 @@ class Importer:
             keeping="link" if self._args.in_place else "copy",
             latest=item.latest,
             followed=item.followed,
+            before=self._before,
             is_guess=item.source == plan.METADATA,
         )
 

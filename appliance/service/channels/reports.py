@@ -66,7 +66,7 @@ def read(data: Path, kind: type[Kind]) -> Kind:
 def read_one(data: Path, kind: type[Kind], number: int) -> Kind:
     try:
         return msgspec.json.decode(_path(data, kind, number).read_bytes(), type=kind)
-    except (FileNotFoundError, msgspec.DecodeError):
+    except (FileNotFoundError, PermissionError, msgspec.DecodeError):
         return kind()
 
 

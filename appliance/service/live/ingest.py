@@ -56,6 +56,7 @@ class Options(NamedTuple):
     imported: bool = True
     latest: int | None = None  # if only its day is known: it takes the first free time from `aired` to this
     followed: int | None = None  # when the next file of the run aired
+    before: int | None = None  # with no `aired`, free time is sought from here back, in place of from now
     is_guess: bool = False  # `aired` is the file's own word, which never moves one that is stored
     name: str = ""  # in place of the path's, for the default title
 
@@ -179,16 +180,16 @@ def place(path: Path, channel: Channel, length: int, options: Options, taken: re
     if (part := options.replaces) and not taken.first(part.start, part.start + length):
         return part.start, part.start + length  # the links of alerts that were sent still lead to their stories
     if options.aired is None:
-        start = clock.now() - length
+        start = (options.before or clock.now()) - length
         while other := taken.first(start, start + length):
             start = other[0] - length
         return start, start + length
     start, spare = options.aired, 0 if readers.is_transcript(path) else min(OVERRUN_MS, length // 2)
-    while other := taken.first(start, start + length - spare):
+    while (other := taken.first(start, start + length)) and other[0] < start + length - spare:
         if not options.allows(other[1]):
             raise NewswatchError(f"{path}: {taken.refusal(other)}")
         start = other[1]
-    following = [other[0]] if (other := taken.first(start, start + length)) else []
+    following = [other[0]] if other else []
     following += [options.followed] if options.followed and options.followed >= start + length - spare else []
     return start, min([start + length, *following])
 

@@ -19,7 +19,7 @@ from appliance.config.values import NAME, NAME_RULE
 from appliance.driver import readers, sidecars
 from appliance.errors import NewswatchError, naming
 from appliance.formats import dates, manifest, packing, tables
-from appliance.formats.flaws import Flaws
+from appliance.formats.flaws import MAX_SHOWN, Flaws
 from appliance.languages import codes
 from appliance.media import tags
 from appliance.service import clock
@@ -152,6 +152,8 @@ class Planner:
                     undated += [] if item.source else [item]
             except NewswatchError as error:
                 flaws.add(f"{item.path.name}: {error}", item.line)
+            if len(flaws) == MAX_SHOWN and not item.line:
+                break  # opening thousands more would tell nothing new
         if not flaws:
             self._check_undated(undated, items, flaws)
         if flaws:

@@ -164,9 +164,8 @@ def test_a_manifest_as_people_save_it(newswatch, tmp_path, kind):
     assert "no alerts, as it is old" in newswatch("ingest", "--manifest", tmp_path / "in" / name, "--alert")
     assert archive() == [("rtp1", "1998-03-01 20:00", "Jornal", "LX/01"), ("sic", "1998-03-13 20:00", "e\u0301", "7")]
     assert found("lx/01") == ["rtp1 1998-03-01"] and not Alert.objects.exists()
-    assert (
-        "LX/01" in client("subscriber").get(Story.objects.earliest("start").get_absolute_url() + "download/json").text
-    )
+    reader, address = client("subscriber"), Story.objects.earliest("start").get_absolute_url()
+    assert all("LX/01" in reader.get(address + part).text for part in ("", "download/json", "download/ebucore"))
 
 
 @pytest.mark.parametrize(
@@ -236,6 +235,14 @@ def test_a_date_is_never_made_up(newswatch, names, options, cause):
     assert cause in said and "--pattern" in said and not Channel.objects.exists()
     newswatch("ingest", ".", "--channel", "tv", "--aired", "now")
     assert "already stored" in newswatch("ingest", ".", "--channel", "tv")
+
+
+def test_thousands_of_undated_files_are_neither_all_opened_nor_all_walked_over(newswatch, monkeypatch):
+    write({f"{n} 1998-03-01.txt": f"{QUAKE} {n}" for n in range(30)})
+    assert newswatch("ingest", ".", "--channel", "tv", status=1).count("its name holds a date") == 10
+    asked, first = [], recordings.Taken.first
+    monkeypatch.setattr(recordings.Taken, "first", lambda *span: asked.append(span) or first(*span))
+    assert newswatch("ingest", ".", "--channel", "tv", "--aired", "now", "--dry-run").count("the clock") == len(asked)
 
 
 def test_air_times_that_overlap(newswatch, tmp_path):
