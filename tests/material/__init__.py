@@ -60,3 +60,9 @@ def save(path, samples):
         file.setparams((1, 2, RATE, 0, "NONE", ""))
         file.writeframes((np.clip(samples, -1, 1) * 32767).astype("<i2").tobytes())
     return path
+
+
+def padded(wav, size):
+    """With one more chunk. Bare zeros would be read as a million empty ones."""
+    wav.write_bytes(wav.read_bytes() + b"JUNK" + size.to_bytes(4, "little") + bytes(size))
+    return wav

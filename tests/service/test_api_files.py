@@ -100,7 +100,7 @@ def test_a_bad_upload_says_why(name, content, fields, cause):
 
 def test_a_large_body_is_taken_only_from_an_editor_and_within_the_limits(site, tmp_path, monkeypatch):
     path = material.save(tmp_path / "a.wav", material.speech("pt_female").samples[: 4 * RATE])
-    large = path.read_bytes() + bytes(9 << 20)
+    large = material.padded(path, 9 << 20).read_bytes()
     editor = bearer("editor")
 
     def announce(headers, size, target="/api/v1/files/tv"):

@@ -218,7 +218,7 @@ def test_ingest_on_a_full_disk_says_so_and_goes_on_once_there_is_room(tmp_path):
     box.data.mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "none", box.data], check=True)
     try:
-        (large := speech(tmp_path / "large.wav")).write_bytes(large.read_bytes() + bytes(4 << 20))
+        material.padded(speech(tmp_path / "large.wav"), 4 << 20)
         for name, text in {"quake": QUAKE, "strike": STRIKE}.items():
             (tmp_path / f"{name}.txt").write_text(text)
 
