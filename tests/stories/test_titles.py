@@ -92,6 +92,7 @@ def test_no_cut_turns_a_claim_or_a_condition_into_a_fact(language, sentence, nee
         ("pt", "O ministro mentiu ao Parlamento?"),
         ("en", "If soldiers stormed the roadblock and."),
         ("en", "We have seen a lot of rain."),
+        ("en", "Police say he fled on foot."),
     ],
 )
 def test_a_broken_sentence_gives_no_clause(language, sentence):
@@ -123,6 +124,20 @@ def test_what_is_warned_of_or_denied_stays_in_its_frame(language, sentence, unst
 
 
 @pytest.mark.parametrize(
+    ("language", "sentence", "stump"),
+    [
+        ("pt", "O autarca classifica o plano como um fracasso.", "o autarca classifica o plano"),
+        ("pt", "O bispo incentivou os fiéis a ajudar os vizinhos.", "o bispo incentivou os fiéis"),
+        ("pt", "É o quinto ano em que se juntam pastores em Seia.", "em que se juntam pastores em Seia"),
+        ("pt", "A obra devia ter começado mais cedo, referiu Rui Lobo.", "referiu Rui Lobo"),
+        ("en", "The pilot asked the tower for permission to climb.", "the pilot asked the tower"),
+    ],
+)
+def test_no_cut_leaves_a_stump(language, sentence, stump):
+    assert stump not in safe(language, sentence)
+
+
+@pytest.mark.parametrize(
     ("language", "said", "title"),
     [
         (
@@ -136,7 +151,7 @@ def test_what_is_warned_of_or_denied_stays_in_its_frame(language, sentence, unst
             ["Let's talk about the housing shortage in Leeds.", "What can you tell us?",
              "Well, I think we have to build, because the housing shortage is hurting us.",
              "You see it all over Leeds."],
-            "Leeds: housing shortage",
+            "Housing shortage in Leeds",
         ),
         (
             "pt",  # the place is said in a part that is cut
@@ -148,6 +163,31 @@ def test_what_is_warned_of_or_denied_stays_in_its_frame(language, sentence, unst
             "pt",
             ["Duzentos e trinta e cinco operários foram despedidos de de uma fábrica de Ovar."],
             "235 operários foram despedidos de uma fábrica de Ovar",
+        ),
+        (
+            "pt",  # the subject follows its verb
+            ["Começou em Aveiro o julgamento dos donos de uma sucateira.", "A sala estava cheia."],
+            "Começou em Aveiro o julgamento dos donos de uma sucateira",
+        ),
+        (
+            "pt",  # "nos" is not "nós"
+            ["O preço do leite subiu nos Açores.", "Os lavradores queixam-se do custo das rações."],
+            "O preço do leite subiu nos Açores",
+        ),
+        (
+            "en",  # a toll needs its incident
+            ["We now have pictures of a deadly crash near Leeds.", "Two men were killed.", "It was dark."],
+            "Deadly crash near Leeds: two men were killed",
+        ),
+        (
+            "en",  # the reader has no picture
+            ["Police say this man robbed three banks in Leeds."],
+            "Police say a man robbed three banks in Leeds",
+        ),
+        (
+            "en",
+            ["A mother has been charged with hiding her son from the police."],
+            "A mother has been charged with hiding her son from the police",
         ),
     ],
 )  # fmt: skip
@@ -171,7 +211,7 @@ def test_restarts_are_dropped(said, meant):
 @pytest.mark.parametrize(
     ("language", "text", "is_doubted"),
     [("pt", "O Governo promete quinze casas", False), ("gl", "Hoxe abre na vila", False),
-     ("en", "Five attack wrers planned to strike", True)],
+     ("en", "A judge freed her", False), ("en", "Five attack wrers planned to strike", True)],
 )  # fmt: skip
 def test_only_a_word_that_is_no_word_is_doubted(language, text, is_doubted):
     assert bool(repairs.doubts(text, language, repairs.uses([text]))) == is_doubted
@@ -198,6 +238,12 @@ def test_captions_get_their_case_back():
     )
     assert story.title == "The FBI has arrested two men in New York"
     assert story.summary == "John McCain said on Monday that the U.S. is safer."
+
+
+def test_a_summary_begins_with_the_lead_though_the_title_comes_later():
+    lead = "Más notícias para quem gosta de sardinha assada e de marisco."
+    story = told("pt", lead, "O Governo aprovou o fim da pesca da sardinha no Algarve.")
+    assert (story.title, story.summary) == ("O Governo aprovou o fim da pesca da sardinha no Algarve", lead)
 
 
 def test_a_summary_never_just_repeats_the_title():

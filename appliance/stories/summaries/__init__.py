@@ -14,7 +14,8 @@ from appliance.stories.summaries.gist import Gist
 from appliance.timeline import Entity, Floats
 
 SUMMARY_WORDS, SUMMARY_SENTENCES = 65, 3
-MOST_FLAWS = 0.6  # from here on a sentence is worse than none in a summary
+MOST_FLAWS = 0.6  # from here on a sentence is a last resort in a summary
+LEAST_NEW_STEMS = 2  # for another sentence not to be the title again
 LEAST_ADDED_WORDS = 5  # for the title's own sentence to be worth giving whole
 
 
@@ -40,36 +41,41 @@ def summarise(
     lead = max(eligible, key=lambda n: candidates[n].leads - candidates[n].flaws)
     gist = Gist(candidates, weights, entities)
     title = titles.Title(strap, None) if strap else titles.choose(candidates, gist, subject)
-    lead = lead if title.source is None else title.source
+    first, lead = lead, lead if title.source is None else title.source
     own = candidates[lead]
     is_sound = own.flaws < MOST_FLAWS and not own.ceremony
     adds = is_sound and own.words - size(title.text) >= max(LEAST_ADDED_WORDS, own.words / 3)
-    chosen = _summary(candidates, eligible, lead, repeat=adds or (title.source is None and not own.ceremony))
+    chosen = _summary(
+        candidates, eligible, min(first, lead), lead, repeat=adds or (title.source is None and not own.ceremony)
+    )
     gap = "" if sentences[0].language in UNSPACED else " "
     vector = weights @ vectors
     text = gap.join(_finished(candidates[n].text) for n in chosen)
     return Summary(title.text, text, vector / np.linalg.norm(vector))
 
 
-def _summary(candidates: list[Candidate], eligible: list[int], lead: int, repeat: bool) -> list[int]:
-    """The best sentences that add something, in the order said."""
+def _summary(candidates: list[Candidate], eligible: list[int], first: int, lead: int, repeat: bool) -> list[int]:
+    """The best sentences that add something, in the order said. What comes before `first` is seldom news."""
     chosen, words = [lead], candidates[lead].words * repeat
-    rest = [n for n in eligible if n != lead and candidates[n].flaws < MOST_FLAWS]
+    others = [n for n in eligible if len(candidates[n].stems.keys() - candidates[lead].stems) >= LEAST_NEW_STEMS]
+    rest = [n for n in others if candidates[n].flaws < MOST_FLAWS]
+    rest = rest or [n for n in others if not repeat and candidates[n].flaws < 2 * MOST_FLAWS]  # better than nothing
 
     def gain(n: int) -> float:
         own = candidates[n]
         likeness = max(float(own.subject @ candidates[other].subject) for other in chosen)
         redundancy = 4 * max(likeness - 0.65, 0)
         straying = 6 * max(0.3 - likeness, 0) * (n != lead + 1)  # as the tail of the story before does
-        fit = -redundancy - straying - (n < lead)
+        fit = -redundancy - straying - (n < first)
         # Far from the rest, a sentence has lost its context, and is likelier to be somebody's opinion.
         skipped = min(abs(n - other) for other in chosen) - 1
-        flow = 0.3 if n - 1 in chosen else -own.depends - 0.3 * math.log1p(skipped)
+        flow = 0.3 if n - 1 in chosen or n == first else -own.depends - 0.3 * math.log1p(skipped)
         return own.merit + fit + flow
 
     while rest and len(chosen) - (not repeat) < SUMMARY_SENTENCES:
         best = max(rest, key=gain)
-        if gain(best) < (0.9 if words else 0.2) or (words and words + candidates[best].words > SUMMARY_WORDS):
+        least = 0.9 if len(chosen) > 1 else 0.4 if repeat else -0.5  # one sentence beyond the title's is most wanted
+        if gain(best) < least or (words and words + candidates[best].words > SUMMARY_WORDS):
             break
         rest.remove(best)
         chosen.append(best)

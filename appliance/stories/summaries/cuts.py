@@ -1,6 +1,7 @@
 """Where a clause or a noun phrase can end early, and the risk that the cut breaks it or changes what it says."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 
 from appliance.stories.summaries.lexicon import Lexicon
@@ -9,6 +10,7 @@ from appliance.stories.summaries.syntax import FINITE, NOMINAL, Node
 NEVER = math.inf
 MOST_KEPT = 28  # tokens: more would not fit in a title
 
+_ACTION = re.compile("(ção|ções|ción|ciones|tions?|mi?entos?|ments?)$")
 _CLOSING = (*NOMINAL, "adjective", "adverb", "participle", "infinitive", "gerund", "finite")
 _OPENING = ("preposition", "coordinator", "subordinator", "participle", "gerund", "mark")
 
@@ -29,6 +31,8 @@ def endings(top: Node, nodes: Sequence[Node], words: Lexicon) -> Iterator[tuple[
         if lost:
             risk += 0.4 * (rest[0].tag not in _OPENING and lost[0].relation in ("obl", "nmod", "acl"))
             risk += 0.6 * (last.word in words.superlative)
+            risk += 0.4 * (last.tag == "noun" and rest[0].tag == "name")  # "the rock group | Chicago"
+            risk += 0.6 * (last.word in words.empty and rest[0].tag != "mark" and _is_definite(last, words))
             said = next(node for node in reversed(kept) if node is top or not _is_in_aside(node, words))
             risk += said.tag not in NOMINAL and said.word in words.light | words.hedge | words.report | words.negation
         if risk < NEVER:
@@ -37,7 +41,9 @@ def endings(top: Node, nodes: Sequence[Node], words: Lexicon) -> Iterator[tuple[
 
 def is_aside(node: Node, words: Lexicon) -> bool:
     said = " ".join(part.word for part in node.subtree if part.tag != "mark")
-    return node.relation in ("advmod", "obl", "obj", "nmod", "discourse") and bool(words.asides.fullmatch(said))
+    return node.relation in ("advmod", "advcl", "obl", "obj", "nmod", "discourse") and bool(
+        words.asides.fullmatch(said)
+    )
 
 
 def _is_in_aside(node: Node, words: Lexicon) -> bool:
@@ -53,10 +59,14 @@ def _loss(node: Node, words: Lexicon) -> float:
         return NEVER
     if is_aside(node, words):
         return 0
+    if node.relation == "obl" and openers & words.completing and not node.is_set_off:
+        return NEVER
     if openers & words.relative and node.relation != "relcl" and head.tag in NOMINAL and not node.is_set_off:
         return 0.7  # "a continent | where…"
     is_verbal = node.is_clause or node.tag in ("gerund", "infinitive")
-    is_second = node.relation in ("ccomp", "obj") and node is not head.having(node.relation)[0]  # a stop was lost
+    is_second = node.relation in ("ccomp", "obj") and any(  # a stop was lost
+        head.index < other.index < node.index for other in head.having(node.relation)
+    )
     if is_second or node.relation in ("parataxis", "discourse") or (node.relation == "conj" and is_verbal):
         shares_object = node.relation == "conj" and _is_bare(head, node, words) and not node.having("nsubj")
         return 0.05 + 0.5 * (shares_object and head.tag in FINITE)
@@ -87,17 +97,24 @@ def _after_noun(node: Node, noun: Node, openers: set[str], words: Lexicon) -> fl
         return 0.8
     # The last of a chain is missed least: "a origem dos financiamentos | da campanha".
     wanting = is_bare * {"nmod": 0.15, "obj": 0.3}.get(noun.relation, 0.5)
-    if openers & words.adjunct:
+    if openers & words.adjunct or (node.tag == "gerund" and not noun.having("det")):
         return 0.15 + 0.5 * wanting
     if openers and not node.is_clause and node.relation != "relcl":
         is_term = openers <= words.genitive and len(node.subtree) == 2 and node.tag == "noun"  # "dor | de cabeça"
-        return 0.4 + wanting + 0.3 * is_term
+        # "Para o fornecimento | de dois reactores" needs its end, unless it closes such a chain itself.
+        is_action = is_first and bool(_ACTION.search(noun.word)) and not noun.words_around & words.genitive
+        return 0.4 + wanting + 0.3 * (is_term or is_action or node.tag == "infinitive")
     if noun.tag == "name":
         return 0.1
     # After "the", the clause says which one. In "they are the men | who…" it says everything.
-    is_definite = any(article.word in words.articles for article in noun.having("det", "case"))
+    if node.relation == "relcl" and is_bare and not noun.having("det"):  # "in patients | who…"
+        return 0.7
     defining = 0.6 if noun.having("cop") else 0.1 if noun.relation == "nmod" else 0.2
-    return 0.25 + wanting + is_definite * defining
+    return 0.25 + wanting + _is_definite(noun, words) * defining
+
+
+def _is_definite(noun: Node, words: Lexicon) -> bool:
+    return any(article.word in words.articles for article in noun.having("det", "case"))
 
 
 def _after_verb(node: Node, verb: Node, openers: set[str], words: Lexicon) -> float:
@@ -105,10 +122,14 @@ def _after_verb(node: Node, verb: Node, openers: set[str], words: Lexicon) -> fl
     is_passive = verb.tag == "participle" and bool(verb.having("aux", "cop"))
     if is_bare and (verb.word in words.light or verb.relation in ("acl", "amod")):
         return NEVER
+    if verb.word in words.asking and not openers & (words.adjunct | words.circumstance):
+        return NEVER
     if openers & words.circumstance:
         return 0.1 + 0.3 * (is_bare and not is_passive)
     if openers & words.adjunct:
         return 0.15 + 0.4 * (verb.word in words.light) + (0.25 if is_passive else 0.7) * is_bare
+    if node.tag == "infinitive" and not openers & words.purpose:  # "incentivou os fiéis | a investir"
+        return NEVER if is_bare or verb.word in words.light else 0.7
     if is_bare or (verb.word in words.light and not openers & words.purpose):
         return NEVER
     return 0.3 if not openers or (node.tag not in NOMINAL and openers & words.purpose) else 0.45
@@ -117,6 +138,8 @@ def _after_verb(node: Node, verb: Node, openers: set[str], words: Lexicon) -> fl
 def _openers(node: Node) -> list[Node]:
     """The prepositions and conjunctions before a phrase."""
     marks = node.having("case", "mark")
+    if node.relation == "parataxis" and node.is_set_off and node.having("advcl"):
+        return marks  # an "if" that opens the next sentence belongs to that one
     first = [other for other in node.subtree[:3] if other.tag not in ("mark", "coordinator")][:1]
     return [*marks, *(other for other in first if other.tag in ("adverb", "subordinator", "preposition", "pronoun"))]
 

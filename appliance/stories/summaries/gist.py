@@ -10,7 +10,7 @@ from appliance import dictionary, phrases
 from appliance.stories import styles, terms, vectors
 from appliance.stories.names.words import is_common
 from appliance.stories.summaries import repairs
-from appliance.stories.summaries.candidates import Candidate, faults
+from appliance.stories.summaries.candidates import Candidate, cues_in, faults
 from appliance.stories.summaries.clauses import Clause
 from appliance.timeline import Entity, Floats
 
@@ -24,6 +24,7 @@ class Gist:
         self.people = {name for entity in entities if entity.type == "person" for name in _forms(entity)}
         self.names = _mentions(entities, self.told, candidates)
         self._words = repairs.uses(candidate.text for candidate in candidates)
+        self._words.update(2 * list(repairs.uses(entity.text for entity in entities if entity.within)))  # not in doubt
         meaning = weights @ np.array([candidate.subject for candidate in candidates])
         self._meaning = meaning / np.linalg.norm(meaning)
 
@@ -36,11 +37,17 @@ class Gist:
         most = max(self.names.values(), default=1)
         return next((mentions / most for entity, mentions in self.names.items() if holds(text, entity)), 0)
 
+    def is_also_person(self, place: Entity) -> bool:
+        """Beside "Chad Myers", "Chad" is no country."""
+        return any(place.text in name.split() for name in self.people)
+
     def with_full_names(self, text: str) -> str:
-        """A surname alone does not say who."""
+        """A surname or a first name alone does not say who."""
         for person in (entity for entity in self.names if entity.type == "person"):
-            if surname := next((word for word in person.text.split()[-1:] if word in person.variants), None):
-                text = re.sub(rf"^{re.escape(surname)}(?= [a-zà-ÿ])", person.text.replace("\\", ""), text)
+            for part in set(person.text.split()).intersection(person.variants):
+                text = re.sub(
+                    rf"^{re.escape(part)}(?= (?!d[eoa]s? |van )[a-zà-ÿ])", person.text.replace("\\", ""), text
+                )
         return text
 
     def likeness(self, texts: Sequence[str]) -> list[float]:
@@ -50,7 +57,7 @@ class Gist:
     def risk(self, clause: Clause, source: Candidate) -> float:
         """With the signs that it is studio talk, or was misheard."""
         text, language = clause.text, source.language
-        cues = phrases.cues(text, language)
+        cues = cues_in(text, language)
         talk = faults(text, language, cues) + phrases.is_ceremony(text, cues)
         unsure = sum(self._words[word] < 2 for word in source.unsure.intersection(repairs.uses([text])))
         return clause.risk + talk + repairs.doubts(text, language, self._words) + 0.3 * unsure

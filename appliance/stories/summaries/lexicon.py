@@ -18,6 +18,7 @@ class Lexicon(NamedTuple):
     genitive: frozenset[str]  # those that complete the word before them: "of Paris"
     circumstance: frozenset[str]  # "after" opens a clause that can be done without, and is itself a fact
     purpose: frozenset[str]
+    completing: frozenset[str]  # "classifica o plano | como um fracasso" says nothing without its end
     condition: frozenset[str]  # without "unless…" or "according to…", the rest is not what was said
     relative: frozenset[str]  # pronouns that stand for the noun before them
     finding: frozenset[str]  # "confirms": what follows is given as a fact
@@ -25,15 +26,19 @@ class Lexicon(NamedTuple):
     negation: frozenset[str]
     hedge: frozenset[str]
     impersonal: frozenset[str]  # "há" needs no subject
+    presenting: frozenset[str]  # verbs whose subject often follows them: "começou hoje o julgamento"
+    event: frozenset[str]  # "killed", "resigned": what a newsroom puts first
+    incident: frozenset[str]  # "crash", "attack": what such a toll comes from
     personal: frozenset[str]
     anaphor: frozenset[str]  # "his" is clear only after its owner
+    human: frozenset[str]  # those of them that stand for one person
     pointer: frozenset[str]  # "this" and "also" lean on the picture, or on what was said before
     studio: frozenset[str]  # words for the programme itself
     empty: frozenset[str]  # nouns that mean little without what follows
     light: frozenset[str]  # and verbs
+    asking: frozenset[str]  # "urged the council | to act" says nothing without its end
     superlative: frozenset[str]  # "the first team" is true only with what follows
     pair: frozenset[str]  # "between" needs both sides of the "and"
-    conjunction: str  # "and"
     asides: re.Pattern[str]  # "this morning" adds nothing
 
 
@@ -41,6 +46,5 @@ class Lexicon(NamedTuple):
 def of(language: str) -> Lexicon:
     table = tomllib.loads((FOLDER / f"{language}.toml").read_text("utf-8"))
     asides = re.compile("|".join(table.pop("asides")))
-    conjunction = table.pop("conjunction")
     lists = {name: frozenset(words.split()) for name, words in table.items()}
-    return Lexicon(**lists, conjunction=conjunction, asides=asides)
+    return Lexicon(**lists, asides=asides)

@@ -9,6 +9,12 @@ from appliance.stories.names.words import is_common
 
 _WORD = re.compile(r"(?<![\w'’])[^\W\d_]+(?![\w.]\w)")
 _RESTART = re.compile(r"(?<![\w'’.-])([^\W\d_]+) (?=(\1[^\W\d_]*))", re.IGNORECASE)
+_POINTING = re.compile(
+    r"\b(?:this(?= (?:(?:short|young|little|new) )?(?:man|woman|boy|girl|message|tweet|letter|photo|video)\b)"
+    r"|este(?= (?:homem|jovem|casal|rapaz)\b)|esta(?= (?:mulher|jovem|criança|rapariga)\b))",
+    re.IGNORECASE,
+)
+_ARTICLES = {"this": "a", "este": "um", "esta": "uma"}
 _DOUBLED = ("had", "that", "se", "nos", "como", "para")
 
 
@@ -25,6 +31,11 @@ def without_restarts(text: str, language: str) -> str:
         return "" if (is_letter if len(start) == 1 else not _is_listed(start, language)) else match[0]
 
     return _RESTART.sub(mended, text) if language in dictionary.LANGUAGES else text
+
+
+def without_pointing(text: str, language: str) -> str:
+    """The reader has no picture, so "this man" is "a man"."""
+    return _POINTING.sub(lambda found: _ARTICLES[found[0].lower()], text) if language in ("pt", "en") else text
 
 
 def with_digits(text: str, language: str) -> str:
@@ -44,9 +55,8 @@ def doubts(text: str, language: str, said: Counter[str]) -> float:
     if language not in dictionary.LANGUAGES:
         return 0
     odd = [word for word in _WORD.findall(text) if said[word.lower()] < 2 and not _is_known(word, language)]
-    return bool(re.search(r" [b-df-np-xz]$", text)) + sum(
-        0.6 if word.islower() else 0.35 * word.istitle() for word in odd
-    )
+    has_odd_name = any(word.istitle() for word in odd)  # most are only foreign, and come in pairs
+    return bool(re.search(r" [b-df-np-xz]$", text)) + 0.6 * sum(map(str.islower, odd)) + 0.3 * has_odd_name
 
 
 def uses(texts: Iterable[str]) -> Counter[str]:
@@ -56,7 +66,7 @@ def uses(texts: Iterable[str]) -> Counter[str]:
 def _is_known(word: str, language: str) -> bool:
     """The dictionaries lack some everyday words, the Galician one most of all. The encoder's vocabulary has them."""
     word = word.lower()
-    is_frequent = is_common(word) and (len(word) > 3 or language != "en")
+    is_frequent = is_common(word) and (len(word) > 3 or language != "en" or word == "her")
     return _is_listed(word, language) or is_frequent or bool(numerals.find([word], language))
 
 

@@ -11,7 +11,8 @@ Version = tuple[list[Node], float]  # some words of a sentence, and the risk of 
 
 def of(top: Node, words: Lexicon) -> Iterator[Version]:
     """The clause that a word heads, without what links it to the rest."""
-    if (risk := _unasserted(top, words)) == NEVER:
+    is_only_source = top.word in words.report and not top.having("ccomp", "obj", "xcomp")  # "…, said the mayor"
+    if is_only_source or (risk := _unasserted(top, words)) == NEVER:
         return
     links = top.having("cc", "mark", "discourse")
     links += [child for child in top.having("advmod", "obl") if _is_link(child, top, words)]
@@ -22,12 +23,25 @@ def of(top: Node, words: Lexicon) -> Iterator[Version]:
     elif top.head and top.relation == "relcl" and subjects and subjects[0].word in words.relative:
         rest = top.along_with([child for child in own if child is not subjects[0]])
         yield from ((noun + rest, risk + more) for noun, more in _antecedent(top.head, top, words))
+    elif top.relation == "relcl" and any(
+        node.word in words.relative for node in top.having("obj", "obl") if node in own
+    ):
+        return  # "the year | in which prices rose"
     elif subjects:
         whole = top.along_with(own)
         is_linked = whole[0].word in words.circumstance and whole[0].head is subjects[0]
         yield whole[is_linked:], risk + _vagueness(subjects[0], top, words)
     elif words.impersonal & top.words_around:
         yield top.along_with(own), risk + 0.1
+    elif _is_inverted(top, words):
+        yield top.along_with(own), risk + 0.25
+
+
+def _is_inverted(top: Node, words: Lexicon) -> bool:
+    """The parser takes a subject that follows its verb for an object: "Começou hoje o julgamento"."""
+    verb = next(iter(top.having("xcomp")), top)
+    is_definite = any(noun.having("det", "nummod") for noun in verb.having("obj"))
+    return not top.head and verb.word in words.presenting and is_definite
 
 
 def _is_link(node: Node, top: Node, words: Lexicon) -> bool:
@@ -50,7 +64,7 @@ def _antecedent(noun: Node, clause: Node, words: Lexicon) -> Iterator[Version]:
     """A day marked by "a strike that stopped the trains" is one when a strike stopped the trains."""
     is_new = any(article.word in words.indefinite for article in noun.having("det"))
     is_described = noun.tag == "noun" and noun.having("det") and noun.having("amod") and not noun.having("cop")
-    if (is_new or is_described) and noun.index < clause.index:
+    if (is_new or is_described) and noun.index < clause.index and noun.relation != "conj" and not noun.having("conj"):
         modifiers = [child for child in noun.having("det", "amod", "compound", "nmod") if child.index < clause.index]
         yield noun.along_with(modifiers), 0 if is_new else 0.15
 
@@ -62,7 +76,7 @@ def _vagueness(subject: Node, top: Node, words: Lexicon) -> float:
     is_known = subject.tag == "noun" and [child.word in words.articles for child in subject.children] == [True]
     complements = [child.tag for child in top.children if child.index > top.index and child.tag != "mark"]
     is_placed = subject.tag == "name" and top.word in words.light and complements == ["name"]
-    risk = is_known * (0.7 if subject.word in words.empty else 0.15) + 0.7 * is_placed
+    risk = is_known * (0.7 if subject.word in words.empty else 0.25) + 0.9 * is_placed
     return risk + 0.15 * (subject.index > top.index) + 0.6 * (subject.tag not in NOMINAL)
 
 
