@@ -70,7 +70,7 @@ class Importer:
         def time_of(name: str) -> recordings.Taken:
             return recordings.Taken(Channel.objects.filter(name=name).first() or Channel(pk=0, name=name))
 
-        rows = [("File", "Channel", "Aired", "From", "Title", "Id", "Subtitles", "Plan")]
+        rows: list[tuple[str, ...]] = [("File", "Channel", "Aired", "From", "Title", "Id", "Subtitles", "Plan")]
         jobs_of = cache(lambda name: jobs.current(time_of(name).channel, self._language).job)
 
         def add_row(item: Item) -> None:

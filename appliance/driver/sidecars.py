@@ -52,7 +52,8 @@ class Folder:
         suffixes = packing.suffixes(path)
         if suffixes[0] not in SUFFIXES:
             return
-        stem, labels = _key(path.name).removesuffix("".join(suffixes)), []
+        stem = _key(path.name).removesuffix("".join(suffixes))
+        labels: list[str] = []
         while stem not in self._recordings and (label := LABEL.search(stem)):
             if stem[label.start()] != "." and iso_639_1(label[1].replace("_", "-")) not in KNOWN:
                 return  # news_bis.srt is not news.mp4's

@@ -5,6 +5,7 @@ import json
 import tempfile
 import time
 from contextlib import suppress
+from typing import Any
 
 from django.conf import settings
 from django.db import close_old_connections
@@ -26,7 +27,7 @@ class Refusal(Error):
         super().__init__(detail)
         self.code, self.reason = code, reason
 
-    def to_response(self, ident: str | None = None) -> tuple[str, list[tuple[str, str]], bytes]:
+    def to_response(self, ident: str | None = None) -> Any:  # the stubs say that the body is text
         return (
             f"{self.code} {self.reason}",
             [("Content-Type", "application/json")],
@@ -38,6 +39,10 @@ class Parser(HTTPRequestParser):
     """An editor's upload gets a larger limit, and goes to the data folder as it arrives. /tmp may well be memory."""
 
     refusal: Refusal | None = None
+    # Missing from the stubs, or wrong there.
+    command: Any
+    path: str
+    body_rcv: Any
 
     def parse_header(self, header_plus: bytes) -> None:
         super().parse_header(header_plus)
@@ -65,7 +70,8 @@ class Parser(HTTPRequestParser):
             return Refusal(507, "Insufficient Storage", "There is no room for this on the disk.")
         self.adj = copy.copy(self.adj)
         self.adj.max_request_body_size = min(limit, room) + 1
-        self.body_rcv.buf = FileBasedBuffer(tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR))  # noqa: SIM115
+        body: Any = tempfile.TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
+        self.body_rcv.buf = FileBasedBuffer(body)
         return None
 
 

@@ -137,7 +137,7 @@ def upload(
             asked.title.strip(),
             alert=asked.alert and not item.is_history,
             house_id=asked.house_id.strip(),
-            subtitles=subtitles and _path(subtitles),
+            subtitles=_path(subtitles) if subtitles else None,
             keeping="take",
             latest=item.latest,
             is_guess=item.source == plan.METADATA,
@@ -198,7 +198,7 @@ def changes(request: Request, cursor: Cursor = None) -> dict[str, Any]:
         Change(
             id=f"{entry.channel.name}/{entry.instant}",
             state="removed" if not story else "withdrawn" if story.withdrawn else "changed",
-            story=story and shown.get(story.pk),
+            story=shown.get(story.pk) if story else None,
         )
         for entry, story in zip(entries, stories, strict=True)
     ]

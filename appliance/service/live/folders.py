@@ -44,10 +44,10 @@ class Watcher:
                 record.save()
         found: dict[tuple[str, str], Path] = {}
         problems = {}
-        for name, channel in channels.items():
+        for name, settings in channels.items():
             try:
-                if channel.folder and not channel.paused and channel.folder.is_dir():
-                    found |= {(name, signature): path for signature, path in inbox.files(channel.folder).items()}
+                if settings.folder and not settings.paused and settings.folder.is_dir():
+                    found |= {(name, signature): path for signature, path in inbox.files(settings.folder).items()}
             except OSError as error:
                 problems[name] = f"cannot read its folder: {error}"
         self.problems = problems

@@ -76,7 +76,7 @@ class Ingested(NamedTuple):
 
 
 def ingest(
-    path: Path, channel: Channel, job: Job, batcher: Batcher, options: Options, watch: Callable[[float], None] = bool
+    path: Path, channel: Channel, job: Job, batcher: Batcher, options: Options, watch: Callable[[float], object] = bool
 ) -> Ingested:
     """Processes a file here and now, and tells `watch` what share is done. It goes on from any checkpoint."""
     with database_outages(), enqueued(path, channel, job, options) as file:

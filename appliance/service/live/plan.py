@@ -79,7 +79,8 @@ class Planner:
         self._folder = cache(lambda folder: sidecars.Folder(self._listing(folder).values()))
         self._known = {row.name: row for row in Channel.objects.all()}
         self._settings = versions.in_force().channels
-        titles = {name: one.title for name, one in (*self._known.items(), *self._settings.items())}
+        titles = {name: one.title for name, one in self._settings.items()}
+        titles = {name: row.title for name, row in self._known.items()} | titles
         self._channels = {_squeezed(title): name for name, title in titles.items() if title}
         self._channels |= {_squeezed(name): name for name in titles}
 

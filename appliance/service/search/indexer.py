@@ -111,7 +111,7 @@ def document(story: Story, transcript: Timeline) -> Document:
     facets += [key("language", passage.language) for passage in sources]
     facets += [key("topic", id) for id in main_topics(story.topics, thesaurus.load().ancestors)] if story.topics else []
     facets += [key("event", story.event)] if story.event else []
-    facets += [key("house", id.upper())] if (id := MediaFile.house_id_of(story)) else []
+    facets += [key("house", house_id.upper())] if (house_id := MediaFile.house_id_of(story)) else []
     facets += [key("speaker", analyser.spelling(speaker.name)) for speaker in transcript.speakers if speaker.name]
     for entity in story.record.entities:
         facets += text.note(entity, story.language)
