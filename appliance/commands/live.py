@@ -1,10 +1,11 @@
 """`newswatch live`: one live loop alone. `capture` starts them, in processes apart from the recorders."""
 
 import argparse
+import gc
 
 import filelock
 
-from appliance import queue
+from appliance import processor, queue
 from appliance.config.watcher import SettingsWatcher
 from appliance.daemon import heartbeat
 from appliance.daemon.shares import Share
@@ -24,6 +25,8 @@ def run(args: argparse.Namespace) -> None:
     upgrade.start(watched.settings)
     from appliance.service.live.loop import Loop
 
+    processor.keep_freed_memory()
+    gc.freeze()  # or each full collection goes through all that has been imported
     host, share = watched.settings, args.share
     try:
         with filelock.FileLock(host.data / f".live-{share.number}.lock", timeout=30):

@@ -20,7 +20,7 @@ from appliance.service.archive.models import Channel, Repeat, Sound, Story
 from appliance.service.clock import MINUTE
 from appliance.service.profiles.models import Profile
 from appliance.service.profiles.percolator import Match, matching
-from appliance.service.search import mentions
+from appliance.service.search import index, mentions
 from appliance.service.search.mentions import Mention
 
 LONGEST_BREAK_MS = 10 * MINUTE
@@ -47,8 +47,8 @@ def alert(channel: Channel, start: int, end: int, settled: int | None = None) ->
 
 def _alert_story(story: Story, unsettled: Span | None) -> int:
     finished = story.kind != Story.Kind.OPEN
-    (text,) = mentions.read([story])
-    matches = _by_reader(matching(text.document, story.channel, finished))
+    stored = dict(index.documents([story.pk])).get(story.pk)  # most stories tell nobody new, and need no transcript
+    matches = _by_reader(matching(stored or mentions.read([story])[0].document, story.channel, finished))
     told = repeats.told(story) if matches else set()
     if unsettled and matches:
         others = Alert.objects.filter(channel=story.channel_id, instant__range=unsettled)
@@ -56,7 +56,12 @@ def _alert_story(story: Story, unsettled: Span | None) -> int:
         matches = {reader: found for reader, found in matches.items() if reader not in waiting}
     if not finished:
         matches = {reader: found for reader, found in matches.items() if reader not in told}
-    news = repeats.news(story, text.transcript, matches) if matches else {}
+    if not matches:
+        return 0
+    if matches.keys() - told:
+        Channel.lock_across()  # another channel may be telling them of the same story
+    (text,) = mentions.read([story])
+    news = repeats.news(story, text.transcript, matches)
     matches = {reader: found for reader, found in matches.items() if news.get(reader, True)}  # a true repeat has none
     if told_on_air := {reader: matches.pop(reader) for reader in told & matches.keys()}:
         _complete(story, told_on_air)

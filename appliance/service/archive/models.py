@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from django.conf import settings
-from django.db import models
+from django.db import connection, models
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext
@@ -53,8 +53,16 @@ class Channel(models.Model):
         return self.title or self.name
 
     def lock(self) -> None:
-        """Wait until no other transaction is changing this channel's archive."""
-        Channel.objects.select_for_update(no_key=True).get(pk=self.pk)
+        """Wait until no other transaction is changing this channel's archive. SQLite has only one at a time."""
+        if connection.vendor != "sqlite":
+            Channel.objects.select_for_update(no_key=True).get(pk=self.pk)
+
+    @staticmethod
+    def lock_across() -> None:
+        """Wait until no other transaction is acting on what other channels have aired. Lock no channel after this."""
+        if connection.vendor != "sqlite":
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_xact_lock(hashtext('newswatch: across channels'))")
 
 
 class Interval(models.Model):

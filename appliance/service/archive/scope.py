@@ -3,6 +3,7 @@
 A request has its user's scope, so a view needs to do nothing. Background work sees all, unless it sets one.
 """
 
+import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,6 +11,7 @@ from typing import Any, TypeVar
 
 from django.core.exceptions import EmptyResultSet, FullResultSet
 from django.db import models
+from django.db.models.sql import Query
 
 Channels = frozenset[int] | None  # their ids, or None for all
 Row = TypeVar("Row", bound=models.Model)
@@ -64,4 +66,12 @@ class Scoped(models.Manager[Row]):
     """The manager of the channels, and of every table whose rows belong to a channel."""
 
     def get_queryset(self) -> models.QuerySet[Row]:
-        return super().get_queryset().filter(InScope("channel" if hasattr(self.model, "channel") else "pk"))
+        rows = super().get_queryset()
+        rows.query = _in_scope(self.model).chain()
+        return rows
+
+
+@functools.cache
+def _in_scope(model: type[models.Model]) -> Query:
+    """A copy costs far less than building it, and every query starts here."""
+    return models.QuerySet(model).filter(InScope("channel" if hasattr(model, "channel") else "pk")).query

@@ -1,7 +1,5 @@
 """What was said in an interval and by whom, with editors' corrections laid over it."""
 
-import functools
-import operator
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, starmap
@@ -72,7 +70,7 @@ def longest_turn(transcript: Timeline) -> tuple[timeline.Turn, timeline.Speaker 
 
 
 def any_of(conditions: Iterable[Q]) -> Q:
-    return functools.reduce(operator.or_, conditions, Q(pk__in=[]))
+    return Q(*conditions, _connector=Q.OR) or Q(pk__in=[])
 
 
 def _read(intervals: Sequence[Interval]) -> Iterator[Timeline]:

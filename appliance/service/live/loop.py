@@ -144,13 +144,10 @@ class Loop:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        """One consumer at a time, of all the loops. A kill frees the lock.
-
-        Two channels that air the same story must see each other's event and alerts, on PostgreSQL too. And SQLite's
-        own writers wait by sleeping, so that one may starve.
-        """
+        """SQLite has one writer, and the others wait by sleeping, so one may starve. Here all the loops' queue."""
         with (self._watched.settings.data / ".writing.lock").open("ab") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
+            if connection.vendor == "sqlite":
+                fcntl.flock(file, fcntl.LOCK_EX)
             with stages.timed("write"):
                 yield
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from django.db import transaction
-from django.db.models import Max, Min
 from msgspec import to_builtins
 from msgspec.structs import replace
 
@@ -87,10 +86,12 @@ def _whole_stories(channel: Channel, start: int, end: int) -> Span:
     while True:
         edited = Correction.in_force(channel, start, end).filter(kind=Correction.Kind.BOUNDARIES)
         edges = [
-            rows.aggregate(start=Min("start", default=start), end=Max("end", default=end))
+            edge
             for rows in (Story.during(channel, start, end), Finding.during(channel, start, end), edited)
+            for span in rows.values_list("start", "end")
+            for edge in span
         ]
-        wider = min(start, *(edge["start"] for edge in edges)), max(end, *(edge["end"] for edge in edges))
+        wider = min([start, *edges]), max([end, *edges])
         if wider == (start, end):
             return wider
         start, end = wider

@@ -63,6 +63,8 @@ def store(channel: Channel, part: Timeline, run: str) -> list[Story]:
     changed = [(row.start, row.end) for row in (*turns, *findings, *repeats)] + _store_speakers(channel, part, run)
     changed += _store_screen(channel, part)
     _respell(channel, [word for story in part.stories for word in story.respellings])
+    if findings:
+        Channel.lock_across()  # two channels may be adding to one event
     return publisher.publish(channel, min(changed)[0], max(end for _, end in changed)) if changed else []
 
 

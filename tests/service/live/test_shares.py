@@ -3,20 +3,23 @@
 import fcntl
 
 import pytest
+from django.db import connection
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from appliance.capture.tape import Tape, now
 from appliance.daemon.shares import Share, loops_for
-from appliance.service.alerts import triggers
+from appliance.service.alerts import repeats
 from appliance.service.archive.models import Channel
 from appliance.service.channels import reports
+from appliance.service.events import linker
 from appliance.service.live.models import Cursor
 from appliance.service.setup import host
 from tests.capture.rack import lay
-from tests.service.builders import T0
+from tests.service.builders import T0, profile
 from tests.service.live.running import run_loop, stories, words
+from tests.service.live.test_consumer import long_words
 
 
 @given(st.integers(1, 32), st.integers(1, 4096), st.integers(1, 128))
@@ -40,19 +43,34 @@ def test_a_share_that_is_none_is_refused(text):
         Share.parse(text)
 
 
-def test_loops_write_by_turns_and_a_channel_changes_hands_whole(batcher, programme, monkeypatch):
-    alert, was_alone = triggers.alert, []
+def keeps_other_loops_out():
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()")
+            return bool(cursor.fetchone())
+    with (host().data / ".writing.lock").open() as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
 
-    def alert_and_try_the_lock(*arguments):
-        with (host().data / ".writing.lock").open() as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                was_alone.append(False)
-            except BlockingIOError:
-                was_alone.append(True)
-        return alert(*arguments)
 
-    monkeypatch.setattr(triggers, "alert", alert_and_try_the_lock)
+def test_a_channel_changes_hands_whole_and_loops_alert_and_link_by_turns(batcher, programme, monkeypatch):
+    was_alone = set()
+
+    def watch(module, name):
+        function = getattr(module, name)
+
+        def watched(*arguments):
+            was_alone.add((name, keeps_other_loops_out()))
+            return function(*arguments)
+
+        monkeypatch.setattr(module, name, watched)
+
+    watch(linker, "link")
+    watch(repeats, "told_by_ticker")  # it is asked of each reader who is about to be told
+    profile(text=" OR ".join(long_words()))
     first, second = sorted((Channel.objects.create(name=name) for name in "ab"), key=lambda row: (row.pk - 1) % 2)
     end = max(lay(Tape(host().data, name), programme, T0) for name in "ab")
     done = Cursor.objects.filter(settled__gt=end - 100, unalerted=None)
@@ -64,7 +82,7 @@ def test_loops_write_by_turns_and_a_channel_changes_hands_whole(batcher, program
     run_loop(lambda: done.count() == 2, shares=["1/3", "2/3", "3/3"])
     assert words(channel="a") == words(channel="b") != []
     assert stories("a") == stories("b") != []
-    assert set(was_alone) == {True}
+    assert was_alone == {("link", True), ("told_by_ticker", True)}
 
 
 def test_the_loops_reports_are_read_as_one():
