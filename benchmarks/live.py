@@ -1,6 +1,6 @@
 """Live channels in real time, and how a backlog scales over workers. Run it from the repository's root:
 
-    python -m benchmarks.live channels --channels 32 --minutes 10 [--video] [--speech FILE...]
+    python -m benchmarks.live channels --channels 32 --minutes 10 [--video [--ticker]] [--speech FILE...] [--loops N]
     python -m benchmarks.live backlog --minutes 60
 
 It starts a real appliance in a scratch folder, and sends it prebuilt streams over UDP on loopback.
@@ -26,41 +26,17 @@ from appliance.ops import upgrade
 from appliance.queue.broker import Broker
 from appliance.service.archive import thesaurus
 from appliance.service.channels import reports
-from tests import material
-from tests.capture.rack import ffmpeg, free_port, until
+from benchmarks import stream
+from tests.capture.rack import free_port, until
 from tests.service.live.boxes import Installation, redis_server
 
 DATAGRAM = 7 * 188
 UDP_SEGMENT = 103  # Linux cuts what is sent into datagrams, so that the senders take little of the processor
-SOUND_RATE, VIDEO_RATE = 200_000, 3_000_000  # bits a second, padded to be constant
 STAGGER_S = 60  # channels start at different points of the stream
 RUN_OUT_S = 60  # sent after the measured time, so that no measured story is ended by the stream's end
 ROUND_S = 90  # nobody is told of the same story twice, so subscribers are replaced this often
 WATCHERS = 3  # of words, for each channel
 TARGETS_S = {"word": 30, "topic": 60}
-
-
-def programme(files, seconds, target):
-    """The speech again and again, each time at another speed, so that it is not taken for a repeat."""
-    speech = np.concatenate([material.load(file) for file in files])
-    rounds, length = [], 0
-    while length < seconds * 16_000:
-        times = np.arange(0, len(speech) - 1, (1, 1.04, 0.96, 1.08, 0.92)[len(rounds) % 5] + len(rounds) // 5 / 100)
-        rounds.append(np.interp(times, np.arange(len(speech)), speech).astype(np.float32))
-        length += len(times)
-    return material.save(target, np.concatenate(rounds)[: round(seconds * 16_000)])
-
-
-def stream(sound, video, target):
-    """As DVB sends it: MP2 sound, and MPEG-2 pictures of 720x576."""
-    picture = []
-    if video:
-        coding = ["-s", "720x576", "-r", 25, "-c:v", "mpeg2video", "-g", 12, "-bf", 2, "-b:v", "2M", "-maxrate", "2.5M"]
-        ffmpeg("-i", examples.BULLETIN, "-an", "-t", 60, *coding, "-bufsize", "1800k", target.with_suffix(".mkv"))
-        picture = ["-stream_loop", -1, "-i", target.with_suffix(".mkv"), "-c:v", "copy", "-shortest"]
-    rate = VIDEO_RATE if video else SOUND_RATE
-    ffmpeg("-i", sound, *picture, "-c:a", "mp2", "-ar", 48_000, "-ac", 2, "-b:a", "128k", "-muxrate", rate, target)
-    return target.read_bytes(), rate // 8
 
 
 def send(data, rate, ports, seconds):
@@ -129,14 +105,20 @@ def usage(daemon):
 
 def channels(args, folder):
     measured = args.minutes * 60
-    sound = programme(args.speech, measured + RUN_OUT_S + STAGGER_S + 5, folder / "speech.wav")
-    data, rate = stream(sound, args.video, folder / "stream.ts")
+    file, length = args.stream or folder / "stream.ts", measured + RUN_OUT_S + STAGGER_S + 5
+    if not file.exists():
+        stream.make(file, args.speech, length, args.video, args.ticker)
+    data, rate = file.read_bytes(), stream.bytes_a_second(args.video)
+    if len(data) < (length - 5) * rate:
+        raise SystemExit(f"{file} is too short")
     free = set()
     while len(free) < args.channels:  # the same port may be offered twice
         free.add(free_port())
     ports = {f"tv{n}": port for n, port in enumerate(free)}
     lineup = {name: {"source": f"udp://127.0.0.1:{port}", "language": args.language} for name, port in ports.items()}
-    box = Installation(folder, channels=lineup, **({"database": args.database} if args.database else {}))
+    box = Installation(
+        folder, channels=lineup, loops=args.loops, **({"database": args.database} if args.database else {})
+    )
     upgrade.start(config.load(box.file))
     from appliance.service.alerts.models import Delivery
     from appliance.service.live.models import Cursor
@@ -172,6 +154,8 @@ def channels(args, folder):
         )
     total = sum(seconds.values()) - sum(before.values())
     print(f"  {'all':<11}{1000 * total / aired:6.2f} ms a channel-second {memory.total() / 1e6:6.0f} MB")
+    writing_ms = 1000 * report.stages["write"] / aired
+    print(f"  loops: {report.loops}, in transactions for {writing_ms:.2f} ms a channel-second, on the wall clock")
     print(f"  a pass held {aired / report.passes:.0f} s of sound, on average")
     first = [tape.segments()[0].start for tape in tapes]
     lost = sum(
@@ -190,8 +174,8 @@ def channels(args, folder):
 
 def backlog(args, folder):
     """`process` through the broker. The sender needs some processor too, so one worker is timed in two ways."""
-    sound = programme(args.speech, args.minutes * 60, folder / "speech.wav")
-    warm_up, length = programme(args.speech, 40, folder / "warm-up.wav"), args.minutes * 60
+    sound = stream.programme(args.speech, args.minutes * 60, folder / "speech.wav")
+    warm_up, length = stream.programme(args.speech, 40, folder / "warm-up.wav"), args.minutes * 60
     cores, taken = sorted(os.sched_getaffinity(0))[:2], {}
     trials = {
         "one worker, the sender on another core": (1, cores),
@@ -220,6 +204,9 @@ def main():
     parser.add_argument("--channels", type=int, default=32)
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--video", action="store_true", help="with SD pictures")
+    parser.add_argument("--ticker", action="store_true", help="with one that crawls all the time")
+    parser.add_argument("--stream", type=Path, help="keep the stream in this file, or send the one that is there")
+    parser.add_argument("--loops", type=int, help="the setting")
     parser.add_argument("--speech", nargs="+", type=Path, default=[examples.BULLETIN], help="default: the example")
     parser.add_argument("--language", default="pt")
     watched = "governo bombeiros hospitais semana polícia seleção chuva ministro país"

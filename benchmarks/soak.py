@@ -1,11 +1,11 @@
 """Many channel-hours through the live path, with random kills. Run it from the repository's root:
 
-    python -m benchmarks.soak [--hours 72] [--share 0.04] [--channels 6] [--seed 1]
+    python -m benchmarks.soak [--hours 72] [--share 0.04] [--channels 6] [--seed 1] [--no-kills] [--minutes 60]
 
 A real broker, `capture`, `serve` and `work` run with the real models. Sound is laid on the channels' tapes as fast as
 it is processed, so the recorders take no part. In each lap some channels air the example bulletin, and the rest of the
 time is room tone, which costs far less. Each lap has new subscribers, since nobody is told of the same story twice.
-The status is 1 if anything is lost, doubled or growing.
+With --minutes, the laps are spread over that time. The status is 1 if anything is lost, doubled or growing.
 """
 
 import argparse
@@ -38,7 +38,8 @@ from tests.service.live.boxes import Installation, redis_server
 
 WATCHED = {"sismo": (19, 62), "orçamento": (62, 100), "gripe": (100, 137)}  # and their stories' seconds in the bulletin
 SETTLED_MS = 137_000
-VICTIMS = ["capture", "serve", "work", "broker", "live", "core"]
+CHILDREN = {"live": ("capture", "live"), "core": ("work", "appliance.queue.cores")}  # whose, and a word of its command
+VICTIMS = ["capture", "serve", "work", "broker", *CHILDREN]
 SPARED = 9  # one lap in so many has no kill, to measure the delay; nor have the last, to let a leak show
 LEAD_MS = 480_000  # of what is laid over what is heard: at ten minutes, a channel would jump to air
 ROOM_TONE = 0.0005  # noise at -66 dB
@@ -51,8 +52,12 @@ class Lap(NamedTuple):
     speaking: list[str]  # the channels that aired the bulletin
     killed: str
     delay_s: float  # processing and sending, from when the bulletin was laid until its alerts had gone
-    memory_mb: float
+    memory: Counter  # MB, by the kind of process
     files: int
+
+    @property
+    def memory_mb(self):
+        return self.memory.total()
 
 
 def master(folder, name, samples):
@@ -94,20 +99,19 @@ class Rack:
             daemon.kill()
             daemon.start()
         else:
-            parent, word = {"live": ("capture", "live"), "core": ("work", "appliance.queue.cores")}[victim]
+            parent, word = CHILDREN[victim]
             until(lambda: self.parts[parent].find(word), PATIENCE_S).kill()
 
     def usage(self):
-        memory = files = 0
-        for daemon in (*self.parts.values(), self.broker):
+        memory, files = Counter(), 0
+        for part, daemon in {**self.parts, "broker": self.broker}.items():
             for process in (daemon.process, *daemon.process.children(recursive=True)):
                 with suppress(psutil.Error):
+                    kind = next((name for name, (_, word) in CHILDREN.items() if word in process.cmdline()), part)
                     held = process.memory_info()
-                    memory, files = (
-                        memory + held.rss - held.shared,
-                        files + process.num_fds(),
-                    )  # less the mapped weights
-        return memory / 1e6, files
+                    memory[kind] += (held.rss - held.shared) / 1e6  # less the mapped weights
+                    files += process.num_fds()
+        return memory, files
 
 
 def run_lap(rack, start, speaking, victim, kill_after_s):
@@ -128,37 +132,41 @@ def run_lap(rack, start, speaking, victim, kill_after_s):
             rack.kill(victim)
             victim = ""
         elif delay_s is None:
-            told = all(name in cursors and cursors[name].settled > start + SETTLED_MS - 5000 for name in speaking)
+            alerted = {name: cursor.settled for name, cursor in cursors.items() if cursor.unalerted is None}
+            told = all(alerted.get(name, 0) > start + SETTLED_MS - 5000 for name in speaking)
             delay_s = elapsed_s if told and not Delivery.objects.filter(due__isnull=False).exists() else None
         elif not victim and not any(waiting.values()) and min(heard.values()) > start + rack.length - 30_000:
             return delay_s
         time.sleep(0.2)
 
 
-def soak(rack, hours, chance):
+def soak(rack, hours, chance, kills, minutes):
     from appliance.service.accounts.models import User
     from appliance.service.profiles.models import Profile
 
     count = math.ceil(hours * HOUR / rack.length / len(rack.names))
     first, victims, usual_s = now() - (count + 1) * rack.length, [], 5.0
     until(lambda: rack.box.serves() and (rack.box.data / "live.json").exists(), PATIENCE_S)
+    opened = time.monotonic()
     for number in range(count):
+        time.sleep(max(0, opened + minutes * 60 * number / max(count - 1, 1) - time.monotonic()))
         start, speaking = first + number * rack.length, chance.sample(rack.names, rack.speaking)
         Profile.objects.update(paused=True)
         for name in speaking:
             user = User.objects.add(f"{number}-{name}@example.org", "subscriber")
             Profile.objects.create(user=user, name="Soak", text=", ".join(WATCHED), channels=[name])
         killed = ""
-        if number % SPARED != 0 and number < count - count // SPARED:
+        if kills and number % SPARED != 0 and number < count - count // SPARED:
             victims = victims or chance.sample(VICTIMS, len(VICTIMS))
             killed = victims.pop()
         began = time.monotonic()
         delay_s = run_lap(rack, start, speaking, killed, chance.uniform(0, usual_s))
-        lap = Lap(start, speaking, killed, delay_s, *rack.usage())
+        lap, ended = Lap(start, speaking, killed, delay_s, *rack.usage()), time.monotonic()
         usual_s = delay_s if number and not killed else usual_s
+        shares = ", ".join(f"{kind} {mb:.0f}" for kind, mb in lap.memory.items())
         print(
-            f"lap {number + 1}/{count} in {time.monotonic() - began:3.0f} s: alerts after {delay_s:4.1f} s, "
-            f"{lap.memory_mb:5.0f} MB, {lap.files:4} files  {killed}",
+            f"{(ended - opened) / 60:4.1f} min: lap {number + 1}/{count} in {ended - began:3.0f} s, "
+            f"alerts after {delay_s:4.1f} s, {lap.files} files, {lap.memory_mb:.0f} MB ({shares})  {killed}",
             flush=True,
         )
         yield lap
@@ -222,6 +230,8 @@ def main():
     parser.add_argument("--share", type=float, default=0.04, help="of the air time that is the bulletin, up to 1")
     parser.add_argument("--channels", type=int, default=6)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--no-kills", dest="kills", action="store_false", help="so that nothing resets the memory")
+    parser.add_argument("--minutes", type=float, default=0, help="to spread the laps over (default: no rest)")
     parser.add_argument("--folder", type=Path, help="keep the installation and its log here")
     args = parser.parse_args()
     if not 0 < args.share <= 1:
@@ -229,7 +239,7 @@ def main():
     with ExitStack() as stack:
         began, folder = time.monotonic(), args.folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         rack = Rack(stack, folder, args.channels, args.share)
-        laps = list(soak(rack, args.hours, random.Random(args.seed)))
+        laps = list(soak(rack, args.hours, random.Random(args.seed), args.kills, args.minutes))
         hours, spoken = len(laps) * rack.length * args.channels / HOUR, len(laps) * rack.speaking * rack.spoken / HOUR
         kills = Counter(lap.killed for lap in laps if lap.killed)
         print(f"{hours:.1f} channel-hours: {spoken:.1f} of the bulletin and {hours - spoken:.1f} of room tone")
