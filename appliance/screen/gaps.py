@@ -41,7 +41,8 @@ def wide(body: np.ndarray, letters: Sequence[Letter]) -> list[int]:
 def new_plate(body: np.ndarray, letters: Sequence[Letter]) -> list[int]:
     """The letter at which one even plate gives way to another. Each has some room around its letters."""
     height, width = body.shape
-    least = pitch(letters) + 0.4 * height / width
+    usual = pitch(letters)
+    least = usual + 0.4 * height / width
     steps = [step for step in _steps(letters) if step[2] - step[1] > least and not letters[step[0]].text.islower()]
     contrasts = {}
     for number, before, after in sorted(steps, key=lambda step: step[1] - step[2])[:4]:
@@ -52,7 +53,14 @@ def new_plate(body: np.ndarray, letters: Sequence[Letter]) -> list[int]:
         between = np.median(body[:, left_end:right_start], axis=0)
         is_one, is_other = (np.abs(between - shade) < PLATE_STEP / 2 for shade in (one, other))
         is_padded = min(is_one.sum(), is_other.sum()) > 0.15 * height
-        if is_padded and min(one_share, other_share) > PLATE_SHARE and abs(one - other) > grid.CONTRAST:
+        is_clear = is_padded and min(one_share, other_share) > PLATE_SHARE and abs(one - other) > grid.CONTRAST
+        # Where there is more room than a space takes, it is enough that one plate ends.
+        is_roomy = after - before > usual + 0.8 * height / width
+        plate_ends = any(
+            share > PLATE_SHARE and 0.15 * height < min(is_plate.sum(), len(is_plate) - is_plate.sum() - height)
+            for share, is_plate in ((one_share, is_one), (other_share, is_other))
+        )
+        if is_clear or (is_roomy and plate_ends and abs(one - other) > PLATE_STEP / 2):
             contrasts[number] = one_share + other_share + 2 * (after - before) * width / height
     return [max(contrasts, key=contrasts.__getitem__)] if contrasts else []
 

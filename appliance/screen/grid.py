@@ -165,7 +165,7 @@ def with_short_lines(boxes: list[Box], possible: np.ndarray, seeds: np.ndarray, 
     near = np.zeros_like(seeds)
     for box in low:
         near[box.grown(NEIGHBOUR_CELLS, 0).slices] = True
-    return lines(possible, seeds | (near & (along(new, 5) == 5)))
+    return lines(possible, seeds | (near & (along(new, 3) == 3)))
 
 
 def pixels(luma: np.ndarray, box: Box) -> np.ndarray:

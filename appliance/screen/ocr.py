@@ -25,11 +25,12 @@ LETTER_PIXELS = 48  # the height at which a line would be read in its own propor
 
 # Spaces that a squeezed line loses: between a name and its role, or after a short word.
 _RUN_TOGETHER = r"(?:(?<=[A-ZÀ-Þ]{3}|[a-zà-ÿ]{3})|(?<= [a-z]{2}))(?=[A-ZÀ-Þ][a-zà-ÿ]{3})"
-_ZERO_AS_O = re.compile(r"^0(?= [^\W\d])|(?<=[A-ZÀ-Þ]{2})0(?=[A-ZÀ-Þ])")
+_ZERO_AS_O = re.compile(r"^[0©](?= [^\W\d])|(?<=[A-ZÀ-Þ]{2})0(?=[A-ZÀ-Þ])")
 _SIDE_OF_PLATE = re.compile(r"[1Il|\[][A-ZÀ-Þ][a-zà-ÿ]")
 # In type without serifs, only their neighbours tell these two letters apart.
 _STROKE_AS_I = re.compile(r"(?<=[A-ZÀ-Þ]{2})l(?![a-zà-ÿ])|l(?=[A-ZÀ-Þ]{2})|\bl(?=[bcdgmnrstvz][a-zà-ÿ])")
 _STROKE_AS_L = re.compile(r"(?<=[a-zà-ÿ]{2})I(?![A-Z])")
+_SMALL_AMONG_CAPITALS = re.compile(r"(?:(?<=[A-Z])|\b)[à-ÿ](?=[A-Z]{2})|(?<=[A-Z]{3})[à-ÿ](?![a-z])")
 # Nor do some kanji differ from katakana.
 _KANA_TWINS = str.maketrans("口力工卜夕一", "ロカエトター")
 _KANJI_AS_KANA = re.compile("(?<=[ァ-ー])[口力工卜夕一](?=[ァ-ー])|(?<=[ァ-ー])口")
@@ -90,6 +91,7 @@ def text_of(letters: Sequence[Letter]) -> str:
     text = re.sub("[０-９Ａ-Ｚａ-ｚ]+", lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
     text = re.sub(_RUN_TOGETHER, " ", text)
     text = _STROKE_AS_I.sub("I", _STROKE_AS_L.sub("l", text))
+    text = _SMALL_AMONG_CAPITALS.sub(lambda small: small[0].upper(), text)
     text = _ZERO_AS_O.sub("O", text.strip())
     text = _KANJI_AS_KANA.sub(lambda kanji: kanji[0].translate(_KANA_TWINS), text)
     return " ".join(unicodedata.normalize("NFC", text).split())
@@ -105,6 +107,8 @@ def _lines(crop: Crop) -> Iterator[Line]:
     height, width = round(whole.height * CELL_PIXELS[0]), round(whole.width * CELL_PIXELS[1])
     to_cells = whole.height / len(image), whole.width / image.shape[1]
     cores = _side_by_side(networks.find_lines(image, height, width))
+    # A line in the margin is cut through, and belongs to another crop.
+    cores = [core for core in cores if 1 < (core.top + core.bottom) / 2 * to_cells[0] < whole.height - 1]
     cells = {core: core.scaled(*to_cells).slices for core in cores}
     wanted = [core for core, at in cells.items() if crop.fresh[at].sum() >= 2 and crop.moving[at].mean() < 0.5]
     for core in sorted(wanted)[:MOST_LINES]:

@@ -26,6 +26,7 @@ MOST_LINES = 4  # of a strap
 SMALLEST_CELLS = 1.1  # a headline's letters are taller
 POSTER_CELLS = 6  # and less tall than this
 NAME_EVIDENCE = 2
+SHORT_WORD = 6  # letters
 SAFE_CELLS = 2  # graphics keep clear of the sides of the picture, and scenery does not
 
 CLOCK = re.compile(r"^\d{1,2}[:h.]\d\d(:\d\d)?( ?[AP]M)?(\s+|$)|^\d\d:\d\d(?=[A-ZÀ-Þ])|\s+\d{1,2}:\d\d(:\d\d)?$")
@@ -153,6 +154,7 @@ def _may_be_headline(paragraph: list[Line], is_low: bool) -> bool:
 
 
 def _name_strap(stack: list[Line], language: str, is_low: bool, names: Sequence[Sequence[Line]]) -> Strap | None:
+    margins = {}
     for number, line in enumerate(stack):
         name, role = _name_and_rest(line.text)
         if _name_words(name) is None:
@@ -165,9 +167,9 @@ def _name_strap(stack: list[Line], language: str, is_low: bool, names: Sequence[
         # The first line of a headline may be no more than a name.
         runs_on = len(lines) > 1 and _are_alike(line, lines[1]) and role[:1].islower()
         doubt = -1.5 if any(_are_set_alike(lines, earlier) for earlier in names) else 0 if is_low else 2
-        if not runs_on and _evidence(name, role, language) >= NAME_EVIDENCE + doubt:
-            return Strap("name", f"{name}\n{role}".strip(), tuple(lines))
-    return None
+        if not runs_on and (margin := _evidence(name, role, language) - NAME_EVIDENCE - doubt) >= 0:
+            margins[Strap("name", f"{name}\n{role}".strip(), tuple(lines))] = margin
+    return max(margins, key=margins.__getitem__, default=None)
 
 
 def _are_set_alike(lines: Sequence[Line], others: Sequence[Line]) -> bool:
@@ -198,8 +200,9 @@ def is_role(text: str) -> bool:
 
 
 def _may_be_role(name: Line, role: Line) -> bool:
-    # Small letters are less tall than capitals of the same type.
-    allowance = 1.45 if role.text.isupper() and not name.text.isupper() else 1.2
+    # Small letters are less tall than capitals of the same type, and a short word is measured by its capital.
+    is_taller = (role.text.isupper() or len(role.text) <= SHORT_WORD) and not name.text.isupper()
+    allowance = 1.6 if is_taller and is_role(role.text) else 1.45 if is_taller else 1.2
     return role.box.height <= allowance * name.box.height
 
 
@@ -252,6 +255,7 @@ def _joined(lines: Sequence[Line]) -> str:
     if (
         flag
         and text[: flag.end()].isupper()
+        and not text[flag.end() :].lstrip()[:1].islower()
         and (" " in flag[0] or not text.isupper() or ":" in text[flag.end() :][:1])
     ):
         text = text[flag.end() :].lstrip(" :•|-") or text

@@ -1,6 +1,6 @@
 """How well, and at what cost, the screen is read. See docs/benchmarks/screen.md.
 
-usage: python -m benchmarks.screen CACHE [--part development] [--real DIR] [--clips N] [--bulletins N]
+usage: python -m benchmarks.screen CACHE [--part development] [--real DIR] [--clips N] [--bulletins N] [--seed N]
 """
 
 import argparse
@@ -46,6 +46,7 @@ def main() -> None:
     parser.add_argument("--real", type=Path, help="real MP4s, as scenes; those with a .txt have their ticker checked")
     parser.add_argument("--clips", type=int, default=16)
     parser.add_argument("--bulletins", type=int, default=4)
+    parser.add_argument("--seed", type=int, default=4200, help="the number of the first layout")
     args = parser.parse_args()
     args.cache.mkdir(parents=True, exist_ok=True)
 
@@ -54,7 +55,7 @@ def main() -> None:
         print(f"{truth.stem}: {items}, character errors {jiwer.cer(truth.read_text().strip(), ' | '.join(items)):.1%}")
 
     counts = Counter[str]()
-    for number in range(args.clips):
+    for number in range(args.seed, args.seed + args.clips):
         language = clips.LANGUAGES[number % len(clips.LANGUAGES)]
         layout, script = Layout.draw(number, args.part, language), clips.script(number, args.part, language)
         straps = clips.made(path := args.cache / f"{args.part}-{number}.ts", layout, script, args.real)
@@ -63,7 +64,7 @@ def main() -> None:
     print(f"{args.clips} clips: {json.dumps(counts)}")
 
     counts = Counter[str]()
-    for number in range(args.bulletins):
+    for number in range(args.seed, args.seed + args.bulletins):
         layout, (script, names) = Layout.draw(600 + number, args.part, "pt"), bulletins.script(number, args.part)
         clips.made(path := args.cache / f"{args.part}-bulletin-{number}.mkv", layout, script, args.real, BULLETIN)
         counts.update(bulletins.score(batch.process(path, Job(jingles=JINGLES), threads=1), names))

@@ -4,11 +4,12 @@ import random
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 from pytest import approx
 
-from appliance import wire
-from appliance.screen import ocr, tracker, watcher
+from appliance import hub, wire
+from appliance.screen import networks, ocr, tracker, watcher
 from benchmarks.screen.clips import read_screen
 from benchmarks.screen.layouts import Layout
 from benchmarks.screen.programmes import Script, Strap, render
@@ -107,18 +108,19 @@ def test_a_headline_stays_one_over_such_a_ticker_but_a_banner_over_several_headl
 
 
 def test_a_role_too_short_to_be_found_alone_is_read_with_its_name():
-    assert [text.text for text in told(pictures(3, lambda _: lettered(["Siobhan McAllister", "Actor"])))] == [
-        "Siobhan McAllister\nActor"
+    assert [text.text for text in told(pictures(3, lambda _: lettered(["Siobhan McAllister", "Juiz"])))] == [
+        "Siobhan McAllister\nJuiz"
     ]
 
 
-def test_a_flag_on_its_own_plate_is_no_part_of_the_headline_beside_it():
+@pytest.mark.parametrize(("shades", "less"), [((25, 230), 4), ((235, 70), 0)], ids=["unlike and tight", "alike"])
+def test_a_flag_on_its_own_plate_is_no_part_of_the_headline_beside_it(shades, less):
     layout, luma = Layout(640, 360, "", False, 0), np.full((360, 640), 90, np.uint8)
-    parts = layout.line("MUNDO", 0.05, (25, 230)), layout.line("Papa apela à paz no Sudão", 0.05, (235, 40))
-    line = np.hstack([parts[0][:, :-4, 0], parts[1][:, 4:, 0]])
+    parts = layout.line("ROMA", 0.05, shades), layout.line("Papa apela à paz no Sudão", 0.05, (235, 40))
+    line = np.hstack([parts[0][:, : -less or None, 0], parts[1][:, less:, 0]])
     luma[290 : 290 + len(line), 30 : 30 + line.shape[1]] = line
     found = {text.text: text.kind for text in told(pictures(3, lambda _: luma))}
-    assert found == {"MUNDO": "other", "Papa apela à paz no Sudão": "headline"}
+    assert found == {"ROMA": "other", "Papa apela à paz no Sudão": "headline"}
 
 
 def test_a_strap_that_is_seen_once_and_then_sliding_off_is_no_crawl():
@@ -126,6 +128,12 @@ def test_a_strap_that_is_seen_once_and_then_sliding_off_is_no_crawl():
     sliding, empty = np.pad(strap[:, 60:], ((0, 0), (0, 60)), "edge"), lettered([])
     found = told([(2000 * number, luma) for number, luma in enumerate([empty, strap, sliding, empty, empty])])
     assert [(text.kind, text.text) for text in found] == [("headline", "Papa apela à paz no Sudão e na Etiópia")]
+
+
+def test_the_detector_has_no_weights_that_are_slow_to_multiply():
+    for tensor in onnx.load(hub.prepared(networks.MODEL) / "detector.onnx").graph.initializer:
+        values = np.abs(onnx.numpy_helper.to_array(tensor))
+        assert not ((values > 0) & (values < np.finfo(np.float32).tiny)).any()
 
 
 def test_a_number_that_changes_is_read_again():

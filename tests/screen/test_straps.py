@@ -47,3 +47,16 @@ def test_a_poster_and_a_sign_at_the_side_of_the_picture_are_no_headlines():
     assert kinds(lines(motto, top=12), "en")[motto] == "headline"
     assert kinds(lines(motto, top=12, left=1), "en")[motto] == "other"
     assert kinds([Line("STAR", Box(4, 11, 8, 40), 40, 0), *lines(motto, top=12)], "en")[motto] == "other"
+
+
+@pytest.mark.parametrize(
+    ("line", "headline"),
+    [("POLÍTICA Crise na habitação", "Crise na habitação"), ("ECONOMIA CRESCE EM MAIO", "ECONOMIA CRESCE EM MAIO")],
+)
+def test_a_section_is_no_part_of_the_headline_unless_it_is_its_first_word(line, headline):
+    assert kinds(lines(line)) == {headline: "headline"}
+
+
+def test_a_headline_over_a_name_and_role_is_not_itself_the_name():
+    shown = lines("SPORTING GOLEIA EM ALVALADE", "IVO ROSA, Juiz")
+    assert kinds(shown) == {"SPORTING GOLEIA EM ALVALADE": "headline", "IVO ROSA\nJuiz": "name"}
