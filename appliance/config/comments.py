@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -53,7 +53,7 @@ def put(comments: list[Comment], text: str) -> str:
 def _scan(text: str) -> Iterator[tuple[int, str, bool]]:
     """Whatever lies between two tokens is space or a comment. Each comes with the line that it belongs to."""
     text = text.replace("\xa0", " ")
-    tokens = list(yaml.scan(text, yaml.SafeLoader))
+    tokens: list[Any] = list(yaml.scan(text, yaml.SafeLoader))
     tokens[1:-1] = [token for token in tokens[1:-1] if token.end_mark.index > token.start_mark.index]
     for before, after in pairwise(tokens):
         for number, line in enumerate(text[before.end_mark.index : after.start_mark.index].splitlines()):

@@ -43,7 +43,7 @@ def air() -> list[Story]:
 
 
 def alert_text(user: User) -> str:
-    alerts = list(content.gather(list(user.alerts.order_by("id"))).values())  # type: ignore[attr-defined]
+    alerts = list(content.gather(list(user.alerts.order_by("id"))).values())
     with user.localised():
         text = "".join(render_to_string("alerts/mail/alert.txt", {"told": told}) for told in alerts[:1])
     return f"Alerts for {user.email}: {len(alerts)}. The first:\n\n{text.strip()}"

@@ -4,7 +4,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from appliance.capture import causes
-from appliance.service.accounts.models import User
+from appliance.service.accounts.models import Recipient, User
 
 USUAL = {text for name, text in vars(causes).items() if name.isupper() and isinstance(text, str)}
 CAUSES = (
@@ -37,6 +37,7 @@ CAUSES = (
 )
 
 
-def of_gap(reason: str, reader: User) -> str:
+def of_gap(reason: str, reader: Recipient) -> str:
     """Any but the usual causes may name the source, which is for operators."""
-    return gettext(reason) if reader.is_operator or reason in USUAL else gettext("the source was lost")
+    is_operator = isinstance(reader, User) and reader.is_operator
+    return gettext(reason) if is_operator or reason in USUAL else gettext("the source was lost")

@@ -51,7 +51,7 @@ class Export:
         def reason(start: int, end: int) -> str:
             stored = [gap.reason for gap in noted if overlap(gap, start, end)]
             stored = stored or ([status.reason] if status.reason and end > status.end else [])
-            told = dict.fromkeys(causes.of_gap(one, self.visitor.user) for one in stored)
+            told = dict.fromkeys(causes.of_gap(one, self.visitor.recipient) for one in stored)
             return "; ".join(told) or gettext("not recorded, or no longer kept")
 
         return [Gap(*span, reason(*span)) for span in self._missing]
