@@ -50,7 +50,7 @@ def read(data: Path, kind: type[Kind]) -> Kind:
     first = read_one(data, kind, 1)
     if not isinstance(first, Live):
         return first
-    each = [first, *(read_one(data, Live, number) for number in range(2, first.loops + 1))]
+    each: list[Live] = [first, *(read_one(data, Live, number) for number in range(2, first.loops + 1))]
     return replace(
         first,
         written=min(report.written for report in each),
