@@ -13,7 +13,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import cycle
+from itertools import cycle, pairwise
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -26,9 +26,10 @@ from appliance.ops import upgrade
 from appliance.service import clock
 from benchmarks.features import making
 
-PEOPLE, SLICES = 50, 7  # a player fetches that many as it starts
+PEOPLE = 50
+SLICE_EDGES = [0, 640, *range(1920, 14_000, 1920)]  # what a player fetches as it starts
 STORIES, STORY_MS = 7, 16_400  # one to warm up, five to time, and the alert's; none starts on a key frame
-SLICE_MS, SEGMENT_MS, WORD_MS = 1920, 4000, 400
+SEGMENT_MS, WORD_MS = 4000, 400
 OTHER_PAGES = ["/", "/archive/", "/search/?q=sismo"]
 PATIENCE_S = 600
 NOTE_FIRST_PICTURE = """addEventListener("DOMContentLoaded", () => {
@@ -69,14 +70,12 @@ def first_pictures(alerts: list[str]) -> list[float]:
 
 def open_alert(address: str, story, key: str) -> float:
     """What a browser fetches. Gives the time until the page and the first slice are there."""
-    page = address + story.get_absolute_url()
-    wait = fetch(page + key)
-    for number in range(SLICES):
-        start, name = story.start + number * SLICE_MS, "copy" if number > 2 else "normal"
-        took = fetch(f"{address}/slices/hd/{start}-{start + SLICE_MS}/{name}.mp4{key}")
-        if not number:
+    wait = fetch(address + story.get_absolute_url() + key)
+    for since, until in pairwise(SLICE_EDGES):
+        name = "copy" if since > 5000 else "normal"
+        took = fetch(f"{address}/slices/hd/{story.start + since}-{story.start + until}/{name}.mp4{key}")
+        if not since:
             wait += took
-            fetch(f"{page}picture.jpg{key}")
             fetch(f"{address}/clips/hd/{story.start}-{story.end}/captions.vtt{key}")
     return wait
 

@@ -73,6 +73,8 @@ class Pictures:
                 frames = self.finish()
                 self.decoder, self._kind = decoder, kind
                 decoder.thread_count, decoder.thread_type = self._threads, "FRAME"
+        if self.decoder:  # before the interval, only the pictures that others lean on are needed
+            self.decoder.skip_frame = "NONREF" if placed.position < -LEAD_IN_MS else "DEFAULT"
         placed.packet.pts, placed.packet.dts, placed.packet.time_base = round(placed.position), None, MS
         return frames + self._decode(placed.packet)
 

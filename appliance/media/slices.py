@@ -1,4 +1,4 @@
-"""Two seconds of a recording for a browser's Media Source: a fragmented MP4 that plays alone, and joins the next.
+"""Up to two seconds for a browser's Media Source: a fragmented MP4 that plays alone, and joins the next.
 
 Its picture is copied where browsers can show it as it is. Radio and gaps get a picture too, since a Media Source's
 tracks cannot come and go.

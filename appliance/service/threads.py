@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from weakref import WeakValueDictionary
 
 from django.db import connection
 
@@ -17,6 +18,7 @@ class Pool:
     def __init__(self) -> None:
         self.resize: Callable[[int], None] = lambda extra: None  # the server sets it
         self._aside = 0
+        self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()
 
     @contextmanager
@@ -28,6 +30,19 @@ class Pool:
             yield
         finally:
             self._change(-1)
+
+    @contextmanager
+    def in_turn(self, address: str) -> Iterator[None]:
+        """A crowd at one address takes up one thread, so that other pages do not queue behind it."""
+        with self._lock:
+            turn = self._turns.setdefault(address, threading.Lock())
+        if not turn.acquire(blocking=False):
+            with self.aside():
+                turn.acquire()
+        try:
+            yield
+        finally:
+            turn.release()
 
     def _change(self, by: int) -> None:
         with self._lock:

@@ -85,6 +85,19 @@ def test_the_site_answers_while_eight_people_wait_for_one_clip(site, monkeypatch
         assert [heard(one.result().content) for one in waiting] == [[0, 1]] * 8 and len(cuts) == 1
 
 
+def test_a_crowd_at_one_story_leaves_the_other_threads_free(site, monkeypatch):
+    (row,) = air(story(QUAKE))
+    go, inside, playable = threading.Event(), [], media.playable
+    monkeypatch.setattr(media, "playable", lambda one: (inside.append(one), go.wait(PATIENCE_S), playable(one))[-1])
+    headers = {"Authorization": f"Bearer {Token.issue(person())}"}
+    with serving(site, threads=4) as address, ThreadPoolExecutor(8) as people:
+        waiting = [people.submit(requests.get, address + row.get_absolute_url(), headers=headers) for _ in range(8)]
+        until(lambda: threads.pool._aside == 7 and inside)
+        answer, at_once = requests.get(f"{address}/archive/", headers=headers).status_code, len(inside)
+        go.set()
+        assert (answer, at_once) == (200, 1) and [one.result().status_code for one in waiting] == [200] * 8
+
+
 def test_past_the_limit_a_request_that_would_wait_is_refused(monkeypatch):
     tape(0)
     report, _ = collected(person(), *air(story(QUAKE)))
@@ -109,6 +122,18 @@ def test_a_browser_plays_across_codecs_and_a_gap_and_past_a_story_s_end_to_the_n
         page.locator(".strip svg").first.click()
         page.wait_for_function("() => (player.ended && player.currentTime > 7.2) || player.error")
         assert page.evaluate("player.currentTime") == pytest.approx(7.5, abs=0.3)
+
+
+def test_a_browser_goes_back_and_plays_on_through_copied_slices_that_it_already_has(site):
+    tape(0, 4, 8, 12, picture="libx264")
+    (row,) = air(story(" ".join(["Greve"] * 39)))
+    reader = client("subscriber")
+    with serving(site) as address, page_of(reader, address) as page:
+        page.goto(f"{row.get_absolute_url()}?at={T0 + 13_200}")
+        page.wait_for_function("() => player.currentTime > 12 && player.readyState > 2")
+        page.locator("#transcript [data-at]").nth(24).click()
+        page.wait_for_function("() => player.played.start(0) < 10 && (player.played.end(0) > 13.5 || player.error)")
+        assert page.evaluate("player.error?.message") is None
 
 
 def test_a_story_runs_on_into_the_next_and_past_what_was_withdrawn(site):

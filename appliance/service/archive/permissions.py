@@ -24,6 +24,7 @@ from appliance.service.accounts.models import Recipient, User, Viewer
 from appliance.service.archive import scope, transcripts
 from appliance.service.archive.models import Channel, Clip, Correction, Story
 from appliance.service.clock import MINUTE
+from appliance.service.threads import pool
 from appliance.timeline import Timeline
 
 LONGEST_CLIP_MS = 3 * MINUTE  # of a clip that is not a story's
@@ -176,9 +177,10 @@ def admitted(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespons
     @functools.wraps(view)
     def guarded(request: HttpRequest, channel: str, **path: Any) -> HttpResponseBase:
         try:
-            visitor = _visitor(request, channel)
-            with timezone.override(visitor.recipient.tzinfo), seen_by(visitor.recipient):
-                return view(request, visitor, **path)
+            with pool.in_turn(request.path):
+                visitor = _visitor(request, channel)
+                with timezone.override(visitor.recipient.tzinfo), seen_by(visitor.recipient):
+                    return view(request, visitor, **path)
         except SignInRequired:
             return redirect_to_login(request.get_full_path())
 

@@ -154,7 +154,6 @@ def watch(request: Request, channel: str, instant: int | None = None) -> HttpRes
         "at": instant,
         "autoplay": True,
         "day": clock.local(instant).date(),
-        "poster": reverse("still", args=[channel, instant]),
         "spoken": row.language,
         "stories": [story for story in stories if request.user.is_editor or not story.withdrawn],
         "clips": [clip.files for clip in player.programme_clips(hour)],
