@@ -79,13 +79,18 @@ def _claim(strap: ScreenText, recent: Timeline) -> Claim | None:
 
 def _mentions(turns: Iterable[Turn], name: str, until: int) -> bool:
     """People seldom say their own names."""
-    said = [likeness.key(word.text) for turn in turns for word in turn.words if word.start < until]
+    words = [word.text for turn in turns for word in turn.words if word.start < until]
+    said = [likeness.key(word) for word in words]
     parts = [likeness.key(part) for part in name.split()]
     if not name.isascii() and any(
         len(part) >= 2 and not part.isascii() and part[:2] in "".join(said) for part in parts
     ):
         return True
-    return len(parts[-1]) > 2 and any(is_twin(word, parts[-1]) for word in said)
+    # A word in small letters that is merely like the surname is what it seems, unless it follows more of the name.
+    return len(parts[-1]) > 2 and any(
+        is_twin(key, parts[-1]) and (key == parts[-1] or not word.islower() or is_twin(before, parts[-2:][0]))
+        for word, key, before in zip(words, said, ["", *said], strict=False)
+    )
 
 
 def _narrates(turns: Sequence[Turn], under: Turn, shots: Iterable[Shot], strap: ScreenText) -> bool:

@@ -14,6 +14,7 @@ from appliance.timeline import ScreenText
 TOLD_MS = 6000  # a strap is known so long after it appears
 EARLY_MS, LATE_MS = 1500, 6000  # a story's strap comes about when its first sentence does
 SAME_STORY_MS = 600_000  # a strap that is back within this goes on with its story
+STING_MS, LINK_MS = 2000, 3000
 RELATED = 0.25  # the cosine of a headline and what is said
 SURELY_RELATED = 0.45
 OUTSIDE_MS = 6000  # a strap that stays so long beyond a story is not just that story's
@@ -31,7 +32,13 @@ def change(screen: Iterable[ScreenText], last_end: int, sentence: Sentence) -> f
     if any(text.start >= since and _key(text.text) not in seen for text in straps):
         return 1
     # One that came at the start of the programme, and has had no successor, may be a standing banner.
-    return -1 if len(before) > 1 and before[-1].end >= until and since - before[-1].start < SAME_STORY_MS / 3 else 0
+    is_kept = len(before) > 1 and _key(straps[-1].text) == _key(before[-1].text)  # it may have made way for a name
+    return -1 if is_kept and straps[-1].end >= until and since - straps[-1].start < SAME_STORY_MS / 3 else 0
+
+
+def follows_link(pause_ms: int, last_start: int, sentence: Sentence) -> bool:
+    """Whether a few words after a sting, such as "Now the sport", have begun the story whose strap comes next."""
+    return pause_ms >= STING_MS and sentence.start - last_start < LINK_MS
 
 
 def are_unrelated(one: str, other: str) -> bool:

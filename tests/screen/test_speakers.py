@@ -43,6 +43,12 @@ def test_someone_who_is_only_shown_does_not_name_the_narrator(turns, text):
     assert named(turns, replace(GUEST, text=text)) == {}
 
 
+def test_a_plain_word_that_is_like_a_surname_is_not_the_name_being_said():
+    strap = replace(GUEST, text="Iolanda Queirós\nTreinadora")
+    assert named([turn("S2", 20_000, 27_000, "Agora queremos ganhar")], strap) == {"S2": "Iolanda Queirós"}
+    assert named([turn("S2", 20_000, 27_000, "Diz Iolanda queirol")], strap) == {}
+
+
 def test_a_bare_name_that_comes_well_into_a_report_is_not_the_reporters():
     bare = replace(GUEST, text="Rui Falcão")
     assert named([turn("S1", 20_000, 30_000)], bare, shots=()) == {"S1": "Rui Falcão"}

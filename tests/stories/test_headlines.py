@@ -52,6 +52,13 @@ def test_only_a_new_headline_speaks_for_a_cut():
     assert headlines.change([old, strap("Sismo no Algarve", kind="ticker")], 99_000, sentence) == 0
     assert headlines.change([strap("Edição especial", 0, 500_000)], 99_000, sentence) == 0
     assert headlines.change([older, strap(old.text, 60_000)], 99_000, sentence) == -1
+    assert headlines.change([older, old, strap(old.text)], 99_000, sentence) == -1
+
+
+def test_a_strap_belongs_to_a_short_link_after_a_sting():
+    (sentence,) = said(QUAKE[:1])
+    assert headlines.follows_link(3400, 98_300, sentence)
+    assert not headlines.follows_link(300, 98_300, sentence) and not headlines.follows_link(3400, 92_000, sentence)
 
 
 @pytest.mark.parametrize(

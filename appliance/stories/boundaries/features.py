@@ -75,6 +75,8 @@ def extract(
     stumbling = context.stumbling + (stumbles - context.stumbling) / min(len(recent) + 8, 30)
     cohesion |= _turn_taking(this, recent, cohesion)
     headline = headlines.change(around.screen, recent[0].end if context.recent else this.start, sentence)
+    if len(recent) > 1 and headlines.follows_link(recent[0].start - recent[1].end, recent[0].start, sentence):
+        headline = min(headline, 0)
     opening |= {
         "style.untidy": _untidiness(this, recent, stumbling),
         "screen.new_headline": headline > 0,
