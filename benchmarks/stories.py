@@ -86,7 +86,8 @@ def simulated() -> Iterator[tuple[str, Timeline, list[int]]]:
         aired = (
             programmes.features(own, source, seed, 6) if seed > 5 else programmes.assemble(own, source, seed, True, 10)
         )
-        yield f"synthetic-{seed}", aired.timeline, [passage.start for passage in aired.passages[1:]]
+        changes = [b.start for a, b in pairwise(aired.passages) if {a.kind, b.kind} != {"advert"}]
+        yield f"synthetic-{seed}", aired.timeline, changes
 
 
 def heard(path: Path, kept: Path) -> Timeline:

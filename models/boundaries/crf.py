@@ -13,6 +13,11 @@ from appliance.stories.boundaries.scores import LAYOUTS
 TABLES = ("manner", "opening", "cohesion")
 # Strong priors, since real programmes differ from synthetic ones: no single clue may grow decisive.
 SHARED_PENALTY, LAYOUT_PENALTY = 8.0, 8.0
+# A convention of broadcasting means the same in both, so the programmes alone say what it is worth.
+CONVENTIONS = (
+    "jingle.between", "phrase.signed_off", "screen.new_headline", "phrase.link_after_lead", "phrase.link_after_report",
+)  # fmt: skip
+CONVENTION_PENALTY = 0.2
 LENGTH, OVERLAP = 48, 6  # in sentences, of the rows of the batch
 
 Weights = dict[str, dict[str, np.ndarray]]
@@ -39,6 +44,9 @@ def fit(examples: Sequence[Example], keep: Callable[[str], bool] = lambda _: Tru
     sizes = [len(names[table]) for table in TABLES]
     penalty = np.array([SHARED_PENALTY, *[LAYOUT_PENALTY] * len(LAYOUTS)]) * np.ones((sum(sizes) + len(LAYOUTS), 1))
     penalty[: sizes[0]] = penalty[-len(LAYOUTS) :] = SHARED_PENALTY
+    penalty[np.flatnonzero(np.isin([name for own in names.values() for name in own], CONVENTIONS)), 0] = (
+        CONVENTION_PENALTY
+    )
     spread = [values.reshape(-1, values.shape[-1]).std(0) for values in x.values()]
     scale = 1 / np.maximum(np.concatenate([*spread, np.ones(len(LAYOUTS))]), 0.1)[:, None] / 10  # speeds convergence
 

@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from appliance.timeline import Repeat, ScreenText, Segment, Shot, StoryKind, Timeline, Turn, Word
+from appliance.timeline import Background, Repeat, ScreenText, Segment, Shot, StoryKind, Timeline, Turn, Word
+from models.boundaries import mishearings
 from models.boundaries.items import Item, frames
 
 NAMES = ("Ana Lobo", "Rui Matos", "Clara Vidal", "Tom Reed", "Sara Nunes", "Paul Marsh", "Marta Rey", "Hugo Lima")
 LINKS = {"pt": "E ", "en": "And ", "es": "Y ", "gl": "E ", "ja": "では、"}
+ERROR_RATES = {"garbled": (0.08, 0.25), "mangled": (0.25, 0.45)}  # in the words of journalists, and of guests
 PLACES = ("Lisboa", "Porto", "Madrid", "London", "Atlanta", "Vigo", "Berlin")
 
 
@@ -24,7 +26,7 @@ class Source(Struct, frozen=True):
     music: bool = True
     shots: bool = True
     repeats: bool = True
-    text: str = "clean"  # clean, garbled, capitals or unpunctuated
+    text: str = "clean"  # clean, garbled, mangled, capitals or unpunctuated
     straps: bool = False
 
 
@@ -43,14 +45,16 @@ class Programme(NamedTuple):
 
 
 def any_source(rng: random.Random) -> Source:
-    text = rng.choices(("clean", "garbled", "capitals", "unpunctuated"), (4, 5, 2, 0.6))[0]
-    pauses = rng.choice(("telling", "even"))
+    text = rng.choices(("clean", "garbled", "mangled", "capitals", "unpunctuated"), (3, 4, 3, 2, 0.6))[0]
+    pauses = rng.choice(("telling", "even", "even"))
     if rng.random() < 0.5:
         speakers = rng.choices(("none", "marked"), (6, 1))[0]
-        return Source(speakers, pauses if rng.random() < 0.3 else "none", False, False, False, False, text)
+        pauses = pauses if rng.random() < 0.3 else "none"
+        return Source(speakers, pauses, False, False, False, False, text, straps=rng.random() < 0.15)
+    text = {"capitals": "clean", "mangled": "garbled"}.get(text, text)  # where there are voices, the words are ours
     jingles, music, shots, repeats = (rng.random() < share for share in (0.6, 0.8, 0.6, 0.5))
     straps = shots and rng.random() < 0.4
-    return Source("known", pauses, jingles, music, shots, repeats, "clean" if text == "capitals" else text, straps)
+    return Source("known", pauses, jingles, music, shots, repeats, text, straps)
 
 
 def assemble(items: Sequence[Item], source: Source, seed: int, loose: bool = False, stories: int = 16) -> Programme:
@@ -65,8 +69,9 @@ def assemble(items: Sequence[Item], source: Source, seed: int, loose: bool = Fal
     for _, pile in sorted(stock.items()):
         rng.shuffle(pile)
     order: list[Item] = []
+    briefs = rng.choice((1.5, 4)) if loose and source.speakers == "known" else 1.5  # radio has more of them
     while len(order) < stories and any(stock.get(layout) for layout in ("report", "brief", "interview")):
-        layout = rng.choices(("report", "brief", "interview"), (6, 1.5 if order else 4, 2))[0]
+        layout = rng.choices(("report", "brief", "interview"), (6, briefs if order else 4, 2))[0]
         for _ in range(rng.randint(1, 5) if layout == "brief" else 1):
             order += [stock[layout].pop()] if stock.get(layout) else []
 
@@ -74,8 +79,7 @@ def assemble(items: Sequence[Item], source: Source, seed: int, loose: bool = Fal
         order = [part for item in order for part in _with_sequel(item, rng)]
 
     def frame(name: str, role: str, chance: float) -> list[tuple[str, str]]:
-        line = rng.choice(frames(studio.language)[name])
-        line = re.sub(r"\{(\w+)\}", lambda slot: rng.choice(NAMES if slot[1] == "name" else PLACES), line)
+        line = _frame(name, studio.language, rng)
         return [(role, line)] if rng.random() < chance else []
 
     def some(layout: str, count: int) -> list[Item]:
@@ -120,7 +124,8 @@ def assemble(items: Sequence[Item], source: Source, seed: int, loose: bool = Fal
             item = item._replace(lines=tuple(line for line in item.lines if line[0] != "A") or item.lines)
         for at, (role, text) in enumerate(item.lines):
             if item.layout == "report" and role == "R" and all(said == "A" for said, _ in item.lines[:at]):
-                lines += frame("link", "A", 1) if linked else frame("handover", "A", hands_over)
+                reader = "B" if loose and at and len(anchors) > 1 and rng.random() < 0.4 else "A"  # they share the lead
+                lines += frame("link", reader, 1) if linked else frame("handover", reader, hands_over)
             lines += [(role, text), *frame("aside", role, wanders * (role != "A") * (0.3 if role == "R" else 1))]
         if item.layout == "report" and lines[-1][0] != "A":
             lines += frame("signoff", "R", signs_off) + frame("thanks", "A", 0.12)
@@ -131,23 +136,30 @@ def assemble(items: Sequence[Item], source: Source, seed: int, loose: bool = Fal
 
 
 def features(items: Sequence[Item], source: Source, seed: int, stories: int = 10) -> Programme:
-    """Packages end to end, with no anchor. Most are long, roam, and are read by one voice with long pauses."""
+    """Packages end to end, each with its own presenters. Many roam in one voice, and some are cut short."""
     rng = random.Random(f"features {seed}")
     studio = _Studio(items[0].language, source, random.Random(f"studio {seed}"))
     reports = [item for item in items if item.layout == "report"]
     for number, item in enumerate(rng.sample(reports, min(stories, len(reports)))):
         item = _loosened(item, items, rng)
         lines = list(item.lines)
-        if rng.random() < 0.6:
+        if rng.random() < 0.5:
             lines = [("A", text) for _, text in lines]
-        if rng.random() < 0.4:
-            lines.append((lines[-1][0], rng.choice(frames(item.language)["signoff"]).format(**_slots(rng))))
+        elif rng.random() < 0.6 and (lead := next((at for at, line in enumerate(lines) if line[0] != "A"), 0)):
+            lines.insert(lead, (rng.choice("AB"), _frame("handover", item.language, rng)))
+        if rng.random() < 0.25:
+            *lines, (role, text) = lines[: rng.randint(len(lines) // 2 + 1, len(lines))]
+            lines.append((role, text[: rng.randint(len(text) // 4 + 1, len(text))].strip()))
+        else:
+            closing = ["appeal"] * rng.choice((0, 0, 1, 3)) + ["signoff"] * (rng.random() < 0.5)
+            lines += [(lines[-1][0], _frame(name, item.language, rng)) for name in closing]
         studio.air("story", item, lines, f"presenter {number}")
     return studio.programme()
 
 
-def _slots(rng: random.Random) -> dict[str, str]:
-    return {"name": rng.choice(NAMES), "place": rng.choice(PLACES)}
+def _frame(name: str, language: str, rng: random.Random) -> str:
+    line = rng.choice(frames(language)[name])
+    return re.sub(r"\{(\w+)\}", lambda slot: rng.choice(NAMES if slot[1] == "name" else PLACES), line)
 
 
 def _with_sequel(item: Item, rng: random.Random) -> list[Item]:
@@ -213,12 +225,16 @@ class _Studio:
         rng, number, before = self.rng, len(self.passages), None
         reporter, *others = (f"reporter {n}" for n in rng.sample(range(self.newsroom), 3))
         guests = others if self.newsroom == 3 else (f"guest {number}", f"other {number}")
-        colleague = "second anchor" if anchor == "anchor" else "anchor"
+        colleague = {"anchor": "second anchor", "second anchor": "anchor", "sports anchor": "anchor"}.get(
+            anchor, f"{anchor}b"
+        )
         cast = dict(zip("ABRGH", (anchor, colleague, reporter, *guests), strict=True))
         cast["R"] = anchor if rng.random() < 0.2 and item and item.layout == "report" else cast["R"]  # a voice-over
         music = rng.random() < {"story": 0.08, "filler": 0.9 * self.bedded, "advert": 0.85}[kind]
         in_studio = kind == "story" and item is not None and item.layout == "interview"
         repeated = rng.random() < {"story": 0.1, "filler": 0.05, "advert": 0.8}[kind]
+        # Reporters and their guests are often in the street, and an anchor may talk over the sound of the pictures.
+        outdoors = {role for role in cast if rng.random() < (0.15 if in_studio or role in "AB" else 0.5)}
         for role, text in self._spoken(lines, kind):
             self._pause(before, role)
             if before is None:
@@ -238,9 +254,9 @@ class _Studio:
                 ]
             edited = kind != "story" or role != "A"
             bed = self.source.music and rng.random() < (0.85 if music and edited else 0.02)
-            self.turns.append(
-                Turn(start, self.now, self.voice, self.language, tuple(words), "music" if bed else "clean")
-            )
+            is_noisy = self.source.music and rng.random() < (0.7 if role in outdoors else 0.04)
+            background: Background = "music" if bed else "noise" if is_noisy else "clean"
+            self.turns.append(Turn(start, self.now, self.voice, self.language, tuple(words), background))
             if repeated and edited:
                 self.repeats.append(Repeat(start, self.now, 0))
             before = role
@@ -250,9 +266,9 @@ class _Studio:
     def _caption(self, start: int, end: int) -> None:
         """Most stories get a headline strap, some of them late, and a long one may change it."""
         rng = self.rng
-        start += rng.randint(0, 4000) if rng.random() < 0.8 else rng.randint(0, 30_000)
+        start += rng.randint(0, 4000) if rng.random() < 0.9 else rng.randint(0, 30_000)
         while start < end and rng.random() < 0.9:
-            until = min(start + rng.randint(30_000, 240_000), end + rng.randint(-1500, 1500))
+            until = min(start + rng.randint(60_000, 400_000), end + rng.randint(-1500, 1500))
             text = " ".join("".join(rng.choices("bdfgklmnprtv", k=6)) for _ in range(3))
             self.straps.append(ScreenText(start, max(until, start + 1), "headline", text))
             start = until + 1500
@@ -293,10 +309,10 @@ class _Studio:
             return [(role, text.upper()) for role, text in lines]
         if self.source.text == "unpunctuated":
             return [(role, re.sub(r"[.,;:?!¿¡。、]", "", text).lower()) for role, text in lines]
-        if self.source.text == "garbled" and self.language != "ja":
+        if self.source.text in ERROR_RATES and self.language != "ja":
             heard: list[tuple[str, str]] = []
             for role, text in lines:
-                text = garbled(role, text, self.language)
+                text = garbled(role, text, self.language, self.source.text)
                 if heard and heard[-1][0] == role and len(heard[-1][1] + text) < 200 and len(text) % 4:
                     text = f"{heard.pop()[1][:-1]} {text[0].lower()}{text[1:]}"  # a full stop was missed
                 heard.append((role, text))
@@ -304,13 +320,13 @@ class _Studio:
         return list(lines)
 
 
-def garbled(role: str, text: str, language: str) -> str:
-    """A sentence as a poor recogniser gives it, always with the same faults so that its vector can be cached."""
-    rng, filling = random.Random(text), " ".join(frames(language)["aside"]).lower().replace(".", "").split()
+def garbled(role: str, text: str, language: str, how: str = "garbled") -> str:
+    """A sentence as it is heard in poor sound, always with the same faults so that its vector can be cached."""
+    rng = random.Random(text)
     *words, last = text.split()
-    rate = 0.08 if role in "ABR" else 0.25
-    words = [rng.choice(filling) if rng.random() < rate else word for word in words]
-    if len(words) > 14 and rng.random() < 0.35:
-        at = rng.randrange(5, len(words) - 5)
+    rate = ERROR_RATES[how][role in "GH"]
+    words = mishearings.garbled(words, language, rate, rng)
+    if len(words) > 10 and rng.random() < 0.25 + rate:  # a full stop is heard where there is none
+        at = rng.randrange(2, len(words) - 2)
         words[at : at + 2] = words[at].rstrip(",") + ".", words[at + 1].capitalize()
     return " ".join([*words, last])

@@ -49,11 +49,10 @@ ADJUSTMENTS = {
         "voice.same": 0.5 + 0.5 * STORY,  # but where voices are known, two stories joined lose alerts
         "voice.changes": 0.5 + 0.5 * STORY,
         "style.untidy": -2,
-        "jingle.between": 2,  # in training, a long pause or a plain change of subject takes the credit for these
-        "phrase.signed_off": 3,
+        "phrase.signed_off": 3,  # in training, a plain change of subject takes the credit for these
         "screen.new_headline": 3,
     },
-    "cohesion": {"words.repeated": 0.3 * STORY, "phrase.link_after_lead": 1, "phrase.link_after_report": -6},
+    "cohesion": {"words.repeated": 0.3 * STORY, "phrase.link_after_report": -4},
 }
 TEMPERATURE = 1.2  # in real programmes all evidence is less sure
 

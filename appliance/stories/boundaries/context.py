@@ -35,6 +35,7 @@ class SentenceTrace(Struct, frozen=True):
     music: bool
     repeated: float
     capitals: bool
+    noise: bool = False
 
 
 class Context(Struct, frozen=True):

@@ -102,20 +102,13 @@ class Decoder:
         cuts = self._posteriors()[:, 0].sum(-1)
         # A cut that is probable but could be here or a sentence later goes to the likelier place.
         cut = cuts[0] > 0.5 or (cuts[0] >= cuts[:2].max() and cuts[0] > LIKELY)
-        if cut and self._is_lead():
+        if cut and is_lone_lead(self.passage, self.pending[0]):
             cut = cuts[0] > SURE
         duration = self.pending[0].sentence.end - self.passage[0].sentence.start
         is_full = duration > LONGEST_PASSAGE_MS or len(self.passage) >= MOST_SENTENCES
         if cut or is_full:
             self._emit(() if is_full else [replace(self.pending[0], opened=True), *self.pending[1:]])
         self._advance(cut or is_full)
-
-    def _is_lead(self) -> bool:
-        """Whether the passage is a lone sentence of news that another voice follows, as a report's lead is."""
-        said = [line.sentence for line in self.passage]
-        following = self.pending[0]
-        handed_over = said[-1].speaker != following.sentence.speaker and not following.stung
-        return handed_over and len(said) <= 3 and sum(map(tells_news, said)) == 1
 
     def _advance(self, cut: bool) -> None:
         """The oldest pending line joins the passage."""
@@ -135,6 +128,12 @@ class Decoder:
         belief = np.zeros((DEPTHS, len(LAYOUTS)))
         belief[min(len(self.passage), DEPTHS) - 1] = self.layouts
         return lattice.posteriors(belief, np.array([line.odds for line in self.pending]), self._transitions)[1]
+
+
+def is_lone_lead(lines: Sequence[Line], following: Line) -> bool:
+    """Whether the lines hold one sentence of news that another voice follows, as a report's lead does."""
+    handed_over = lines[-1].sentence.speaker != following.sentence.speaker and not following.stung
+    return handed_over and len(lines) <= 3 and sum(tells_news(line.sentence) for line in lines) == 1
 
 
 def tells_news(sentence: Sentence) -> bool:

@@ -67,6 +67,7 @@ def extract(
         music=sentence.background == "music",
         repeated=min(repeated / max(sentence.end - sentence.start, 1), 1),
         capitals=text.isupper(),
+        noise=sentence.background == "noise",
     )
     recent = context.recent or (this,)
     opening = _wording(this, recent) | _voices(this, recent[0], context) | _gap(this, recent[0], context, around)
@@ -203,6 +204,8 @@ def _gap(this: SentenceTrace, last: SentenceTrace, context: Context, around: Tim
         "sound.noise_between": heard("noise"),
         "sound.music_starts": this.music and not last.music,
         "sound.music_stops": last.music and not this.music,
+        "sound.noise": this.noise,
+        "sound.back_in_studio": last.noise and not this.noise and this.speaker != last.speaker,
         "shot.cut": bool(shots),
         "shot.returns": any(shot.returns for shot in shots),
         "shot.none": picture and not shots,

@@ -8,6 +8,7 @@ place nearby, and makes one that was missed.
 import functools
 import math
 import tomllib
+from bisect import bisect_left, bisect_right, insort
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
@@ -16,11 +17,11 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct, ValidationError, convert
 
-from appliance import hub
+from appliance import hub, phrases
 from appliance.errors import NewswatchError
 from appliance.stories import sentences, styles, terms
 from appliance.stories.boundaries import kinds, lattice, scores
-from appliance.stories.boundaries.decoder import LONGEST_PASSAGE_MS, MOST_SENTENCES, Draft, Line
+from appliance.stories.boundaries.decoder import LONGEST_PASSAGE_MS, MOST_SENTENCES, Draft, Line, is_lone_lead
 from appliance.stories.boundaries.features import DEPTHS, BoundaryFeatures
 from appliance.stories.boundaries.scores import LAYOUTS
 from appliance.stories.sentences import Sentence
@@ -140,39 +141,79 @@ class _View:
         states = lattice.posteriors(belief, odds, scores.transitions())[1]
         # Over all ways to cut: several adverts that are joined would look like a report that roams.
         self.layouts = np.maximum(states.sum(1), 1e-9)
+        self._adverts = [0, *self.layouts[:, list(LAYOUTS).index("advert")].cumsum().tolist()]
         self._cuts = states[:, 0].sum(-1).clip(1e-4, 1 - 1e-4)
         said = [line.sentence for line in lines]
         self._sizes = np.array([min(sentences.size(sentence.text), 20) / 20 for sentence in said]) + 0.01
         self._subjects = np.array([styles.shipped().subject(line.vector) for line in lines]) * self._sizes[:, None]
         self._terms = [terms.weighted(sentence.text, sentence.language) for sentence in said]
         self._bag = functools.cache(self._words)
+        self._said = [0, *self._sizes.cumsum().tolist()]
+        self._places = [n for n, line in enumerate(lines) if n and (line.opened or self._cuts[n] > POSSIBLE)]
+        self._handed = self._handovers()
 
     def judge(self, weights: Weights, end: int) -> tuple[dict[int, float], list[Verdict]]:
-        """The cuts that hold with their probabilities, and the last verdict on each place up to `end`."""
-        places = [n for n, line in enumerate(self.lines) if n and (line.opened or self._cuts[n] > POSSIBLE)]
-        edges, verdicts = [0, *places, len(self.lines)], {}
+        """The cuts that hold with their probabilities, and the verdict on each place up to `end`."""
+        cuts = list(self._places)
 
-        def weigh(at: int) -> None:
-            if 0 < at < len(edges) - 1:
-                evidence = self._evidence(*edges[at - 1 : at + 2])
-                score = sum(weights[name] * value for name, value in evidence.items())
-                verdicts[edges[at]] = Verdict(
-                    self.lines[edges[at]].sentence.start, evidence, (1 + math.tanh(score / 2)) / 2
-                )
+        @functools.cache
+        def weigh(first: int, cut: int, last: int) -> Verdict:
+            evidence = self._evidence(first, cut, last)
+            score = sum(weight * evidence[name] for name, weight in weights.items())
+            return Verdict(self.lines[cut].sentence.start, evidence, (1 + math.tanh(score / 2)) / 2)
 
-        def strength(at: int) -> float:
-            return verdicts[edges[at]].probability / (TO_KEEP if self.lines[edges[at]].opened else TO_MAKE)
+        def sides(place: int) -> tuple[int, int, int]:
+            """The place, between the cuts on its two sides."""
+            before, after = bisect_left(cuts, place), bisect_right(cuts, place)
+            return cuts[before - 1] if before else 0, place, cuts[after] if after < len(cuts) else len(self.lines)
 
-        for at in range(len(edges)):
-            weigh(at)
-        while len(edges) > 2:
-            weakest = min(range(1, len(edges) - 1), key=strength)
-            if strength(weakest) > 1:
-                break
-            del edges[weakest]
-            weigh(weakest - 1)
-            weigh(weakest)
-        return {cut: verdicts[cut].probability for cut in edges[1:-1]}, [verdicts[n] for n in places if n <= end]
+        def strength(place: int) -> float:
+            first, _, last = sides(place)
+            if self._is_in_break(first, place, last):
+                return 0  # a break is one passage: nothing needs its cuts, and they are the least sure
+            return weigh(first, place, last).probability / self._needed(first, place)
+
+        def prune() -> None:
+            while cuts and strength(weakest := min(cuts, key=strength)) <= 1:
+                cuts.remove(weakest)
+
+        prune()
+        # A place may have fallen beside a neighbour that then fell too, so each is heard again between those left.
+        for place in self._places:
+            if place not in cuts and strength(place) > 1:
+                insort(cuts, place)
+                prune()
+        # A story's first sentences may all look like its start. The cut goes back to the likeliest.
+        for at, cut in enumerate(cuts):
+            first, _, last = sides(cut)
+            rivals = [cut, *(place for place in self._leads(cut) if place > first)]
+            cuts[at] = max(rivals, key=lambda place: weigh(first, place, last).probability)
+        judged = [n for n in self._places if n <= end and not self._is_in_break(*sides(n))]
+        return {cut: weigh(*sides(cut)).probability for cut in cuts}, [weigh(*sides(n)) for n in judged]
+
+    def _leads(self, line: int) -> list[int]:
+        """The places no more than a lead before this line."""
+        return [n for n in self._places if n < line and self._said[line] - self._said[n] <= LEAD_SIZE]
+
+    def _handovers(self) -> dict[int, int]:
+        """A hand-over speaks for a cut before its lead, and so against one before itself, unless it has no lead."""
+        votes = {}
+        for n, line in enumerate(self.lines):
+            if line.marks["phrase.handover"]:
+                leads = [place for place in self._leads(n) if self._begins_turn(place)]
+                votes |= {leads[-1]: 1, n: -1} if leads else {n: 1}
+        return votes
+
+    def _begins_turn(self, n: int) -> bool:
+        return self.lines[n].sentence.speaker != self.lines[n - 1].sentence.speaker
+
+    def _needed(self, first: int, cut: int) -> float:
+        if self.lines[cut].opened:
+            return TO_KEEP
+        return SURE if is_lone_lead(self.lines[first:cut], self.lines[cut]) else TO_MAKE
+
+    def _is_in_break(self, first: int, cut: int, end: int) -> bool:
+        return all(self._adverts[b] - self._adverts[a] > (b - a) / 2 for a, b in ((first, cut), (cut, end)))
 
     def _evidence(self, first: int, cut: int, end: int) -> dict[str, float]:
         first, end = max(first, cut - SIDE_SENTENCES), min(end, cut + SIDE_SENTENCES)
@@ -180,7 +221,9 @@ class _View:
         old, new = self._bag(first, cut), self._bag(cut, end)
         earlier, later = ({line.sentence.speaker for line in self.lines[a:b]} for a, b in ((first, cut), (cut, end)))
         lead, rest = self._sizes[first:cut].sum(), self._sizes[cut:end].sum()
-        is_known, is_lead = None not in earlier | later, lead <= LEAD_SIZE
+        last = self.lines[cut - 1].sentence
+        is_known = None not in earlier | later
+        is_lead = lead <= LEAD_SIZE and "signoff" not in phrases.cues(last.text, last.language)
         marks = dict(self.lines[cut].marks)
         # A sign-off, a jingle, a strap or a live link may well part two stories on one subject.
         trust = 0 if marks.pop("announced") and not is_lead else 1
@@ -190,7 +233,7 @@ class _View:
             "same_subject": 3 * trust * float(before @ after / np.linalg.norm(before) / np.linalg.norm(after)),
             "same_words": 4 * trust * math.sqrt(sum(weight * new.get(stem, 0) for stem, weight in old.items())),
             "fragment": 2 * math.exp(-min(lead, rest) / 1.5),
-            "phrase.handover": marks["phrase.handover"] * (-1 if is_lead else 1),  # it stays with its lead
+            "phrase.handover": -1 if is_lead and marks["phrase.handover"] else self._handed.get(cut, 0),
             "voice.all_new": is_known and not is_lead and earlier.isdisjoint(later),
             "voice.monologue": is_known and len(earlier | later) == 1 and lead > BRIEF_SIZE,
         }
