@@ -44,7 +44,7 @@ def test_searches_are_compared_and_a_figure_opens_what_it_counts(site):
         page.set_viewport_size({"width": 360, "height": 700})
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         page.locator("#channels").get_by_role("link", name="2", exact=True).click()
-        expect(page.locator(".found")).to_have_text("2 mentions")
+        expect(page.locator(".found strong")).to_have_text("2 mentions")
         expect(page.locator("tbody strong")).to_have_text(["sic", "sic"])
 
 

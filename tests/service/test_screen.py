@@ -69,6 +69,17 @@ def test_a_ticker_item_alerts_once_and_belongs_to_one_story():
     assert "On screen" in page and f"?at={quake.start + 1000}" in page
 
 
+def test_coverage_counts_sayings_and_opens_just_those():
+    air(replace(with_screen(story(QUAKE), ("headline", "Sismo em Faro")), captions=(Caption(T0, T0 + 900, "Tavira"),)))
+    assert sorted(source for source, _ in mentions("sismo")) == ["screen", "speech"]
+    api = client(headers={"Authorization": f"Bearer {Token.issue(person())}"})
+    quake, town = api.get("/api/v1/coverage?q=sismo&q=Tavira").json()["results"]
+    assert (quake["mentions"], town["mentions"]) == (1, 1)
+    assert [source for source, _ in mentions(quake["search"].removeprefix("q="))] == ["speech"]
+    page = client("subscriber").get(f"/search/mentions/?{quake['search']}").content.decode()
+    assert "1 mention" in page and "Show text on screen too" in page
+
+
 def test_a_subtitle_counts_only_for_what_was_not_heard():
     caption = Caption(T0, T0 + 3000, "Um sismo foi sentido em Tavira")
     air(replace(story(QUAKE), captions=(caption,)))

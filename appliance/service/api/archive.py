@@ -48,6 +48,7 @@ class Search(Filters):
     sort: Literal["newest", "oldest", "relevance"] | None = Field(
         None, description="By default the newest first, or by meaning, the nearest."
     )
+    only_said: bool = Field(False, description="Leave text on screen out of a list of mentions.")
     cursor: int | None = None
 
 

@@ -12,8 +12,9 @@ from appliance.service import spreadsheets
 from appliance.service.search import cards, index, matcher, results, schemas
 from appliance.service.search.cards import Card
 from appliance.service.search.forms import SearchForm
+from appliance.service.search.indexer import UNSAID
 from appliance.service.search.mentions import Mention
-from appliance.service.search.query import EVERYTHING, Query
+from appliance.service.search.query import EVERYTHING, Mark
 
 PAGE = 30
 STORIES_AT_ONCE = 30
@@ -27,16 +28,20 @@ class Page(NamedTuple):
     cursor: int | None  # how many rows come before the next page
 
 
-def counts(query: Query, ids: list[int]) -> dict[int, int]:
+def counts(form: SearchForm, ids: list[int]) -> dict[int, int]:
     """How many mentions each story has, in the order given."""
-    if query == EVERYTHING:
+    if form.query == EVERYTHING:
         return {}
-    return {id: len(matcher.hits(query, document)) for id, document in index.documents(ids)}
+    left_out = Mark.UNSAID.value if form.cleaned_data["only_said"] else 0
+    return {
+        id: sum(not document.marks[hit.first] & left_out for hit in matcher.hits(form.query, document))
+        for id, document in index.documents(ids)
+    }
 
 
 def page(form: SearchForm) -> Page:
     """Every story that is found has to be read, for the total."""
-    found = counts(form.query, results.ordered(form, results.find(form)))
+    found = counts(form, results.ordered(form, results.find(form)))
     ids = [id for id, count in found.items() if count]
     before = np.cumsum([0, *(found[id] for id in ids)])
     offset, total = form.cleaned_data["cursor"] or 0, int(before[-1])
@@ -62,6 +67,7 @@ def download(form: SearchForm) -> StreamingHttpResponse:
 
 
 def _rows(form: SearchForm, ids: list[int]) -> Iterator[Row]:
+    left_out = UNSAID if form.cleaned_data["only_said"] else ()
     for at in range(0, len(ids), STORIES_AT_ONCE):
         for card in cards.by_id(ids[at : at + STORIES_AT_ONCE], form.query):
-            yield from ((card, mention) for mention in card.mentions)
+            yield from ((card, mention) for mention in card.mentions if mention.source not in left_out)

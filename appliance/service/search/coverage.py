@@ -55,11 +55,11 @@ class Row(NamedTuple):
 
 
 def searches(texts: Sequence[str], filters: Mapping[str, Any]) -> list[SearchForm]:
-    """One for each text, with the same filters."""
+    """One for each text, with the same filters. Their mentions are sayings, so a strap does not count."""
     wanted = list(dict.fromkeys(filter(None, map(str.strip, texts)))) or [""]
     if len(wanted) > MOST_SEARCHES:
         raise ValidationError(_("Up to five searches can be compared."))
-    return [SearchForm({**filters, "q": text}) for text in wanted]
+    return [SearchForm({**filters, "q": text, "only_said": "on"}) for text in wanted]
 
 
 class Coverage:
@@ -143,7 +143,7 @@ def trend(form: SearchForm) -> list[tuple[date, int, int]]:
 
 
 def _mentions(form: SearchForm, ids: Ids) -> Ids:
-    counts = concordance.counts(form.query, ids.tolist())
+    counts = concordance.counts(form, ids.tolist())
     return np.array([counts.get(id, 0) for id in ids.tolist()], np.int64)
 
 

@@ -53,6 +53,7 @@ class SearchForm(forms.Form):
     after = forms.TimeField(required=False, label=_("Time of day, from"), widget=forms.TimeInput({"type": "time"}))
     before = forms.TimeField(required=False, label=_("Time of day, to"), widget=forms.TimeInput({"type": "time"}))
     only_sure = forms.BooleanField(required=False, label=_("Leave out possible mentions"))
+    only_said = forms.BooleanField(required=False)  # it leaves text on screen out of a list of mentions
     sort = forms.ChoiceField(
         required=False, choices=[("newest", _("Newest")), ("oldest", _("Oldest")), ("relevance", _("Relevance"))]
     )
@@ -110,7 +111,8 @@ class SearchForm(forms.Form):
 
     @property
     def is_filtered(self) -> bool:
-        return any(self.data.get(field) for field in self.fields if field not in ("q", "cursor", "sort", "mode"))
+        others = ("q", "cursor", "sort", "mode", "only_said")
+        return any(self.data.get(field) for field in self.fields if field not in others)
 
     @property
     def fits_a_profile(self) -> bool:

@@ -19,6 +19,7 @@ from appliance.service.search.query import EVERYTHING, Mark, key
 from appliance.timeline import Caption, Entity, Timeline, Word
 
 SPEECH, SCREEN, SUBTITLE, EDITOR = "speech", "screen", "subtitle", "editor"  # where words come from
+UNSAID = (SCREEN, EDITOR)
 SAME_MOMENT_MS = 5000  # a subtitle and the words that it stands for
 JUNK, DOUBTFUL, UNSURE = 0.1, 0.5, 0.8  # a word's confidence
 SIDELINE = 0.45  # a top-level topic under this share of the best score does not count, nor do those below it
@@ -181,6 +182,8 @@ class _Text:
             self.marks[at] |= Mark.ACRONYM
         if not ordinary and not written.islower():
             self.marks[at] |= Mark.NAME
+        if one.passage.source in UNSAID:
+            self.marks[at] |= Mark.UNSAID
         if (echoes := one.passage.echoes[one.token.first : one.token.last + 1]) and all(echoes):
             self.marks[at] |= Mark.ECHO
         is_bare = (

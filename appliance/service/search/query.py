@@ -21,6 +21,7 @@ class Mark(IntFlag):
     ACCENTED = 16  # it may be país, and not pais
     FIRST = 32  # katakana with which a word may start
     LAST = 64  # and end
+    UNSAID = 128  # on screen, or written by an editor
 
 
 class Slot(Struct, frozen=True, array_like=True, gc=False):
