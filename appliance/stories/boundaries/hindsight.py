@@ -197,7 +197,7 @@ class _View:
 
     def _handovers(self) -> dict[int, int]:
         """A hand-over speaks for a cut before its lead, and so against one before itself, unless it has no lead."""
-        votes = {}
+        votes: dict[int, int] = {}
         for n, line in enumerate(self.lines):
             if line.marks["phrase.handover"]:
                 leads = [place for place in self._leads(n) if self._begins_turn(place)]
