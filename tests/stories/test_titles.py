@@ -180,6 +180,11 @@ def test_no_cut_leaves_a_stump(language, sentence, stump):
             "Deadly crash near Leeds: two men were killed",
         ),
         (
+            "en",  # a place that was said of something else stays out
+            ["We saw more tension in Israel.", "Protests erupted in nearly every major city."],
+            "Protests erupted in nearly every major city",
+        ),
+        (
             "en",  # the reader has no picture
             ["Police say this man robbed three banks in Leeds."],
             "Police say a man robbed three banks in Leeds",

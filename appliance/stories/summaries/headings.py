@@ -9,8 +9,7 @@ from appliance.stories.summaries.candidates import Candidate, tells_event
 from appliance.stories.summaries.gist import Gist, holds
 
 INCIDENT_CHARACTERS = 40
-MANY_MENTIONS = 3  # as `Gist.names` counts them
-NEAR_SENTENCES = 4
+MAIN = 0.7  # a name's least prominence, to be one of the story's main ones
 
 
 def incident(gist: Gist, source: Candidate, clause: str) -> str:
@@ -31,34 +30,17 @@ def incident(gist: Gist, source: Candidate, clause: str) -> str:
     return max(found)[-1] if found else ""
 
 
-def name(gist: Gist, source: Candidate, clause: str) -> str:
-    """Where it happened, or else whom an event befell. A person's name in front would make it a quotation."""
-    if source.language not in syntax.LANGUAGES:
+def place(gist: Gist, source: Candidate, clause: str) -> str:
+    """A main place that the clause's own sentence said with its "in", or that opens the story of an event."""
+    if source.language not in syntax.LANGUAGES or gist.prominence(clause) >= MAIN:
         return ""
-    if place := _scene(gist, source, clause):
-        return place
-    if gist.prominence(clause) or not tells_event(clause, source.language):
-        return ""
-    main = list(gist.names)[:1]
-    return next((one.text for one in main if one.type != "person" and gist.names[one] >= MANY_MENTIONS), "")
-
-
-def _scene(gist: Gist, source: Candidate, clause: str) -> str:
-    """A place that was said with its "in", or one that the story opens with and keeps to."""
     places = [entity for entity in gist.names if entity.within and not gist.is_also_person(entity)]
-    if any(holds(clause, place) for place in places):
+    if any(holds(clause, one) for one in places):
         return ""
-    prepositions = "|".join(lexicon.of(source.language).locative)
-    phrase = re.compile(rf"\b(?i:{prepositions}) (?:the )?(?=((?:[A-ZÀ-Ý][\w.-]* ?(?:d[eoa]s? )?)+))")
-    before = [sentence for sentence in gist.told if sentence.position <= source.position]
-    for place in places:
-        mentions = gist.names[place]
-        if gist.prominence(clause) or gist.prominence(place.text) <= 0.7:
-            sentences = [source] * (gist.prominence(clause) < 1)
-        elif mentions >= MANY_MENTIONS and any(holds(lead.text, place) for lead in before[:1]):
-            return place.text
-        else:  # one that comes up far from the clause, and seldom, may be an example or the next story's
-            sentences = gist.told if mentions >= MANY_MENTIONS + 1 else before[-NEAR_SENTENCES:]
-        if any(holds(said, place) for sentence in sentences for said in phrase.findall(sentence.text)):
-            return place.text
-    return ""
+    words = lexicon.of(source.language)
+    prepositions = "|".join(words.locative)
+    said = re.findall(rf"\b(?i:{prepositions}) (?:the )?(?=((?:[A-ZÀ-Ý][\w.-]* ?(?:d[eoa]s? )?)+))", source.text)
+    if tells_event(clause, source.language) or words.incident.intersection(clause.lower().split()):
+        said += [own.text for own in gist.told[:2] if own.position <= source.position]
+    main = (one for one in places if gist.prominence(one.text) > MAIN)
+    return next((one.text for one in main if any(holds(text, one) for text in said)), "")

@@ -1,4 +1,4 @@
-"""What a story is about, for when no clause tells it: "Dubai: hotel fire"."""
+"""What a story is about, for when no clause tells it: "Hotel fire in Dubai"."""
 
 import math
 from collections.abc import Iterator
@@ -22,12 +22,12 @@ def of_topic(gist: Gist, topic: str, language: str) -> str:
 
 
 def of_phrase(gist: Gist, language: str) -> str | None:
-    """The main name and the key noun phrase, if any is sound."""
+    """The key noun phrase, if any is sound. A name from another sentence is as often an advert's or a guest's."""
     merits: dict[str, float] = {}
     searched = sorted(gist.told, key=lambda own: -own.leads - gist.keywords(own.text, language) / 10)
     for own in searched[:SENTENCES_SEARCHED]:
         for phrase, risk in sound_phrases(gist, own):
-            label = headed(_main_name(gist, phrase), phrase, language)
+            label = headed("", phrase, language)
             merit = _worth(gist, phrase, language) + 0.7 / (1 + own.position) - risk
             merits[label] = max(merit, merits.get(label, merit))
     finalists = sorted((label for label in merits if merits[label] > 0), key=lambda label: -merits[label])[:FINALISTS]

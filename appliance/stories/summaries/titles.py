@@ -1,4 +1,4 @@
-"""A story's title: the clause that best tells its news, or else its main name and its subject."""
+"""A story's title: the clause that best tells its news, or else its subject."""
 
 import math
 import textwrap
@@ -18,7 +18,7 @@ FINALISTS = 10  # whose meaning is compared with the story's
 LEAD_GAIN, RISK_COST, LIKENESS_GAIN, EVENT_GAIN, DEPTH_COST = 1.1, 1.5, 3.0, 0.7, 0.07  # in merit
 GOOD_MERIT = 5.5  # no later sentence is likely to beat this
 ANNOUNCED_MERIT = 4.0  # of the phrase with which an anchor names the subject
-LEAST_MERIT = 2.5  # below this, names and a subject make a better title than a clause
+LEAST_MERIT = 2.5  # below this, the subject makes a better title than a clause
 
 
 class Title(NamedTuple):
@@ -79,7 +79,7 @@ def _clauses(gist: Gist, own: Candidate) -> Iterator[tuple[str, float]]:
         if text and (risk := gist.risk(clause, own)) < clauses.MOST_RISK:
             flaws = RISK_COST * risk * (1 + 2 * risk) + 0.3 * (text != gist.with_full_names(clause.text))
             incident = headings.incident(gist, own, text)
-            title = labels.headed(incident or headings.name(gist, own, text), text, language)
+            title = labels.headed(incident or headings.place(gist, own, text), text, language)
             # A lead is written to stand alone. A later sentence that names nobody leans on it.
             flaws += 0.6 * (not (is_lead or incident or gist.prominence(title))) + _misfit(title, language)
             yield title, worth + _news(gist, title if incident else text, language) - flaws
