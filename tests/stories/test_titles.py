@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from appliance.stories import indexing
-from appliance.stories.summaries import clauses, repairs
+from appliance.stories.summaries import clauses, cuts, lexicon, repairs, syntax
 from tests.stories.scripts import turns
 
 WORDS = 'o a de que e se , ( " -- Ovar foi diz says the of killed 3 hoje 、 は …'
@@ -264,3 +264,18 @@ def test_clauses_and_noun_phrases_add_no_word(language, words):
     for text, risk in clauses.of(sentence, language) + clauses.noun_phrases(sentence, language):
         assert text and 0 <= risk < 1
         assert set(text.lower()) <= set(sentence.lower())
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "O atleta português terminou na 27.ª posição da maratona de Berlim, depois de uma queda.",
+        "A empresa foi vendida por US$ 40 milhões a um grupo de investidores do Canadá.",
+        "O Benfica venceu o Braga na 27.ª jornada do campeonato.",
+    ],
+)
+def test_no_cut_falls_inside_a_written_word(sentence):
+    nodes = syntax.parse(sentence)
+    (root,) = (node for node in nodes if not node.head)
+    ends = [kept[-1].text for kept, _ in cuts.endings(root, nodes, lexicon.of("pt"))]
+    assert ends and not {"27", "US"} & set(ends)

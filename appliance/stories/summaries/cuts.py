@@ -3,9 +3,10 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from appliance.stories.summaries.lexicon import Lexicon
-from appliance.stories.summaries.syntax import FINITE, NOMINAL, Node
+from appliance.stories.summaries.syntax import COMMAS, FINITE, NOMINAL, Node
 
 NEVER = math.inf
 MOST_KEPT = 28  # tokens: more would not fit in a title
@@ -23,7 +24,7 @@ def endings(top: Node, nodes: Sequence[Node], words: Lexicon) -> Iterator[tuple[
         is_particle = last.relation == "fixed" and last.word not in prepositions  # "stepped down"
         if last.index < top.index or not (last.tag in _CLOSING or is_particle or last.text in '%"”»)'):
             continue
-        if any(node.head in rest for node in kept if node is not top and node.tag != "mark"):
+        if _splits_a_word(rest) or any(node.head in rest for node in kept if node is not top and node.tag != "mark"):
             continue
         lost = [node for node in rest if node.head in kept and node.tag != "mark"]
         # What is cut off first decides. The rest matters less, unless the clause cannot do without it.
@@ -44,6 +45,12 @@ def is_aside(node: Node, words: Lexicon) -> bool:
     return node.relation in ("advmod", "advcl", "obl", "obj", "nmod", "discourse") and bool(
         words.asides.fullmatch(said)
     )
+
+
+def _splits_a_word(rest: Sequence[Node]) -> bool:
+    """Whether more than punctuation hangs on to what was kept, as in "27.ª" and "US$"."""
+    attached = takewhile(lambda node: not node.spaced and node.text not in COMMAS, rest)
+    return any(re.search(r"[\w$€£%]", node.text) for node in attached)
 
 
 def _is_in_aside(node: Node, words: Lexicon) -> bool:
