@@ -4,14 +4,13 @@ import functools
 
 import numpy as np
 
-from appliance.spectra import hann, mel_filters, spectrogram
+from appliance.spectra import hann, spectrogram
 from appliance.timeline import SAMPLES_A_MS, Floats
 
 FRAME_MS = 10
 HOP_SAMPLES = FRAME_MS * SAMPLES_A_MS
 WINDOW_SAMPLES = 400
 N_FFT = 512
-BANDS = 40
 FLOOR = 1e-9  # about the power that 16-bit rounding leaves in a band
 
 
@@ -20,13 +19,8 @@ def power(samples: Floats) -> Floats:
     return spectrogram(np.pad(samples, (WINDOW_SAMPLES - HOP_SAMPLES) // 2), hann(WINDOW_SAMPLES), HOP_SAMPLES, N_FFT)
 
 
-def log_mel(spectra: Floats, bands: int = BANDS) -> Floats:
-    """Natural logarithms of the mel band powers, from the output of `power`."""
-    return np.log(spectra @ mel_filters(bands, N_FFT) + np.float32(FLOOR))
-
-
 def mfcc(log_mels: Floats, count: int = 13) -> Floats:
-    """Cepstra, from the output of `log_mel`. The first is the level."""
+    """Cepstra, from the natural logarithms of mel band powers. The first is the level."""
     return log_mels @ _cosines(log_mels.shape[1], count)
 
 

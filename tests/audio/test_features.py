@@ -7,7 +7,7 @@ from appliance.audio import features
 
 @pytest.mark.parametrize("length", [0, 159, 160, 16_080])
 def test_there_is_a_row_for_each_whole_hop(length):
-    assert features.log_mel(features.power(np.zeros(length, np.float32))).shape == (length // 160, 40)
+    assert features.power(np.zeros(length, np.float32)).shape == (length // 160, 257)
 
 
 def test_a_click_is_loudest_in_its_own_row():

@@ -224,11 +224,6 @@ def fetched(data, address, **source):
     return tape
 
 
-def first_segment(data, source):
-    with recording(data, source) as (tape, _):
-        return until(tape.segments)[0]
-
-
 def codecs(segment):
     with av.open(str(segment.path)) as container:
         return [stream.codec_context and stream.codec_context.codec.canonical_name for stream in container.streams]
