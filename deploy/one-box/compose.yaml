@@ -3,6 +3,7 @@ services:
   newswatch:
     extends: {file: ../common.yaml, service: newswatch}
     volumes: ["./settings:/etc/newswatch:ro", "data:/data", "models:/models"]
+    # Watched folders and masters are more volumes, with :ro. A drop folder is one that user 9464 can write to.
     # For a capture board:
     # devices: [/dev/snd, /dev/video0]
 

@@ -4,6 +4,7 @@ x-part: &part
   environment:
     PGPASSWORD: ${DATABASE_PASSWORD:?a password for PostgreSQL, in .env}
     NEWSWATCH_BROKER: rediss://:${BROKER_PASSWORD:?a password for Valkey, in .env}@${BROKER_ADDRESS}:6379/0?ssl_ca_certs=/tls/broker.crt
+  # Watched folders and masters are more volumes, with :ro. A drop folder is one that user 9464 can write to.
   volumes: ["./settings:/etc/newswatch:ro", "./tls:/tls:ro", "data:/data", "models:/models"]
 
 services:
