@@ -1,6 +1,6 @@
 """Collects the training recordings: python -m models.sounds.gather DATA BANKS [--debian /usr/share]
 
-Recordings are stored as Opus, which keeps the banks near 50 MB.
+It needs braceexpand and mido. Recordings are stored as Opus, which keeps the banks near 50 MB.
 """
 
 import argparse
