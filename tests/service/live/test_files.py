@@ -159,7 +159,7 @@ def test_an_interrupted_ingest_goes_on_from_its_checkpoint(programme, batcher, m
         patch.setattr(batcher, "backlog_room_ms", lambda: 1)
         assert ingest.is_being_ingested(Cursor.objects.get())
         with closing(consumer.Consumer(Cursor.objects.get(), batcher, Job())) as first:
-            until(lambda: first.advance() or first.cursor.settled > T0)
+            until(lambda: first.advance() or first.cursor.heard > T0 + 30_000)
     batcher.workers.fails = failing_at(T0 + 10_000, Crashed("it is heard twice"))
     if finisher == "ingest":
         assert not ingest.ingest(programme, channel, Job(), batcher, ingest.Options()).known
