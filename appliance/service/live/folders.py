@@ -9,6 +9,7 @@ from pathlib import Path
 
 from django.db import close_old_connections, transaction
 
+from appliance import hub
 from appliance.capture import inbox
 from appliance.config.channels import Channel as ChannelSettings
 from appliance.driver import sidecars
@@ -95,7 +96,7 @@ def _take(channel: Channel, path: Path, signature: str, sidecar: Path | None) ->
     record.save()
     # Subtitles that came well ahead of their recording were taken for a transcript.
     early = WatchedFile.objects.filter(channel=channel, name=ingest.legible(sidecar.name)).last() if sidecar else None
-    stand_in = early.file if early and early.length and not record.file else None
+    stand_in = early.file if sidecar and early and not record.file and _is_made_of(early.file, sidecar) else None
     replaces = record.file if grew else stand_in
     options = ingest.Options(alert=True, again=bool(record.file) and not grew, replaces=replaces, imported=False)
     try:
@@ -154,6 +155,14 @@ def _verdict(record: WatchedFile) -> tuple[str, str, str]:
     if not (file and Turn.during(file.channel, file.start, file.end).exists()):
         return State.FAILED, Reason.WORDLESS, detail
     return (State.PARTIAL, Reason.FAULTS, detail) if fault else (State.DONE, "", "")
+
+
+def _is_made_of(file: MediaFile | None, path: Path) -> bool:
+    """Its name does not tell: a sender may use the same one every day."""
+    try:
+        return file is not None and file.checksum == hub.checksum(path)
+    except OSError:
+        return False
 
 
 def _has_grown(record: WatchedFile, path: Path) -> bool:

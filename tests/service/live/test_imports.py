@@ -384,3 +384,13 @@ def test_subtitles_in_a_watched_folder_join_their_recording_whenever_they_come(f
     file = MediaFile.objects.get()
     assert "girafa" in ScreenText.objects.get().text and not file.imported and Alert.objects.count() <= 1
     assert set(WatchedFile.objects.values_list("file", flat=True)) == {file.pk}
+
+
+def test_an_earlier_transcript_is_not_taken_for_the_subtitles_of_a_later_recording(folder):  # noqa: F811
+    (folder / "a.srt").write_bytes(srt("A girafa fugiu do jardim zoológico de Lisboa esta manhã."))
+    settle(folder)
+    transcript = MediaFile.objects.get()
+    (folder / "a.srt").write_bytes(srt("O elefante voltou para casa."))
+    sound(folder / "a.wav")
+    settle(folder)
+    assert MediaFile.objects.count() == 2 and MediaFile.objects.filter(pk=transcript.pk).exists()
