@@ -80,8 +80,8 @@ class Connection(HTTPChannel):
 
 
 def delete_abandoned() -> None:
-    """Those that a crash left behind."""
-    for path in settings.FILE_UPLOAD_TEMP_DIR.iterdir():
+    """Those that a crash left behind, known by Django's names: a site may have had a folder of its own there."""
+    for path in settings.FILE_UPLOAD_TEMP_DIR.glob("tmp????????.upload*"):
         with suppress(FileNotFoundError):
             if path.stat().st_mtime < time.time() - ABANDONED_S:
                 path.unlink()

@@ -6,10 +6,13 @@ import signal
 import zipfile
 from contextlib import closing
 from datetime import datetime
+from pathlib import Path
 
 import openpyxl
 import pytest
 from django.apps import apps
+from django.conf import settings
+from django.core.files.uploadedfile import TemporaryUploadedFile
 
 from appliance import cli, pipeline
 from appliance.commands import ingest as command
@@ -17,7 +20,7 @@ from appliance.commands import workers
 from appliance.media.decoding import Recording
 from appliance.ops.backup import dump, recovery
 from appliance.ops.doctor import service as doctor
-from appliance.service import clock
+from appliance.service import clock, uploads
 from appliance.service.alerts.models import Alert
 from appliance.service.archive.models import Channel, Clip, Correction, Hold, Interval, MediaFile, ScreenText, Story
 from appliance.service.channels import reports
@@ -394,3 +397,14 @@ def test_an_earlier_transcript_is_not_taken_for_the_subtitles_of_a_later_recordi
     sound(folder / "a.wav")
     settle(folder)
     assert MediaFile.objects.count() == 2 and MediaFile.objects.filter(pk=transcript.pk).exists()
+
+
+def test_only_abandoned_uploads_are_deleted_from_their_folder():
+    with TemporaryUploadedFile("a.wav", "audio/wav", 0, None) as upload:
+        abandoned, own = Path(upload.temporary_file_path()), settings.FILE_UPLOAD_TEMP_DIR / "master.mxf"
+        own.touch()
+        for path in (abandoned, own):
+            os.utime(path, (0, 0))
+        uploads.delete_abandoned()
+        assert not abandoned.exists() and own.exists()
+    own.unlink()
