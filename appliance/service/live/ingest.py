@@ -267,6 +267,9 @@ def _keep(path: Path, target: Path, keeping: Keeping) -> bool:
                 raise OSError(errno.ENOSPC, "No space left for it: make room, or use --in-place")
             else:
                 shutil.copyfile(path, draft)
+            if keeping != "link":  # once the database names it, the sender may delete the original
+                with draft.open("rb") as written:
+                    os.fsync(written.fileno())
     except OSError as error:
         raise NewswatchError(f"{path}: cannot copy it to {target.parent}: {error.strerror}") from error
     return True
