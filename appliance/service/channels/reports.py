@@ -1,6 +1,8 @@
 """What the capture and live processes say of themselves. It is in files, so that it can tell of a lost database."""
 
 from collections.abc import Iterable, Mapping
+from itertools import count, takewhile
+from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
@@ -51,6 +53,8 @@ def read(data: Path, kind: type[Kind]) -> Kind:
     if not isinstance(first, Live):
         return first
     each: list[Live] = [first, *(read_one(data, Live, number) for number in range(2, first.loops + 1))]
+    # The seconds of a loop that is no longer wanted still count, or the metrics' totals would fall.
+    former = takewhile(attrgetter("stages"), (read_one(data, Live, number) for number in count(first.loops + 1)))
     return replace(
         first,
         written=min(report.written for report in each),
@@ -59,7 +63,7 @@ def read(data: Path, kind: type[Kind]) -> Kind:
         channels=by_channel(report.channels for report in each),
         queue_age_s=max(report.queue_age_s for report in each),
         passes=sum(report.passes for report in each),
-        stages=summed(report.stages for report in each),
+        stages=summed(report.stages for report in (*each, *former)),
     )
 
 

@@ -89,8 +89,8 @@ def test_the_loops_reports_are_read_as_one():
     shared = reports.Live(now(), problems=["no worker"], cores=4, stages={"cut": 1}, passes=2, loops=2)
     reports.write(host().data, replace(shared, channels={"a": ["no folder"]}))
     reports.write(host().data, replace(shared, stalled=["turns"], channels={"a": ["stuck"]}, queue_age_s=7), 2)
-    reports.write(host().data, reports.Live(1, stalled=["of a loop that is no longer wanted"]), 3)
-    both = {"stages": {"cut": 2}, "passes": 4, "channels": {"a": ["no folder", "stuck"]}}
+    reports.write(host().data, reports.Live(1, stalled=["of a loop that is no longer wanted"], stages={"cut": 5}), 3)
+    both = {"stages": {"cut": 7}, "passes": 4, "channels": {"a": ["no folder", "stuck"]}}
     assert reports.read(host().data, reports.Live) == replace(shared, stalled=["turns"], queue_age_s=7, **both)
 
 
