@@ -44,6 +44,8 @@ def run(args: argparse.Namespace) -> None:
     except (av.FFmpegError, OSError, NewswatchError) as error:
         why = sources.explain(error).removeprefix(f"{channel.folder}: ")
         raise NewswatchError(redact(f"{args.source}: {why}")) from error
+    if any("paused" in block for block in blocks.values()):
+        lines.append("A unicast port feeds one channel, so the others are paused. To record several, use multicast.")
     print(*(f"# {line}" for line in lines), sep="\n")
     print(hide_passwords(yaml.safe_dump({"channels": blocks}, allow_unicode=True, sort_keys=False, width=4000)), end="")
 
@@ -88,5 +90,6 @@ def _settings(channel: Channel, audible: list[tuple[Service, Program]]) -> dict[
             "source": str(channel.folder.parent) if channel.folder else channel.source,
             **({"service": service.number} if len(audible) > 1 else {}),
             "language": language if language in LANGUAGES else channel.language,
+            **({"paused": True} if blocks and channel.listener else {}),
         }
     return blocks

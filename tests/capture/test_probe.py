@@ -16,10 +16,10 @@ def test_probe_lists_a_multiplex_and_prints_settings_that_load(tmp_path, capsys)
     printed = capsys.readouterr().out
     assert "# service 12 (Dos)\n#   track 1: spa mp2" in printed
     (tmp_path / "site.yaml").write_text(printed)
-    found = {
-        name: (c.source, c.service, c.language) for name, c in config.load(tmp_path / "site.yaml").channels.items()
-    }
-    assert found == {"canalum": (address, "11", "pt"), "dos": (address, "12", "es")}
+    channels = config.load(tmp_path / "site.yaml").channels
+    found = {name: (one.source, one.service, one.language, one.paused) for name, one in channels.items()}
+    assert found == {"canalum": (address, "11", "pt", False), "dos": (address, "12", "es", True)}
+    assert "# A unicast port feeds one channel" in printed
 
 
 def test_probe_says_why_it_failed(capsys):

@@ -44,7 +44,8 @@ def test_from_a_profile_to_its_alert_and_story(api):
         [{"text": "Açores", "type": "place"}],
     )
     whole = api(f"stories/{found['id']}")
-    assert whole["turns"][0]["words"][1] == {"text": "sismo", "start": 0.4, "end": 0.8, "confidence": 0.98}
+    word = {"text": "sismo", "start": 0.4, "end": 0.8, "confidence": 0.98, "instant": T0 + 400}
+    assert whole["turns"][0]["words"][1] == word
     assert "voiceprint" not in str(whole)
     assert "sismo" in api(found["captions"]).text and "sismo" in api(whole["downloads"]["srt"]).text
 
