@@ -91,3 +91,13 @@ def site(database, tmp_path):
     with transaction.atomic(), connection.cursor() as cursor:
         for model in apps.get_models(include_auto_created=True):
             cursor.execute(f"DELETE FROM {model._meta.db_table}")
+    _forget_vectors()
+
+
+def _forget_vectors():
+    """Those of earlier tests' stories would crowd out a later test's neighbours."""
+    from appliance.service.events import linker
+    from appliance.service.search import semantic
+
+    linker._around.cache_clear()
+    semantic.vectors.reload()

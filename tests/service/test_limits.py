@@ -11,7 +11,8 @@ from datetime import UTC, datetime
 
 import pytest
 from django.apps import apps
-from django.db import transaction
+from django.core.management.color import no_style
+from django.db import connection, transaction
 from django.urls import reverse
 from django.utils import timezone
 
@@ -33,10 +34,10 @@ from appliance.service.archive.models import (
 )
 from appliance.service.clock import DAY, HOUR, MINUTE
 from appliance.service.editing.corrections import StoryEditor
+from appliance.service.events.models import Event
 from appliance.service.live.models import Cursor
 from appliance.service.profiles.models import Profile
 from appliance.service.publishing import publisher, storage
-from appliance.service.search import semantic
 from appliance.stories.vectors import embed
 from tests.service.builders import QUAKE, STRIKE, T0, air, client, collected, mailbox, person, profile, story, words
 from tests.service.desk import tape
@@ -55,6 +56,18 @@ def tables_of_channels():
     ]
 
 
+def tables_with_addresses():
+    return {Destination, *tables_of_channels(), *Shared.kinds()} - {Story}
+
+
+def number_from_one(models):
+    """Every id is tried at every address, so how many there are, and what they name, must not hang on earlier tests."""
+    tables = [{"table": model._meta.db_table, "column": "id"} for model in models if model._meta.auto_field]
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_by_name_sql(no_style(), tables):
+            cursor.execute(statement)
+
+
 def difference(*answers):
     one, other = ({status, location, *body.split(b"<")} for status, location, body in answers)
     return one ^ other
@@ -64,6 +77,7 @@ class Scene:
     """Two channels that tell of one event, and a user who made use of both before their team was limited to sic."""
 
     def __init__(self, role):
+        number_from_one({Event, *tables_with_addresses()})
         self.user, colleague = person(role), person("editor")
         self.team = Team.objects.create(name="Desk")
         self.team.members.add(self.user, colleague)
@@ -102,8 +116,8 @@ class Scene:
 
     def addresses(self):
         secret, day = self.secret, clock.local(T0).date()
-        owned = {Destination, *tables_of_channels(), *Shared.kinds()}
-        latest = {row.pk for model in owned - {Story} for row in model.objects.order_by("-pk")[:3]}
+        owned = tables_with_addresses()
+        latest = {row.pk for model in owned for row in model.objects.order_by("-pk")[:3]}
         keyed = [model for model in owned if any(field.name == "key" for field in model._meta.fields)]
         keys = [key for model in keyed for key in model.objects.values_list("key", flat=True) if key]
         samples = {
@@ -165,7 +179,6 @@ def _still_clock(monkeypatch):
     monkeypatch.setattr(time, "time", lambda: now)
     monkeypatch.setattr(time, "time_ns", lambda: int(now * 1e9))
     monkeypatch.setattr(timezone, "now", lambda: datetime.fromtimestamp(now, UTC))
-    semantic.vectors.reload()
 
 
 def test_every_table_that_belongs_to_a_channel_keeps_to_the_scope():
