@@ -10,7 +10,7 @@ from appliance import batch, pipeline
 from appliance.driver import Driver
 from appliance.driver.readers import FileReader
 from appliance.timeline import join
-from tests.capture.rack import ffmpeg
+from tests.capture.rack import ffmpeg, until
 from tests.driver.workers import JOB
 
 
@@ -34,17 +34,17 @@ def test_crops_wait_behind_a_slow_worker_while_the_words_go_on(opening, batcher,
     outputs = []
     with closing(Driver("tv", FileReader(opening, JOB), batcher, JOB, live=True)) as driver:
 
-        def until(condition):
-            while not (outputs and condition(outputs[-1])):
-                driver.feed(1)
-                outputs.extend(filter(None, [driver.collect()]))
+        def advance():
+            driver.feed(1)
+            outputs.extend(filter(None, [driver.collect()]))
+            return outputs
 
-        until(lambda output: any(word.text.startswith("sismo") for word in output.part.words))
+        until(lambda: advance() and any(word.text.startswith("sismo") for word in outputs[-1].part.words))
         assert outputs[-1].checkpoint.unread and not any(output.part.screen for output in outputs)
         monkeypatch.setattr(batcher.workers, "submit", submit)
         for result, footage in held:
             result.set_result(pipeline.read(footage))
-        until(lambda output: output.final)
+        until(lambda: advance()[-1].final)
     assert not any(output.faults for output in outputs)
     assert "Sismo sentido no Algarve" in [story.title for story in join([output.part for output in outputs]).stories]
 

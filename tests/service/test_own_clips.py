@@ -39,7 +39,10 @@ def test_selected_words_make_a_clip_whose_link_plays(site):
         )
         page.get_by_role("button", name="Make a clip").click()
         page.get_by_role("button", name="Make a link").click()
-        page.get_by_role("button", name="Copy").press("Enter")
+        copy = page.get_by_role("button", name="Copy")
+        copy.wait_for()
+        page.wait_for_load_state()  # the button is there before its script
+        copy.press("Enter")
         expect(page.get_by_role("button", name="Copied")).to_be_visible()
         page.context.grant_permissions(["clipboard-read"])
         link = page.evaluate("navigator.clipboard.readText()").strip()

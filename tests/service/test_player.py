@@ -120,13 +120,13 @@ def test_a_browser_plays_across_codecs_and_a_gap_and_past_a_story_s_end_to_the_n
         expect(page.locator("#transcript .now")).to_have_count(0)  # the last word was long ago
         page.goto(row.get_absolute_url())
         page.locator(".strip svg").first.click()
-        page.wait_for_function("() => (player.ended && player.currentTime > 7.2) || player.error")
+        page.wait_for_function("() => (player.ended && player.currentTime > 7.35) || player.error")
         assert page.evaluate("player.currentTime") == pytest.approx(7.5, abs=0.3)
 
 
 def test_a_browser_goes_back_and_plays_on_through_copied_slices_that_it_already_has(site):
     tape(0, 4, 8, 12, picture="libx264")
-    (row,) = air(story(" ".join(["Greve"] * 39)))
+    (row,) = air(story(" ".join(["Greve"] * 40)))  # to the end of the tape, so the player keeps its slices
     reader = client("subscriber")
     with serving(site) as address, page_of(reader, address) as page:
         page.goto(f"{row.get_absolute_url()}?at={T0 + 13_200}")
@@ -146,8 +146,7 @@ def test_a_story_runs_on_into_the_next_and_past_what_was_withdrawn(site):
     with serving(site) as address, page_of(reader, address) as page:
         page.set_viewport_size({"width": 375, "height": 740})
         page.goto(row.get_absolute_url())
-        page.wait_for_function("() => player.textTracks[0].cues?.length")
-        assert page.evaluate("player.textTracks[0].cues[0].line") > 80  # at the foot of a phone's picture
+        page.wait_for_function("() => player.textTracks[0].cues?.[0]?.line > 80")  # at the foot of a phone's picture
         page.evaluate("times = []; player.addEventListener('timeupdate', () => times.push(player.currentTime))")
         page.locator("#transcript [data-at]").first.click()
         page.wait_for_function("() => (player.ended && player.currentTime > 11) || player.error")

@@ -107,6 +107,7 @@ def test_a_report_is_collected_ordered_written_and_sent_and_its_link_plays(site)
             ).to_be_focused()
             page.keyboard.press("Enter")
         expect(page.get_by_label("Note 1")).to_have_value("Ouvir o fim")
+        page.wait_for_load_state()  # the field is there before its style sheet
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         page.get_by_role("link", name="Send…").click()
         page.get_by_label("Send to").fill("Ana Sá <ana@example.org>")

@@ -86,7 +86,8 @@ def found(q, **more):
 
 
 def rows():
-    return {model.__name__: list(model.objects.values()) for model in apps.get_models() if issubclass(model, Interval)}
+    models = [model for model in apps.get_models() if issubclass(model, Interval)]
+    return {model.__name__: list(model.objects.order_by("pk").values()) for model in models}
 
 
 def test_a_mixed_folder_twice_gives_the_same_right_result(newswatch, tmp_path):
