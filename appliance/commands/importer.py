@@ -134,6 +134,8 @@ class Importer:
             counts += f", seconds of speech without words: {unheard_s}"
         when = f"{channel.name} at {_time(file.start)}"
         outcome = f"already stored on {when}{note}" if done.known else f"stored on {when} ({counts})"
+        if options.keeping == "copy" and file.is_master:
+            outcome += f"; there is no copy, only a link to {file.location}"
         place = f" [{number + 1}/{len(self._items)}]" if len(self._items) > 1 else ""
         with tqdm.external_write_mode():
             print(f"{item.path}: {outcome}{place}", flush=True)

@@ -177,6 +177,24 @@ def test_a_restore_gives_nobody_a_team_or_a_channel_back(current, tmp_path):
         assert run("SELECT channels FROM accounts_team ORDER BY id") == [('["a", "b"]',), ('["b"]',)]
 
 
+def test_a_removed_recording_stays_removed_unless_it_was_imported_again(current, tmp_path):
+    with restored(tmp_path, current, "sqlite") as (box, run):
+        columns = 'channel_id, start, "end", checksum, path, stored, house_id'
+        add = (
+            f"INSERT INTO archive_mediafile ({columns}) VALUES " + "(1, {1}, {1} + 5000, '{0}', 'media/{0}', 0, '{0}')"
+        )
+        (box.data / "media").mkdir(exist_ok=True)
+        for name, start in (("gone", 10**12), ("back", 10**12 + 10**6)):
+            run(add.format(name, start))
+            (box.data / "media" / name).touch()
+        box.run("backup", tmp_path / "both.zip")
+        run("DELETE FROM archive_mediafile WHERE house_id != ''")
+        run(add.format("back", 10**12 + 10**9))
+        assert "moved or removed recordings: 2" in box.run("restore", tmp_path / "both.zip", "--replace")
+        assert run("SELECT house_id, start FROM archive_mediafile WHERE house_id != ''") == [("back", 10**12 + 10**9)]
+        assert (box.data / "media/back").exists() and not (box.data / "media/gone").exists()
+
+
 def test_a_deleted_account_stays_deleted_unless_the_restore_is_exact(current, tmp_path):
     with restored(tmp_path, current, "sqlite") as (box, _):
         box.run("user", "add", "rui@example.org", "--role", "operator")

@@ -105,8 +105,13 @@ class Carryover:
         """One that cannot follow, being on hold or having no room yet, stays as the backup has it."""
         theirs = self._rows(MediaFile).values_list("id", "checksum", "channel__name", "start")
         places = {(id, checksum): (channel, start) for id, checksum, channel, start in theirs}
+        ours = set(MediaFile.objects.values_list("id", flat=True))
+        imported_since = {checksum: place for (id, checksum), place in places.items() if id not in ours}
         count = 0
         for file in list(self._deleted(MediaFile)):
+            if file.checksum in imported_since:  # it has come back, so its copy must not go
+                places[file.pk, file.checksum] = imported_since.pop(file.checksum)
+                continue
             with suppress(NewswatchError):
                 recordings.remove(file)
                 count += 1

@@ -369,7 +369,7 @@ def test_a_master_stays_where_it_lies_and_a_copy_is_kept(newswatch, site, tmp_pa
     assert "has moved" in client("subscriber").get(story.get_absolute_url()).text
     assert f"MOVED from {master}" in newswatch("recording", "list", "tv")
     assert str(master) in str(*doctor.masters(host()))
-    assert "already stored" in newswatch("ingest", moved, "--channel", "tv")
+    assert f"there is no copy, only a link to {moved}" in newswatch("ingest", moved, "--channel", "tv")
     assert MediaFile.objects.get(house_id="M").location == moved
     newswatch("recording", "remove", "M")
     assert (moved.read_bytes(), moved.stat().st_mtime_ns) == was and not os.listdir(host().data / "media/tv")  # noqa: PTH208
