@@ -78,7 +78,7 @@ def test_a_real_prometheus_answers_every_query_of_the_dashboard(rack):
             print(query)  # to show which one had no answer
             until(partial(values, query), PATIENCE)
         until(lambda: values(queries[0]) == values("newswatch_workers_alive") == [1], PATIENCE)
-        assert len(values("newswatch_stage_seconds_total > 0")) == 6
+        until(lambda: len(values("newswatch_stage_seconds_total > 0")) == 6, PATIENCE)
         (group,) = ask("rules")["groups"]
         assert {rule["health"] for rule in group["rules"]} == {"ok"}
         assert values('ALERTS{alertstate="firing",alertname=~".*Down|NoWorkers"}') == []
