@@ -14,7 +14,9 @@ def start(bench: Bench) -> Iterator[Row]:
     """A command's start has no size, so the ratio shows the noise of the machine."""
     yield Row("--help", "", lambda: launch("--help"), 3)
     yield Row("process --help", "", lambda: launch("process", "--help"), 3)
-    yield Row("process", "3 s of speech", functools.partial(launch, "process", _sample(bench), "--out", bench.folder))
+    yield Row(
+        "process", "3 s of speech", functools.partial(launch, "process", _sample(bench), "--out", bench.folder), 3
+    )
 
 
 def process(bench: Bench) -> Iterator[Row]:

@@ -2,6 +2,7 @@
 
 import fcntl
 import logging
+import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -33,6 +34,7 @@ log = logging.getLogger(__name__)
 TURN_S = 0.4
 SURVEY_S = 2
 THREADS = 4
+TURN_WAIT_S = 1
 BACKLOGS_AT_ONCE = 2
 LONGEST_TURN_S = 300
 LAG_CHECK_S = 60
@@ -76,6 +78,7 @@ class Loop:
         self._tasks: dict[int, _Task] = {}
         self._folders = folders.Watcher()
         self._pool = ThreadPoolExecutor(THREADS, "consumer")
+        self._turn = threading.Lock()
 
     def run(self) -> None:
         """Until the stop. Whatever is not stored by then is done again at the next start."""
@@ -151,10 +154,23 @@ class Loop:
             with stages.timed("write"):
                 yield
 
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """Threads that work at once spend much of their time handing over the interpreter, so they go one by one.
+
+        They are there so that a channel which is stuck holds up no other: after a short wait, the next goes anyway.
+        """
+        is_held = self._turn.acquire(timeout=TURN_WAIT_S)
+        try:
+            yield
+        finally:
+            if is_held:
+                self._turn.release()
+
     def _take_turn(self, wanted: Cursor, task: _Task) -> None:
         self._heartbeats.beat(loop := f"following {task.channel} ({wanted.pk})", LONGEST_TURN_S)
         try:
-            with database_outages():
+            with self._alone(), database_outages():
                 self._advance(wanted, task)
         except Exception as error:
             task.retry.fail(error)
