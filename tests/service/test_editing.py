@@ -290,7 +290,7 @@ def test_a_longer_and_a_shorter_airing_are_withdrawn_but_not_a_shared_sign_off(e
 
 def test_a_withdrawal_hides_a_recording_that_outlives_its_text(edit):
     channel = storage.channel("rtp1")
-    MediaFile.objects.create(channel=channel, start=T0, end=EDGES[3], checksum="0", path="media/kept.mp4")
+    MediaFile.objects.create(channel=channel, start=T0, end=EDGES[3], checksum="0", path="media/kept.mp4", stored=T0)
     edit(1, "mark", mark="withdrawal")
     old_text.expire(channel, T0 + DAY)
     assert client("subscriber").get(f"/clips/rtp1/{EDGES[1]}-{EDGES[2]}/captions.vtt").status_code == 404
