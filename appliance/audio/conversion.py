@@ -1,4 +1,4 @@
-"""Turns the published voice models into the ONNX graphs that we run. Called once, by the hub."""
+"""Turns the published voice models into what we run. Called once, by the hub."""
 
 import pickle
 from collections import OrderedDict
@@ -8,6 +8,9 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
+
+from appliance.audio.ge2e import LAYERS
+from appliance.native.mlp import pack
 
 
 class Graph:
@@ -26,8 +29,7 @@ class Graph:
     def save(self, path: Path, inputs: list[str], outputs: list[str]) -> None:
         ends = [[helper.make_tensor_value_info(n, TensorProto.FLOAT, None) for n in end] for end in (inputs, outputs)]
         graph = helper.make_graph(self.nodes, path.stem, ends[0], ends[1], self.constants)
-        sets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        onnx.save(helper.make_model(graph, opset_imports=sets, ir_version=8), path)
+        onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path)
 
     def _constant(self, value: Any) -> str:
         self.constants.append(numpy_helper.from_array(np.asarray(value), f"constant{len(self.constants)}"))
@@ -58,36 +60,16 @@ def silero(downloads: Path, target: Path) -> None:
 
 
 def ge2e(downloads: Path, target: Path) -> None:
-    """Mel powers by [frame, window, band] to a vector a window."""
-    weights = _legacy_checkpoint(next(downloads.rglob("*.pt")))["model_state"]
-    op, x = Graph(), "mels"
-    for layer in range(3):
-        given, kept, *biases = (
-            # ONNX wants the gates as input, output, forget, cell.
-            np.concatenate([np.split(weights[f"lstm.{name}_l{layer}"], 4)[gate] for gate in (0, 3, 1, 2)])[None]
-            for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
-        )
-        bias, outputs = np.concatenate(biases, axis=1), (f"states{layer}", f"last{layer}")
-        if layer == 0:  # mel powers span too many orders of magnitude for eight bits
-            x = op("LSTM", x, given, kept, bias, outputs=outputs, hidden_size=256)
-        else:
-            (given, *given_scale), (kept, *kept_scale) = _quantised(given), _quantised(kept)
-            operands = (x, given, kept, bias, "", "", "", "", *given_scale, *kept_scale)
-            x = op("DynamicQuantizeLSTM", *operands, outputs=outputs, hidden_size=256, domain="com.microsoft")
-        x = op("Squeeze", x, [1])
-    x = op("Gemm", op("Squeeze", "last2", [0]), weights["linear.weight"], weights["linear.bias"], transB=1)
-    op("Relu", x, outputs=("vectors",))
-    op.save(target / "ge2e.onnx", ["mels"], ["vectors"])
-
-
-def _quantised(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Values, scales and zero points. Seven bits, since without VNNI pairs of products are summed in sixteen."""
-    scales = np.abs(weight).max(axis=2) / 63
-    return (
-        np.round(weight / scales[..., None]).astype(np.int8).transpose(0, 2, 1),
-        scales,
-        np.zeros_like(scales, np.int8),
-    )
+    source = _legacy_checkpoint(next(downloads.rglob("*.pt")))["model_state"]
+    biases = [source[f"lstm.bias_ih_l{n}"] + source[f"lstm.bias_hh_l{n}"] for n in range(LAYERS)]
+    arrays = {
+        "entry": source["lstm.weight_ih_l0"].T,
+        "inputs": [pack(source[f"lstm.weight_ih_l{n}"]) for n in range(1, LAYERS)],
+        "recurrent": [pack(source[f"lstm.weight_hh_l{n}"], biases[n]) for n in range(LAYERS)],
+        "exit": pack(source["linear.weight"], source["linear.bias"]),
+    }
+    for name, array in arrays.items():
+        np.save(target / name, np.ascontiguousarray(array))
 
 
 def _legacy_checkpoint(path: Path) -> dict[str, Any]:

@@ -4,18 +4,16 @@ import functools
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from appliance import hub
-from appliance.audio import features, mask, networks, timbre
+from appliance.audio import features, ge2e, mask, networks, timbre
 from appliance.audio.timbre import PATCH_FRAMES, unit
 from appliance.errors import NewswatchError
 from appliance.spectra import mel_filters
 from appliance.timeline import Floats
 
-BANDS = 40
 WINDOW_FRAMES = 160  # that GE2E hears at a time
 OVERHANG_FRAMES = 30  # may go unheard, to save a window
 SHORTEST_SITE_FRAMES = 100  # less is looped for a site's model
@@ -60,7 +58,7 @@ def spread() -> Floats:
 
 
 def _ge2e_vectors(spectra: Floats, shares: Floats, stretches: Sequence[np.ndarray]) -> Floats:
-    mels = (spectra * (shares @ spread())) @ mel_filters(BANDS, features.N_FFT)
+    mels = (spectra * (shares @ spread())) @ mel_filters(ge2e.BANDS, features.N_FFT)
     windows, firsts = [], [0]
     for frames in stretches:
         levelled = mels[frames] * (POWER / (mels[frames].sum(axis=1).mean() + features.FLOOR))
@@ -68,7 +66,7 @@ def _ge2e_vectors(spectra: Floats, shares: Floats, stretches: Sequence[np.ndarra
         starts = np.linspace(0, max(len(frames) - WINDOW_FRAMES, 0), count).astype(int)
         windows.append(levelled[(np.arange(WINDOW_FRAMES)[:, None] + starts) % len(frames)])
         firsts.append(firsts[-1] + count)
-    (vectors,) = _ge2e().run(None, {"mels": np.concatenate(windows, axis=1, dtype=np.float32)})
+    vectors = ge2e.encode(np.concatenate(windows, axis=1, dtype=np.float32))
     return unit(np.add.reduceat(unit(vectors), firsts[:-1]))
 
 
@@ -82,8 +80,3 @@ def _site_vectors(folder: Path, samples: Floats, stretches: Sequence[np.ndarray]
     except Exception as error:  # onnxruntime's errors share no other base
         raise NewswatchError(f"cannot run the voice model {path}: {error}") from error
     return unit(np.array(vectors, np.float32))
-
-
-@functools.cache
-def _ge2e() -> Any:
-    return networks.session(hub.prepared("ge2e") / "ge2e.onnx")

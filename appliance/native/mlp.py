@@ -18,6 +18,7 @@ from appliance.native._mlp import (
     current_kernels,
     halve,
     layer_norm,
+    lstm,
     supported_kernels,
     use_kernels,
 )
@@ -34,6 +35,7 @@ __all__ = [
     "current_kernels",
     "halve",
     "layer_norm",
+    "lstm",
     "pack",
     "supported_kernels",
     "use_kernels",

@@ -18,6 +18,7 @@ import torch
 from torch import Tensor, nn
 
 from appliance.audio import embeddings, features, mask, timbre
+from appliance.audio.ge2e import BANDS
 from appliance.audio.timbre import PATCH_FRAMES
 from appliance.spectra import mel_filters
 from appliance.timeline import Floats
@@ -65,16 +66,16 @@ class Mask(nn.Module):
 
 
 class Encoder(nn.Module):
-    """GE2E, as appliance/audio/encoder.py runs it."""
+    """GE2E, as appliance/audio/ge2e.py runs it."""
 
     def __init__(self, weights: Mapping[str, Tensor]) -> None:
         super().__init__()
-        self.lstm, self.linear = nn.LSTM(embeddings.BANDS, 256, 3, batch_first=True), nn.Linear(256, 256)
+        self.lstm, self.linear = nn.LSTM(BANDS, 256, 3, batch_first=True), nn.Linear(256, 256)
         self.load_state_dict({name: weights[name] for name in self.state_dict()})
         self.requires_grad_(False)
 
     def forward(self, mels: Tensor) -> Tensor:
-        windows = mels.reshape(-1, embeddings.WINDOW_FRAMES, embeddings.BANDS)
+        windows = mels.reshape(-1, embeddings.WINDOW_FRAMES, BANDS)
         levelled = windows * embeddings.POWER / windows.sum(2, keepdim=True).mean(1, keepdim=True)
         return self.linear(self.lstm(levelled)[0][:, -1]).relu()
 
@@ -82,7 +83,7 @@ class Encoder(nn.Module):
 def train(voices: Sequence[Floats], behind: Sequence[Floats], weights: Mapping[str, Tensor]) -> Mask:
     torch.manual_seed(0)
     mixer, ge2e, net = Mixer(voices, behind), Encoder(weights), Mask().to(memory_format=torch.channels_last)
-    fine, coarse = (torch.tensor(mel_filters(bands, features.N_FFT)) for bands in (timbre.BANDS, embeddings.BANDS))
+    fine, coarse = (torch.tensor(mel_filters(bands, features.N_FFT)) for bands in (timbre.BANDS, BANDS))
     spread = torch.tensor(embeddings.spread())
     optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=STEPS, pct_start=0.1)

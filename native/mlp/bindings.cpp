@@ -1,6 +1,7 @@
 // appliance.native._mlp
 #include "mlp/arrays.h"
 #include "mlp/greedy.h"
+#include "mlp/recurrence.h"
 
 using namespace newswatch;
 using namespace pybind11::literals;
@@ -82,6 +83,15 @@ Array halve(const Array& array, const Array& taps, const std::optional<Array>& s
                   [&](Output y) { kernels().halve(x, stem, filters, y); });
 }
 
+Array lstm(const Bytes& packed, const Array& array, int sequences) {
+  const Packed recurrent = view(packed);
+  const Input given = view(array);
+  require(recurrent.inputs % 16 == 0 && recurrent.outputs == 4 * recurrent.inputs && given.columns == recurrent.outputs,
+          "the gates do not fit the layer");
+  require(sequences > 0 && sequences <= given.rows && given.rows % sequences == 0, "the sequences do not fit the rows");
+  return computed(given.rows, recurrent.inputs, [&](Output y) { recur(recurrent, given, sequences, y); });
+}
+
 }  // namespace
 
 PYBIND11_MODULE(_mlp, m) {
@@ -103,6 +113,7 @@ PYBIND11_MODULE(_mlp, m) {
   m.def("attend_cached", attend_cached, "queries"_a, "cache"_a.noconvert(), "places"_a, "heads"_a);
   m.def("convolve", convolve, "x"_a, "lengths"_a, "filters"_a);
   m.def("halve", halve, "x"_a, "filters"_a, "stem"_a = py::none());
+  m.def("lstm", lstm, "recurrent"_a, "given"_a, "sequences"_a);
 
   py::class_<Token>(m, "Token")
       .def_readonly("id", &Token::id)

@@ -218,3 +218,24 @@ def test_the_greedy_search_follows_the_transducer(rng, lengths):
 def test_arguments_that_do_not_fit_are_refused(call):
     with pytest.raises(ValueError, match=r"\w+"):
         call(np.ones((3, 48), np.float32))
+
+
+@given(seeds, st.integers(1, 12), st.integers(1, 8), st.integers(1, 4))
+def test_an_lstm_is_close_to_the_float_one_and_keeps_its_sequences_apart(rng, steps, sequences, sixteens):
+    size = 16 * sixteens
+    weight, bias = normal(rng, 4 * size, size) / size**0.5, normal(rng, 4 * size)
+    inputs, packed = normal(rng, steps, sequences, 4 * size), mlp.pack(weight, bias)
+    found = everywhere(lambda: mlp.lstm(packed, inputs.reshape(-1, 4 * size), sequences)).reshape(steps, -1, size)
+    hidden = cell = np.zeros((sequences, size))
+    for step in range(steps):
+        taken, kept, candidate, shown = np.split(inputs[step] + hidden @ weight.T + bias, 4, axis=1)
+        cell = sigmoid(kept) * cell + sigmoid(taken) * np.tanh(candidate)
+        hidden = sigmoid(shown) * np.tanh(cell)
+        np.testing.assert_allclose(found[step], hidden, atol=0.02)
+    np.testing.assert_array_equal(mlp.lstm(packed, inputs[:, -1], 1), found[:, -1])
+
+
+@pytest.mark.parametrize(("rows", "columns", "sequences"), [(4, 60, 2), (5, 64, 2), (4, 64, 0), (0, 64, 1)])
+def test_an_lstm_refuses_what_does_not_fit(rows, columns, sequences):
+    with pytest.raises(ValueError, match="not fit"):
+        mlp.lstm(mlp.pack(np.ones((64, 16))), np.ones((rows, columns)), sequences)
