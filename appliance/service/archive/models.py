@@ -7,6 +7,7 @@ A story is made from both by `publishing.publisher`, and is made again whenever 
 import functools
 import os
 import secrets
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
@@ -22,6 +23,7 @@ from msgspec import convert
 from appliance import timeline
 from appliance.intervals import overlap
 from appliance.service.accounts.models import Shared, User
+from appliance.service.archive.overlap import ChannelSpan, Overlap
 from appliance.service.archive.scope import Scoped
 from appliance.service.clock import DAY, HOUR, MINUTE, SECOND, now
 from appliance.service.setup import host
@@ -80,12 +82,12 @@ class Interval(models.Model):
         indexes = [models.Index(fields=["channel", "start", "end"], name="%(class)s_time")]
 
     @classmethod
-    def overlapping(cls, channel: Channel | int, start: int, end: int) -> models.Q:
-        return models.Q(channel=channel, start__gt=start - cls.LONGEST_MS, start__lt=end, end__gt=start)
+    def during_any(cls, spans: Iterable[ChannelSpan]) -> models.QuerySet[Self]:
+        return cls.objects.filter(Overlap(spans, cls.LONGEST_MS))
 
     @classmethod
     def during(cls, channel: Channel | int, start: int, end: int) -> models.QuerySet[Self]:
-        return cls.objects.filter(cls.overlapping(channel, start, end)).order_by("start")
+        return cls.during_any([(channel if isinstance(channel, int) else channel.pk, start, end)]).order_by("start")
 
     @classmethod
     def at(cls, channel: Channel | int, instant: int) -> Self | None:

@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, starmap
 
-from django.db.models import Q
 from msgspec import convert, msgpack
 from msgspec.structs import astuple, replace
 
@@ -69,18 +68,11 @@ def longest_turn(transcript: Timeline) -> tuple[timeline.Turn, timeline.Speaker 
     return turn, next((speaker for speaker in transcript.speakers if speaker.id == turn.speaker), None)
 
 
-def any_of(conditions: Iterable[Q]) -> Q:
-    return Q(*conditions, _connector=Q.OR) or Q(pk__in=[])
-
-
 def _read(intervals: Sequence[Interval]) -> Iterator[Timeline]:
     spans = [(interval.channel_id, interval.start, interval.end) for interval in intervals]
-    rows = sorted(Turn.objects.filter(any_of(Turn.overlapping(*span) for span in spans)), key=lambda row: row.start)
-    corrections = Correction.objects.filter(
-        any_of(Correction.overlapping(*span) for span in spans),
-        kind__in=[Correction.Kind.WORDS, Correction.Kind.TURN],
-        undone=None,
-    ).order_by("id")
+    rows = sorted(Turn.during_any(spans), key=lambda row: row.start)
+    kinds = [Correction.Kind.WORDS, Correction.Kind.TURN]
+    corrections = Correction.during_any(spans).filter(kind__in=kinds, undone=None).order_by("id")
     speakers = {
         (speaker.channel_id, speaker.run, speaker.label): speaker
         for speaker in Speaker.objects.defer("voiceprint").filter(
@@ -89,7 +81,7 @@ def _read(intervals: Sequence[Interval]) -> Iterator[Timeline]:
             label__in={row.speaker for row in rows},
         )
     }
-    texts = list(ScreenText.objects.filter(any_of(ScreenText.overlapping(*span) for span in spans)).order_by("start"))
+    texts = list(ScreenText.during_any(spans).order_by("start"))
     records = tuple(map(as_said, speakers.values()))
     for channel, start, end in spans:
         turns = []

@@ -134,8 +134,8 @@ def _holding(model: type[Holder], stories: Sequence[Story]) -> Iterator[Holder |
     """For each story, the row that covers its middle."""
     for at in range(0, len(stories), transcripts.AT_ONCE):
         some = stories[at : at + transcripts.AT_ONCE]
-        places = transcripts.any_of(model.overlapping(one.channel_id, one.middle, one.middle + 1) for one in some)
-        rows = list(model.objects.filter(places).select_related("channel"))
+        middles = [(one.channel_id, one.middle, one.middle + 1) for one in some]
+        rows = list(model.during_any(middles).select_related("channel"))
         for story in some:
             yield next((row for row in rows if row.channel_id == story.channel_id and row.covers(story.middle)), None)
 

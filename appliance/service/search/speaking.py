@@ -121,8 +121,8 @@ class _Tally:
         spans = intervals.merge([*withdrawn, *intervals.spans_of(self.attributions.rows)])
         self.touched: set[Row] = set()
         for at in range(0, len(spans), transcripts.AT_ONCE):
-            near = transcripts.any_of(Turn.overlapping(channel, *span) for span in spans[at : at + transcripts.AT_ONCE])
-            self.touched.update(Turn.objects.filter(near, start__lt=end, end__gt=start).values_list(*COLUMNS))
+            near = Turn.during_any((channel.pk, *span) for span in spans[at : at + transcripts.AT_ONCE])
+            self.touched.update(near.filter(start__lt=end, end__gt=start).values_list(*COLUMNS))
         runs = self.rows.order_by().values("run")
         rows = Speaker.objects.defer("voiceprint").filter(channel=channel, run__in=runs)
         self.speakers = {(row.run, row.label): row for row in rows}
