@@ -7,6 +7,7 @@ A PostgreSQL database must be empty, or hold an earlier run's archive. So may --
 """
 
 import argparse
+import os
 import random
 import socket
 import tempfile
@@ -15,6 +16,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
 
 import numpy as np
 import requests

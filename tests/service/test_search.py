@@ -2,7 +2,9 @@
 
 import csv
 import io
+import itertools
 import re
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -43,6 +45,12 @@ def found(q="", **filters):
 
 def meant(text, start, **options):
     return story(text, start, vector=embed([text])[0], **options)
+
+
+def read_one_by_one(tree):
+    stories = list(Story.objects.order_by("-id").select_related("channel"))
+    documents = map(indexer.document, stories, transcripts.read_many(stories))
+    return [one.pk for one, document in zip(stories, documents, strict=True) if matcher.matches(tree, document)]
 
 
 @pytest.fixture
@@ -109,10 +117,41 @@ def test_the_database_and_the_matcher_agree_on_any_query(archive, monkeypatch, t
     except syntax.BadQuery:
         return
     tree = query.certain(tree) if only_sure else tree
-    stories = list(Story.objects.order_by("-id").select_related("channel"))
-    documents = map(indexer.document, stories, transcripts.read_many(stories))
-    expected = [one.pk for one, document in zip(stories, documents, strict=True) if matcher.matches(tree, document)]
-    assert index.newest(tree) == index.matching(tree).tolist() == expected
+    assert index.newest(tree) == index.matching(tree).tolist() == read_one_by_one(tree)
+
+
+NAMES = ["Fernando Santos", "Fernanda Santos", "Fernando Santus", "Zelensky", "Zelenski", "Soares", "Seares", "Suares"]
+
+
+@pytest.fixture
+def namesakes():
+    said = [*NAMES * 3, *map(" e ".join, itertools.pairwise(NAMES))]
+    air(bulletin(*(f"Hoje {name} falou." for name in said)))
+    air(bulletin(*(f"Hoje {name} falou." for name in NAMES), doubtful=["Fernanda", "Seares"]), "sic")
+
+
+@settings(reused, max_examples=60)
+@given(
+    st.lists(st.sampled_from(NAMES), min_size=2, max_size=2),
+    st.sampled_from(['"{}"', '"{}" "{}"', '"{}" OR "{}"', '"{}" -"{}"', '"{}" NEAR/2 "{}"', '"{}" "hoje {} falou"']),
+    st.integers(1, 8),
+    st.sampled_from([2, 60]),
+)
+def test_what_is_learnt_from_a_sample_changes_no_result(namesakes, monkeypatch, names, pattern, sample, at_once):
+    monkeypatch.setattr(index, "MOST_TERMS_AT_ONCE", at_once)
+    monkeypatch.setattr(index, "MOST_UNSURE", sample)
+    monkeypatch.setattr(index, "SAMPLE", sample)
+    tree = syntax.parse(pattern.format(*names))
+    assert index.matching(tree).tolist() == read_one_by_one(tree)
+
+
+def test_a_usual_name_that_sounds_like_another_is_not_read_in_every_story(monkeypatch):
+    air(bulletin(*["Hoje Zelenski falou.", "Hoje Fernanda Santos falou."] * 10))
+    monkeypatch.setattr(index, "MOST_UNSURE", 3)
+    monkeypatch.setattr(index, "SAMPLE", 3)
+    with mock.patch.object(index, "documents", wraps=index.documents) as documents:
+        assert [len(index.matching(syntax.parse(q))) for q in ("Zelensky", '"Fernando Santos"')] == [10, 0]
+    assert max(len(call.args[0]) for call in documents.call_args_list) < 5
 
 
 @pytest.mark.parametrize("q", ["a " * 101, "x" * 1001, "(" * 10 + "a"])

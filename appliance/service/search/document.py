@@ -30,6 +30,11 @@ class Document(Struct, frozen=True, array_like=True, dict=True):
         return self.text.split()
 
     @functools.cached_property
+    def coded(self) -> list[str]:
+        """Each token's entry in `sounds`."""
+        return self.sounds.split(" ")
+
+    @functools.cached_property
     def keys(self) -> set[str]:
         return {entry[:KEY_CHARACTERS] for entry in self.facets.split()}
 
@@ -51,8 +56,7 @@ class Document(Struct, frozen=True, array_like=True, dict=True):
             at = self.facets.find(f"{key}:", at + 1)
 
     def heard(self, first: int, end: int) -> tuple[tuple[str, str], ...]:
-        """Some tokens, each with its entry in `sounds`."""
-        return tuple(zip(self.tokens[first:end], self.sounds.split(" ", end)[first:end], strict=False))
+        return tuple(zip(self.tokens[first:end], self.coded[first:end], strict=False))
 
 
 def spoken(token: str, coded: str) -> Spoken:

@@ -14,7 +14,7 @@ from appliance.service.search.indexer import (
     PLURAL_ACRONYM,
     SHORT_KATAKANA,
 )
-from appliance.service.search.query import NOTHING, Mark, Phrase, Query, Slot, Sound, any_of, facet, key
+from appliance.service.search.query import NOTHING, Mark, Phrase, Query, Slot, Sound, any_of, facet, sound_key
 
 HALF_LETTERS = 3  # the fewest in each half of a word that is also written as two
 _MONTHS = re.compile("january|february|march|april|may|june|july|august|september|october|november|december")
@@ -266,7 +266,5 @@ def _sound(tokens: Sequence[Token]) -> Query:
     readings = {said for _, *own in pronunciations if len(said := phonetics.joined(own)) >= phonetics.FEWEST_SOUNDS}
     skeletons = set(map(phonetics.skeleton, readings))
     skeletons |= {short for bones in skeletons for short in phonetics.shortened(bones)}
-    keys = {key("skeleton", bones) for bones in skeletons} | {
-        key("outline", phonetics.outline(one)) for one in readings
-    }
+    keys = set(map(sound_key, [*skeletons, *map(phonetics.outline, readings)]))
     return Sound(tuple(sorted(keys)), tuple(token.text for token in tokens), pronunciations) if keys else NOTHING

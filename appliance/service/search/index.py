@@ -18,6 +18,7 @@ from appliance.timeline import Timeline
 Ids = NDArray[np.int64]  # of stories, latest first
 BATCH = 1000
 FEW = 5000  # ids: more are quicker to pick from a range than to look up
+MOST_UNSURE, SAMPLE = 1000, 100  # stories: with more to be read, it pays to learn from a sample first
 MOST_TERMS_AT_ONCE = 60  # in one query of PostgreSQL's index
 REBUILT_AT_ONCE = 50  # stories, so that live channels never wait long for the database
 
@@ -76,10 +77,10 @@ def rebuild_some(count: int = REBUILT_AT_ONCE) -> int:
 
 def matching(tree: Query, ids: IdRange = ALL_IDS) -> Ids:
     """Every story that matches."""
-    lower, _, doubt = terms.bounds(tree)
-    sure = _filed_under(lower, ids)
-    unsure = _filed_under(query.any_of([doubt, terms.UNFILED]), ids)
-    unsure = np.setdiff1d(unsure, sure, assume_unique=True)
+    sure, unsure = _sure_and_unsure(terms.bounds(tree), ids)
+    if len(unsure) > MOST_UNSURE and any(isinstance(leaf, query.Sound) for leaf in query.wanted(tree)):
+        sample = [one for _, one in documents(unsure[:: len(unsure) // SAMPLE].tolist())]
+        sure, unsure = _sure_and_unsure(terms.bounds(tree, sample), ids)
     read = [id for id, one in documents(unsure.tolist()) if matcher.matches(tree, one)]
     return np.sort(np.concatenate([sure, np.array(read, np.int64)]))[::-1]
 
@@ -130,6 +131,12 @@ def durations(ids: Ids) -> Ids:
     order = np.argsort(stories)
     places = order[np.minimum(np.searchsorted(stories, ids, sorter=order), len(order) - 1)]
     return np.where(stories[places] == ids, lengths[places], 0)
+
+
+def _sure_and_unsure(bounds: terms.Bounds, ids: IdRange) -> tuple[Ids, Ids]:
+    sure = _filed_under(bounds.lower, ids)
+    unsure = _filed_under(query.any_of([bounds.doubt, terms.UNFILED]), ids)
+    return sure, np.setdiff1d(unsure, sure, assume_unique=True)
 
 
 def _filed_under(tree: Query, ids: IdRange, limit: int | None = None) -> Ids:

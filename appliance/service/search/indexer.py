@@ -15,7 +15,7 @@ from appliance.service.archive.models import MediaFile, Story
 from appliance.service.search import analyser, inflections
 from appliance.service.search.analyser import Token
 from appliance.service.search.document import BREAK, Document
-from appliance.service.search.query import EVERYTHING, Mark, key
+from appliance.service.search.query import EVERYTHING, Mark, key, sound_key
 from appliance.timeline import Caption, Entity, Timeline, Word
 
 SPEECH, SCREEN, SUBTITLE, EDITOR = "speech", "screen", "subtitle", "editor"  # where words come from
@@ -243,12 +243,12 @@ class _Text:
             if len(said) < phonetics.FEWEST_SOUNDS:
                 continue
             if min(self.trusts[first:end]) == Trust.KNOWN:
-                yield _span(key("outline", phonetics.outline(said)), first, end)
+                yield _span(sound_key(phonetics.outline(said)), first, end)
                 continue
             bones = phonetics.skeleton(said)
             is_name = all(map(self._is_capitalised, (first, end - 1))) and end - first < LONGEST_NAME_TOKENS
             for shape in (bones, *sorted(phonetics.shortened(bones) if is_name else ())):
-                yield _span(key("skeleton", shape), first, end)
+                yield _span(sound_key(shape), first, end)
 
     def _adjoins(self, at: int) -> bool:
         """Whether a token and the one before it are in one sentence."""

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 KEY_CHARACTERS = 13  # a dot and a hash
+SOUND_PREFIX = ".."
 
 
 class Mark(IntFlag):
@@ -88,6 +89,11 @@ def key(kind: str, value: object) -> str:
     return (
         "." + hashlib.blake2b(f"{kind}:{value}".encode(errors="replace"), digest_size=KEY_CHARACTERS // 2).hexdigest()
     )
+
+
+def sound_key(shape: str) -> str:
+    """For words with that skeleton or outline. It can be told from other keys."""
+    return SOUND_PREFIX + key("sound", shape)[len(SOUND_PREFIX) :]
 
 
 def facet(kind: str, value: object, is_guess: bool = False) -> Facet:

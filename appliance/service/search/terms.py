@@ -2,13 +2,20 @@
 
 A document is filed under its tokens, each two neighbours, its marked tokens and its facets, with no positions. That
 settles most queries. For the rest it gives bounds, and the matcher reads the stories that lie between them.
+
+It is also filed under what it has for each sound. A name may sound a little like one that is in thousands of stories:
+once the matcher has judged that in a few, the database can settle the others.
 """
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 from itertools import pairwise, permutations, product
 from typing import NamedTuple
 
-from appliance.service.search import query
+from msgspec.structs import replace
+
+from appliance.service.search import matcher, query
 from appliance.service.search.document import BREAK, Document
 from appliance.service.search.query import NOTHING, All, Facet, Mark, Near, Not, Phrase, Query, Slot, Sound
 
@@ -28,32 +35,51 @@ class Bounds(NamedTuple):
 def of(document: Document) -> set[str]:
     tokens = document.tokens
     found = {*tokens, *document.keys, *(_pair(*pair) for pair in pairwise(tokens) if BREAK not in pair)}
+    found.update(_hearing(key, document) for key in document.keys if key.startswith(query.SOUND_PREFIX))
     for token, marks in zip(tokens, document.marks, strict=True):
         found.update(_marked(token, mark) for mark in (Mark(marks) if marks and token != BREAK else ()))
     return found - {BREAK} if len(found) <= MOST_TERMS else {UNFILED.key}
 
 
-def bounds(tree: Query) -> Bounds:
+def bounds(tree: Query, sample: Sequence[Document] = ()) -> Bounds:
+    """They hold whatever the sample is, and are tighter if it is of the stories that were in doubt."""
     match tree:
         case Facet(key):
             return Bounds(Facet(key), Facet(key))
         case Phrase():
             return _phrase(tree)
-        case Sound(keys):
-            return _at_most(query.any_of(map(Facet, keys)))
+        case Sound():
+            return _sound(tree, sample)
         case Near(parts):
-            upper = query.all_of(bounds(part).upper for part in parts)
+            upper = query.all_of(bounds(part, sample).upper for part in parts)
             return Bounds(_side_by_side(*parts), upper, upper)
         case Not(part):
-            lower, upper, doubt = bounds(part)
+            lower, upper, doubt = bounds(part, sample)
             return Bounds(query.negation(upper), query.negation(lower), doubt)
-    lowers, uppers, doubts = zip(*map(bounds, tree.parts), strict=True)
+    lowers, uppers, doubts = zip(*(bounds(part, sample) for part in tree.parts), strict=True)
     if not isinstance(tree, All):
         return Bounds(query.any_of(lowers), query.any_of(uppers), query.any_of(doubts))
     # A part's doubt says more than its upper bound does, so a lone one need not be asked for twice.
     is_lone = sum(doubt != NOTHING for doubt in doubts) == 1
     others = [upper for upper, doubt in zip(uppers, doubts, strict=True) if not is_lone or doubt == NOTHING]
     return Bounds(query.all_of(lowers), query.all_of(uppers), query.all_of([*others, query.any_of(doubts)]))
+
+
+def _sound(sound: Sound, sample: Sequence[Document]) -> Bounds:
+    right: list[Query] = []
+    unjudged: list[Query] = []
+    for key in sound.keys:
+        filed = [(_hearing(key, document), document) for document in sample if key in document.facets]
+        counts = Counter(term for term, _ in filed)
+        usual = {Facet(term): document for term, document in filed if counts[term] > 1}
+        right += [term for term, document in usual.items() if matcher.matches(replace(sound, keys=(key,)), document)]
+        unjudged.append(query.all_of([Facet(key), query.negation(query.any_of(usual))]))
+    return Bounds(query.any_of(right), query.any_of([*right, *unjudged]), query.any_of(unjudged))
+
+
+def _hearing(key: str, document: Document) -> str:
+    """One term for all that the matcher reads under a sound's key."""
+    return query.key(key, repr(sorted({document.heard(first, end) for first, end, _ in document.spans(key)})))
 
 
 def _side_by_side(left: Query, right: Query) -> Query:
