@@ -22,7 +22,7 @@ from appliance.service.profiles import topics
 from appliance.service.retention import logs
 from appliance.service.search import index, semantic
 from appliance.service.setup import host
-from appliance.service.threads import pool
+from appliance.service.threads import Dispatcher, pool
 
 MAX_REQUEST_BYTES = 8 << 20
 REINDEXING_PAUSE_S = 0.15
@@ -40,12 +40,13 @@ class Server:
         }
         self.heartbeats = heartbeats or Heartbeats()
         self._sockets: dict[int, Any] = {}
+        self._dispatcher = Dispatcher()
         try:
-            self._http = create_server(
+            create_server(
                 WSGIHandler(),
                 map=self._sockets,
+                _dispatcher=self._dispatcher,
                 listen=web.listen,
-                threads=web.threads,
                 ident="Newswatch",
                 max_request_body_size=MAX_REQUEST_BYTES,
                 recv_bytes=1 << 18,
@@ -56,6 +57,7 @@ class Server:
             raise NewswatchError(f"cannot listen on {web.listen}: {error}; set another web.listen") from error
         for listener in self._sockets.values():
             listener.channel_class = uploads.Connection
+        self._resize(0)
         pool.resize = self._resize
         get_resolver().check()
         gc.freeze()  # or some request pays for a collection over everything that has been imported
@@ -86,12 +88,12 @@ class Server:
             self.heartbeats.beat("requests")
             wasyncore.loop(0.25, use_poll=True, map=self._sockets, count=1)
         self.heartbeats.retire("requests")
-        self._http.task_dispatcher.shutdown()
+        self._dispatcher.shutdown()
         wasyncore.close_all(self._sockets)
 
     def _resize(self, extra: int) -> None:
         if not self.heartbeats.stopping.is_set():
-            self._http.task_dispatcher.set_thread_count(host().web.threads + extra)
+            self._dispatcher.set_thread_count(host().web.threads + extra)
 
     def _drain(self, chore: Callable[[], int | None]) -> None:
         """A chore that found work goes again at once."""

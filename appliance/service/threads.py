@@ -6,12 +6,20 @@ from contextlib import contextmanager
 from weakref import WeakValueDictionary
 
 from django.db import connection
+from waitress.task import ThreadedTaskDispatcher
 
 MOST_ASIDE = 250  # half of the server's connections
 
 
 class Busy(Exception):
     """Too many requests are waiting."""
+
+
+class Dispatcher(ThreadedTaskDispatcher):
+    def handler_thread(self, thread_no: int) -> None:
+        """Django leaves an ended thread's connection to the garbage collector, and PostgreSQL would run out first."""
+        super().handler_thread(thread_no)
+        connection.close()
 
 
 class Pool:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
+from django.db.backends.signals import connection_created
 from playwright.sync_api import expect
 
 from appliance.capture.tape import Gap, Status, Tape
@@ -96,6 +97,18 @@ def test_a_crowd_at_one_story_leaves_the_other_threads_free(site, monkeypatch):
         answer, at_once = requests.get(f"{address}/archive/", headers=headers).status_code, len(inside)
         go.set()
         assert (answer, at_once) == (200, 1) and [one.result().status_code for one in waiting] == [200] * 8
+
+
+def test_a_thread_that_ends_closes_its_connection(site):
+    headers, opened = {"Authorization": f"Bearer {Token.issue(person())}"}, []
+
+    def note(connection, **_):
+        opened.append(connection)
+
+    connection_created.connect(note)
+    with serving(site) as address:
+        assert requests.get(f"{address}/archive/", headers=headers).status_code == 200
+    until(lambda: opened and not any(one.connection for one in opened))
 
 
 def test_past_the_limit_a_request_that_would_wait_is_refused(monkeypatch):
