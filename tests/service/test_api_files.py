@@ -15,7 +15,7 @@ from appliance.service.archive.models import Channel, MediaFile, Story
 from appliance.service.editing.corrections import StoryEditor
 from appliance.service.live import ingest
 from appliance.service.live.models import Cursor, Sidecar
-from appliance.service.publishing import journal, storage
+from appliance.service.publishing import journal
 from appliance.service.retention import text
 from appliance.timeline import RATE
 from tests import material
@@ -159,13 +159,13 @@ def test_changes_follow_edits_withdrawals_and_expiry(monkeypatch):
 def test_a_change_that_commits_after_a_later_one_is_not_missed():
     """On SQLite writers take turns, so there the second one waits for the first."""
     mirror, begun, read = Mirror(), threading.Event(), threading.Event()
-    for name in ("rtp1", "sic"):
-        storage.channel(name)
+    (first,), (second,), editor = air(story(QUAKE), "sic"), air(story(STRIKE)), person("editor")
+    mirror.follow()
 
     def slow_writer():
         try:
             with transaction.atomic():
-                air(story(QUAKE), "sic", alert=False)
+                StoryEditor(editor, first.channel).describe(first, title="Sismo")
                 begun.set()
                 read.wait()
         finally:
@@ -177,12 +177,12 @@ def test_a_change_that_commits_after_a_later_one_is_not_missed():
     try:
         begun.wait()
         if connection.vendor == "sqlite":
-            assert journal.after(0, 10) == []
+            assert journal.after(mirror.cursor, 10) == []
             read.set()
-        air(story(STRIKE), alert=False)
+        StoryEditor(editor, second.channel).describe(second, title="Greve")
         mirror.follow()
     finally:
         read.set()
         writer.join()
     mirror.follow()
-    assert len(mirror.titles) == 2 and mirror.is_right
+    assert sorted(mirror.titles.values()) == ["Greve", "Sismo"]
